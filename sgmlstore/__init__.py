@@ -1,0 +1,1 @@
+"""SGML, XML and HTML in ordinary SQL tables."""

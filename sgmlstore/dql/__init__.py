@@ -1,0 +1,1 @@
+"""DQL: parse, resolve against the structure, build SQL, make rows."""

@@ -1,0 +1,1 @@
+"""A resolved query to SQL."""

@@ -1,0 +1,68 @@
+"""Everything that sgmlstore raises on purpose."""
+
+
+class Error(Exception):
+    """The base of all errors. The message names the cause and is fit to show to a user."""
+
+
+class ReadError(Error):
+    """A file that cannot be read as a document."""
+
+    def __init__(self, cause: str, file: str = "", line: int = 0, column: int = 0) -> None:
+        super().__init__(cause, file, line, column)
+        self.cause, self.file, self.line, self.column = cause, file, line, column
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line, self.column) if part)
+        return f"{place}: {self.cause}" if place else self.cause
+
+
+class LoadError(Error):
+    """Some files of a load failed. The others are stored; `report` lists both."""
+
+    def __init__(self, message: str, report: object) -> None:
+        super().__init__(message)
+        self.report = report
+
+
+class QueryError(Error):
+    """A query that is wrong. With a place, the message shows its line and a caret."""
+
+    def __init__(self, cause: str, query: str = "", offset: int | None = None, length: int = 1) -> None:
+        super().__init__(cause, query, offset, length)
+        self.cause, self.query, self.offset, self.length = cause, query, offset, length
+        before = query[: offset or 0]
+        self.line = before.count("\n") + 1
+        self.column = len(before) - before.rfind("\n")
+
+    def __str__(self) -> str:
+        if self.offset is None or not self.query:
+            return self.cause
+        line = self.query.split("\n")[self.line - 1].rstrip("\r").replace("\t", " ")
+        start = max(0, self.column - 61)
+        before, marked = line[start : self.column - 1], line[self.column - 1 :][: min(self.length, 60)]
+        caret = " " * _width(before) + "^" * max(1, _width(marked))
+        place = f"line {self.line}, column {self.column}"
+        return f"{self.cause} ({place})\n  {line[start : self.column + 59]}\n  {caret}"
+
+
+class QueryTimeout(Error):
+    """A query that ran past its time limit and was stopped."""
+
+
+class NotFound(Error):
+    """No such document, element or rule."""
+
+
+class StoreError(Error):
+    """The database cannot be opened, is no store, or failed."""
+
+
+class ExtractionError(Error):
+    """Examples from which no rule can be learnt, or a rule that cannot be used."""
+
+
+def _width(text: str) -> int:
+    from unicodedata import combining, east_asian_width
+
+    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)

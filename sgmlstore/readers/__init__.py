@@ -1,0 +1,1 @@
+"""Bytes to element events. Knows no database."""

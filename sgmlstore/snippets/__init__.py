@@ -1,0 +1,1 @@
+"""Snippets of stored elements."""

@@ -1,0 +1,1 @@
+"""The tables, and everything that writes or reads them."""

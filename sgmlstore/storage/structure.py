@@ -1,0 +1,129 @@
+"""The structure table in memory: the tree of paths, and the facts that DQL draws from it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
+
+from sqlalchemy import Select, select
+
+from sgmlstore.storage.tables import Tables
+
+if TYPE_CHECKING:
+    from sgmlstore.storage.database import Database
+    from sgmlstore.storage.session import Session
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class PathNode:
+    """One distinct path: all the elements, or attributes, that are reached by the same names."""
+
+    id: int
+    parent: PathNode | None
+    name_id: int
+    name: str
+    depth: int
+    count: int
+    with_text: int
+    repeated: int
+    apart: int
+    long: int
+    word_count: int
+    children: list[PathNode] = field(default_factory=list)
+    attributes: list[PathNode] = field(default_factory=list)
+
+    @property
+    def path(self) -> str:
+        return "".join(f"/{node.name}" for node in reversed(list(self.upwards())))
+
+    def upwards(self) -> Iterator[PathNode]:
+        """This path, then the paths that enclose it."""
+        node: PathNode | None = self
+        while node is not None:
+            yield node
+            node = node.parent
+
+    def __repr__(self) -> str:
+        return f"<{self.path}: {self.count}>"
+
+
+class Structure:
+    """The paths of the documents stored now."""
+
+    def __init__(self, rows: Iterable[tuple[Any, ...]]) -> None:
+        self.roots: list[PathNode] = []
+        self.nodes: dict[int, PathNode] = {}
+        self.elements: dict[str, list[PathNode]] = {}
+        self.attributes: dict[str, list[PathNode]] = {}
+        for path_id, parent_id, is_attribute, *facts in rows:
+            parent = self.nodes.get(parent_id)
+            node = self.nodes[path_id] = PathNode(path_id, parent, *facts)
+            (self.attributes if is_attribute else self.elements).setdefault(node.name, []).append(node)
+            if parent is None:
+                self.roots.append(node)
+            else:
+                (parent.attributes if is_attribute else parent.children).append(node)
+        self._holders: dict[frozenset[str], frozenset[str]] = {}
+
+    def holders(self, names: frozenset[str]) -> frozenset[str]:
+        """The names that can hold one of these: some stored element of theirs has such a descendant."""
+        if names not in self._holders:
+            above = enclosing(node for name in names for node in self.elements[name])
+            self._holders[names] = frozenset(node.name for node in above)
+        return self._holders[names]
+
+    @cached_property
+    def text_children(self) -> dict[tuple[str, str], bool]:
+        """For each parent and child name where some such child has text of its own: is it a label?"""
+        repeats: dict[tuple[str, str], bool] = defaultdict(bool)
+        with_text = set()
+        for nodes in self.elements.values():
+            for node in nodes:
+                if node.parent is not None:
+                    pair = node.parent.name, node.name
+                    repeats[pair] |= node.repeated > 0
+                    if node.with_text:
+                        with_text.add(pair)
+        return {pair: not repeats[pair] for pair in with_text}
+
+
+def enclosing(nodes: Iterable[PathNode]) -> set[PathNode]:
+    """Every path that lies strictly above one of these."""
+    found: set[PathNode] = set()
+    for node in nodes:
+        above = node.parent
+        while above is not None and above not in found:
+            found.add(above)
+            above = above.parent
+    return found
+
+
+def _all_paths(tables: Tables) -> Select[Any]:
+    path, name = tables.structure.c, tables.name.c
+    counts = path["count"], path.with_text, path.repeated, path.apart, path.long, path.word_count
+    return (
+        select(path.id, path.parent, path.is_attribute, path.name, name.name, path.depth, *counts)
+        .join_from(tables.structure, tables.name, name.id == path.name)
+        .order_by(path.id)
+    )
+
+
+def read_structure(session: Session) -> Structure:
+    """The structure with its present counts."""
+    return Structure(session.fetch(session.database.statement(_all_paths)))
+
+
+_latest: WeakKeyDictionary[Database, tuple[int, Structure]] = WeakKeyDictionary()
+
+
+def structure_of(session: Session) -> Structure:
+    """The structure, read again only when its shape changes: counts may be old, but not their being zero."""
+    shape, structure = _latest.get(session.database, (None, None))
+    if structure is None or shape != session.shape:
+        structure = read_structure(session)
+        _latest[session.database] = session.shape, structure
+    return structure

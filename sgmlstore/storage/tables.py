@@ -1,0 +1,214 @@
+"""The tables. docs/tables.md describes them for people who write their own SQL.
+
+Every event of every document has an id. Ids rise in document order, then in load order, and are never
+used again, so an element is the range from its `id` to `id + span`.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    PrimaryKeyConstraint,
+    Table,
+    Text,
+    text,
+)
+
+PREFIX = "sgmlstore_"
+
+# A text of up to this many characters stands in its row's `value`, where an index finds it.
+SHORT_VALUE = 80
+
+# In the word index, a text row's own words are followed by the next word of its document with SEAM in
+# front, so that a phrase is found across tags, and then by LONG_WORD if one of its words was shortened.
+SEAM = "¦"
+LONG_WORD = SEAM + SEAM
+
+# The expression that PostgreSQL's word index is built on; a query must repeat it to use the index.
+POSTGRESQL_TERMS = "array_to_tsvector(string_to_array(rtrim({words}), ' '))"
+
+_Id = BigInteger().with_variant(Integer(), "sqlite")
+_Text = Text().with_variant(Text(collation="C"), "postgresql")
+
+
+def _column(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, autoincrement=False)
+
+
+class Tables:
+    """The store's tables for one kind of database, in one schema.
+
+    SQLite also has three FTS5 tables, which the migration makes:
+    `sgmlstore_words` (contentless; the rowid is a text row's id, the column `words`),
+    `sgmlstore_occurrences` (its fts5vocab instances) and `sgmlstore_trigrams` (over the vocabulary).
+    """
+
+    def __init__(self, backend: str, schema: str | None = None) -> None:
+        self.metadata = MetaData(schema=schema)
+        # PostgreSQL's keys carry the document, so that Citus can shard by it. The id alone is unique.
+        place = ("id",) if backend == "sqlite" else ("document", "id")
+
+        # One row. Writers queue on it.
+        self.state = self._table(
+            "state",
+            _column("id", Integer),
+            _column("next_document", _Id),
+            _column("next_id", _Id),
+            # Random, and drawn again when a path comes or goes or one of its counts leaves or reaches zero.
+            _column("shape", _Id),
+            PrimaryKeyConstraint("id"),
+        )
+        self.setting = self._table(
+            "setting", _column("name", _Text), _column("value", _Text), PrimaryKeyConstraint("name")
+        )
+        # What one load of a file or stream left: its documents are replaced and deleted together.
+        self.source = self._table(
+            "source", _column("name", _Text), _column("fingerprint", _Text), PrimaryKeyConstraint("name")
+        )
+        self.document = self._table(
+            "document",
+            _column("id", _Id),
+            _column("name", _Text),
+            _column("source", _Text),
+            _column("syntax", _Text),
+            _column("first_id", _Id),
+            _column("last_id", _Id),
+            _column("root", _Id),  # the top element's id
+            _column("root_name", Integer),
+            _column("elements", _Id),
+            PrimaryKeyConstraint("id"),
+            Index(f"{PREFIX}document_name", "name"),
+            Index(f"{PREFIX}document_source", "source"),
+            Index(f"{PREFIX}document_last_id", "last_id"),
+        )
+        # The names of elements and attributes, exactly as the readers gave them.
+        self.name = self._table(
+            "name",
+            _column("id", Integer),
+            _column("name", _Text),
+            PrimaryKeyConstraint("id"),
+            Index(f"{PREFIX}name_name", "name", unique=True),
+        )
+        # A row for each distinct path, and for each attribute at a path, while some document has it.
+        self.structure = self._table(
+            "structure",
+            _column("id", Integer),  # above its parent's; among siblings, in order of first appearance
+            _column("parent", Integer),  # 0 at the top
+            _column("name", Integer),
+            _column("is_attribute", Boolean),
+            _column("depth", Integer),  # 1 at the top
+            _column("lineage", _Text),  # a JSON array of the element names' ids, from the top down to here
+            _column("count", _Id),
+            _column("with_text", _Id),  # how many have text of their own
+            _column("repeated", _Id),  # how many are the second of their name under one parent
+            _column("apart", _Id),  # how many have `words`
+            _column("long", _Id),  # how many have no `value`
+            _column("word_count", _Id),
+            PrimaryKeyConstraint("id"),
+            Index(f"{PREFIX}structure_step", "name", "parent", "is_attribute", unique=True),
+        )
+        # A row for each element.
+        self.tag = self._table(
+            "tag",
+            _column("name", Integer),
+            _column("id", _Id),
+            _column("document", _Id),
+            _column("path", Integer),
+            _column("span", _Id),  # id + span is the id of its end
+            _column("up", _Id),  # id - up is its parent's id; 0 at the top
+            _column("nest", _Id),  # id - nest is the outermost element of this name around it, or itself
+            _column("position", Integer),  # among the siblings of its name, from 1; 0 if it has none
+            _column("has_text", Boolean),  # of its own
+            _column("word_count", _Id),
+            Column("number", Double),  # `value`, if that is a number
+            Column("value", _Text),  # its text, if that is short
+            # The long text of an element that has no text rows: HTML's script, style, template and
+            # whatever is inside them.
+            Column("long_value", _Text),
+            # Set where the word index does not speak for the element, which then stands "apart": a word
+            # runs across one of its tags, or it has no text rows. All its words, as `word_string` gives them.
+            Column("words", _Text),
+            PrimaryKeyConstraint("name", *place),
+            self._partial_index("tag_value", "value", "name", "number", "value"),
+            self._partial_index("tag_apart", "words", "name", *place),
+            sqlite_with_rowid=False,
+        )
+        # A row for each attribute, under its element's id. Its white space is collapsed, as in all text.
+        self.attribute = self._table(
+            "attribute",
+            _column("name", Integer),
+            _column("id", _Id),
+            _column("document", _Id),
+            _column("path", Integer),  # its own row in the structure
+            Column("number", Double),
+            Column("value", _Text),
+            Column("long_value", _Text),
+            Column("words", _Text),  # on PostgreSQL only, which cannot call the tokenizer
+            PrimaryKeyConstraint("name", *place),
+            self._partial_index("attribute_value", "value", "name", "number", "value"),
+            sqlite_with_rowid=False,
+        )
+        # A row for each run of character data that is not blank; a long run is cut into several. White
+        # space is collapsed, and a space between two rows stands at the start of the second. So an element's
+        # text is its rows joined, less a leading space.
+        self.text = self._table(
+            "text",
+            _column("id", _Id),
+            _column("document", _Id),
+            _column("text", _Text),
+            # The words that start in this row, as `word_string` spells them. On PostgreSQL always set, with
+            # the SEAM and LONG_WORD terms after them, each followed by a space. On SQLite set, without those
+            # terms, only where a word runs across an end of the row, so that `word_string(text)` is wrong.
+            Column("words", _Text),
+            PrimaryKeyConstraint(*place),
+        )
+        # The documents in order, white space and comments included, in compressed pages of events.
+        self.page = self._table(
+            "page",
+            _column("id", _Id),  # of its last event
+            _column("document", _Id),
+            _column("content", LargeBinary),
+            PrimaryKeyConstraint(*place),
+        )
+        # Every word of the text rows. LIKE and stems are expanded through it.
+        self.vocabulary = self._table(
+            "vocabulary",
+            _column("id", _Id),
+            _column("word", _Text),
+            PrimaryKeyConstraint("id"),
+            Index(f"{PREFIX}vocabulary_word", "word", unique=True),
+        )
+        self.rule = self._table(
+            "rule", _column("name", _Text), _column("definition", _Text), PrimaryKeyConstraint("name")
+        )
+        self.related_word = self._table(
+            "related_word",
+            _column("word", _Text),
+            _column("related", _Text),
+            PrimaryKeyConstraint("word", "related"),
+        )
+        self.saved_snippet = self._table(
+            "saved_snippet",
+            _column("document", _Id),
+            _column("query", _Text),
+            _column("snippet", _Text),
+            PrimaryKeyConstraint("document", "query"),
+        )
+        if backend == "postgresql":
+            terms = text(POSTGRESQL_TERMS.format(words="words"))
+            self.text.append_constraint(Index(f"{PREFIX}text_words", terms, postgresql_using="gin"))
+
+    def _table(self, name: str, *parts: Any, **options: Any) -> Table:
+        return Table(PREFIX + name, self.metadata, *parts, **options)
+
+    @staticmethod
+    def _partial_index(name: str, present: str, *columns: str) -> Index:
+        where = text(f"{present} IS NOT NULL")
+        return Index(PREFIX + name, *columns, sqlite_where=where, postgresql_where=where)
