@@ -1,1 +1,41 @@
-"""SGML, XML and HTML in ordinary SQL tables."""
+"""SGML, XML and HTML in ordinary SQL tables, queried by element name."""
+
+from sgmlstore.errors import (
+    Error,
+    ExtractionError,
+    LoadError,
+    NotFound,
+    QueryError,
+    QueryTimeout,
+    ReadError,
+    StoreError,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sgmlstore.storage.element import Element
+    from sgmlstore.store import Store
+
+__all__ = [
+    "Element",
+    "Error",
+    "ExtractionError",
+    "LoadError",
+    "NotFound",
+    "QueryError",
+    "QueryTimeout",
+    "ReadError",
+    "Store",
+    "StoreError",
+]
+
+_HOMES = {"Store": "sgmlstore.store", "Element": "sgmlstore.storage.element"}
+
+
+def __getattr__(name: str) -> object:
+    # Importing SQLAlchemy takes longer than `--help`, or the start of a load's worker, should.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(_HOMES[name]), name)

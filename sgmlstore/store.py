@@ -1,0 +1,255 @@
+"""The facade: a method for each thing users do.
+
+Each method imports its own part, so that a process which only queries pays for nothing else.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self
+
+from sgmlstore.errors import Error, LoadError
+from sgmlstore.storage.database import Database
+
+if TYPE_CHECKING:
+    from sqlalchemy import URL, Connection, Engine, Subquery
+
+    from sgmlstore.dql.explain import Explanation
+    from sgmlstore.dql.parameters import Parameters
+    from sgmlstore.dql.rows import ElementForm, Result
+    from sgmlstore.dql.runner import Runner
+    from sgmlstore.extraction.api import Records, Rule, Rules
+    from sgmlstore.readers.events import Syntax
+    from sgmlstore.search import Hit
+    from sgmlstore.snippets.api import SearchSettings, Snippet
+    from sgmlstore.storage.documents import DocumentInfo
+    from sgmlstore.storage.element import Element
+    from sgmlstore.storage.loading.load import LoadReport
+    from sgmlstore.storage.structure import Structure
+
+Path = str | os.PathLike[str]
+
+
+class Store:
+    """Documents in a database: a file, a SQLAlchemy URL, or an application's Engine or Connection.
+
+    `missing="null"` makes a name that no stored element has count as a missing element, not an error.
+    `timeout` is the seconds that a query may take.
+    """
+
+    def __init__(
+        self,
+        target: Path | URL | Engine | Connection | None = None,
+        *,
+        schema: str | None = None,
+        missing: Literal["error", "null"] = "error",
+        timeout: float | None = None,
+    ) -> None:
+        if missing not in ("error", "null"):
+            raise Error(f"missing must be 'error' or 'null', not {missing!r}")
+        self.database = Database(target, schema=schema)
+        self.missing = missing
+        self.timeout = timeout
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.database.close()
+
+    def load(
+        self,
+        *sources: Path | bytes | BinaryIO | Iterable[Path],
+        name: str | None = None,
+        syntax: Syntax | None = None,
+        encoding: str | None = None,
+        catalog: Path | Iterable[Path] = (),
+        include: str | Iterable[str] = (),
+        allow: Path | Iterable[Path] = (),
+        xinclude: bool = False,
+        strict: bool = False,
+        progress: Callable[..., None] | None = None,
+    ) -> LoadReport:
+        """Store files, folders, globs, bytes or file objects, replacing what changed.
+
+        If some fail, the others are stored and a `LoadError` carries the report.
+        """
+        from sgmlstore.readers.events import ReadOptions
+        from sgmlstore.storage.loading.load import load
+
+        options = ReadOptions(
+            syntax, encoding, _strings(catalog), _strings(include), _strings(allow), xinclude, strict
+        )
+        targets = [target for source in sources for target in _one_or_many(source)]
+        report = load(self.database, targets, name=name, options=options, progress=progress)
+        if report.failed:
+            raise LoadError("\n".join(map(str, report.failed)), report)
+        return report
+
+    def query(
+        self,
+        dql: str,
+        params: Parameters = None,
+        *,
+        timeout: float | None = None,
+        elements: ElementForm = "element",
+        keep_empty: bool = False,
+    ) -> Result:
+        """Run a DQL query. Its rows stream.
+
+        `elements` gives element columns as Elements, their "text" or their "markup".
+        `keep_empty` keeps the rows in which every selected element is missing.
+        """
+        return self._runner.run(dql, params, self.timeout if timeout is None else timeout, elements, keep_empty)
+
+    def explain(self, dql: str, params: Parameters = None) -> Explanation:
+        """Where each name of a query meets the others, and the SQL."""
+        return self._runner.explain(dql, params)
+
+    def select(self, dql: str, params: Parameters = None, *, name: str | None = None) -> Subquery:
+        """A query as a SQLAlchemy selectable, to join with the application's tables in the same database."""
+        from sgmlstore.dql.selectable import selectable
+
+        return selectable(self._runner, dql, params, name)
+
+    def structure(self) -> Structure:
+        """The tree of element names, with counts and attributes."""
+        from sgmlstore.storage.structure import read_structure
+
+        with self.database.read() as session:
+            return read_structure(session)
+
+    def documents(self) -> list[DocumentInfo]:
+        """The stored documents, in load order."""
+        from sgmlstore.storage.documents import list_documents
+
+        with self.database.read() as session:
+            return list(list_documents(session))
+
+    def element(self, id: int) -> Element:
+        """The element with this id."""
+        from sgmlstore.storage.element import get_element
+
+        return get_element(self.database, id)
+
+    def export(self, document: Path, *, xml: bool = False) -> str:
+        """A document's markup, in its own syntax or as well-formed XML."""
+        return "".join(self.export_chunks(document, xml=xml))
+
+    def export_chunks(self, document: Path, *, xml: bool = False) -> Iterator[str]:
+        """`export`, a piece at a time."""
+        from sgmlstore.storage.documents import find_documents
+        from sgmlstore.storage.markup import export
+
+        with self.database.read() as session:
+            for found in find_documents(session, os.fspath(document)):
+                yield from export(session, found, xml=xml)
+
+    def delete(self, *documents: Path) -> list[str]:
+        """Delete documents, and give their names. If one is not stored, none is deleted."""
+        from sgmlstore.storage.loading.delete import delete
+
+        return delete(self.database, [os.fspath(document) for document in documents])
+
+    def check(self) -> list[str]:
+        """What is wrong between the tables and the index; nothing, in a sound store."""
+        from sgmlstore.storage.check import check
+
+        return check(self.database)
+
+    def search(
+        self,
+        words: str,
+        *,
+        within: str | None = None,
+        limit: int = 10,
+        offset: int = 0,
+        length: int | None = None,
+        entities: Any = None,
+    ) -> list[Hit]:
+        """The elements named `within`, or else the documents, that best match, each with a snippet."""
+        from sgmlstore.search import search
+
+        return search(
+            self.database,
+            self.query,
+            words,
+            within=within,
+            limit=limit,
+            offset=offset,
+            length=length,
+            entities=entities,
+        )
+
+    def snippet(
+        self,
+        target: Path | int | Element,
+        query: str,
+        *,
+        length: int | None = None,
+        entities: Any = None,
+        save: bool = False,
+    ) -> Snippet:
+        """The parts of a document or element that best answer a query, within `length` characters."""
+        from sgmlstore.snippets.api import snippet
+
+        return snippet(self.database, target, query, length=length, entities=entities, save=save)
+
+    @cached_property
+    def search_settings(self) -> SearchSettings:
+        """The stemming language, related words, snippet weights and rules, and saved snippets."""
+        from sgmlstore.snippets.api import SearchSettings
+
+        return SearchSettings(self.database)
+
+    def learn(
+        self,
+        document: Path,
+        examples: Sequence[Mapping[str, Any]],
+        *,
+        name: str | None = None,
+        wrong: Sequence[Mapping[str, Any]] = (),
+    ) -> Rule:
+        """A rule that extracts every record like the examples. With a `name`, it is saved."""
+        from sgmlstore.extraction.api import learn
+
+        return learn(self.database, document, examples, name=name, wrong=wrong)
+
+    def extract(self, rule: Rule | str, *documents: Path | Iterable[Path]) -> Records:
+        """The records that a rule finds in these documents, or in all."""
+        from sgmlstore.extraction.api import extract
+
+        return extract(self.database, rule, [name for given in documents for name in _strings(given)])
+
+    @cached_property
+    def rules(self) -> Rules:
+        """The saved extraction rules."""
+        from sgmlstore.extraction.api import Rules
+
+        return Rules(self.database)
+
+    @cached_property
+    def _runner(self) -> Runner:
+        from sgmlstore.dql.runner import Runner
+
+        return Runner(self.database, lenient=self.missing == "null", snippet=_snippet_text)
+
+
+def _snippet_text(session: Any, element: int, query: str, length: int | None) -> str:
+    from sgmlstore.snippets.api import snippet_of
+
+    return snippet_of(session, element, query, length).text
+
+
+def _one_or_many(given: Any) -> list[Any]:
+    many = isinstance(given, Iterable) and not isinstance(given, str | bytes | bytearray | memoryview)
+    return list(given) if many and not hasattr(given, "read") else [given]
+
+
+def _strings(given: Path | Iterable[Path]) -> tuple[str, ...]:
+    return tuple(os.fspath(each) for each in _one_or_many(given))
