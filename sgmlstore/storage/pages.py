@@ -1,0 +1,116 @@
+"""Pages: a document's events in order, spelt out as markup, one piece for each id.
+
+An element's markup is the join of the pieces from its start to its end. A page is the zlib stream of
+its namespace changes (JSON), its kinds (a letter for each piece) and its pieces, with NUL between them.
+"""
+
+import json
+import re
+import zlib
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+from sgmlstore.readers.events import Event, Start, Syntax, Verbatim
+
+START, END, OMITTED_END, TEXT, RAW_TEXT, VERBATIM = "<>/trv"
+
+# From this offset on, this xmlns attribute has this value; with None it is no longer in force.
+NamespaceChange: TypeAlias = tuple[int, str, str | None]
+
+_REFERENCES = {
+    "&": "&amp;",
+    "<": "&lt;",
+    ">": "&gt;",
+    '"': "&quot;",
+    "\t": "&#9;",
+    "\n": "&#10;",
+    "\r": "&#13;",
+}
+# A parser would turn a literal tab or line end in an attribute, and a CR anywhere, into something else.
+_ESCAPED_IN_TEXT = {"xml": "&<>\r", "html": "&<>\r", "sgml": "&<>\r"}
+_ESCAPED_IN_ATTRIBUTE = {"xml": '&<"\t\n\r', "html": '&<"\r', "sgml": '&<"\t\n\r'}
+_NAME = re.compile("<([^ />]*)")
+_ATTRIBUTE = re.compile(' ([^ ][^ =]*)="([^"]*)"')
+
+
+def escape_text(text: str, syntax: Syntax) -> str:
+    return _escape(text, _ESCAPED_IN_TEXT[syntax])
+
+
+def escape_attribute(value: str, syntax: Syntax) -> str:
+    return _escape(value, _ESCAPED_IN_ATTRIBUTE[syntax])
+
+
+def _escape(text: str, characters: str) -> str:
+    for character in characters:
+        text = text.replace(character, _REFERENCES[character])
+    return text
+
+
+def _unescape(text: str) -> str:
+    if "&" in text:
+        for character, reference in reversed(_REFERENCES.items()):
+            text = text.replace(reference, character)
+    return text
+
+
+def parse_start(piece: str) -> Start:
+    """The event of a start tag's piece."""
+    name = _NAME.findall(piece[: piece.find(" ")] if " " in piece else piece)[0]
+    attributes: list[str] = []
+    for attribute, value in _ATTRIBUTE.findall(piece, len(name) + 1):
+        attributes += attribute, _unescape(value)
+    return name, attributes
+
+
+def pack_page(namespaces: Sequence[NamespaceChange], kinds: str, pieces: Iterable[str]) -> bytes:
+    """The content of a page. What is in force at its start comes first in `namespaces`, at offset 0."""
+    changes = json.dumps(namespaces, separators=(",", ":")) if namespaces else "[]"
+    return zlib.compress("\0".join((changes, kinds, *pieces)).encode(), 1)
+
+
+class Page:
+    """A row of the page table, unpacked. The piece and the kind of an id are at `id - first_id`."""
+
+    __slots__ = ("_changes", "first_id", "kinds", "last_id", "pieces")
+
+    def __init__(self, last_id: int, content: bytes) -> None:
+        self._changes, self.kinds, pieces = zlib.decompress(content).decode().split("\0", 2)
+        self.pieces = pieces.split("\0")
+        self.last_id = last_id
+        self.first_id = last_id - len(self.kinds) + 1
+
+    def markup(self, first_id: int, last_id: int) -> str:
+        """The markup of as much of this range of ids, ends included, as lies in the page."""
+        return "".join(self.pieces[max(first_id - self.first_id, 0) : last_id - self.first_id + 1])
+
+    def event(self, event_id: int) -> Event:
+        """The event of an id in the page. Long character data is several events in a row."""
+        kind, piece = self.kinds[event_id - self.first_id], self.pieces[event_id - self.first_id]
+        if kind == START:
+            return parse_start(piece)
+        if kind == END:
+            return None
+        if kind == TEXT:
+            return _unescape(piece)
+        if kind == OMITTED_END:
+            return False
+        return piece if kind == RAW_TEXT else Verbatim(piece)
+
+    def events(self, first_id: int = 0, last_id: int | None = None) -> list[Event]:
+        """The events of as much of this range of ids, ends included, as lies in the page."""
+        stop = self.last_id if last_id is None else min(last_id, self.last_id)
+        return [self.event(event_id) for event_id in range(max(first_id, self.first_id), stop + 1)]
+
+    def namespaces(self, element_id: int) -> dict[str, str]:
+        """The xmlns attributes that an element which starts in the page inherits from those around it."""
+        in_force: dict[str, str] = {}
+        if self._changes != "[]":
+            for offset, attribute, value in json.loads(self._changes):
+                if offset > element_id - self.first_id:
+                    break
+                if value is None:
+                    del in_force[attribute]
+                else:
+                    in_force[attribute] = value
+        return in_force
