@@ -1,0 +1,56 @@
+"""The options that commands share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from sgmlstore.formats import FORMATS
+
+if TYPE_CHECKING:
+    from sgmlstore.store import Store
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+format_option = click.option("-f", "--format", type=click.Choice(FORMATS), help="How to print the rows.")
+
+
+def store_options(function: _Function) -> _Function:
+    database = click.option(
+        "--db",
+        metavar="FILE|URL",
+        help="The store: a SQLite file or a SQLAlchemy URL.  [default: $SGMLSTORE_DB, else ./sgmlstore.db]",
+    )
+    schema = click.option("--schema", metavar="NAME", help="The PostgreSQL schema that holds the store.")
+    return database(schema(function))
+
+
+def with_store(function: Callable[..., None]) -> Callable[..., None]:
+    """Give a command --db and --schema, and call it with the open Store as its first argument."""
+
+    @store_options
+    @wraps(function)
+    def run(db: str | None, schema: str | None, **arguments: Any) -> None:
+        with _open_store(db, schema) as store:
+            function(store, **arguments)
+
+    return run
+
+
+def _open_store(db: str | None, schema: str | None) -> Store:
+    from sgmlstore.store import Store
+
+    # The options may also stand before the command's name.
+    outer = click.get_current_context().find_root().params
+    return Store(outer["db"] if db is None else db, schema=schema or outer["schema"])
+
+
+def name_and_value(text: str) -> tuple[str, str]:
+    """The type of an option written NAME=VALUE."""
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise ValueError(f"{text!r} is not NAME=VALUE")
+    return name, value

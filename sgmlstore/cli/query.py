@@ -1,0 +1,91 @@
+"""`query`, and the printing of results that the REPL shares."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from sgmlstore.cli.options import format_option, name_and_value, with_store
+from sgmlstore.cli.output import say, screen_width, write
+from sgmlstore.formats import default_format, render
+
+if TYPE_CHECKING:
+    from sgmlstore.dql.rows import Result
+    from sgmlstore.store import Store
+
+
+@click.command()
+@click.argument("dql", required=False)
+@format_option
+@click.option(
+    "-p",
+    "--param",
+    "params",
+    metavar="NAME=VALUE",
+    type=name_and_value,
+    multiple=True,
+    help="A value for :NAME; for the first ? give 1=VALUE. It is a number where the query needs one.",
+)
+@click.option(
+    "--timeout",
+    metavar="SECONDS",
+    type=click.FloatRange(0, min_open=True),
+    help="Stop the query if it takes longer.",
+)
+@with_store
+def query(
+    store: Store,
+    dql: str | None,
+    format: str | None,
+    params: tuple[tuple[str, str], ...],
+    timeout: float | None,
+) -> None:
+    """Run a DQL query and print its rows.
+
+    Without DQL, or with -, the query is read from stdin. A single element
+    column prints as markup and anything else as a table, unless --format says otherwise.
+    """
+    if dql is None and sys.stdin.isatty():
+        raise click.UsageError("Give a query, or pipe one in. 'sgmlstore repl' is for typing several.")
+    if dql is None or dql == "-":
+        dql = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+    with answered(store, dql, format, _parameters(dict(params)), timeout) as (result, format):
+        write(render(format, result.columns, result, kinds=result.kinds, width=screen_width()))
+        if sys.stdout.isatty():
+            give_hints(result)
+
+
+def _parameters(given: Mapping[str, str]) -> Mapping[str, str] | list[str]:
+    from sgmlstore.dql.parameters import Untyped
+
+    places = [str(place + 1) for place in range(len(given))]
+    if given and given.keys() == set(places):
+        return [Untyped(given[place]) for place in places]
+    return {name.removeprefix(":"): Untyped(value) for name, value in given.items()}
+
+
+@contextmanager
+def answered(
+    store: Store,
+    dql: str,
+    format: str | None,
+    params: Mapping[str, str] | list[str] | None = None,
+    timeout: float | None = None,
+) -> Iterator[tuple[Result, str]]:
+    """The format to print in, and the result with its elements as that format needs them."""
+    if format is None:
+        with store.query(dql, params, timeout=timeout, elements="text") as unread:
+            format = default_format(unread.kinds)
+    with store.query(
+        dql, params, timeout=timeout, elements="markup" if format == "markup" else "text"
+    ) as result:
+        yield result, format
+
+
+def give_hints(result: Result) -> None:
+    for hint in result.hints:
+        say(f"hint: {hint}", dim=True)

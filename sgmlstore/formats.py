@@ -1,0 +1,181 @@
+"""Rows as a table, markup, JSON, JSON Lines or CSV. Every format streams."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from html import escape
+from itertools import chain, islice
+from json.encoder import encode_basestring
+from math import isfinite
+
+from sgmlstore.text.numbers import number_of
+from sgmlstore.text.terminal import CONTROLS, cell_width, one_line, wrapped
+
+Row = Sequence[object]
+_Batches = Iterator[list[Row]]
+
+FORMATS = ("table", "markup", "json", "jsonl", "csv")
+
+# Rows are spelt this many at a time, and a table takes its column widths from the first batch.
+BATCH_ROWS = 1000
+# A table that need not fit a screen pads no column beyond this: a longer cell sticks out, whole.
+WIDEST_PADDING = 100
+# A table that must fit a screen shows this many lines of a cell, in columns no narrower than this.
+TALLEST_CELL = 8
+NARROWEST_COLUMN = 8
+
+_MARKUP_KINDS = ("element", "markup")
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠].", re.DOTALL)
+
+
+def default_format(kinds: Sequence[str]) -> str:
+    """Markup for a single element column, and a table otherwise."""
+    return "markup" if len(kinds) == 1 and kinds[0] in _MARKUP_KINDS else "table"
+
+
+def render(
+    format: str,
+    columns: Sequence[str],
+    rows: Iterable[Row],
+    *,
+    kinds: Sequence[str] = (),
+    width: int | None = None,
+) -> Iterator[str]:
+    """The rows in one of FORMATS, a piece at a time.
+
+    A cell is None, a number, or anything with a `str`. The markup format takes the cells of "element"
+    and "markup" `kinds` to be markup already. A table is wrapped to `width`, if that is given.
+    """
+    remaining = iter(rows)
+    batches = iter(lambda: list(islice(remaining, BATCH_ROWS)), [])
+    if format == "table":
+        return _table(columns, batches, width)
+    if format == "markup":
+        return _markup(columns, batches, kinds or ["text"] * len(columns))
+    return {"json": _json, "jsonl": _json_lines, "csv": _csv}[format](columns, batches)
+
+
+def _spelt(batch: list[Row], spellers: Sequence[Callable[[object], str]]) -> Iterator[tuple[str, ...]]:
+    """Each row with its cells spelt. Going by column keeps the loops out of Python."""
+    return zip(*map(map, spellers, zip(*batch, strict=True)), strict=True)
+
+
+def _table(columns: Sequence[str], batches: _Batches, width: int | None) -> Iterator[str]:
+    first = next(batches, [])
+    spellers = [_table_cell] * len(columns)
+    header = tuple(map(one_line, columns))
+    sample = [header, *_spelt(first, spellers)]
+    widths = [max(1, *map(cell_width, cells)) for cells in zip(*sample, strict=True)]
+    numeric = [_holds_numbers(row[index] for row in first) for index in range(len(columns))]
+    if width is None:
+        widths = [min(natural, WIDEST_PADDING) for natural in widths]
+    else:
+        widths = _fitted(widths, width - 2 * (len(widths) - 1), may_grow=len(first) == BATCH_ROWS)
+    pads = [str.rjust if right else str.ljust for right in numeric]
+    template = "  ".join(f"%{'' if right else '-'}{n}s" for right, n in zip(numeric, widths, strict=True))
+
+    def line(cells: tuple[str, ...]) -> str:
+        if (plain := template % cells).isascii():
+            return plain.rstrip() + "\n"
+        spans = zip(pads, cells, widths, strict=True)
+        return (
+            "  ".join(pad(cell, n + len(cell) - cell_width(cell)) for pad, cell, n in spans).rstrip() + "\n"
+        )
+
+    def lines(cells: tuple[str, ...]) -> str:
+        stacks = [wrapped(cell, n, TALLEST_CELL) for cell, n in zip(cells, widths, strict=True)]
+        height = max(map(len, stacks))
+        return "".join(
+            map(line, zip(*(stack + [""] * (height - len(stack)) for stack in stacks), strict=True))
+        )
+
+    show = line if width is None else lines
+    yield show(header) + line(tuple(("-" if width is None else "─") * n for n in widths))
+    for batch in chain([first], batches):
+        yield "".join(map(show, _spelt(batch, spellers)))
+
+
+def _table_cell(cell: object) -> str:
+    if cell is None:
+        return ""
+    # Fifteen digits are all that a double is sure of: 0.1 + 0.2 shows as 0.3.
+    return f"{cell:.15g}" if type(cell) is float else one_line(str(cell))
+
+
+def _holds_numbers(cells: Iterable[object]) -> bool:
+    types = set(map(type, cells)) - {type(None)}
+    return bool(types) and types <= {int, float}
+
+
+def _fitted(widths: list[int], room: int, *, may_grow: bool) -> list[int]:
+    """Narrow the widest columns until all fit. Spare room goes to rows that have not been seen yet."""
+    spare = min((room - sum(widths)) // len(widths), NARROWEST_COLUMN)
+    if spare >= 0:
+        return [width + spare for width in widths] if may_grow else widths
+    cap = min(room, max(widths))
+    while cap > NARROWEST_COLUMN and sum(min(width, cap) for width in widths) > room:
+        cap -= 1
+    return [min(width, max(cap, NARROWEST_COLUMN)) for width in widths]
+
+
+def _markup(columns: Sequence[str], batches: _Batches, kinds: Sequence[str]) -> Iterator[str]:
+    spellers = [
+        _markup_speller(name if len(columns) > 1 else None, is_markup=kind in _MARKUP_KINDS)
+        for name, kind in zip(columns, kinds, strict=True)
+    ]
+    template = "%s\n" if len(columns) == 1 else f"<row>{'%s' * len(columns)}</row>\n"
+    for batch in batches:
+        text = "".join(map(template.__mod__, _spelt(batch, spellers)))
+        yield CONTROLS.sub(lambda control: f"&#{ord(control[0])};", text)
+
+
+def _markup_speller(name: str | None, *, is_markup: bool) -> Callable[[object], str]:
+    if is_markup:
+        return lambda cell: "" if cell is None else str(cell)
+    start, end = ("", "") if name is None else (f'<column name="{escape(name)}">', "</column>")
+    return lambda cell: "" if cell is None else start + escape(str(cell), quote=False) + end
+
+
+def _json_value(cell: object) -> str:
+    if type(cell) is str:
+        return encode_basestring(cell)
+    if isinstance(cell, int | float):
+        return repr(cell) if isfinite(cell) else "null"
+    return "null" if cell is None else encode_basestring(str(cell))
+
+
+def _json_objects(columns: Sequence[str], batches: _Batches, separator: str) -> Iterator[str]:
+    members = (encode_basestring(name).replace("%", "%%") + ": %s" for name in columns)
+    template = "{" + ", ".join(members) + "}"
+    for batch in batches:
+        text = separator.join(map(template.__mod__, _spelt(batch, [_json_value] * len(columns))))
+        if not text.isascii() or "\x7f" in text:
+            text = CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
+        yield text
+
+
+def _json_lines(columns: Sequence[str], batches: _Batches) -> Iterator[str]:
+    return (objects + "\n" for objects in _json_objects(columns, batches, "\n"))
+
+
+def _json(columns: Sequence[str], batches: _Batches) -> Iterator[str]:
+    started = False
+    for objects in _json_objects(columns, batches, ",\n  "):
+        yield (",\n  " if started else "[\n  ") + objects
+        started = True
+    yield "\n]\n" if started else "[]\n"
+
+
+def _csv_cell(cell: object) -> str:
+    """A spreadsheet takes a cell that starts with an apostrophe as text, whatever follows."""
+    text = "" if cell is None else str(cell)
+    return "'" + text if _FORMULA.match(text) and number_of(text) is None else text
+
+
+def _csv(columns: Sequence[str], batches: _Batches) -> Iterator[str]:
+    # The header waits for the first rows, so that a query which fails at once prints nothing.
+    for batch in chain([[columns, *next(batches, [])]], batches):
+        text = io.StringIO()
+        csv.writer(text).writerows(_spelt(batch, [_csv_cell] * len(columns)))
+        yield text.getvalue()
