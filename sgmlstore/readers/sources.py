@@ -1,0 +1,182 @@
+"""What a load is given (files, folders, globs, bytes, streams), as things that can be opened."""
+
+import glob
+import gzip
+import io
+import os
+import re
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, BinaryIO, TypeAlias, cast
+
+from sgmlstore.errors import ReadError
+
+Target: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | IO[str]
+
+BLOCK_BYTES = 1 << 16
+_GZIP_MAGIC = b"\x1f\x8b"
+
+XML_SUFFIXES = frozenset({".xml", ".xhtml", ".xht", ".xsl", ".xslt", ".xsd", ".svg", ".rss", ".atom", ".rdf"})
+HTML_SUFFIXES = frozenset({".html", ".htm", ".shtml"})
+SGML_SUFFIXES = frozenset({".sgml", ".sgm"})
+_DOCUMENT_SUFFIXES = (XML_SUFFIXES | HTML_SUFFIXES | SGML_SUFFIXES) - {".svg", ".xsl", ".xslt", ".xsd"}
+# These may well hold tags, but they serve documents and are none themselves.
+_AUXILIARY = re.compile(
+    r"\.(dtd|ent|mod|dcl|decl|cat|soc|dsl|xslt?|xsd|rng|svgz?|css|m?js|jsx|tsx?|json|md|rst|py|pl|sh|[ch]|pot?)"
+)
+# A line that starts with a tag or a declaration. Mail addresses and URLs in angle brackets are no tags.
+MARKUP_LINE = re.compile(r"^[ \t]*<(?:[!?]|[^\W\d][\w.:-]*(?:\s|/?>))", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """One input. It can be opened any number of times, and pickled unless it came from a stream."""
+
+    name: str
+    path: Path | None = None
+    in_folder: bool = False  # found by walking a folder or by a glob, not named by the user
+    content: bytes | IO[bytes] = b""  # bytes as given, or the temporary copy of a stream
+    encoding: str | None = None  # known where the stream gave text
+
+    @property
+    def suffix(self) -> str:
+        """The file name's ending in lower case, `.gz` aside."""
+        return _suffix(str(self.path or self.name))
+
+    def open(self) -> BinaryIO:
+        """The bytes from their start, with gzip undone."""
+        location = self.path or (None if isinstance(self.content, bytes) else self.content.name)
+        if location is None:
+            assert isinstance(self.content, bytes)
+            stream = io.BytesIO(self.content)
+            return cast(BinaryIO, gzip.open(stream)) if self.content.startswith(_GZIP_MAGIC) else stream
+        file = open(location, "rb", BLOCK_BYTES)  # noqa: SIM115
+        if not file.peek(2).startswith(_GZIP_MAGIC):
+            return file
+        file.close()
+        return cast(BinaryIO, gzip.open(location))
+
+    def blocks(self) -> Iterator[bytes]:
+        """The bytes, a block at a time. Whatever keeps them from being read is a ReadError."""
+        try:
+            with self.open() as file:
+                while block := file.read(BLOCK_BYTES):
+                    yield block
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise ReadError(f"the gzip data is damaged or cut short ({error})", self.name) from None
+        except OSError as error:
+            raise ReadError(error.strerror or str(error), self.name) from None
+
+
+def find_sources(
+    targets: Target | Iterable[Target], name: str | None = None, passed_over: list[str] | None = None
+) -> Iterator[Source]:
+    """Every input that the targets stand for, each once.
+
+    Files in folders that are no documents are added to `passed_over`. A path that does not exist is
+    given all the same: it fails when it is read, so that it does not keep the others from loading.
+    """
+    sources = _all_sources(targets, name, [] if passed_over is None else passed_over)
+    if name is None:
+        yield from sources
+        return
+    first = next(sources, None)
+    if next(sources, None):
+        raise ReadError(f"the name {name!r} can be given to one file only, and there are several")
+    if first:
+        yield first
+
+
+def _all_sources(
+    targets: Target | Iterable[Target], name: str | None, passed_over: list[str]
+) -> Iterator[Source]:
+    is_single = isinstance(targets, str | os.PathLike | bytes | bytearray | memoryview) or hasattr(
+        targets, "read"
+    )
+    seen: set[str] = set()
+    for target in cast(Iterable[Target], [targets] if is_single else targets):
+        if not isinstance(target, str | os.PathLike):
+            yield _from_memory(target, name)
+            continue
+        for path, in_folder in _files(os.fspath(target), passed_over):
+            if path in seen:
+                continue
+            seen.add(path)
+            source = Source(name or _printable(path), Path(path), in_folder)
+            if not in_folder or _is_document(source):
+                yield source
+            else:
+                passed_over.append(source.name)
+
+
+def _from_memory(target: bytes | bytearray | memoryview | IO[bytes] | IO[str], name: str | None) -> Source:
+    if not name:
+        raise ReadError("bytes and streams need a name to be stored under: give --name, or name= in Python")
+    if isinstance(target, bytes | bytearray | memoryview):
+        return Source(name, content=bytes(target))
+    copy = tempfile.NamedTemporaryFile(prefix="sgmlstore-")  # noqa: SIM115 - removed with its Source
+    is_text = False
+    while block := target.read(BLOCK_BYTES):
+        is_text = isinstance(block, str)
+        copy.write(block.encode("utf-8", "surrogatepass") if isinstance(block, str) else block)
+    copy.flush()
+    return Source(name, content=copy, encoding="utf-8" if is_text else None)
+
+
+def _files(target: str, passed_over: list[str]) -> Iterator[tuple[str, bool]]:
+    """The resolved paths that a target stands for, each with whether it was found rather than named."""
+    target = os.path.expanduser(target)
+    matches = [] if os.path.lexists(target) else sorted(glob.glob(target, recursive=True), key=Path)
+    for match in matches or [target]:
+        path = os.path.realpath(match)
+        if os.path.isdir(path):
+            yield from ((file, True) for file in _walk(path, passed_over))
+        else:
+            yield path, bool(matches)
+
+
+def _walk(folder: str, passed_over: list[str]) -> Iterator[str]:
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError:
+        yield folder  # reading it fails in the same way, and is reported like any bad file
+        return
+    for entry in entries:
+        if entry.name.startswith("."):
+            passed_over.append(_printable(entry.path))
+        elif entry.is_dir(follow_symlinks=False):
+            yield from _walk(entry.path, passed_over)
+        elif entry.is_file():
+            yield os.path.realpath(entry.path) if entry.is_symlink() else entry.path
+        else:
+            passed_over.append(_printable(entry.path))
+
+
+def _is_document(source: Source) -> bool:
+    suffix = source.suffix
+    if suffix in _DOCUMENT_SUFFIXES:
+        return True
+    if _AUXILIARY.fullmatch(suffix) or source.name.endswith("~"):
+        return False
+    try:
+        start = next(source.blocks(), b"")[:8192]
+    except ReadError:
+        return True  # to be reported
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        text = start.decode("utf-16", "replace")
+    else:
+        text = start.decode("utf-8-sig", "replace")
+    markup = MARKUP_LINE.search(text)
+    return bool(markup and "\0" not in text[: markup.end()])
+
+
+def _suffix(name: str) -> str:
+    return os.path.splitext(name.lower().removesuffix(".gz"))[1]
+
+
+def _printable(path: str) -> str:
+    """A path as a name that databases accept, even if its bytes are no UTF-8."""
+    return os.fsencode(path).decode("utf-8", "backslashreplace")
