@@ -3,6 +3,7 @@
 import re
 import threading
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -50,6 +51,12 @@ def parse_search(text: str) -> tuple[Term, ...]:
     return tuple(dict.fromkeys(terms))
 
 
+def ranked_terms(terms: Iterable[Term]) -> list[Term]:
+    """The terms that say what a search is about: no `-not`, and stop words only if there is nothing else."""
+    wanted = [term for term in terms if term.sign != "-"]
+    return [term for term in wanted if not (term.stemmed and term.words[0] in STOP_WORDS)] or wanted
+
+
 def _unspaced_groups(found: tuple[str, ...]) -> list[tuple[str, ...]]:
     """Without spaces to go by, pairs of characters stand for words; a lone character stands for itself."""
     pairs: list[tuple[str, ...]] = [pair for pair in pairwise(found) if all(map(is_unspaced, pair))]
@@ -75,3 +82,10 @@ def stem(word: str, language: str) -> str:
         return word
     stemmed = _stemmer(language).stemWord(unicodedata.normalize("NFC", word))
     return "".join(words(stemmed)) or word
+
+
+def stem_prefix(stemmed: str) -> str:
+    """What the words of a stem begin with: stemmers respell the end (`happi`, `possibl`, `die`)."""
+    if len(stemmed) == 3 and stemmed.endswith("ie"):
+        return stemmed[0]
+    return stemmed[: max(len(stemmed) - 1, 2)]
