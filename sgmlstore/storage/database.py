@@ -1,0 +1,173 @@
+"""A database that holds a store, and the sessions on it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import TypeAlias
+
+from sqlalchemy import ClauseElement, Connection, Dialect, Engine, select, true
+from sqlalchemy.dialects import registry
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
+
+from sgmlstore.errors import StoreError
+from sgmlstore.storage.connections import connections_of
+from sgmlstore.storage.link import Link
+from sgmlstore.storage.revisions import REVISIONS, stored_revision, upgrade, version_table
+from sgmlstore.storage.session import Session
+from sgmlstore.storage.sqlite import watch_of
+from sgmlstore.storage.sqlite_file import create_file
+from sgmlstore.storage.statement import Statement
+from sgmlstore.storage.tables import Tables
+from sgmlstore.storage.targets import Target, describe, file_of, own_engine, require_supported, url_of
+
+__all__ = ["Database", "Statement", "Target", "register_functions"]
+
+Builder: TypeAlias = Callable[[Tables], ClauseElement]
+
+
+def register_functions(connection: Connection) -> None:
+    """Give an application's connection the SQL functions that queries call on SQLite."""
+    if connection.dialect.name == "sqlite":
+        watch_of(connection.connection.dbapi_connection, connection.info)
+
+
+@lru_cache(maxsize=64)
+def _shared_parts(backend: str, schema: str | None) -> tuple[Tables, Dialect, dict[Builder, Statement]]:
+    """What does not depend on the connection is made once, so a Store for each request is cheap."""
+    name, style = ("sqlite", "named") if backend == "sqlite" else ("postgresql.psycopg", "pyformat")
+    return Tables(backend, schema), registry.load(name)(paramstyle=style), {}
+
+
+def _shape_and_revision(tables: Tables) -> ClauseElement:
+    version = version_table(tables.metadata.schema)
+    return select(tables.state.c.shape, version.c.version_num).join_from(tables.state, version, true())
+
+
+class Database:
+    """Safe to share between threads. Nothing is opened or created until a session is asked for."""
+
+    def __init__(self, target: Target = None, schema: str | None = None) -> None:
+        source = target if isinstance(target, Engine | Connection) else own_engine(url_of(target))
+        self.engine: Engine = source.engine
+        require_supported(self.engine)
+        self.backend = self.engine.name
+        if schema is not None and self.backend == "sqlite":
+            raise StoreError("schema= is for PostgreSQL; a SQLite database holds one store")
+        self.schema = schema
+        self.tables, self.dialect, self._statements = _shared_parts(self.backend, schema)
+        self._ours = source is not target
+        self._file = file_of(self.engine.url) if isinstance(source, Engine) else None
+        self.connections = connections_of(source, self._ours)
+        self.driver_errors: tuple[type[Exception], ...] = (
+            self.engine.dialect.loaded_dbapi.Error,
+            SQLAlchemyError,
+        )
+        self._probe = self.statement(_shape_and_revision)
+
+    @cached_property
+    def name(self) -> str:
+        """What messages call this database; it holds no password."""
+        return describe(self.engine.url) + (f" (schema {self.schema})" if self.schema else "")
+
+    def prepare(self, clause: ClauseElement) -> Statement:
+        """Values bound in the clause become defaults. There is no type processing or list expansion."""
+        return Statement.compile(clause, self.dialect)
+
+    def statement(self, build: Builder) -> Statement:
+        """What a module-level function builds from the tables, compiled the first time only."""
+        try:
+            return self._statements[build]
+        except KeyError:
+            return self._statements.setdefault(build, self.prepare(build(self.tables)))
+
+    def read(self, timeout: float | None = None) -> Session:
+        """One consistent snapshot. `timeout` limits the seconds that its statements take together."""
+        link = self._take(False)
+        session = Session(self, link, False, timeout)
+        try:
+            for session.shape, revision in link.begin_read(self._probe):
+                if revision == REVISIONS[-1]:
+                    return session
+        except self.driver_errors:
+            pass
+        except BaseException:
+            session.close()
+            raise
+        session.close()
+        return self._read_after_trouble(timeout)
+
+    def _read_after_trouble(self, timeout: float | None) -> Session:
+        with Session(self, self._take(False), False) as session:
+            session.link.begin_read(Statement("SELECT 1", {}))
+            revision = stored_revision(session)
+            self._require_known(revision)
+            if revision == REVISIONS[-1]:
+                # Either it was created just now, or this raises the real trouble.
+                if len(session.fetch(self._probe)) != 1:
+                    raise StoreError(f"{self.name} is damaged: sgmlstore_state must have one row")
+        if revision != REVISIONS[-1]:
+            with self.write():
+                pass
+        return self.read(timeout)
+
+    def write(self, create: bool = False, on_wait: Callable[[], object] | None = None) -> Session:
+        """One transaction that holds the writers' lock. `on_wait` is called if another writer has it."""
+        link = self._take(True, create)
+        session = Session(self, link, True)
+        try:
+            link.begin_write(self.schema, on_wait or (lambda: None))
+            revision = stored_revision(session)
+            if revision is not None or not create:
+                self._require_known(revision)
+            if revision != REVISIONS[-1]:
+                upgrade(session.connection, self.schema)
+            # A caller's snapshot may be older than the last writer's work; locking the row reveals that.
+            session.shape = session.connection.execute(
+                select(self.tables.state.c.shape).with_for_update()
+            ).scalar_one()
+        except BaseException as error:
+            session.__exit__(type(error), error, None)
+            raise
+        return session
+
+    def _take(self, writing: bool, create: bool = False) -> Link:
+        try:
+            if self._file is not None and (writing or not self.connections.has_idle()):
+                self._require_file(create)
+            return self.connections.take(writing)
+        except self.driver_errors as error:
+            raise self.failure(error) from None
+
+    def _require_file(self, create: bool) -> None:
+        assert self._file is not None
+        if self._file.is_dir():
+            raise StoreError(f"{self._file} is a folder; a store is a file")
+        if not self._file.exists():
+            if not create:
+                self._require_known(None)
+            create_file(self._file)
+
+    def _require_known(self, revision: str | None) -> None:
+        if revision is None:
+            raise NoStore(f"there is no store in {self.name}; loading a document creates one")
+        if revision not in REVISIONS:
+            raise StoreError(
+                f"{self.name} was written by a newer release of sgmlstore (revision {revision}); "
+                "upgrade sgmlstore to use it"
+            )
+
+    def failure(self, error: BaseException) -> StoreError:
+        """The driver's error as ours, without the statement and its values."""
+        cause = str(error.orig if isinstance(error, DBAPIError) else error).strip()
+        return StoreError(f"{self.name}: {cause}")
+
+    def close(self) -> None:
+        """Close our connections; sessions still open close theirs as they end. The application's stay."""
+        self.connections.close()
+        if self._ours:
+            self.engine.dispose()
+
+
+class NoStore(StoreError):
+    """The database holds no store yet."""

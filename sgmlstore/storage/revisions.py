@@ -1,0 +1,74 @@
+"""Which revision of the tables a database holds, and bringing it up to date."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Select, TableClause, column, inspect, select, table, text
+from sqlalchemy.schema import CreateSchema
+
+from sgmlstore.errors import StoreError
+from sgmlstore.storage.session import Session
+from sgmlstore.storage.statement import Statement
+from sgmlstore.storage.tables import PREFIX, Tables
+
+VERSION_TABLE = f"{PREFIX}version"
+# The files in migrations/versions, oldest first. Listed here so that opening a store need not import Alembic.
+REVISIONS = ("0001",)
+
+
+def version_table(schema: str | None) -> TableClause:
+    return table(VERSION_TABLE, column("version_num"), schema=schema)
+
+
+_FIND_VERSION_TABLE = {
+    "sqlite": "SELECT 1 FROM sqlite_master WHERE name = :name",
+    "postgresql": """
+        SELECT 1 FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+        WHERE relname = %(name)s AND coalesce(nspname = %(schema)s, pg_table_is_visible(pg_class.oid))""",
+}
+
+
+def _revision(tables: Tables) -> Select[Any]:
+    return select(version_table(tables.metadata.schema))
+
+
+def stored_revision(session: Session) -> str | None:
+    """None where the database holds no store."""
+    database = session.database
+    find = Statement(
+        _FIND_VERSION_TABLE[database.backend], {"name": VERSION_TABLE, "schema": database.schema}
+    )
+    rows = session.fetch(find) and session.fetch(database.statement(_revision))
+    return rows[0][0] if rows else None
+
+
+def upgrade(connection: Connection, schema: str | None) -> None:
+    """Create or upgrade the tables, inside the connection's transaction."""
+    from alembic.migration import MigrationContext, MigrationStep
+    from alembic.operations import Operations
+    from alembic.script import ScriptDirectory
+
+    from sgmlstore import migrations
+
+    if connection.dialect.name == "postgresql":
+        _prepare_postgresql(connection, schema)
+    scripts = ScriptDirectory(str(Path(migrations.__file__).parent))
+
+    def steps(current: tuple[str, ...], _: MigrationContext) -> list[MigrationStep]:
+        due = reversed(list(scripts.iterate_revisions("head", current or None)))
+        return [MigrationStep.upgrade_from_script(scripts.revision_map, script) for script in due]
+
+    options = {"version_table": VERSION_TABLE, "version_table_schema": schema, "fn": steps}
+    context = MigrationContext.configure(connection, opts=options)
+    context.run_migrations(op=Operations(context), schema=schema)
+
+
+def _prepare_postgresql(connection: Connection, schema: str | None) -> None:
+    encoding = connection.scalar(text("SHOW server_encoding"))
+    if encoding != "UTF8":
+        raise StoreError(f"a store needs a database whose encoding is UTF8, and this one's is {encoding}")
+    # IF NOT EXISTS would ask for the right to create schemas even where this one is there.
+    if schema is not None and not inspect(connection).has_schema(schema):
+        connection.execute(CreateSchema(schema))

@@ -1,0 +1,114 @@
+"""From what the user names as the database to an engine."""
+
+from __future__ import annotations
+
+import os
+import re
+import sqlite3
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from sqlalchemy import URL, Connection, Engine, QueuePool, StaticPool, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from sgmlstore.errors import StoreError
+from sgmlstore.storage.sqlite import watch_of
+from sgmlstore.storage.sqlite_file import FileConnection
+
+Target: TypeAlias = str | os.PathLike[str] | URL | Engine | Connection | None
+
+_URL_START = re.compile(r"[A-Za-z][\w+.-]+:/")
+_DRIVERS = {
+    "sqlite": "sqlite",
+    "sqlite+pysqlite": "sqlite",
+    "postgres": "postgresql+psycopg",
+    "postgresql": "postgresql+psycopg",
+    "postgresql+psycopg": "postgresql+psycopg",
+    "postgresql+psycopg2": "postgresql+psycopg",
+}
+
+
+def url_of(target: str | os.PathLike[str] | URL | None) -> URL:
+    if target is None:
+        target = os.environ.get("SGMLSTORE_DB") or "sgmlstore.db"
+    if not isinstance(target, str | os.PathLike | URL):
+        raise StoreError(
+            f"a store is a file, a URL, an Engine or a Connection, not a {type(target).__name__}; "
+            "in async code, open it inside AsyncConnection.run_sync"
+        )
+    if isinstance(target, str) and _URL_START.match(target):
+        target = _parsed(target)
+    if not isinstance(target, URL):
+        if not os.fspath(target):
+            raise StoreError("the name of the store is empty")
+        return URL.create("sqlite", database=os.fspath(target))
+    if target.drivername not in _DRIVERS:
+        raise StoreError(f"a store's URL begins with sqlite:// or postgresql://, not {target.drivername}://")
+    return target.set(drivername=_DRIVERS[target.drivername])
+
+
+def _parsed(text: str) -> URL:
+    # These messages leave the URL out: in one that is malformed, the password could be anywhere.
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or (url.password is not None and "@" in f"{url.host}{url.database}"):
+        raise StoreError(
+            "the database URL is malformed; write postgresql://user:password@host:port/database, "
+            "with an @ in the password as %40"
+        )
+    return url
+
+
+def file_of(url: URL) -> Path | None:
+    """The file of a SQLite database; None if it is in memory or on a server."""
+    name = (url.database or "").removeprefix("file:") if "uri" in url.query else url.database
+    if (
+        url.get_backend_name() != "sqlite"
+        or name in (None, "", ":memory:")
+        or url.query.get("mode") == "memory"
+    ):
+        return None
+    return Path(os.path.realpath(os.path.expanduser(str(name))))
+
+
+def describe(url: URL) -> str:
+    """The database's name for messages. Options are left out, as they too can hold a password."""
+    if url.get_backend_name() == "sqlite":
+        return str(file_of(url) or "the in-memory database")
+    return url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
+
+
+def require_supported(engine: Engine) -> None:
+    if engine.driver not in ("pysqlite", "aiosqlite", "psycopg"):
+        raise StoreError(
+            f"sgmlstore cannot use a {engine.name}+{engine.driver} engine; "
+            "it needs sqlite, sqlite+aiosqlite or postgresql+psycopg"
+        )
+
+
+def own_engine(url: URL) -> Engine:
+    """An engine that has not connected yet, and will never create a file."""
+    if url.get_backend_name() == "postgresql":
+        return create_engine(url, max_overflow=-1, connect_args={"client_encoding": "utf8"})
+    if (path := file_of(url)) is None:
+        engine = create_engine(
+            "sqlite://",
+            poolclass=StaticPool,
+            creator=lambda: sqlite3.connect(":memory:", check_same_thread=False),
+        )
+    else:
+        read_only = url.query.get("mode") == "ro"
+        engine = create_engine(
+            URL.create("sqlite", database=str(path)),
+            poolclass=QueuePool,
+            max_overflow=-1,
+            creator=lambda: FileConnection(path, read_only),
+        )
+
+    @event.listens_for(engine, "connect")
+    def add_functions(dbapi: Any, record: Any) -> None:
+        watch_of(dbapi, record.info)
+
+    return engine
