@@ -70,7 +70,11 @@ class Tables:
         )
         # What one load of a file or stream left: its documents are replaced and deleted together.
         self.source = self._table(
-            "source", _column("name", _Text), _column("fingerprint", _Text), PrimaryKeyConstraint("name")
+            "source",
+            _column("name", _Text),
+            _column("fingerprint", _Text),
+            _column("names", _Text),  # a JSON array: the names under which its tags and attributes are keyed
+            PrimaryKeyConstraint("name"),
         )
         self.document = self._table(
             "document",
@@ -182,6 +186,8 @@ class Tables:
             "vocabulary",
             _column("id", _Id),
             _column("word", _Text),
+            _column("count", _Id),  # how often it stands in the text rows
+            Column("trigrams", _Text),  # on PostgreSQL only: its runs of three characters, between spaces
             PrimaryKeyConstraint("id"),
             Index(f"{PREFIX}vocabulary_word", "word", unique=True),
         )
@@ -204,6 +210,10 @@ class Tables:
         if backend == "postgresql":
             terms = text(POSTGRESQL_TERMS.format(words="words"))
             self.text.append_constraint(Index(f"{PREFIX}text_words", terms, postgresql_using="gin"))
+            trigrams = text("string_to_array(trigrams, ' ')")
+            self.vocabulary.append_constraint(
+                Index(f"{PREFIX}vocabulary_trigrams", trigrams, postgresql_using="gin")
+            )
 
     def _table(self, name: str, *parts: Any, **options: Any) -> Table:
         return Table(PREFIX + name, self.metadata, *parts, **options)
