@@ -102,10 +102,9 @@ class Database:
             session.link.begin_read(Statement("SELECT 1", {}))
             revision = stored_revision(session)
             self._require_known(revision)
-            if revision == REVISIONS[-1]:
-                # Either it was created just now, or this raises the real trouble.
-                if len(session.fetch(self._probe)) != 1:
-                    raise StoreError(f"{self.name} is damaged: sgmlstore_state must have one row")
+            # Either the store was created just now, or this raises the real trouble.
+            if revision == REVISIONS[-1] and len(session.fetch(self._probe)) != 1:
+                raise StoreError(f"{self.name} is damaged: sgmlstore_state must have one row")
         if revision != REVISIONS[-1]:
             with self.write():
                 pass

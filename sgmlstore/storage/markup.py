@@ -1,0 +1,89 @@
+"""Markup, rebuilt from the pages."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, insort
+from typing import TYPE_CHECKING
+
+from sgmlstore.storage.documents import no_element
+from sgmlstore.storage.export import export
+from sgmlstore.storage.pages import Page, escape_attribute
+from sgmlstore.storage.ranges import MOST_PAGES, fetch_pages, unpacked
+
+if TYPE_CHECKING:
+    from sgmlstore.storage.session import Session
+
+__all__ = ["MarkupReader", "export"]
+
+_MOST_IDS_KEPT = 400_000
+
+
+class MarkupReader:
+    """The markup of many elements, in any order; quickest in document order."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._page: Page | None = None
+        self._kept: dict[int, Page] = {}
+        self._kept_ends: list[int] = []
+        self._kept_ids = 0
+        # Pages that were fetched ahead and not unpacked, and the first id that they hold.
+        self._ahead: list[tuple[int, bytes]] = []
+        self._ahead_from = 0
+
+    def markup(self, id: int, last_id: int, document: int) -> str:
+        page = self._page
+        if page is None or not page.first_id <= id <= page.last_id:
+            page = self._page_at(id, document)
+        start = id - page.first_id
+        if last_id <= page.last_id:
+            markup = "".join(page.pieces[start : last_id - page.first_id + 1])
+        else:
+            parts, following = page.pieces[start:], page
+            while following.last_id < last_id:
+                following = self._page_at(following.last_id + 1, document)
+                parts.append(following.markup(id, last_id))
+            markup = "".join(parts)
+        inherited = page.namespaces(id)
+        return _declaring(markup, page.pieces[start], inherited) if inherited else markup
+
+    def _page_at(self, event_id: int, document: int) -> Page:
+        index = bisect_left(self._kept_ends, event_id)
+        if index == len(self._kept_ends) or (page := self._kept[self._kept_ends[index]]).first_id > event_id:
+            page = unpacked(*self._row_at(event_id, document))
+            if page.first_id > event_id:
+                raise no_element(event_id)
+            if self._kept_ids > _MOST_IDS_KEPT:
+                self._kept, self._kept_ends, self._kept_ids = {}, [], 0
+            self._kept[page.last_id] = page
+            self._kept_ids += len(page.kinds)
+            insort(self._kept_ends, page.last_id)
+        self._page = page
+        return page
+
+    def _row_at(self, event_id: int, document: int) -> tuple[int, bytes]:
+        count = 1
+        if self._ahead and event_id >= self._ahead_from:
+            end = self._ahead[-1][0]
+            if event_id <= end:
+                return self._ahead[bisect_left(self._ahead, (event_id,))]
+            # Reading moves forward in small steps, so more and more pages are fetched in one round trip.
+            if event_id - end <= max(end - self._ahead_from, 2000):
+                count = min(2 * len(self._ahead), MOST_PAGES)
+        self._ahead = fetch_pages(self._session, event_id, count, document, document + count - 1)
+        self._ahead_from = event_id
+        return self._ahead[0]
+
+
+def _declaring(markup: str, start_tag: str, inherited: dict[str, str]) -> str:
+    """The markup with the default namespace, and the prefixes that it uses, declared in its start tag."""
+    declarations = ""
+    for attribute, uri in inherited.items():
+        if not uri or f' {attribute}="' in start_tag:
+            continue
+        prefix = attribute[6:] + ":"
+        # After a quote, a prefix may be that of a name given as an attribute's value.
+        if prefix == ":" or (prefix in markup and any(before + prefix in markup for before in '< "')):
+            declarations += f' {attribute}="{escape_attribute(uri, "xml")}"'
+    end_of_name = start_tag.find(" ") if " " in start_tag else len(start_tag.rstrip("/>"))
+    return markup[:end_of_name] + declarations + markup[end_of_name:]
