@@ -31,12 +31,14 @@ ATTRIBUTES = {
 }
 NUMBERS = ["1", "2", "9", "10", "15", "30", "007", "7", "7.0", "-3", "+4", "2.5", ".5", "1e2", "0"]
 NEAR_NUMBERS = ["on request", "1,5", "１２", "1 2", "0x10", "NaN", "1e", "-", "5."]
-WORDS = (
-    "print printing printed prints Print PRINTING ink Ink paper plate plates run running the a of I x "
-    "éclair ÉCLAIR eclair e\u0301clair Straße strasse İz naïve ｆｕｌｌ full ﬁne fine σοφός ΣΟΦΌΣ Печать печать "
-    "印刷 活版印刷 印 刷る 組版 かんじ がんじ ｶﾞﾝｼﾞ ガンジ 인쇄 인쇄술 การพิมพ์ छपाई छपई 𠮷 😀 "
-    'C++ C# 100% 50 3.14 a_b a-b it\'s "quoted" back\\slash \\ % _ * (so) [x] a.b & <tag> end. yes, ? soft\u00adly'
-).split()
+_VOCABULARY = """
+    print printing printed prints Print PRINTING ink Ink paper plate plates run running the a of I x
+    éclair ÉCLAIR eclair e\u0301clair Straße strasse İz naïve ｆｕｌｌ full ﬁne fine σοφός ΣΟΦΌΣ
+    Печать печать 印刷 活版印刷 印 刷る 組版 かんじ がんじ ｶﾞﾝｼﾞ ガンジ 인쇄 인쇄술 การพิมพ์ छपाई छपई 𠮷 😀
+    C++ C# 100% 50 3.14 a_b a-b it's "quoted" back\\slash \\ % _ * (so) [x] a.b & <tag> end. yes, ?
+    soft\u00adly
+"""
+WORDS = _VOCABULARY.split()
 BLANKS = [" "] * 12 + ["", "", "\n", "  ", "\n\t", "\u00a0", "\u3000"]
 
 

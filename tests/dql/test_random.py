@@ -5,6 +5,7 @@ SGMLSTORE_TEST_QUERIES is how many queries each state of a store is asked.
 """
 
 import os
+from itertools import count
 from random import Random
 
 import pytest
@@ -95,7 +96,7 @@ def disagreement(store, collection, query):
     if got == wanted:
         return None
     if isinstance(got, list) and isinstance(wanted, list):
-        same = len(os.path.commonprefix([wanted, got]))
+        same = next(at for at in count() if wanted[at : at + 1] != got[at : at + 1])
         wanted, got = (f"{len(rows)} rows; from row {same + 1}: {rows[same:]}" for rows in (wanted, got))
     return f"{query[0]}  {query[1] or ''}\n  reference: {wanted:.400}\n  store:     {got:.400}"
 

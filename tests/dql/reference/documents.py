@@ -4,11 +4,16 @@ import re
 from collections import Counter
 from functools import cached_property
 from itertools import count
+from unicodedata import category
 
 from lxml import etree
 
 _SEAM = "\0"  # where a space goes if two letters or digits would touch
-_TOUCHING = re.compile(rf"(?<=[^\W_]){_SEAM}+(?=[^\W_])")
+
+
+def _seam(found):
+    sides = found.string[max(found.start() - 1, 0) : found.end() + 1].replace(_SEAM, "")
+    return " " if len(sides) == 2 and all(category(side)[0] in "LNM" for side in sides) else ""
 
 
 class Node:
@@ -34,7 +39,7 @@ class Node:
 
     @cached_property
     def text(self):
-        return " ".join(_TOUCHING.sub(" ", self._characters()).replace(_SEAM, "").split())
+        return " ".join(re.sub(f"{_SEAM}+", _seam, self._characters()).split())
 
     def _characters(self):
         pieces = [self.own_texts[0]]

@@ -1,0 +1,1 @@
+"""What the systems are asked: a file for each corpus."""
