@@ -75,6 +75,13 @@ def _stemmer(language: str) -> Any:
     return _stemmers.__dict__[language]
 
 
+def languages() -> list[str]:
+    """The values of the stemming language."""
+    import Stemmer
+
+    return ["none", *Stemmer.algorithms()]
+
+
 @lru_cache(maxsize=100_000)
 def stem(word: str, language: str) -> str:
     """The stem of a folded word. The language `none` leaves words as they are."""

@@ -1,0 +1,97 @@
+"""Snippets of stored elements: the five stages, in order."""
+
+from __future__ import annotations
+
+import os
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from sgmlstore.errors import Error
+from sgmlstore.snippets.assembly import assemble
+from sgmlstore.snippets.entities import Recogniser, recognise
+from sgmlstore.snippets.outline import Outline
+from sgmlstore.snippets.query import Query
+from sgmlstore.snippets.reading import read_content
+from sgmlstore.snippets.result import Snippet
+from sgmlstore.snippets.rules import rule_for
+from sgmlstore.snippets.saved import save_snippet
+from sgmlstore.snippets.selection import choose, default_length
+from sgmlstore.snippets.sentences import Evidence
+from sgmlstore.snippets.settings import SearchSettings, language_of, rules_of, weights_of
+from sgmlstore.snippets.synonyms import related_terms
+from sgmlstore.snippets.titles import title_text
+from sgmlstore.storage.documents import document_around, find_document
+from sgmlstore.storage.element import Element
+from sgmlstore.storage.tags import read_tag
+
+if TYPE_CHECKING:
+    from sgmlstore.storage.database import Database
+    from sgmlstore.storage.session import Session
+
+__all__ = ["Recogniser", "SearchSettings", "Snippet", "Summariser", "snippet", "snippet_of"]
+
+# SNIPPET() asks with the same query for row after row.
+_query = lru_cache(maxsize=16)(Query)
+
+
+class Summariser:
+    """Makes the snippets and titles for one query, with the settings of one snapshot."""
+
+    def __init__(
+        self, session: Session, query: str, length: int | None = None, entities: Recogniser | None = None
+    ) -> None:
+        if not isinstance(query, str):
+            raise Error(f"the words to look for must be a string, not {type(query).__name__}")
+        if length is not None and (type(length) is not int or length < 1):
+            raise Error(f"a snippet's length must be a whole number of at least 1, not {length!r}")
+        language = language_of(session)
+        self._query = _query(query, language, weights_of(session), related_terms(session, query, language))
+        self._rules = rules_of(session)
+        self._length, self._recogniser = length, entities or recognise
+
+    def snippet(self, outline: Outline) -> Snippet:
+        content = read_content(outline, rule_for(self._rules, outline.tag.document.name))
+        if not content.text:
+            return Snippet("", [], [])
+        evidence = Evidence(content, self._query, self._recogniser)
+        return assemble(evidence, choose(evidence, self._length or default_length(evidence)))
+
+    def title(self, outline: Outline) -> str | None:
+        return title_text(outline, rule_for(self._rules, outline.tag.document.name))
+
+
+def snippet_of(
+    session: Session,
+    element_id: int,
+    query: str,
+    length: int | None = None,
+    entities: Recogniser | None = None,
+) -> Snippet:
+    return Summariser(session, query, length, entities).snippet(
+        Outline(session, read_tag(session, element_id))
+    )
+
+
+def snippet(
+    database: Database,
+    target: str | os.PathLike[str] | int | Element,
+    query: str,
+    *,
+    length: int | None = None,
+    entities: Recogniser | None = None,
+    save: bool = False,
+) -> Snippet:
+    """The snippet of a document, given by name or path, or of an element."""
+    with database.write() if save else database.read() as session:
+        if isinstance(target, str | os.PathLike):
+            element_id = find_document(session, target).root
+        elif isinstance(target, Element | int):
+            element_id = target.id if isinstance(target, Element) else target
+        else:
+            raise Error(
+                f"a snippet is of a document's name, an element or its id, not {type(target).__name__}"
+            )
+        made = snippet_of(session, element_id, query, length, entities)
+        if save:
+            save_snippet(session, document_around(session, element_id).id, query, made)
+        return made

@@ -1,0 +1,35 @@
+"""The chosen stretches, joined with ellipses and highlighted."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from sgmlstore.snippets.finding import Span
+from sgmlstore.snippets.result import Snippet
+from sgmlstore.snippets.sentences import Evidence
+
+
+def assemble(evidence: Evidence, runs: list[Span]) -> Snippet:
+    content = evidence.content
+    text = ""
+    spans: list[Span] = []
+    passages: list[int] = []
+    for start, end in _parted_at_headings(evidence, runs):
+        if text or not evidence.is_boundary(start):
+            text += evidence.ellipsis
+        shift = len(text) - start
+        text += content.text[start:end].replace("\n", " ")
+        for first, last in evidence.matches_within(start, end):
+            # Pairs of Japanese characters overlap, and so may a phrase and a word.
+            if spans and first + shift <= spans[-1][1]:
+                spans[-1] = spans[-1][0], max(spans[-1][1], last + shift)
+            else:
+                spans.append((first + shift, last + shift))
+        passages += range(content.passage_at(start), content.passage_at(end - 1) + 1)
+    text = text + "…" if runs and not evidence.is_boundary(runs[-1][1]) else text.rstrip()
+    return Snippet(text, spans, list(dict.fromkeys(content.elements[passage] for passage in passages)))
+
+
+def _parted_at_headings(evidence: Evidence, runs: list[Span]) -> Iterator[Span]:
+    """A heading has no full stop, so an ellipsis keeps it from running into what follows."""
+    for start, end in runs:
+        yield from pairwise([start, *evidence.content.headings_within(start + 1, end - 1), end])

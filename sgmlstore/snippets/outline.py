@@ -1,0 +1,143 @@
+"""One stored element as flat rows: its descendants, its ancestors and its text. No tree is built."""
+
+from __future__ import annotations
+
+import json
+from bisect import bisect_left
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias
+from weakref import WeakKeyDictionary
+
+from sqlalchemy import Select, Table, any_, bindparam, func, select
+
+from sgmlstore.snippets.rules import parse_path
+from sgmlstore.storage.ranges import Range, texts_in
+from sgmlstore.storage.structure import PathNode, Structure, structure_of
+from sgmlstore.storage.tables import Tables
+from sgmlstore.storage.tags import Tag
+
+if TYPE_CHECKING:
+    from sgmlstore.storage.session import Session
+
+# Columns of the tag table: id, span, up, path, has_text, word_count, position.
+Row: TypeAlias = tuple[int, int, int, int, bool, int, int]
+
+_names_below: WeakKeyDictionary[Structure, dict[str, list[int]]] = WeakKeyDictionary()
+
+
+def local_name(path: PathNode) -> str:
+    return path.name.rpartition(":")[2].lower()
+
+
+def _in_range(table: Table, *columns: Any) -> Select[Any]:
+    rows = select(*columns).where(table.c.id.between(bindparam("first_id"), bindparam("last_id")))
+    if "document" in table.primary_key.columns:
+        return rows.where(table.c.document == bindparam("document"), table.c.name == any_(bindparam("names")))
+    return rows.where(table.c.name.in_(select(func.json_each(bindparam("names")).table_valued("value"))))
+
+
+def _tags(tables: Tables) -> Select[Any]:
+    tag = tables.tag.c
+    return _in_range(
+        tables.tag, tag.id, tag.span, tag.up, tag.path, tag.has_text, tag.word_count, tag.position
+    )
+
+
+def _first_tag(tables: Tables) -> Select[Any]:
+    return _tags(tables).order_by(tables.tag.c.id).limit(1)
+
+
+def _attributes(tables: Tables) -> Select[Any]:
+    attribute = tables.attribute.c
+    value = func.coalesce(attribute.value, attribute.long_value, "")
+    return _in_range(tables.attribute, attribute.id, attribute.path, value)
+
+
+class Outline:
+    """`rows` are the element and its descendants, `ids` and `texts` its text rows, all in document order."""
+
+    def __init__(self, session: Session, tag: Tag) -> None:
+        self.session, self.tag = session, tag
+        self.structure = structure_of(session)
+        self.paths = self.structure.nodes
+        self.rows: list[Row] = sorted(self._fetch(_tags, self._names(), tag.id, tag.id + tag.span))
+        text_rows = texts_in(session, tag.ids)
+        self.ids: list[int] = [row[0] for row in text_rows]
+        self.texts: list[str] = [row[1] for row in text_rows]
+        self.is_html = tag.document.syntax == "html" or tag.document.root_name.lower() == "html"
+
+    @cached_property
+    def ancestors(self) -> list[Row]:
+        """From the parent up."""
+        found = [self.rows[0]]
+        while above := self.paths[found[-1][3]].parent:
+            parent = found[-1][0] - found[-1][2]
+            found += self._fetch(_tags, [above.name_id], parent, parent)
+        return found[1:]
+
+    def text_rows(self, row: Row) -> slice:
+        """Which of the text rows lie in this element."""
+        return slice(bisect_left(self.ids, row[0]), bisect_left(self.ids, row[0] + row[1]))
+
+    def text_of(self, row: Row) -> str:
+        """The text of any element of the document."""
+        document = self.tag.document.id
+        rows = texts_in(self.session, Range(row[0], row[0] + row[1], document, document))
+        return "".join(text for _, text in rows).strip()
+
+    def first_named(self, names: list[int], first_id: int, last_id: int) -> Row | None:
+        """The first element of the document in this range that has one of these names."""
+        return next(iter(self._fetch(_first_tag, names, first_id, last_id)), None)
+
+    def attributes(self, names: tuple[str, ...], with_ancestors: bool = False) -> list[tuple[int, str, str]]:
+        """The element's id, the name and the value of each attribute of these names."""
+        stored = [
+            self.structure.attributes[name][0].name_id for name in names if name in self.structure.attributes
+        ]
+        ranges = [(self.tag.id, self.tag.id + self.tag.span)]
+        if with_ancestors:
+            ranges += [(row[0], row[0]) for row in self.ancestors]
+        found = (row for ids in ranges for row in self._fetch(_attributes, stored, *ids))
+        return [(element, self.paths[path].name, value) for element, path, value in found]
+
+    def find(self, path: str) -> list[Row]:
+        """The elements at a rule's path, among the element, its ancestors and its descendants."""
+        rows = [*reversed(self.ancestors), *self.rows]
+        reached = {0}  # stands above the top element
+        for step in parse_path(path):
+            below, inside = [], set(reached)
+            for row in rows:
+                if (row[0] - row[2] if row[2] else 0) in inside:
+                    below.append(row)
+                    if not step.is_child:
+                        inside.add(row[0])
+            reached = {row[0] for row in below if step.fits(self.paths[row[3]].name, row[6] or 1)}
+            if step.attribute:
+                names = tuple(
+                    name for name in self.structure.attributes if name.lower() == step.attribute.lower()
+                )
+                values = self.attributes(names, with_ancestors=True)
+                reached &= {element for element, _, value in values if step.value in (None, value)}
+        return [row for row in rows if row[0] in reached]
+
+    def _fetch(self, build: Any, names: list[int], first_id: int, last_id: int) -> list[Any]:
+        database = self.session.database
+        values = {
+            "names": json.dumps(names) if database.backend == "sqlite" else names,
+            "document": self.tag.document.id,
+            "first_id": first_id,
+            "last_id": last_id,
+        }
+        return self.session.fetch(database.statement(build), values) if names else []
+
+    def _names(self) -> list[int]:
+        """The tag table is keyed by name first, so only names that can occur here are looked up."""
+        known = _names_below.setdefault(self.structure, {})
+        if self.tag.name not in known:
+            paths = set(waiting := list(self.structure.elements[self.tag.name]))
+            while waiting:
+                children = [child for child in waiting.pop().children if child not in paths]
+                paths.update(children)
+                waiting += children
+            known[self.tag.name] = sorted({path.name_id for path in paths})
+        return known[self.tag.name]

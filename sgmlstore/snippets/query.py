@@ -1,0 +1,97 @@
+"""What a snippet looks for."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+from sgmlstore.errors import Error
+from sgmlstore.snippets.entities import kind_asked_for
+from sgmlstore.snippets.finding import Finder, Span
+from sgmlstore.text.search_terms import STOP_WORDS, Term, parse_search, ranked_terms
+from sgmlstore.text.words import is_unspaced, words
+
+# Later terms are not looked for, so that a pasted page as a query costs no more than a long question.
+MOST_TERMS = 100
+_HEAVIEST = 100
+
+_QUESTION_WORD = re.compile(
+    r"\b(?:what|which|who|whom|whose|when|where|why|how)\b|[何誰]|いつ|ど[このれちん]|なぜ"
+)
+_AUXILIARY = re.compile(r" (?:is|are|was|were|do|does|did|has|have|can)\b")
+_HAN = re.compile("[\u3400-\u9fff]")
+_KANA = re.compile("[\u3041-\u309f]")
+# A pair with a kana in it is mostly grammar; a single kanji is only part of a word.
+_KANA_PAIR, _SINGLE_KANJI = 0.15, 0.2
+_FEW_TERMS = 5
+
+
+@dataclass(frozen=True)
+class Weights:
+    """How much each kind of evidence counts."""
+
+    query: float = 1.0
+    related: float = 0.5
+    entity: float = 1.0
+
+    def __post_init__(self) -> None:
+        for name, weight in vars(self).items():
+            if not (isinstance(weight, int | float) and 0 <= weight <= _HEAVIEST):
+                raise Error(f"the {name} weight must be a number from 0 to {_HEAVIEST}, not {weight!r}")
+
+
+@dataclass(frozen=True, slots=True)
+class Clue:
+    """A term to look for. One that is not `shown` is weak evidence and is not highlighted."""
+
+    term: Term
+    weight: float
+    shown: bool = True
+
+    def find(self, finder: Finder, language: str) -> list[Span]:
+        if self.term.stemmed:
+            return finder.stems(self.term.words[0], language)
+        return finder.phrases(self.term.words)
+
+
+class Query:
+    """A search's text, taken apart once for all its snippets."""
+
+    def __init__(self, text: str, language: str, weights: Weights, related: Iterable[Term] = ()) -> None:
+        self.language, self.weights = language, weights
+        terms = ranked_terms(parse_search(text))[:MOST_TERMS]
+        suggested = [Clue(term, weights.related) for term in related if term not in terms]
+        self.clues = [clue for clue in _query_clues(terms, weights.query) + suggested if clue.weight]
+        asking = _QUESTION_WORD.search(text.lower())
+        self.is_question = asking is not None or text.endswith(("?", "？"))
+        self.asks_for = kind_asked_for(text)
+        # An answer tends to stand beside the terms that stand beside the question word.
+        self.term_before = self.term_after = None
+        if asking:
+            self.term_before = self._first_clue(reversed(parse_search(asking.string[: asking.start()])))
+            after = asking.string[asking.end() :]
+            if not _AUXILIARY.match(after):
+                self.term_after = self._first_clue(parse_search(after)[:3])
+        spoken = [word for word in words(text)[:MOST_TERMS] if not is_unspaced(word)]
+        # The query's own wording, with spaces around it as it would stand in a folded sentence.
+        self.exact_words = [f" {word} " for word in dict.fromkeys(spoken) if word not in STOP_WORDS]
+        self.stop_words = [f" {word} " for word in dict.fromkeys(spoken) if word in STOP_WORDS]
+        self.pairs = [f" {first} {second}" for first, second in dict.fromkeys(pairwise(spoken))]
+
+    def _first_clue(self, terms: Iterable[Term]) -> int | None:
+        numbers = {clue.term: number for number, clue in enumerate(self.clues) if clue.shown}
+        return next((numbers[term] for term in terms if term in numbers), None)
+
+
+def _query_clues(terms: list[Term], weight: float) -> list[Clue]:
+    pairs = [term.words for term in terms if len(term.words) == 2]
+    # Among a few keywords, or with nothing better beside them, pairs with kana are words themselves.
+    grammar = {pair for pair in pairs if _KANA.search("".join(pair))}
+    if len(grammar) == len(terms) or len(terms) <= _FEW_TERMS:
+        grammar.clear()
+    kanji = dict.fromkeys(word for pair in pairs for word in pair if _HAN.match(word))
+    return [
+        *(Clue(term, weight) for term in terms if term.words not in grammar),
+        *(Clue(term, weight * _KANA_PAIR, shown=False) for term in terms if term.words in grammar),
+        *(Clue(Term((word,)), weight * _SINGLE_KANJI, shown=False) for word in kanji),
+    ]

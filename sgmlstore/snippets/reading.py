@@ -1,0 +1,170 @@
+"""Stage 1: an element's content, less its stop elements, cut into passages."""
+
+import re
+from bisect import bisect_left
+from itertools import accumulate, pairwise
+
+from sgmlstore.snippets.content import Content
+from sgmlstore.snippets.kinds import Kind, kinds_of
+from sgmlstore.snippets.outline import Outline, Row
+from sgmlstore.snippets.rules import PathRule
+from sgmlstore.snippets.titles import own_title
+from sgmlstore.text.runs import is_letter_or_digit
+
+_STOP_ROLES = ("navigation", "banner", "contentinfo", "complementary", "search", "menu", "menubar")
+_STOP_ATTRIBUTES = frozenset({("aria-hidden", "true"), *(("role", role) for role in _STOP_ROLES)})
+_MENU_LIKE = re.compile(
+    r"(?<![a-z])(?:nav\w*|\w*menu|sidebar|breadcrumbs?|footer|toc|cookies?|pagination)(?![a-z])", re.I
+)
+# A passage with this much of its text in links is a menu's entry.
+_MOSTLY = 0.7
+# In running text, an element that only holds others is set apart if it has more words than this:
+# a list is, a key combination is not.
+_FEW_WORDS = 8
+
+
+def read_content(outline: Outline, rule: PathRule) -> Content:
+    return _Reader(outline, rule).read()
+
+
+class _Reader:
+    def __init__(self, outline: Outline, rule: PathRule) -> None:
+        self._outline, self._rule = outline, rule
+        self._kinds = kinds_of(outline.structure, outline.is_html)
+        self._title = own_title(outline, rule)
+        self._texts = list(outline.texts)
+        # A flag for each text row: whether it is part of the title, a link or something like a menu.
+        self._minor = bytearray(len(self._texts))
+
+    def read(self) -> Content:
+        self._choose_rows()
+        if not any(self._texts) and not (self._rule.content or self._rule.stop):
+            # A page that is all navigation is still better shown than not.
+            self._texts = self._outline.texts
+        return self._passages()
+
+    def _choose_rows(self) -> None:
+        outline, kinds, rule = self._outline, self._kinds, self._rule
+        inner = outline.rows[1:]
+        content = [row for path in rule.content for row in outline.find(path)]
+        stops = [row for row in inner if kinds[row[3]] is Kind.STOP]
+        minor = [self._title] if self._title else []
+        if outline.is_html:
+            main, unwanted, menus = self._by_attributes()
+            content = content or [row for row in inner if row[0] in main or kinds[row[3]] is Kind.MAIN]
+            stops += [row for row in inner if row[0] in unwanted]
+            minor += [row for row in inner if row[0] in menus or kinds[row[3]] is Kind.LINK]
+        # What holds the content is no stop element, whatever its name.
+        wanted = sorted(row[0] for row in content)
+        stops = [row for row in stops if bisect_left(wanted, row[0]) == bisect_left(wanted, row[0] + row[1])]
+        stops += [row for path in rule.stop for row in outline.find(path) if row[0] > outline.tag.id]
+        if content:
+            kept = [""] * len(self._texts)
+            for rows in self._text_rows(content + ([self._title] if self._title else [])):
+                kept[rows] = self._texts[rows]
+            self._texts = kept
+        for rows in self._text_rows(stops):
+            self._leave_out(rows)
+        for rows in self._text_rows(minor):
+            self._minor[rows] = b"\1" * (rows.stop - rows.start)
+
+    def _by_attributes(self) -> tuple[set[int], set[int], set[int]]:
+        """The ids of what an HTML page marks as its content and as none, and of what is named like a menu."""
+        main, unwanted, menus = set(), set(), set()
+        for element, name, value in self._outline.attributes(
+            ("role", "hidden", "aria-hidden", "class", "id")
+        ):
+            if (name, value) == ("role", "main"):
+                main.add(element)
+            elif name == "hidden" or (name, value) in _STOP_ATTRIBUTES:
+                unwanted.add(element)
+            elif name in ("class", "id") and _MENU_LIKE.search(value):
+                menus.add(element)
+        # A name such as `has-sidebar` is also given to what wraps the whole page.
+        half = self._outline.rows[0][5] / 2
+        return main, unwanted, menus - {row[0] for row in self._outline.rows if row[5] > half}
+
+    def _text_rows(self, elements: list[Row]) -> list[slice]:
+        """The text rows of each element that does not lie in another of them."""
+        found, reached = [], -1
+        for row in sorted(elements):
+            if row[0] > reached:
+                reached = row[0] + row[1]
+                found.append(self._outline.text_rows(row))
+        return found
+
+    def _leave_out(self, rows: slice) -> None:
+        texts = self._texts
+        if (
+            rows.start < rows.stop < len(texts)
+            and texts[rows.stop]
+            and is_letter_or_digit(texts[rows.stop][0])
+        ):
+            texts[rows.stop] = " " + texts[rows.stop]
+        texts[rows] = [""] * (rows.stop - rows.start)
+
+    def _blocks(self) -> list[tuple[int, Row]]:
+        """Where each stretch of running text begins: its first text row, and the block that it lies in.
+
+        A block is an element whose parent has no text of its own, or one whose name says so.
+        """
+        outline, kinds, ids = self._outline, self._kinds, self._outline.ids
+        top, html = outline.rows[0], outline.is_html
+        holders = set() if top[4] or html else {top[0]}
+        open_blocks = [top]
+        end = top[0] + top[1]
+        stretches = [(0, top)]
+        for row in outline.rows[1:]:
+            element, span, up, path, has_text, word_count, _ = row
+            if html:
+                if not (Kind.BLOCK <= kinds[path] <= Kind.TITLE or kinds[path] is Kind.MAIN):
+                    continue
+            elif not (
+                element - up in holders
+                or kinds[path] is Kind.BLOCK
+                or (word_count > _FEW_WORDS and not has_text and not kinds[path])
+            ):
+                continue
+            while end < element:
+                open_blocks.pop()
+                stretches.append((bisect_left(ids, end), open_blocks[-1]))
+                end = open_blocks[-1][0] + open_blocks[-1][1]
+            if not has_text:
+                holders.add(element)
+            open_blocks.append(row)
+            end = element + span
+            stretches.append((bisect_left(ids, element), row))
+        while len(open_blocks) > 1:
+            closed = open_blocks.pop()
+            stretches.append((bisect_left(ids, closed[0] + closed[1]), open_blocks[-1]))
+        stretches.append((len(ids), top))
+        return stretches
+
+    def _passages(self) -> Content:
+        content, texts, paths, kinds = Content(), self._texts, self._outline.paths, self._kinds
+        passages: list[str] = []
+        headings = []
+        last_depth = common = 0
+        stretches = self._blocks()
+        for (first, row), (stop, _) in pairwise(stretches):
+            depth = paths[row[3]].depth
+            if depth < common:
+                common = depth
+            if first == stop or not (text := "".join(texts[first:stop]).lstrip()):
+                continue
+            is_heading = Kind.HEADING <= kinds[row[3]] <= Kind.TITLE
+            if is_heading:
+                headings.append(len(passages))
+            if passages:
+                content.gaps.append(last_depth + depth - 2 * common + is_heading)
+            if self._minor.find(1, first, stop) >= 0:
+                in_links = sum(len(texts[each]) for each in range(first, stop) if self._minor[each])
+                if in_links >= _MOSTLY * len(text):
+                    content.minor.add(len(passages))
+            passages.append(text + "\n")
+            content.elements.append(row[0])
+            last_depth = common = depth
+        content.text = "".join(passages)
+        content.starts = [0, *accumulate(map(len, passages))]
+        content.headings = [content.starts[each + 1] for each in headings]
+        return content

@@ -1,0 +1,41 @@
+"""Stage 1: an element's title."""
+
+from sgmlstore.snippets.kinds import Kind, kinds_of
+from sgmlstore.snippets.outline import Outline, Row
+from sgmlstore.snippets.rules import PathRule
+
+_LONGEST_TITLE = 300
+# A title that is no child, as in DocBook's `info/title`, must stand among an element's first text rows.
+_OPENING = 5
+
+
+def own_title(outline: Outline, rule: PathRule) -> Row | None:
+    """The title inside the element: at the rule's path, or else its first heading."""
+    top = outline.rows[0]
+    if rule.title and (found := [row for row in outline.find(rule.title) if row[0] > top[0]]):
+        return found[0]
+    kinds = kinds_of(outline.structure, outline.is_html)
+    first = next((row for row in outline.rows if kinds[row[3]] is Kind.TITLE and row[5]), None)
+    if first is None or (top[4] and not outline.is_html):
+        return None
+    return first if _belongs_to(first, top) or outline.text_rows(first).start < _OPENING else None
+
+
+def title_text(outline: Outline, rule: PathRule) -> str | None:
+    """The element's title, or that of the nearest element around it that has one."""
+    title = own_title(outline, rule)
+    names = kinds_of(outline.structure, outline.is_html).title_names
+    for around in [] if title else outline.ancestors:
+        first = outline.first_named(names, around[0], outline.tag.id)
+        if first and first[5] and _belongs_to(first, around) and (outline.is_html or not around[4]):
+            title = first
+            break
+    if title is None:
+        return None
+    text = outline.text_of(title)
+    return text if len(text) <= _LONGEST_TITLE else text[: _LONGEST_TITLE - 1] + "…"
+
+
+def _belongs_to(title: Row, element: Row) -> bool:
+    """A child does; so does a document's first title, however deep in its header."""
+    return title[0] - title[2] == element[0] or not element[2]
