@@ -14,7 +14,8 @@ from benchmarks.questions.question import with_literals
 _ROW_END, _CELL_END = "␞", "␟"
 _PROLOG = (
     f"declare option output:item-separator '{_ROW_END}'; declare option output:indent 'no';"
-    f"declare function local:row($cells) {{ string-join(array:for-each($cells, string#1)?*, '{_CELL_END}') }};"
+    "declare function local:row($cells) "
+    f"{{ string-join(array:for-each($cells, string#1)?*, '{_CELL_END}') }};"
 )
 # Without white space, mixed content would lose the spaces between words.
 _SETTINGS = ["FTINDEX true", "CHOP false", "STRIPNS true", "XINCLUDE false", "CREATEFILTER *.page"]

@@ -88,12 +88,13 @@ QUESTIONS = [
     Question(
         "grouping",
         "SELECT stroke_count, COUNT(*) FROM character GROUP BY stroke_count",
-        f"for $s in {_CHARACTER}/misc/stroke_count group by $k := string($s) return local:row([$k, count($s)])",
+        f"for $s in {_CHARACTER}/misc/stroke_count group by $k := string($s) "
+        "return local:row([$k, count($s)])",
         XPath(f"{_CHARACTER}/misc/stroke_count", finish=counts),
     ),
     Question(
         "largest groups",
-        "SELECT reading, COUNT(*) FROM reading WHERE @r_type = :v GROUP BY reading ORDER BY 2 DESC, 1 LIMIT 10",
+        "SELECT reading, COUNT(*) FROM reading WHERE @r_type = :v GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10",
         "(for $r in //reading[@r_type = $v] group by $k := string($r) order by count($r) descending, $k "
         "return local:row([$k, count($r)]))[position() <= 10]",
         XPath(f"{_CHARACTER}/{_READING}[@r_type = $v]", finish=most_common(10)),

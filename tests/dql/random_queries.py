@@ -47,7 +47,7 @@ class _Writer:
     def query(self):
         grouped = self.chance(0.25)
         columns, group_by = self.grouped_columns() if grouped else (self.some(self.column, self.size + 1), "")
-        distinct = self.chance(0.08)
+        distinct = self.chance(0.08) and not any(column.startswith("MARKUP") for column in columns)
         text = f"SELECT {'DISTINCT ' * distinct}{', '.join(columns)} FROM {self.name(self.top)}"
         text += f" {self.alias}" if self.alias else ""
         if self.chance(0.8):
@@ -116,13 +116,13 @@ class _Writer:
     # Paths
 
     def name(self, node):
-        if self.chance(0.02):
-            node = self.pick(self.collection.elements)
         if ":" in node.name:
             return self.pick([node.name, node.name.partition(":")[2]])
         return node.name.upper() if self.chance(0.03) else node.name
 
     def step(self, node, size, wildcard=False):
+        if self.chance(0.02):
+            return self.name(self.pick(self.collection.elements))
         text = "*" if wildcard and self.chance(0.07) else self.name(node)
         if size > 0 and self.chance(0.2):
             if node.attributes and self.chance(0.6):
@@ -158,10 +158,13 @@ class _Writer:
         if not top.descendants or self.chance(0.1):
             return self.alias if self.alias and top is self.top else self.step(top, size), top
         node = self.pick(top.descendants if self.chance(0.7) else top.children)
-        if size > 0 and self.chance(0.05):
+        if size > 0 and node.name != top.name and self.chance(0.05):
+            source = self.name(node) + self.pick(["", "", "", "[1]", "[@n]"])
             other = self.pick(top.descendants)
             direction = "NEXT" if other.order > node.order else "PREVIOUS"
-            return f"{direction}({self.step(node, size - 1)}, {self.step(other, size - 1)})", other
+            return f"{direction}({source}, {self.step(other, size - 1)})", other
+        if node.attributes and self.chance(0.03):
+            return f"*[@{self.pick(list(node.attributes))}]", node
         line = [*reversed(node.ancestors_up_to(top)), node]
         return self.steps(line[-self.pick([1, 1, 1, 1, 2, 2, 2, 3, 4]) :], size), node
 

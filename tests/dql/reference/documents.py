@@ -1,7 +1,7 @@
 """Elements, their text, and the facts that the structure table holds about them."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cached_property
 from itertools import count
 from unicodedata import category
@@ -25,7 +25,9 @@ class Node:
         self.ancestors = [parent, *parent.ancestors] if parent else []  # nearest first
         self.children = [Node(child, self, document, numbers) for child in source.iterchildren("*")]
         self.descendants = [node for child in self.children for node in (child, *child.descendants)]
-        self.attributes = {etree.QName(name).localname: value for name, value in source.attrib.items()}
+        self.attributes = {
+            etree.QName(name).localname: " ".join(value.split()) for name, value in source.attrib.items()
+        }
         self.own_texts = [source.text or "", *(child.source.tail or "" for child in self.children)]
         self.has_own_text = bool("".join(self.own_texts).strip())
 
@@ -72,15 +74,22 @@ class Collection:
         parser = etree.XMLParser(remove_comments=True, remove_pis=True)
         roots = [Node(etree.fromstring(xml, parser), None, name, numbers) for name, xml in documents.items()]
         self.elements = [node for root in roots for node in (root, *root.descendants)]
-        self._held = {(around.name, node.name) for node in self.elements for around in node.ancestors}
+        self._names = {node.name for node in self.elements}
+        self._held = defaultdict(set)
+        for node in self.elements:
+            for around in node.ancestors:
+                self._held[around.name].add(node.name)
         pairs = [((node.parent.name, node.name), node) for node in self.elements if node.parent]
         self._children = {pair for pair, _ in pairs}
         self._text_bearing = {pair for pair, node in pairs if node.has_own_text}
         times = Counter((pair, node.parent) for pair, node in pairs)
         self._repeating = {pair for (pair, _), number in times.items() if number > 1}
 
+    def stored_names(self, name):
+        return frozenset(filter(name.matches, self._names))
+
     def can_hold(self, node, name):
-        return any(outer == node.name and name.matches(inner) for outer, inner in self._held)
+        return any(map(name.matches, self._held[node.name]))
 
     def has_child(self, parent_name, name):
         return any(parent_name.matches(outer) and name.matches(inner) for outer, inner in self._children)

@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cache
 
 from tests.dql.reference.slots import Scope
-from tests.dql.reference.syntax import ANY, Constant, Path, Step, is_call, paths_in
+from tests.dql.reference.syntax import Constant, Path, Step, is_call, paths_in
 from tests.dql.reference.values import Found, holds
 
 
@@ -82,14 +82,16 @@ class Matcher:
                 return found[:1] if step.axis in ("next", "previous") else found
             case "same":
                 return self._passing([row[slot.other]] if row[slot.other] else [], step)
-            case "own":
-                return self._passing([top], step) or self._passing(top.descendants, step)
-            case "climb":
-                return self._from_common_element(slot, slot.bound, row)
-        return self._beside_namesake(slot, row)
+        return (
+            self._beside_namesake(slot, row)
+            if slot.other
+            else self._from_common_element(slot, slot.bound, row)
+        )
 
     def _from_common_element(self, slot, bound, row):
         top, step = row[bound[0]], slot.step
+        if slot.way == "own":
+            return self._passing([top], step) or self._passing(top.descendants, step)
         reached = [
             self._climbed(start, row[start], step.name, top)
             for start in bound
@@ -97,7 +99,7 @@ class Matcher:
         ]
         common = max(reversed(reached), key=lambda node: len(node.ancestors))
         around = common.ancestors_up_to(top)
-        if step.name != ANY and step.name.matches(common.name):
+        if step.name.matches(common.name):
             found = self._passing([common, *around], step)[:1]
         else:
             found = self._passing(common.descendants, step)

@@ -171,7 +171,7 @@ class _Parser:
         if name == "cast":
             value = self.closed(self.value(), "as")
             return self.closed(Call("cast", (value, Constant(self.name().text))))
-        if name == "count" and self.take("*"):
+        if name == "count" and self.peek(1) == ")" and self.take("*"):
             return self.closed(Call("count", ()))
         distinct = bool(self.take("distinct"))
         return self.closed(Call(name, self.listed(self.value), distinct))

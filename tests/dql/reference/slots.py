@@ -3,7 +3,7 @@
 from copy import copy
 from dataclasses import dataclass
 
-from tests.dql.reference.syntax import Name, Refused, Step
+from tests.dql.reference.syntax import ANY, Name, Refused, Step
 
 
 @dataclass(eq=False)
@@ -12,9 +12,8 @@ class Slot:
 
     from       it is the FROM element
     axis       along the step's axis, from `parent` if it has one
-    climb      from the lowest common element
-    own        FROM's name with a filter, in a column
-    namesake   another filter on the name of the column step `other`
+    climb      from the lowest common element; `other` is its namesake, if a column has one
+    own        likewise, but it is FROM's name with a filter, in a column
     same       the element of `other`, if it passes the step's filters and `parent` is present
     """
 
@@ -28,11 +27,11 @@ class Slot:
     @property
     def outside(self):
         """Whether its path starts at the top of the document."""
-        before = self.parent or self.other
+        before = self.parent or (self.other if self.way == "same" else None)
         return self.step.axis in ("root", "anywhere") or (before is not None and before.outside)
 
     def follows(self, slot):
-        return self is slot or (self.parent is not None and self.parent.follows(slot))
+        return self is slot or (self.step.axis in ("child", "descendant") and self.parent.follows(slot))
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ class Scope:
     def __init__(self, collection, origin, alias=None):
         self.collection, self.alias = collection, alias
         self.origin = Slot("from", Step("first", origin))
-        self.columns = []  # a slot for each step written in a column, left to right
+        self.columns = []  # the slots that the columns bind, left to right
         self.column_slots = {}  # by the slot before, and the step
         self.condition_slots = None
 
@@ -82,11 +81,20 @@ class Scope:
             self.columns += [slot for slot in slots if slot is not self.origin and slot not in self.columns]
         return Route(tuple(slots) or (self.origin,), path.attribute, source)
 
+    def _meaning(self, name):
+        """Equal for two ways to write one name, such as with its prefix and without."""
+        name = self.origin.step.name if name == self.alias else name
+        return name if name == ANY else self.collection.stored_names(name) or name
+
+    def _key(self, parent, step):
+        return parent, step.axis, self._meaning(step.name), step.filters
+
     def _slot(self, parent, step):
+        key = self._key(parent, step)
         known = self.condition_slots if self.in_condition else self.column_slots
-        if (parent, step) not in known:
-            known[parent, step] = self._first(step) if step.axis == "first" else self._later(parent, step)
-        return known[parent, step]
+        if key not in known:
+            known[key] = self._first(step) if step.axis == "first" else self._later(parent, step)
+        return known[key]
 
     def _new(self, way, step, parent=None, other=None):
         return Slot(way, step, parent, other, (self.origin, *self.columns), self.in_condition)
@@ -95,27 +103,32 @@ class Scope:
         if self.in_condition:
             under = parent.other if parent and parent.way == "same" else parent
             for written in (step, Step(step.axis, step.name)):
-                if shared := self.column_slots.get((under, written)):
+                if shared := self.column_slots.get(self._key(under, written)):
                     unchanged = written == step and under is parent
                     return shared if unchanged else self._new("same", step, parent, shared)
         return self._new("axis", step, parent)
 
     def _first(self, step):
-        if step.name.same_as(self.origin.step.name) or step.name == self.alias:
+        if alike := self.column_slots.get(self._key(None, step)):
+            return alike
+        if step.name == ANY:
+            return self._new("axis", Step("descendant", ANY, step.filters), self.origin)
+        meaning = self._meaning(step.name)
+        namesake = next(
+            (slot for slot in self.columns[::-1] if self._meaning(slot.step.name) == meaning), None
+        )
+        if meaning == self._meaning(self.origin.step.name):
             step = Step("first", self.origin.step.name, step.filters)
             if not step.filters:
                 return self.origin
-            return self._new("same", step, other=self.origin) if self.in_condition else self._new("own", step)
-        if alike := self.column_slots.get((None, step)):
-            return alike
-        namesakes = [slot for slot in reversed(self.columns) if slot.step.name.same_as(step.name)]
-        for namesake in namesakes:
-            if step.filters in ((), namesake.step.filters):
-                return self._unambiguous(namesake)
-        for namesake in namesakes:
-            if self.in_condition and not namesake.step.filters:
-                return self._new("same", step, other=self._unambiguous(namesake))
-        return self._new("namesake", step, other=namesakes[0]) if namesakes else self._new("climb", step)
+            if self.in_condition:
+                return self._new("same", step, other=self.origin)
+            return self._new("own", step, other=namesake)
+        if namesake and not step.filters:
+            return self._unambiguous(namesake)
+        if namesake and self.in_condition and not namesake.step.filters:
+            return self._new("same", step, other=self._unambiguous(namesake))
+        return self._new("climb", step, other=namesake)
 
     def _unambiguous(self, slot):
         under_another = slot.step.axis in ("child", "descendant") and slot.parent is not self.origin

@@ -18,9 +18,6 @@ class Name:
         stored = stored if self.exact else stored.lower()
         return self == ANY or self.text in (stored, stored.rpartition(":")[2])
 
-    def same_as(self, other):
-        return self != ANY and self.text.lower() == other.text.lower()
-
 
 ANY = Name("*")
 
