@@ -41,8 +41,11 @@ def _index_words_on_sqlite(op: Operations) -> None:
 
 
 def _index_words_on_postgresql(op: Operations, schema: str | None) -> None:
-    terms = sa.text("array_to_tsvector(string_to_array(rtrim(words), ' '))")
-    op.create_index("sgmlstore_text_words", "sgmlstore_text", [terms], schema=schema, postgresql_using="gin")
+    for table, name, expression in [
+        ("sgmlstore_text", "words", "array_to_tsvector(string_to_array(rtrim(words), ' '))"),
+        ("sgmlstore_vocabulary", "trigrams", "string_to_array(trigrams, ' ')"),
+    ]:
+        op.create_index(f"{table}_{name}", table, [sa.text(expression)], schema=schema, postgresql_using="gin")
 
 
 def _tables(metadata: sa.MetaData, on_sqlite: bool) -> dict[str, sa.Table]:
@@ -69,7 +72,7 @@ def _tables(metadata: sa.MetaData, on_sqlite: bool) -> dict[str, sa.Table]:
     values = {"number?": sa.Double, "value?": TEXT, "long_value?": TEXT, "words?": TEXT}
     table("state", ["id"], {"id": sa.Integer, "next_document": ID, "next_id": ID, "shape": ID})
     table("setting", ["name"], {"name": TEXT, "value": TEXT})
-    table("source", ["name"], {"name": TEXT, "fingerprint": TEXT})
+    table("source", ["name"], {"name": TEXT, "fingerprint": TEXT, "names": TEXT})
     table(
         "document",
         ["id"],
@@ -106,7 +109,7 @@ def _tables(metadata: sa.MetaData, on_sqlite: bool) -> dict[str, sa.Table]:
     index("attribute", "value", ["name", "number", "value"], present="value")
     table("text", place, {"id": ID, "document": ID, "text": TEXT, "words?": TEXT})
     table("page", place, {"id": ID, "document": ID, "content": sa.LargeBinary})
-    table("vocabulary", ["id"], {"id": ID, "word": TEXT})
+    table("vocabulary", ["id"], {"id": ID, "word": TEXT, "count": ID, "trigrams?": TEXT})
     index("vocabulary", "word", ["word"], unique=True)
     table("rule", ["name"], {"name": TEXT, "definition": TEXT})
     table("related_word", ["word", "related"], {"word": TEXT, "related": TEXT})

@@ -21,15 +21,11 @@ from sqlalchemy import (
     text,
 )
 
+from sgmlstore.storage.constants import LONG_WORD, SEAM, SHORT_VALUE
+
+__all__ = ["LONG_WORD", "POSTGRESQL_TERMS", "PREFIX", "SEAM", "SHORT_VALUE", "Tables"]
+
 PREFIX = "sgmlstore_"
-
-# A text of up to this many characters stands in its row's `value`, where an index finds it.
-SHORT_VALUE = 80
-
-# In the word index, a text row's own words are followed by the next word of its document with SEAM in
-# front, so that a phrase is found across tags, and then by LONG_WORD if one of its words was shortened.
-SEAM = "¦"
-LONG_WORD = SEAM + SEAM
 
 # The expression that PostgreSQL's word index is built on; a query must repeat it to use the index.
 POSTGRESQL_TERMS = "array_to_tsvector(string_to_array(rtrim({words}), ' '))"
@@ -51,6 +47,7 @@ class Tables:
     """
 
     def __init__(self, backend: str, schema: str | None = None) -> None:
+        self.backend = backend
         self.metadata = MetaData(schema=schema)
         # PostgreSQL's keys carry the document, so that Citus can shard by it. The id alone is unique.
         place = ("id",) if backend == "sqlite" else ("document", "id")

@@ -1,0 +1,9 @@
+"""Constants of the tables' contents. They stand apart so that a load's workers need not import SQLAlchemy."""
+
+# A text of up to this many characters stands in its row's `value`, where an index finds it.
+SHORT_VALUE = 80
+
+# In the word index, a text row's own words are followed by the next word of its document with SEAM in
+# front, so that a phrase is found across tags, and then by LONG_WORD if one of its words was shortened.
+SEAM = "¦"
+LONG_WORD = SEAM + SEAM

@@ -1,0 +1,51 @@
+"""Inserting many rows."""
+
+from __future__ import annotations
+
+from math import nan
+from typing import TYPE_CHECKING
+
+import numpy as np
+from sqlalchemy import TableClause
+
+from sgmlstore.storage.loading.columns import Columns, cells, nulls
+
+if TYPE_CHECKING:
+    from sgmlstore.storage.session import Session
+
+# Few sizes of statement, so that each is prepared once.
+_ROWS_PER_STATEMENT = (256, 16, 1)
+
+
+def insert_rows(session: Session, table: TableClause, rows: Columns) -> None:
+    if not rows.size:
+        return
+    rows = Columns({name: column for name, column in rows.items() if not nulls(column).all()})
+    if session.database.backend == "sqlite":
+        _insert_on_sqlite(session, table, rows)
+    else:
+        session.copy(table, list(rows), zip(*map(cells, rows.values()), strict=True))
+
+
+def _insert_on_sqlite(session: Session, table: TableClause, rows: Columns) -> None:
+    grid = np.empty((rows.size, len(rows)), object)
+    for place, column in enumerate(rows.values()):
+        # sqlite3 looks for an adapter for every None and bool, which is slow. SQLite stores NaN as NULL.
+        grid[:, place] = column.view(np.uint8) if column.dtype == bool else column
+        if column.dtype == object:
+            grid[nulls(column), place] = nan
+    names, marks = ", ".join(f'"{name}"' for name in rows), f"({','.join('?' * len(rows))})"
+    cursor = session.link.dbapi.cursor()
+    for size in _ROWS_PER_STATEMENT:
+        whole = len(grid) - len(grid) % size
+        if whole:
+            # OR FAIL spares each statement a journal of its own; the transaction is undone anyway.
+            sql = f"INSERT OR FAIL INTO {table.name} ({names}) VALUES {','.join([marks] * size)}"
+            cursor.executemany(sql, grid[:whole].reshape(-1, size * len(rows)).tolist())
+        grid = grid[whole:]
+    cursor.close()
+
+
+def remove_from_fts(session: Session, table: TableClause, rows: Columns) -> None:
+    """A contentless FTS5 table forgets a row when it is told again what the row held."""
+    insert_rows(session, table, Columns({table.name: np.full(rows.size, "delete", object)}, **rows))

@@ -1,0 +1,62 @@
+"""Whether a file is as it was: its bytes, those of every file that reading it touched, and the options."""
+
+import json
+import os
+from collections.abc import Iterable
+from hashlib import sha256
+from pathlib import Path
+
+from sgmlstore.errors import ReadError
+from sgmlstore.readers.events import ReadOptions
+from sgmlstore.readers.sources import Source
+
+
+def content_digest(source: Source) -> str:
+    digest = sha256()
+    for block in source.blocks():
+        digest.update(block)
+    return digest.hexdigest()
+
+
+def dependencies_of(fingerprint: str) -> list[str]:
+    """The other files that were read."""
+    _, *dependencies = json.loads(fingerprint)
+    return dependencies
+
+
+class Fingerprints:
+    """Makes those of one load, reading a DTD that many files share only once.
+
+    A fingerprint is a JSON array: a digest, then the paths of the dependencies.
+    """
+
+    def __init__(self, options: ReadOptions) -> None:
+        folders = [os.path.realpath(path) for path in (*options.catalogs, *options.allow)]
+        self._settings = repr((options, folders, os.environ.get("SGML_CATALOG_FILES")))
+        self._digests: dict[str, str] = {}
+
+    def make(self, source: Source, content: str, dependencies: Iterable[str]) -> str:
+        paths = sorted(dependencies)
+        # The suffix may choose the syntax, and a text stream's encoding is known.
+        parts = (
+            self._settings,
+            source.suffix,
+            source.encoding,
+            content,
+            [self._digest(path) for path in paths],
+        )
+        return json.dumps([sha256(ascii(parts).encode()).hexdigest()[:32], *paths])
+
+    def is_unchanged(self, source: Source, fingerprint: str) -> bool:
+        try:
+            return fingerprint == self.make(source, content_digest(source), dependencies_of(fingerprint))
+        except ReadError:
+            return False
+
+    def _digest(self, path: str) -> str:
+        if path not in self._digests:
+            try:
+                self._digests[path] = content_digest(Source(path, Path(path))) if os.path.isfile(path) else ""
+            except ReadError:
+                self._digests[path] = ""
+        return self._digests[path]

@@ -1,0 +1,113 @@
+"""Taking stored sources out of every table, at a cost in proportion to their own size."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sqlalchemy import ColumnElement, Delete, Select, Table, bindparam, case, delete, func, literal, select
+
+from sgmlstore.storage.loading.sql import Extent, in_extent, is_listed, listed
+from sgmlstore.storage.loading.structure_edits import COUNTS, StructureEdits
+from sgmlstore.storage.loading.text_rows import count_words
+from sgmlstore.storage.loading.vocabulary_edits import VocabularyEdits
+from sgmlstore.storage.loading.word_index import stored_texts, unindex_texts
+from sgmlstore.storage.tables import Tables
+
+if TYPE_CHECKING:
+    from sgmlstore.storage.session import Session
+
+
+def remove_sources(
+    session: Session, sources: Iterable[str], structure: StructureEdits, vocabulary: VocabularyEdits
+) -> list[str]:
+    """Removes those of these sources that are stored, and tells which."""
+    database, wanted = session.database, {"sources": listed(session, sources)}
+    names_of = dict(session.fetch(database.statement(_names_of_sources), wanted))
+    if not names_of:
+        return []
+    extents: list[tuple[Extent, set[int]]] = []
+    for source, *bounds in session.fetch(database.statement(_extents_of_sources), wanted):
+        extent, names = Extent(*bounds), set()
+        if extents and extents[-1][0].last_document + 1 == extent.first_document:
+            before, names = extents.pop()
+            extent = extent._replace(first_document=before.first_document, first_id=before.first_id)
+        names.update(json.loads(names_of[source]))
+        extents.append((extent, names))
+    for extent, names in extents:
+        values = {**extent._asdict(), "names": listed(session, sorted(names))}
+        for texts in stored_texts(session, extent):
+            vocabulary.change_counts(count_words(texts["words"]), -1)
+            unindex_texts(session, texts)
+        for build in (_tag_counts, _attribute_counts):
+            counts = np.array(session.fetch(database.statement(build), values), np.int64)
+            counts = counts.reshape(-1, 1 + len(COUNTS))
+            structure.change_counts(counts[:, 0].tolist(), -counts[:, 1:])
+        for deletion in _DELETIONS:
+            session.fetch(database.statement(deletion), values)
+    session.fetch(database.statement(_delete_sources), wanted)
+    return list(names_of)
+
+
+def _names_of_sources(tables: Tables) -> Select[Any]:
+    source = tables.source.c
+    return select(source.name, source.names).where(is_listed(tables, source.name, "sources"))
+
+
+def _extents_of_sources(tables: Tables) -> Select[Any]:
+    document = tables.document.c
+    first = func.min(document.id)
+    return (
+        select(document.source, first, func.max(document.id))
+        .add_columns(func.min(document.first_id), func.max(document.last_id))
+        .where(is_listed(tables, document.source, "sources"))
+        .group_by(document.source)
+        .order_by(first)
+    )
+
+
+def _named_rows(tables: Tables, table: Table) -> ColumnElement[bool]:
+    return is_listed(tables, table.c.name, "names") & in_extent(tables, table)
+
+
+def _count_if(condition: ColumnElement[bool]) -> ColumnElement[int]:
+    return func.count(case((condition, 1)))
+
+
+def _tag_counts(tables: Tables) -> Select[Any]:
+    tag = tables.tag.c
+    return (
+        select(tag.path, func.count(), _count_if(tag.has_text), _count_if(tag.position == 2))
+        .add_columns(func.count(tag.words), _count_if(tag.value.is_(None)), func.sum(tag.word_count))
+        .where(_named_rows(tables, tables.tag))
+        .group_by(tag.path)
+    )
+
+
+def _attribute_counts(tables: Tables) -> Select[Any]:
+    attribute, none = tables.attribute.c, literal(0)
+    return (
+        select(attribute.path, func.count(), none, none, none, _count_if(attribute.value.is_(None)), none)
+        .where(_named_rows(tables, tables.attribute))
+        .group_by(attribute.path)
+    )
+
+
+def _delete_sources(tables: Tables) -> Delete:
+    return delete(tables.source).where(is_listed(tables, tables.source.c.name, "sources"))
+
+
+def _of_documents(document: ColumnElement[int]) -> ColumnElement[bool]:
+    return document.between(bindparam("first_document"), bindparam("last_document"))
+
+
+_DELETIONS = (
+    lambda tables: delete(tables.tag).where(_named_rows(tables, tables.tag)),
+    lambda tables: delete(tables.attribute).where(_named_rows(tables, tables.attribute)),
+    lambda tables: delete(tables.text).where(in_extent(tables, tables.text)),
+    lambda tables: delete(tables.page).where(in_extent(tables, tables.page)),
+    lambda tables: delete(tables.saved_snippet).where(_of_documents(tables.saved_snippet.c.document)),
+    lambda tables: delete(tables.document).where(_of_documents(tables.document.c.id)),
+)

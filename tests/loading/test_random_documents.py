@@ -1,0 +1,171 @@
+"""Seeded random documents, loaded in tiny stretches, against the plain rules."""
+
+from collections import Counter
+from itertools import groupby
+from random import Random
+
+import pytest
+
+from sgmlstore.readers.events import Findings, ReadOptions
+from sgmlstore.readers.read import read
+from sgmlstore.readers.sources import find_sources
+from sgmlstore.storage.loading import reading, spelling, stretch
+from sgmlstore.storage.loading.structure_edits import COUNTS
+from tests.loading import reference
+from tests.loading.tables import index_of, pages_of, rows_of
+
+TEXTS = [
+    *[
+        "print",
+        "ing",
+        "Ink",
+        "a",
+        "12",
+        "-3.5",
+        "e4",
+        "é",
+        "\u0301",
+        "\u00ad",
+        "½",
+        "㈱",
+        "印刷",
+        "か",
+        "\u3099",
+    ],
+    *[
+        "กำ",
+        "ำ",
+        "हि",
+        "ि",
+        "Ж",
+        ",",
+        ".",
+        "&amp;",
+        "&lt;",
+        "]]&gt;",
+        "&#13;",
+        "x" * 70,
+        "one two three " * 4,
+    ],
+    *[" ", " ", " ", "\n", "\u00a0", "\u3000", "\u200b"],
+]
+NAMES = {
+    "xml": ["a", "b", "c", "a", "p:d"],
+    "html": ["div", "p", "b", "i", "span", "br", "pre", "script", "style", "template", "svg", "textarea"],
+}
+
+
+def random_text(random):
+    return "".join(random.choices(TEXTS, k=random.choice([1, 1, 1, 2, 3, 8])))
+
+
+def random_element(random, syntax, depth):
+    name = random.choice(NAMES[syntax])
+    attributes = {
+        key: random_text(random) for key in random.sample(["k", "a", "n"], random.choice([0, 0, 1, 3]))
+    }
+    if name.startswith("p:") or random.random() < 0.1:
+        attributes["xmlns:p"] = random.choice(["urn:one", "urn:two"])
+    text_share, content = random.choice([0, 0.2, 0.6]), ""
+    for _ in range(random.randrange(6) if depth else 1):
+        if not depth or random.random() < text_share:
+            content += random_text(random)
+        elif random.random() < 0.15:
+            content += random.choice(["<!--c-->", " "])
+        else:
+            content += random_element(random, syntax, depth - 1)
+    spelt = "".join(f' {key}="{value}"' for key, value in attributes.items())
+    return f"<{name}{spelt}>{content}</{name}>"
+
+
+def merged(events):
+    return [
+        event
+        for is_text, run in groupby(events, lambda event: isinstance(event, str))
+        for event in (["".join(run)] if is_text else run)
+    ]
+
+
+def read_events(path):
+    [source] = find_sources(path)
+    documents = read(source, ReadOptions(), Findings())
+    return [merged(event for events in document.events for event in events) for document in documents]
+
+
+@pytest.fixture
+def dribbling_reader(monkeypatch):
+    """Hands events over three at a time, so that a stretch may end anywhere."""
+    named_events = reading._named_events
+
+    def dribble(*arguments):
+        for syntax, events in named_events(*arguments):
+            yield from ((syntax, events[start : start + 3]) for start in range(0, len(events), 3))
+
+    monkeypatch.setattr(reading, "_named_events", dribble)
+
+
+@pytest.mark.parametrize(("seed", "stretch_events"), [(1, 4), (2, 15), (3, 60), (4, 10_000)])
+def test_the_tables_follow_the_rules(store, tmp_path, monkeypatch, dribbling_reader, seed, stretch_events):
+    monkeypatch.setattr(reading, "STRETCH_EVENTS", stretch_events)
+    monkeypatch.setattr(stretch, "LONGEST_TEXT", 24)
+    monkeypatch.setattr(spelling, "PAGE_CHARACTERS", 150)
+    random = Random(seed)
+
+    def write(number):
+        syntax = "html" if number % 3 == 2 else "xml"
+        roots = (random_element(random, syntax, 3) for _ in range(random.choice([1, 1, 3])))
+        (tmp_path / f"{number}.{syntax}").write_text("".join(roots), "utf-8")
+
+    for number in range(9):
+        write(number)
+    store.load(tmp_path, encoding="utf-8")
+    for number in random.sample(range(9), 3):
+        write(number)
+    store.load(tmp_path, encoding="utf-8")
+    store.delete(random.choice(sorted(tmp_path.iterdir())))
+
+    assert_store_follows_the_rules(store)
+    assert store.check() == []
+
+
+def assert_store_follows_the_rules(store):
+    names = {row["id"]: row["name"] for row in rows_of(store, "name")}
+    paths, structure = {0: ""}, rows_of(store, "structure")
+    for row in structure:
+        paths[row["id"]] = f"{paths[row['parent']]}/{'@' * row['is_attribute']}{names[row['name']]}".lstrip(
+            "/"
+        )
+    tags, attributes = (
+        [row | {"name": names[row["name"]], "path": paths[row["path"]]} for row in rows_of(store, table)]
+        for table in ("tag", "attribute")
+    )
+    texts, index, vocabulary = rows_of(store, "text"), {}, Counter()
+    for source, documents in groupby(rows_of(store, "document"), lambda document: document["source"]):
+        for document, given in zip(documents, read_events(source), strict=True):
+            pages = pages_of(store, document["id"])
+            events = [event for page in pages for event in page.events()]
+            assert merged(events) == given
+            assert_namespaces_are_known(pages, reference.build(events, document["first_id"]))
+            rows = (
+                [row for row in table if row["document"] == document["id"]]
+                for table in (tags, attributes, texts)
+            )
+            own = reference.assert_tables_follow_the_rules(events, document, *rows)
+            index |= reference.index_rows(own)
+            vocabulary.update(word for found in own.values() for word in found)
+    assert index_of(store) == index
+    assert {row["word"]: row["count"] for row in rows_of(store, "vocabulary")} == vocabulary
+    stored = {paths[row["id"]]: Counter({count: row[count] for count in COUNTS}) for row in structure}
+    assert stored == reference.structure_counts(tags, attributes)
+    assert set(names) == {row["name"] for row in structure}
+
+
+def assert_namespaces_are_known(pages, nodes):
+    for node in nodes:
+        inherited = {
+            name: value
+            for above in reversed(node.upwards()[1:])
+            for name, value in zip(above.attributes[::2], above.attributes[1::2], strict=True)
+            if name.startswith("xmlns")
+        }
+        assert next(page for page in pages if page.last_id >= node.id).namespaces(node.id) == inherited
