@@ -1,23 +1,14 @@
 """The `sgmlstore` command: finds the subcommand, and turns failures into messages."""
 
 import sys
-from importlib import import_module
 from typing import Any
 
 import click
 
+from sgmlstore.cli.commands import COMMANDS, find_command
 from sgmlstore.cli.options import store_options
 from sgmlstore.cli.output import complain
 from sgmlstore.errors import Error
-
-# Each command's module and function, in the order of --help. Only the one that runs is imported.
-COMMANDS = {
-    "query": "query:query",
-    "list": "documents:list_documents",
-    "export": "documents:export",
-    "delete": "documents:delete",
-    "check": "maintenance:check",
-}
 
 INTERRUPTED = 130
 
@@ -27,11 +18,7 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        module, function = COMMANDS[cmd_name].split(":")
-        command: click.Command = getattr(import_module(f"sgmlstore.cli.{module}"), function)
-        return command
+        return find_command(cmd_name) if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -65,6 +52,4 @@ def sgmlstore(ctx: click.Context, /, **_: object) -> None:
         return
     if not sys.stdin.isatty():
         raise click.UsageError("Give a command. To run a script, pipe it into 'sgmlstore repl'.")
-    from sgmlstore.cli.repl import repl
-
-    ctx.invoke(repl)
+    ctx.invoke(find_command("repl"))

@@ -23,3 +23,15 @@ def check(store: Store) -> None:
     if problems:
         raise StoreError(f"the store is damaged: {counted(len(problems), 'problem')}")
     say("No problems found.")
+
+
+@click.command()
+@click.argument("target")
+@click.option("--to-schema", metavar="NAME", help="The PostgreSQL schema for the copy.")
+@with_store
+def copy(store: Store, target: str, to_schema: str | None) -> None:
+    """Copy the whole store into another database.
+
+    TARGET is a file or a URL that holds no documents yet. Names, element ids, rules and settings are kept.
+    """
+    say(f"Copied {counted(store.copy_to(target, schema=to_schema), 'document')}.")

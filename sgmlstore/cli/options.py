@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from sgmlstore.cli.output import WAITING, say
 from sgmlstore.formats import FORMATS
 
 if TYPE_CHECKING:
     from sgmlstore.store import Store
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# The key in click's `meta` under which the REPL lends its Store to the commands that it runs.
+SHARED_STORE = "sgmlstore.store"
 
 format_option = click.option("-f", "--format", type=click.Choice(FORMATS), help="How to print the rows.")
 
@@ -35,17 +40,21 @@ def with_store(function: Callable[..., None]) -> Callable[..., None]:
     @wraps(function)
     def run(db: str | None, schema: str | None, **arguments: Any) -> None:
         with _open_store(db, schema) as store:
+            store.database.on_wait = lambda: say(WAITING)
             function(store, **arguments)
 
     return run
 
 
-def _open_store(db: str | None, schema: str | None) -> Store:
+def _open_store(db: str | None, schema: str | None) -> AbstractContextManager[Store]:
     from sgmlstore.store import Store
 
+    context = click.get_current_context()
+    if SHARED_STORE in context.meta and db is None and schema is None:
+        return nullcontext(context.meta[SHARED_STORE])
     # The options may also stand before the command's name.
-    outer = click.get_current_context().find_root().params
-    return Store(outer["db"] if db is None else db, schema=schema or outer["schema"])
+    outer = context.find_root().params
+    return Store(outer.get("db") if db is None else db, schema=schema or outer.get("schema"))
 
 
 def name_and_value(text: str) -> tuple[str, str]:

@@ -2,12 +2,19 @@
 
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import click
 
 from sgmlstore.formats import Row, render
-from sgmlstore.text.terminal import harmless
+from sgmlstore.text.terminal import cell_width, harmless
+
+# The key in click's `meta` by which the REPL asks for a pager.
+PAGED = "sgmlstore.paged"
+_PROMPT_LINES = 3
+
+WAITING = "Waiting for another writer to finish ..."
 
 
 def screen_width() -> int | None:
@@ -17,9 +24,25 @@ def screen_width() -> int | None:
 
 def write(chunks: Iterable[str]) -> None:
     """Print data. A file or a pipe gets it exactly."""
-    for chunk in map(harmless, chunks) if sys.stdout.isatty() else chunks:
-        sys.stdout.write(chunk)
+    if sys.stdout.isatty():
+        chunks = map(harmless, chunks)
+        if click.get_current_context().meta.get(PAGED):
+            chunks = _unless_paged(chunks)
+    sys.stdout.writelines(chunks)
     sys.stdout.flush()
+
+
+def _unless_paged(chunks: Iterator[str]) -> list[str]:
+    """The text if it fits on the screen. If not, it goes to the pager, and nothing is left to print."""
+    width, room = shutil.get_terminal_size()
+    shown = []
+    for chunk in chunks:
+        shown.append(chunk)
+        room -= sum(1 + max(0, cell_width(line) - 1) // width for line in chunk.splitlines())
+        if room < _PROMPT_LINES:
+            click.echo_via_pager(chain(shown, chunks))
+            return []
+    return shown
 
 
 def print_rows(format: str | None, columns: Sequence[str], rows: Iterable[Row]) -> None:

@@ -1,0 +1,82 @@
+"""The REPL's dot commands. Most are commands of the command line, with their options."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import click
+
+from sgmlstore.cli.commands import find_command
+from sgmlstore.cli.output import say, write
+from sgmlstore.formats import FORMATS
+
+_BORROWED = {
+    ".structure": "structure",
+    ".documents": "list",
+    ".load": "load",
+    ".export": "export",
+    ".delete": "delete",
+}
+_KEYS = """
+A statement runs at a semicolon or an empty line. Tab completes, Ctrl-R searches
+the history, Ctrl-C cancels and Ctrl-D leaves. `.load --help` shows options.
+"""
+
+
+@dataclass(slots=True)
+class Settings:
+    format: str | None = None
+    timing: bool = False
+
+
+@click.command()
+@click.argument("format", metavar="[FORMAT]", type=click.Choice(["auto", *FORMATS]), required=False)
+@click.pass_obj
+def _format(settings: Settings, format: str | None) -> None:
+    """Show or set the format of query results."""
+    if format is None:
+        say(f"The format is {settings.format or 'auto'}. The choices are auto, {', '.join(FORMATS)}.")
+    else:
+        settings.format = None if format == "auto" else format
+
+
+@click.command()
+@click.argument("state", metavar="[on|off]", type=click.Choice(["on", "off"]), required=False)
+@click.pass_obj
+def _timing(settings: Settings, state: str | None) -> None:
+    """Show how long each query takes."""
+    settings.timing = not settings.timing if state is None else state == "on"
+    say(f"Timing is {'on' if settings.timing else 'off'}.")
+
+
+@click.command()
+def _help() -> None:
+    """Show this list."""
+    context = click.get_current_context()
+    lines = []
+    for name, command in dot_commands().items():
+        usage = " ".join([name, *command.collect_usage_pieces(context)[1:]])
+        lines.append(f"{usage:21}{summary(command)}\n")
+    write([*lines, _KEYS])
+
+
+@click.command()
+def _quit() -> None:
+    """Leave."""
+    raise EOFError
+
+
+@cache
+def dot_commands() -> dict[str, click.Command]:
+    borrowed = {dotted: find_command(name) for dotted, name in _BORROWED.items()}
+    return {
+        **borrowed,
+        ".format": _format,
+        ".timing": _timing,
+        ".help": _help,
+        ".quit": _quit,
+        ".exit": _quit,
+    }
+
+
+def summary(command: click.Command) -> str:
+    return command.get_short_help_str(limit=80)

@@ -1,0 +1,190 @@
+"""What may be typed at the cursor: the names that fit the place, then functions and keywords."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from sgmlstore.dql.lexemes import AFTER_OPERAND, BEFORE_OPERAND, NAME, Lexeme, lexemes, name_of
+from sgmlstore.dql.names import matching
+from sgmlstore.dql.parse import FUNCTIONS
+from sgmlstore.storage.structure import PathNode, Structure
+
+_WORDS = ("name", "attribute", "function", "keyword")
+_UNQUOTED = re.compile(NAME)
+_FOLLOWERS = {
+    "": ("SELECT", "EXPLAIN"),
+    "EXPLAIN": ("SELECT",),
+    "GROUP": ("BY",),
+    "ORDER": ("BY",),
+    "NULLS": ("FIRST", "LAST"),
+    "IS": ("NULL", "NOT NULL"),
+    **dict.fromkeys(("AS", "LIMIT", "OFFSET", "ESCAPE"), ()),
+}
+_CONNECTIVES = [
+    f"{word} BY" if word in ("GROUP", "ORDER") else word
+    for word in AFTER_OPERAND
+    if word not in ("BY", "FIRST", "LAST")
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    """`text` replaces what stands from `start` to the cursor. `count` says how many are stored there."""
+
+    text: str
+    start: int
+    kind: Literal["element", "attribute", "function", "keyword"]
+    count: int | None = None
+
+
+@dataclass(slots=True)
+class _Scope:
+    """A query, a filter or a pair of brackets, with the path that is being read in it."""
+
+    origin: list[PathNode]  # the FROM element, or the filtered one
+    aliases: dict[str, list[PathNode]] = field(default_factory=dict)
+    path: list[PathNode] | None = None
+    separator: str = ""
+
+
+def complete(text: str, cursor: int, structure: Structure) -> list[Completion]:
+    """The completions of the word that ends at the cursor, commonest names first."""
+    pieces = list(lexemes(text))
+    before = [piece for piece in pieces if piece.start < cursor]
+    start = cursor
+    if before and before[-1].end >= cursor:
+        last = before[-1]
+        if last.kind in _WORDS and last.text != "*":
+            start = before.pop().start
+        elif last.kind != "mark":
+            return []
+    pieces = [piece for piece in pieces if piece.kind != "comment"]
+    read = sum(piece.kind != "comment" for piece in before)
+    typed = text[start:cursor]
+    previous = pieces[read - 1] if read and pieces[read - 1].text != ";" else None
+    keyword = "" if previous is None else previous.text.upper() if previous.kind == "keyword" else None
+
+    if keyword is not None and keyword in _FOLLOWERS:
+        return _words(_FOLLOWERS[keyword], "keyword", typed, start)
+    if previous is not None and previous.ends_operand:
+        return _words(_CONNECTIVES, "keyword", typed, start) if typed else []
+    if keyword == "FROM":
+        return _names(_below(structure.roots, with_self=True), "element", typed, start)
+    scope = _scope_at(pieces, read, structure)
+    elements = _names(_candidates(scope, structure), "element", typed, start)
+    owners = scope.path if scope.separator else scope.origin
+    if scope.separator == "//":
+        owners = _below(structure.roots if owners is None else owners, with_self=True)
+    on_owners = [attribute for owner in owners or () for attribute in owner.attributes]
+    found = elements + _names(on_owners, "attribute", typed, start)
+    if typed and not scope.separator:
+        found += _words(
+            [f"{name}(" for name in (*FUNCTIONS, "CAST", "NEXT", "PREVIOUS")], "function", typed, start
+        )
+        starters = ["DISTINCT"] * (keyword == "SELECT") + ["NOT", "CASE"]
+        found += _words(starters + ["SELECT"] * (pieces[read - 1].text == "("), "keyword", typed, start)
+    return found
+
+
+def _scope_at(pieces: list[Lexeme], count: int, structure: Structure) -> _Scope:
+    """Follow the paths through the first `count` pieces."""
+    scopes = [_Scope([])]
+    for index, piece in enumerate(pieces[:count]):
+        scope = scopes[-1]
+        if piece.kind == "keyword" and piece.text.upper() == "SELECT":
+            scopes[-1] = _from_clause(pieces[index:], structure)
+        elif piece.kind == "name":
+            aliased = None if scope.separator else scope.aliases.get(piece.text.casefold())
+            scope.path, scope.separator = aliased or _named(_candidates(scope, structure), piece.text), ""
+        elif piece.text in ("/", "//", "."):
+            divides = piece.text == "/" and scope.path is not None and pieces[index - 1].end < piece.start
+            scope.path, scope.separator = (None, "") if divides else (scope.path, piece.text)
+        elif piece.text in ("[", "("):
+            scopes.append(_Scope(scope.path or [] if piece.text == "[" else scope.origin, scope.aliases))
+        elif piece.text in ("]", ")") and len(scopes) > 1:
+            # NEXT(a, b) and PREVIOUS(a, b) stand for their last name.
+            inner = scopes.pop()
+            scopes[-1].path = inner.origin if piece.text == "]" else inner.path or []
+        else:
+            scope.path, scope.separator = ([] if piece.ends_operand else None), ""
+    return scopes[-1]
+
+
+def _from_clause(query: list[Lexeme], structure: Structure) -> _Scope:
+    depth = 0
+    for index, piece in enumerate(query[:-1]):
+        depth += (piece.text == "(") - (piece.text == ")")
+        if piece.text == ";":
+            break
+        if depth <= 0 and piece.kind == "keyword" and piece.text.upper() == "FROM":
+            origin = _named(_below(structure.roots, with_self=True), query[index + 1].text)
+            after = [later for later in query[index + 2 : index + 4] if later.text.upper() != "AS"]
+            return _Scope(
+                origin, {alias.text.casefold(): origin for alias in after[:1] if alias.kind == "name"}
+            )
+    return _Scope(structure.roots)
+
+
+def _candidates(scope: _Scope, structure: Structure) -> list[PathNode]:
+    """The elements that the next step could name."""
+    if not scope.separator:
+        return _below(scope.origin, with_self=True)
+    if scope.path is None:
+        return _below(structure.roots, with_self=True) if scope.separator == "//" else structure.roots
+    if scope.separator == "//":
+        return _below(scope.path, with_self=False)
+    return [child for node in scope.path for child in node.children]
+
+
+def _below(nodes: list[PathNode], *, with_self: bool) -> list[PathNode]:
+    found = dict.fromkeys(nodes if with_self else ())
+    waiting = list(nodes)
+    while waiting:
+        unseen = [child for child in waiting.pop().children if child not in found]
+        found.update(dict.fromkeys(unseen))
+        waiting += unseen
+    return list(found)
+
+
+def _named(nodes: list[PathNode], written: str) -> list[PathNode]:
+    names = matching(name_of(written), {node.name for node in nodes})
+    return [node for node in nodes if node.name in names]
+
+
+def _spellings(name: str) -> tuple[str, str]:
+    return name.casefold(), name.casefold().rpartition(":")[2]
+
+
+def _names(
+    nodes: Iterable[PathNode], kind: Literal["element", "attribute"], typed: str, start: int
+) -> list[Completion]:
+    sign = "@" if kind == "attribute" else ""
+    if typed and typed.startswith("@") != bool(sign):
+        return []
+    typed = typed.removeprefix("@")
+    counts: Counter[str] = Counter()
+    for node in nodes:
+        counts[node.name] += node.count
+    alike = Counter(name.casefold() for name in counts)
+    begun = typed.strip('"').casefold()
+    found = []
+    for name, count in counts.most_common():
+        if any(spelling.startswith(begun) for spelling in _spellings(name)):
+            bare = (
+                _UNQUOTED.fullmatch(name)
+                and alike[name.casefold()] == 1
+                and name.upper() not in BEFORE_OPERAND
+            )
+            spelt = name if bare and not typed.startswith('"') else f'"{name}"'
+            found.append(Completion(sign + spelt, start, kind, count))
+    return found
+
+
+def _words(
+    words: Iterable[str], kind: Literal["function", "keyword"], typed: str, start: int
+) -> list[Completion]:
+    """Keywords are offered in the case in which they were begun."""
+    spell = str.lower if typed.islower() else str
+    return [Completion(spell(word), start, kind) for word in words if word.startswith(typed.upper())]

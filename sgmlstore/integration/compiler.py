@@ -1,0 +1,185 @@
+"""SQLAlchemy statements as DQL.
+
+A table is the FROM element, under an alias so that a child of the same name cannot be taken for it. A column
+is a child (`title`), an attribute (`@id`), the element's own text (`#text`) or its id (`#id`).
+"""
+
+# SQLAlchemy's compiler is made to be subclassed, but most of its methods carry no annotations.
+# mypy: allow-untyped-calls
+
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any, NoReturn
+
+from sqlalchemy import ColumnClause, Label, Select, Subquery, TableClause, exc, func
+from sqlalchemy.sql import operators
+from sqlalchemy.sql.compiler import DDLCompiler, IdentifierPreparer, SQLCompiler
+
+from sgmlstore.dql.parse import FUNCTIONS
+from sgmlstore.integration.dbapi import READ_ONLY, NotSupportedError
+
+ID, TEXT = "#id", "#text"
+_ALIAS = "this"
+_NO_JOINS = "DQL reads one FROM element and has no joins; use a path, or join Store.select() in the database"
+_NOT_IN_A_PARAMETER = re.compile("[^A-Za-z0-9_]|^[0-9]")
+
+
+def _refuse(reason: str) -> NoReturn:
+    raise exc.NotSupportedError(None, None, NotSupportedError(reason))
+
+
+def _refusal(reason: str) -> Callable[..., Any]:
+    return lambda *arguments, **keywords: _refuse(reason)
+
+
+def _infix(word: str) -> Callable[..., str]:
+    def visit(compiler: SQLCompiler, binary: Any, operator: Any, **kw: Any) -> str:
+        text = f"{compiler.process(binary.left, **kw)} {word} {compiler.process(binary.right, **kw)}"
+        if binary.modifiers.get("flags"):
+            _refuse("DQL's REGEXP takes no flags")
+        if (escape := binary.modifiers.get("escape")) is not None:
+            text += " ESCAPE '{}'".format(escape.replace("'", "''"))
+        return text
+
+    return visit
+
+
+class ExactNames(IdentifierPreparer):
+    """Always quotes, since an unquoted name ignores case and prefix."""
+
+    def quote(self, ident: str, force: Any = None) -> str:
+        return self.quote_identifier(ident)
+
+
+class NoDefinitions(DDLCompiler):
+    process = _refusal(READ_ONLY)
+
+
+class DqlCompiler(SQLCompiler):
+    reads_table = False
+
+    def visit_table(self, table: TableClause, *arguments: Any, **kw: Any) -> str:
+        if self.stack and len(self.stack[-1]["asfrom_froms"]) > 1:
+            _refuse(_NO_JOINS)
+        self.reads_table = True
+        return f"{self.preparer.quote(table.name)} AS {_ALIAS}"
+
+    def visit_alias(self, alias: Any, *arguments: Any, **kw: Any) -> str:
+        if not isinstance(alias.element, TableClause):
+            _refuse("DQL has no subquery in FROM; to count distinct values, use func.count(distinct(column))")
+        return self.visit_table(alias.element)
+
+    def visit_column(self, column: ColumnClause[Any], *arguments: Any, **kw: Any) -> str:
+        spelt = super().visit_column(column, *arguments, **{**kw, "include_table": False})
+        if column.is_literal:
+            return spelt
+        if column.table is not None and self.stack and column.table not in self.stack[-1]["asfrom_froms"]:
+            _refuse("DQL has no correlated subqueries")
+        return {ID: f"ID({_ALIAS})", TEXT: _ALIAS}.get(column.name) or f"{_ALIAS}.{spelt}"
+
+    def visit_select(self, select_stmt: Select[Any], *arguments: Any, **kw: Any) -> str:
+        if self.stack and not kw.pop("after_in", False):
+            _refuse("DQL has subqueries only after IN")
+        return str(super().visit_select(select_stmt, *arguments, **kw))
+
+    def translate_select_structure(self, select_stmt: Select[Any], **kw: Any) -> Select[Any]:
+        """Unwrap `SELECT count(*) FROM (SELECT columns ...)`, which is how the ORM and paginators count."""
+        froms, columns = select_stmt.get_final_froms(), list(select_stmt.selected_columns)
+        if len(froms) != 1 or len(columns) != 1 or not isinstance(froms[0], Subquery):
+            return select_stmt
+        inner = froms[0].element
+        if (
+            _unlabelled(columns[0]).compare(func.count())
+            and isinstance(inner, Select)
+            and select_stmt.whereclause is None
+            and all(map(_keeps_each_row, (select_stmt, inner)))
+            and all(isinstance(_unlabelled(column), ColumnClause) for column in inner.selected_columns)
+        ):
+            return inner.with_only_columns(columns[0], maintain_column_froms=True).order_by(None)
+        return select_stmt
+
+    def bindparam_string(self, name: str, *arguments: Any, **kw: Any) -> str:
+        # A parameter is named after its column, and an element's name may hold what a parameter's may not.
+        spelt = _NOT_IN_A_PARAMETER.sub(lambda found: f"_{ord(found[0]):x}_", name)
+        if spelt != name:
+            kw["escaped_from"] = name
+        return super().bindparam_string(spelt, *arguments, **kw)
+
+    def limit_clause(self, select: Select[Any], **kw: Any) -> str:
+        clauses = {"LIMIT": select._limit_clause, "OFFSET": select._offset_clause}
+        return "".join(f" {word} {self.process(n, **kw)}" for word, n in clauses.items() if n is not None)
+
+    def visit_function(self, func: Any, *arguments: Any, **kw: Any) -> str:
+        if func.name.upper() not in FUNCTIONS and not hasattr(self, f"visit_{func.name.lower()}_func"):
+            _refuse(f"DQL has no function {func.name}; it has {', '.join(FUNCTIONS)}")
+        return super().visit_function(func, *arguments, **kw)
+
+    def visit_aggregate_strings_func(self, fn: Any, **kw: Any) -> str:
+        return f"STRING_AGG{self.function_argspec(fn, **kw)}"
+
+    def visit_char_length_func(self, fn: Any, **kw: Any) -> str:
+        return f"LENGTH{self.function_argspec(fn, **kw)}"
+
+    def visit_binary(self, binary: Any, *arguments: Any, **kw: Any) -> str:
+        if getattr(binary.operator, "__name__", "").startswith("bitwise"):
+            _refuse("DQL has no bitwise operators")
+        kw["after_in"] = binary.operator in (operators.in_op, operators.not_in_op)
+        return str(super().visit_binary(binary, *arguments, **kw))
+
+    def visit_truediv_binary(self, binary: Any, operator: Any, **kw: Any) -> str:
+        return f"CAST({self.process(binary.left, **kw)} AS REAL) / {self.process(binary.right, **kw)}"
+
+    def visit_ilike_case_insensitive_operand(self, element: Any, **kw: Any) -> str:
+        return self.process(element.element, **kw)
+
+    def visit_not_match_op_binary(self, binary: Any, operator: Any, **kw: Any) -> str:
+        return f"NOT ({self.visit_match_op_binary(binary, operator, **kw)})"
+
+    def visit_empty_set_op_expr(self, type_: Any, expand_op: Any, **kw: Any) -> str:
+        # SQLAlchemy brackets the whole of a NOT IN. In SQL an empty one holds for NULL too.
+        return ") OR (TRUE" if expand_op is operators.not_in_op else ""
+
+    def visit_typeclause(self, typeclause: Any, **kw: Any) -> str:
+        kinds = {int: "INTEGER", float: "REAL", Decimal: "NUMERIC", str: "TEXT"}
+        return kinds.get(typeclause.type.python_type) or _refuse("DQL casts only to numbers and text")
+
+    def visit_unsupported_compilation(self, element: Any, err: Exception, **kw: Any) -> NoReturn:
+        _refuse(f"DQL has no {element.__visit_name__}")
+
+    visit_ilike_op_binary = _infix("ILIKE")
+    visit_not_ilike_op_binary = _infix("NOT ILIKE")
+    visit_match_op_binary = _infix("MATCH")
+    visit_regexp_match_op_binary = _infix("REGEXP")
+    visit_not_regexp_match_op_binary = _infix("NOT REGEXP")
+
+    visit_insert = visit_update = visit_delete = for_update_clause = _refusal(READ_ONLY)
+    visit_savepoint = _refusal(READ_ONLY)
+    visit_join = _refusal(_NO_JOINS)
+    default_from = _refusal("a DQL query needs a FROM element")
+    visit_compound_select = _refusal("DQL has no UNION, INTERSECT or EXCEPT")
+    visit_cte = _refusal("DQL has no WITH")
+    visit_values = visit_tuple = _refusal("DQL has no tuples or VALUES")
+    visit_over = visit_withingroup = visit_funcfilter = _refusal("DQL has no OVER, WITHIN GROUP or FILTER")
+    visit_aggregateorderby = _refusal("DQL has no ORDER BY in an aggregate")
+    visit_collation = _refusal("DQL has no COLLATE: text compares by code point")
+    visit_extract = _refusal("DQL has no dates, and no EXTRACT")
+    fetch_clause = _refusal("DQL has no FETCH; use limit()")
+    visit_floordiv_binary = _refusal("DQL has no floor division; cast a quotient to Integer")
+    visit_regexp_replace_op_binary = _refusal("DQL has no regexp_replace")
+    visit_is_distinct_from_binary = visit_is_not_distinct_from_binary = _refusal(
+        "DQL has no IS DISTINCT FROM"
+    )
+
+
+def _unlabelled(column: Any) -> Any:
+    return column.element if isinstance(column, Label) else column
+
+
+def _keeps_each_row(select: Select[Any]) -> bool:
+    return not (
+        select._distinct
+        or select._group_by_clauses
+        or select._having_criteria
+        or select._has_row_limiting_clause
+    )

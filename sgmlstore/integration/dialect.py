@@ -1,0 +1,117 @@
+"""The SQLAlchemy dialect: `sgmlstore:///docs.db` and `sgmlstore+postgresql://host/db`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import URL, BigInteger, Connection, Text, exc
+from sqlalchemy.engine.default import DefaultDialect
+
+from sgmlstore import errors
+from sgmlstore.integration import dbapi
+from sgmlstore.integration.compiler import ID, TEXT, DqlCompiler, ExactNames, NoDefinitions
+from sgmlstore.integration.exceptions import translated
+from sgmlstore.integration.numbers import NUMBER_TYPES
+from sgmlstore.storage.structure import PathNode, Structure, structure_of
+
+if TYPE_CHECKING:
+    from sqlalchemy.engine.interfaces import ReflectedColumn, ReflectedPrimaryKeyConstraint
+
+# What a URL's query may say to the Store. The rest of it goes to the database.
+_STORE_OPTIONS = {"schema": str, "missing": str, "timeout": float}
+
+
+class SgmlstoreDialect(DefaultDialect):
+    """Element names are the tables. Statements are compiled to DQL, and run through the PEP 249 module."""
+
+    name = "sgmlstore"
+    driver = "dbapi"
+    statement_compiler = DqlCompiler
+    ddl_compiler = NoDefinitions
+    preparer = ExactNames
+    colspecs = NUMBER_TYPES
+    supports_statement_cache = True
+    supports_native_boolean = True
+    # A label could be taken for an element of the same name.
+    supports_simple_order_by_label = False
+
+    @classmethod
+    def import_dbapi(cls) -> Any:
+        return dbapi
+
+    def create_connect_args(self, url: URL) -> tuple[list[Any], dict[str, Any]]:
+        options = {
+            name: convert(url.normalized_query[name][-1])
+            for name, convert in _STORE_OPTIONS.items()
+            if name in url.query
+        }
+        backend = url.drivername.partition("+")[2] or "sqlite"
+        target = url.set(drivername=backend).difference_update_query(options)
+        return [None if backend == "sqlite" and not url.database else target], options
+
+    def do_execute(self, cursor: Any, statement: str, parameters: Any, context: Any = None) -> None:
+        # SQL keeps a row whose columns are all NULL. Text is DQL, and means what it means everywhere.
+        from_table = getattr(getattr(context, "compiled", None), "reads_table", False)
+        cursor.execute(statement, parameters, keep_empty=from_table)
+
+    def do_ping(self, dbapi_connection: Any) -> bool:
+        try:
+            _structure(dbapi_connection)
+        except errors.StoreError:
+            return False
+        return True
+
+    def _elements(self, connection: Connection) -> dict[str, list[PathNode]]:
+        try:
+            return _structure(connection.connection).elements
+        except errors.Error as error:
+            raise exc.OperationalError(None, None, translated(error)) from error
+
+    def _paths(self, connection: Connection, table_name: str) -> list[PathNode]:
+        if paths := self._elements(connection).get(table_name):
+            return paths
+        raise exc.NoSuchTableError(table_name)
+
+    def get_table_names(self, connection: Connection, schema: str | None = None, **kw: Any) -> list[str]:
+        return sorted(self._elements(connection))
+
+    def has_table(
+        self, connection: Connection, table_name: str, schema: str | None = None, **kw: Any
+    ) -> bool:
+        return table_name in self._elements(connection)
+
+    def get_columns(
+        self, connection: Connection, table_name: str, schema: str | None = None, **kw: Any
+    ) -> list[ReflectedColumn]:
+        """Its id, its text, its attributes, and the children of which no such element has two."""
+        paths = self._paths(connection, table_name)
+        children = [child for path in paths for child in path.children]
+        repeating = {child.name for child in children if child.repeated}
+        names = [
+            TEXT,
+            *(f"@{attribute.name}" for path in paths for attribute in path.attributes),
+            *(child.name for child in children if child.name not in repeating),
+        ]
+        columns: list[ReflectedColumn] = [
+            {"name": ID, "type": BigInteger(), "nullable": False, "default": None}
+        ]
+        for name in dict.fromkeys(names):
+            columns.append({"name": name, "type": Text(), "nullable": name != TEXT, "default": None})
+        return columns
+
+    def get_pk_constraint(
+        self, connection: Connection, table_name: str, schema: str | None = None, **kw: Any
+    ) -> ReflectedPrimaryKeyConstraint:
+        self._paths(connection, table_name)
+        return {"name": None, "constrained_columns": [ID]}
+
+    def _there_are_none(self, *arguments: Any, **kw: Any) -> list[Any]:
+        return []
+
+    get_foreign_keys = get_indexes = get_unique_constraints = get_check_constraints = _there_are_none
+    get_schema_names = get_view_names = _there_are_none
+
+
+def _structure(connection: Any) -> Structure:
+    with connection.store.database.read() as session:
+        return structure_of(session)
