@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 
     from sgmlstore.dql.explain import Explanation
     from sgmlstore.dql.parameters import Parameters
-    from sgmlstore.dql.rows import ElementForm, Result
+    from sgmlstore.dql.rows import Result
     from sgmlstore.dql.runner import Runner
+    from sgmlstore.dql.sql.statement import ElementForm
     from sgmlstore.extraction.api import Records, Rule, Rules
     from sgmlstore.readers.events import Syntax
     from sgmlstore.search import Hit
@@ -105,7 +106,9 @@ class Store:
         `elements` gives element columns as Elements, their "text" or their "markup".
         `keep_empty` keeps the rows in which every selected element is missing.
         """
-        return self._runner.run(dql, params, self.timeout if timeout is None else timeout, elements, keep_empty)
+        return self._runner.run(
+            dql, params, self.timeout if timeout is None else timeout, elements, keep_empty
+        )
 
     def explain(self, dql: str, params: Parameters = None) -> Explanation:
         """Where each name of a query meets the others, and the SQL."""

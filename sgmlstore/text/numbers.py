@@ -1,6 +1,7 @@
 """Which texts are numbers."""
 
 import re
+from decimal import Decimal
 from math import isfinite
 
 NUMBER_SYNTAX = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
@@ -13,3 +14,8 @@ def number_of(text: str) -> float | None:
         return None
     number = float(text)
     return number if isfinite(number) else None
+
+
+def number_text(number: float) -> str:
+    """A number spelt out, to 15 digits and with no exponent, as PostgreSQL's `numeric` does."""
+    return str(number) if isinstance(number, int) else format(Decimal(f"{number + 0.0:.15g}"), "f")

@@ -1,0 +1,34 @@
+"""How large a query may be. SQLite's parser and planner set the bounds; both databases keep to them."""
+
+from sgmlstore.dql.syntax import InQuery, Mistake, Node, Predicate, Step, children
+
+MAX_LENGTH = 1_000_000
+MAX_DEPTH = 40
+MAX_PREDICATES = 400
+MAX_STEPS = 1_000
+MAX_JOINS = 60
+MAX_PATTERN = 10_000
+MAX_SEARCH_TERMS = 300
+
+
+def check_length(text: str) -> None:
+    if len(text) > MAX_LENGTH:
+        raise Mistake(f"the query has {len(text):,} characters; the limit is {MAX_LENGTH:,}")
+
+
+def check_size(select: Node) -> None:
+    predicates = steps = 0
+    pending = [(select, 0)]
+    while pending:
+        node, depth = pending.pop()
+        predicates += isinstance(node, Predicate)
+        steps += isinstance(node, Step)
+        if depth > MAX_DEPTH:
+            raise Mistake(f"the query nests more than {MAX_DEPTH} levels deep", node)
+        if predicates > MAX_PREDICATES:
+            raise Mistake(f"the query has more than {MAX_PREDICATES} predicates; IN takes a long list", node)
+        if steps > MAX_STEPS:
+            raise Mistake(f"the query has more than {MAX_STEPS:,} steps", node)
+        pending += [(child, depth + 1) for child in children(node)]
+        if isinstance(node, InQuery):
+            pending.append((node.query, depth + 1))

@@ -1,0 +1,111 @@
+"""The values that a caller gives for `:name` and `?`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import date
+from decimal import Decimal
+from math import isfinite
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+from sgmlstore.dql.syntax import Call, Constant, Mistake, Node, Operation, Parameter
+from sgmlstore.storage.element import Element
+from sgmlstore.text.numbers import number_of, number_text
+
+Parameters: TypeAlias = Mapping[str, Any] | Sequence[Any] | None
+Scalar: TypeAlias = str | int | float | None
+Arguments: TypeAlias = dict[str | int, Any]
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+class Untyped(str):
+    """Text from a command line, which stands for a number wherever a number makes sense."""
+
+
+def arguments_for(wanted: Sequence[Parameter], given: Parameters) -> Arguments:
+    if isinstance(given, str | bytes):
+        raise Mistake("parameters go in a mapping or a list, not in a string")
+    offered: Mapping[Any, Any] = given if isinstance(given, Mapping) else dict(enumerate(given or ()))
+    arguments: Arguments = {}
+    for parameter in wanted:
+        if parameter.key not in offered:
+            which = (
+                f":{parameter.key}" if isinstance(parameter.key, str) else f"parameter {parameter.key + 1}"
+            )
+            raise Mistake(f"no value is given for {which}", parameter)
+        value = offered[parameter.key]
+        arguments[parameter.key] = value if type(value) is str else _plain(value, parameter)
+    if len(offered) > len(arguments) and offered is not given:
+        raise Mistake(f"the query takes {len(arguments)} parameters, but {len(offered)} are given")
+    return arguments
+
+
+def _plain(value: Any, parameter: Parameter) -> Any:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real | Decimal):
+        return float(value) if isfinite(value) else None
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, Element):
+        return value.text
+    if isinstance(value, list | tuple | set | frozenset):
+        return [_plain(item, parameter) for item in value]
+    raise Mistake(f"a parameter is text, a number or None, not {type(value).__name__}", parameter)
+
+
+def evaluate(node: Node, arguments: Arguments) -> Scalar:
+    """The value of a constant expression."""
+    if isinstance(node, Parameter):
+        value: Scalar | list[Scalar] = arguments[node.key]
+        if isinstance(value, list):
+            raise Mistake("a list stands only inside IN (...)", node)
+        return value
+    if isinstance(node, Constant):
+        return node.value
+    if isinstance(node, Call):
+        text = as_text(evaluate(node.arguments[0], arguments))
+        return text and (text.lower() if node.function == "LOWER" else text.upper())
+    assert isinstance(node, Operation)
+    convert: Any = as_text if node.operator == "||" else as_number
+    left, right = convert(evaluate(node.left, arguments)), convert(evaluate(node.right, arguments))
+    if left is None or right is None:
+        return None
+    result: Scalar = left + right if node.operator == "||" else left - right
+    return result
+
+
+def evaluate_list(items: Sequence[Node], arguments: Arguments) -> list[Scalar]:
+    """The values inside IN (...), where a parameter may stand for many."""
+    values: list[Scalar] = []
+    for item in items:
+        many = arguments[item.key] if isinstance(item, Parameter) else None
+        values += many if isinstance(many, list) else [evaluate(item, arguments)]
+    return values
+
+
+def compared_as(value: Scalar, operator: str) -> Scalar:
+    """Untyped text is a number, unless equality is asked of a spelling such as 007 or 1.10."""
+    if isinstance(value, Untyped) and (number := number_of(value)) is not None:
+        if operator not in ("=", "!=") or number_text(number) == value:
+            return number
+    return value
+
+
+def as_text(value: Scalar) -> str | None:
+    return value if value is None or isinstance(value, str) else number_text(value)
+
+
+def as_number(value: Scalar) -> float | None:
+    return number_of(value) if isinstance(value, str) else value
+
+
+def storable(text: str) -> str:
+    if _UNSTORABLE.search(text):
+        raise Mistake("a value holds a NUL character or is not valid Unicode; no stored text does")
+    return str(text)

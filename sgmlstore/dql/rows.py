@@ -1,0 +1,168 @@
+"""The last pass: the database's rows as a result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from html import escape
+from itertools import chain, islice, repeat
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
+
+from sgmlstore.storage.element import Element
+from sgmlstore.storage.markup import MarkupReader
+
+if TYPE_CHECKING:
+    from sgmlstore.dql.sql.run import Run
+    from sgmlstore.dql.sql.statement import Output
+    from sgmlstore.storage.session import Session
+
+Batch: TypeAlias = Sequence[tuple[Any, ...]]
+Snippeter: TypeAlias = Callable[["Session", int, str, int | None], str]
+
+_ROWS_IN_A_NOTEBOOK = 50
+
+
+class Row(tuple[Any, ...]):
+    """A tuple whose cells can also be had by column name: `row["title"]`, `row.title`."""
+
+    __slots__ = ()
+    _places: ClassVar[dict[str, int]] = {}
+
+    def __getitem__(self, key: Any) -> Any:
+        return tuple.__getitem__(self, self._places[key] if type(key) is str else key)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._places:
+            raise AttributeError(f"no column is named {name}; the columns are {', '.join(self._places)}")
+        return self[name]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _row, (tuple(self._places), tuple(self))
+
+    def keys(self) -> list[str]:
+        return list(self._places)
+
+
+@lru_cache(maxsize=256)
+def row_type(columns: tuple[str, ...]) -> type[Row]:
+    places = {name: place for place, name in enumerate(columns)}
+    # Elements may well be called `count` or `index`.
+    shadowed = {name: property(lambda row, n=name: row[n]) for name in ("count", "index") if name in places}
+    return type("Row", (Row,), {"__slots__": (), "_places": places, **shadowed})
+
+
+def _row(columns: tuple[str, ...], cells: tuple[Any, ...]) -> Row:
+    return row_type(columns)(cells)
+
+
+class Result:
+    """A query's rows, read from the database as they are asked for. Iterate once, or keep `all()`."""
+
+    def __init__(
+        self,
+        columns: tuple[str, ...],
+        kinds: tuple[str, ...],
+        batches: Iterator[Batch],
+        hints: Sequence[str] = (),
+    ) -> None:
+        self.columns, self.kinds, self.hints = list(columns), list(kinds), hints
+        self._batches = batches
+        # The first batch is read now, so that a failure is raised by the call that asked.
+        first = next(batches, ())
+        self._rows: Iterator[Row] = map(row_type(columns), chain(first, chain.from_iterable(batches)))
+
+    def __iter__(self) -> Iterator[Row]:
+        return self._rows
+
+    def __next__(self) -> Row:
+        return next(self._rows)
+
+    def all(self) -> list[Row]:
+        return list(self._rows)
+
+    def close(self) -> None:
+        self._rows = iter(())
+        if close := getattr(self._batches, "close", None):
+            close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _repr_html_(self) -> str:
+        shown = list(islice(self._rows, _ROWS_IN_A_NOTEBOOK + 1))
+        self._rows = chain(shown, self._rows)
+        head = "".join(f"<th>{escape(name)}</th>" for name in self.columns)
+        body = "".join(
+            "<tr>"
+            + "".join(f"<td>{'' if cell is None else escape(str(cell))}</td>" for cell in row)
+            + "</tr>"
+            for row in shown[:_ROWS_IN_A_NOTEBOOK]
+        )
+        more = f"<p>The first {_ROWS_IN_A_NOTEBOOK} rows.</p>" if len(shown) > _ROWS_IN_A_NOTEBOOK else ""
+        return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{more}"
+
+
+def _plain_number(number: float | None) -> float | None:
+    """Whole numbers as ints; others to 15 digits, past which the order of adding would show."""
+    if number is None or type(number) is int:
+        return number
+    number = float(number)
+    if not (number.is_integer() and abs(number) <= 2**53):
+        number = float(f"{number:.15g}")
+    return int(number) if number.is_integer() and abs(number) <= 2**53 else number
+
+
+def finished(
+    run: Run, outputs: Sequence[Output], snippet: Snippeter, batches: Iterable[Batch]
+) -> Iterator[Batch]:
+    """Batches with one cell for each column."""
+    if all(output.form in ("text", "integer") for output in outputs):
+        return iter(batches)
+    finishers = [_finisher(run, output, snippet) for output in outputs]
+
+    def finish(batch: Batch) -> Batch:
+        parts = zip(*batch, strict=True)
+        columns = [
+            each(*islice(parts, len(output.parts))) for each, output in zip(finishers, outputs, strict=True)
+        ]
+        return list(zip(*columns, strict=True))
+
+    return map(finish, batches)
+
+
+def _finisher(run: Run, output: Output, snippet: Snippeter) -> Callable[..., Iterable[Any]]:
+    session = run.session
+    if output.form == "element":
+        database = session.database
+
+        def elements(ids: Sequence[Any], texts: Sequence[str]) -> Iterable[Element | None]:
+            if None not in ids:
+                return map(Element, repeat(database), ids, texts)
+            return [
+                None if id is None else Element(database, id, text)
+                for id, text in zip(ids, texts, strict=True)
+            ]
+
+        return elements
+    if output.form == "number":
+        return lambda numbers: map(_plain_number, numbers)
+    if output.form == "any":
+        return lambda numbers, texts: [
+            t if n is None else _plain_number(n) for n, t in zip(numbers, texts, strict=True)
+        ]
+    if output.form == "markup":
+        markup = run.once(_markup_reader).markup
+        return lambda *places: [
+            None if each[0] is None else markup(*each) for each in zip(*places, strict=True)
+        ]
+    if output.form == "snippet":
+        words, length = (question(run) for question in output.questions)
+        return lambda ids: [None if id is None else snippet(session, id, words, length) for id in ids]
+    return lambda cells: cells
+
+
+def _markup_reader(run: Run) -> MarkupReader:
+    return MarkupReader(run.session)

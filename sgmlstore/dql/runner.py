@@ -1,0 +1,160 @@
+"""The passes in order: parse, resolve, build SQL, make rows. What each gives is kept for the next run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from sqlalchemy import Select
+
+from sgmlstore.dql.binding import Catalog
+from sgmlstore.dql.columns import column_names, hints
+from sgmlstore.dql.explain import Explanation, explanation
+from sgmlstore.dql.parameters import Parameters, arguments_for
+from sgmlstore.dql.parse import parse
+from sgmlstore.dql.resolve import Query, resolve
+from sgmlstore.dql.rows import Result, Snippeter, finished
+from sgmlstore.dql.sql.backend import Backend
+from sgmlstore.dql.sql.build import Build
+from sgmlstore.dql.sql.run import Plans, Question, Run
+from sgmlstore.dql.sql.statement import ElementForm, Output, plain_columns, result_columns, statement
+from sgmlstore.dql.syntax import Mistake
+from sgmlstore.errors import Error, QueryError, StoreError
+from sgmlstore.storage.database import Database, Statement
+from sgmlstore.storage.session import Session
+from sgmlstore.storage.structure import structure_of
+
+_QUERIES_KEPT = 500
+_parsed = lru_cache(_QUERIES_KEPT)(parse)
+
+
+@dataclass(slots=True)
+class Plan:
+    clause: Select[Any]
+    statement: Statement
+    parameters: dict[str, Question]
+    outputs: list[Output]
+    kinds: tuple[str, ...]
+
+    def values(self, run: Run) -> dict[str, Any]:
+        return {name: value(run) for name, value in self.parameters.items()}
+
+
+class Prepared:
+    """A query resolved against one shape of the structure. `elements` is None for one that other SQL will use."""
+
+    def __init__(self, text: str, catalog: Catalog, elements: ElementForm | None, keep_empty: bool) -> None:
+        self.written = _parsed(text)
+        self.catalog = catalog
+        self.query: Query = resolve(self.written.select, catalog, keep_empty)
+        self.columns = column_names(self.written.select, text)
+        self.hints = hints(self.query)
+        self._output_of = plain_columns if elements is None else result_columns(self.query, elements)
+        self._plans: Plans[Plan] = Plans()
+
+    def plan(self, run: Run) -> Plan:
+        plan = self._plans.find(run)
+        if plan is None:
+            database = run.session.database
+            build = Build(_backend(database.backend), self.catalog, run)
+            clause, outputs = statement(build, self.query, self._output_of)
+            compiled = database.prepare(clause)
+            used = {name: value for name, value in build.parameters.items() if name in compiled.defaults}
+            plan = Plan(clause, compiled, used, outputs, tuple(output.kind for output in outputs))
+            self._plans.add(build.answers, plan)
+        return plan
+
+
+def _backend(name: str) -> Backend:
+    if name == "sqlite":
+        from sgmlstore.dql.sql.sqlite import SQLite
+
+        return SQLite()
+    from sgmlstore.dql.sql.postgresql import PostgreSQL
+
+    return PostgreSQL()
+
+
+@contextmanager
+def mistakes_in(text: str) -> Iterator[None]:
+    try:
+        yield
+    except (Mistake, RecursionError, StoreError) as error:
+        raise _for_the_user(error, text) from None
+
+
+def _for_the_user(error: Exception, text: str) -> Error:
+    if isinstance(error, Mistake):
+        start, end = error.at or (None, 0)
+        return QueryError(error.cause, text, start, end - (start or 0))
+    # SQLite's parser has a small stack of its own, and no error code for it.
+    if isinstance(error, StoreError) and not str(error).endswith("parser stack overflow"):
+        return error
+    return QueryError("the query nests too deeply: use fewer filters, NOTs or subqueries inside one another")
+
+
+class Runner:
+    def __init__(self, database: Database, lenient: bool, snippet: Snippeter) -> None:
+        self.database = database
+        self._lenient, self._snippet = lenient, snippet
+        self._kept: tuple[int | None, dict[tuple[object, ...], Prepared]] = (None, {})
+
+    def prepared(
+        self, session: Session, text: str, elements: ElementForm | None, keep_empty: bool = False
+    ) -> Prepared:
+        shape, kept = self._kept
+        if shape != session.shape or len(kept) > _QUERIES_KEPT:
+            kept = {}
+            self._kept = session.shape, kept
+        key = (text, elements, keep_empty)
+        if (found := kept.get(key)) is None:
+            catalog = Catalog(structure_of(session), self._lenient)
+            found = kept[key] = Prepared(text, catalog, elements, keep_empty)
+        return found
+
+    def run(
+        self, text: str, given: Parameters, timeout: float | None, elements: ElementForm, keep_empty: bool
+    ) -> Result:
+        session = None
+        try:
+            written = _parsed(text)
+            if written.explain:
+                return Result(
+                    ("explanation",),
+                    ("text",),
+                    iter([[(line,) for line in self.explain(text, given).lines()]]),
+                )
+            arguments = arguments_for(written.parameters, given)
+            session = self.database.read(timeout)
+            prepared, run = self.prepared(session, text, elements, keep_empty), Run(session, arguments)
+            plan = prepared.plan(run)
+            batches = finished(
+                run, plan.outputs, self._snippet, session.stream(plan.statement, plan.values(run))
+            )
+            return Result(prepared.columns, plan.kinds, session.deliver(batches), prepared.hints)
+        except BaseException as error:
+            if session is not None:
+                session.close()
+            if isinstance(error, Mistake | RecursionError | StoreError):
+                raise _for_the_user(error, text) from None
+            raise
+
+    def planned(
+        self, text: str, given: Parameters, elements: ElementForm | None
+    ) -> tuple[Prepared, Plan, dict[str, Any]]:
+        """A query's plan and its parameters' values, as they are now."""
+        with mistakes_in(text):
+            arguments = arguments_for(_parsed(text).parameters, given)
+            with self.database.read() as session:
+                prepared, run = self.prepared(session, text, elements), Run(session, arguments)
+                plan = prepared.plan(run)
+                return prepared, plan, plan.values(run)
+
+    def explain(self, text: str, given: Parameters) -> Explanation:
+        prepared, plan, values = self.planned(text, given, "element")
+        return explanation(
+            prepared.query.rows.frame, prepared.catalog.first_steps, plan.statement.sql, values
+        )

@@ -1,0 +1,258 @@
+"""The ways in which an index can find the elements that satisfy one predicate."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from sqlalchemy import func, select
+
+from sgmlstore.dql import syntax as s
+from sgmlstore.dql.parameters import as_text
+from sgmlstore.dql.sql import likes, predicates, values, word_matches
+from sgmlstore.dql.sql.backend import ONE, ZERO, Sql, sql
+from sgmlstore.dql.sql.build import Build
+from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.ranges import of_variable
+from sgmlstore.dql.sql.run import Run
+from sgmlstore.dql.variables import Ref, Variable
+from sgmlstore.dql.word_queries import WordQuery
+from sgmlstore.storage.tables import SHORT_VALUE
+
+Way: TypeAlias = Callable[[Joins], Row]
+Keys: TypeAlias = Callable[[Joins, Row], list[Sql]]
+
+# How selective each kind of access tends to be; the first is tried first.
+ID, EQUALITY, WORDS, RANGE, PRESENCE = range(5)
+_LAST = "\U0010ffff" * SHORT_VALUE
+_LEAST_NUMBER = sql("-1.7976931348623157e308")
+
+
+@dataclass
+class Access:
+    predicate: s.Predicate
+    variable: Variable
+    kind: int
+    # Together they find each element that satisfies the predicate, once; if not `is_exact`, others too.
+    ways: list[Way]
+    is_exact: bool = False
+    # For the word index: what it is asked.
+    word_query: Callable[[Run], WordQuery | None] | None = None
+
+    def counter(self, build: Build) -> Callable[[Run, int], int]:
+        """A function that counts the index's entries for a run, up to a limit."""
+        if self.kind == PRESENCE:
+            return lambda _, limit: min(self.variable.count, limit)
+        build = build.apart()
+        most = build.bind(lambda _: None, "integer")
+        total: Sql = ZERO
+        for way in self.ways[:1] if self.word_query else self.ways:
+            joins = Joins(build)
+            if self.word_query:
+                build.backend.hits(joins, word_matches.bind_query(build, self.word_query))
+            else:
+                way(joins)
+            some = joins.select(ONE).limit(most).offset(ZERO).subquery(build.alias())
+            total = total + select(func.count()).select_from(some).scalar_subquery()
+        statement = build.database.prepare(select(total))
+
+        def count(run: Run, limit: int) -> int:
+            given = {name: value(run) for name, value in build.parameters.items()}
+            return min(limit, int(run.session.fetch(statement, {**given, "p1": limit})[0][0]))
+
+        return count
+
+
+def access_for(joins: Joins, predicate: s.Node, neighbours: Sequence[s.Node]) -> Access | None:
+    """`neighbours` are the conditions that hold together with the predicate."""
+    if not isinstance(predicate, s.Predicate):
+        return None
+    subject = predicate.subject
+    if isinstance(subject, s.Call) and subject.function in ("ID", "DOCUMENT"):
+        return _by_place(joins, predicate, subject)
+    if not isinstance(subject, Ref):
+        return None
+    variable = subject.variable
+    if isinstance(predicate, s.IsNull):
+        return _by_keys(predicate, variable, PRESENCE, lambda *_: []) if predicate.negated else None
+    if isinstance(predicate, s.Comparison) and s.is_constant(predicate.other) and predicate.operator != "!=":
+        return _by_comparison(joins, predicate, variable, neighbours)
+    if isinstance(predicate, s.InList) and not predicate.negated:
+        return _by_list(joins, predicate, variable)
+    if isinstance(predicate, s.Search) and not predicate.negated and predicate.operator != "REGEXP":
+        return _by_search(joins, predicate, variable)
+    return None
+
+
+def _by_keys(predicate: s.Predicate, variable: Variable, kind: int, *alternatives: Keys) -> Access:
+    def way(keys: Keys) -> Way:
+        def start(joins: Joins) -> Row:
+            row = joins.new_row_for(variable)
+            joins.add(row, [of_variable(joins, row, variable), *keys(joins, row)], fenced=True)
+            return row
+
+        return start
+
+    return Access(predicate, variable, kind, [*map(way, alternatives)])
+
+
+def _by_comparison(
+    joins: Joins, comparison: s.Comparison, variable: Variable, neighbours: Sequence[s.Node]
+) -> Access | None:
+    other, is_equality = comparison.other, comparison.operator == "="
+    kind = values.constant(joins, other, comparison.operator).kind
+    if kind == "text" and is_equality:
+        shape = joins.build.decide(lambda run: predicates.text_shape(as_text(run.value(other)) or ""))
+        if shape == "long":
+            return _by_pattern(joins, comparison, variable)
+        access = _by_keys(
+            comparison, variable, EQUALITY, lambda j, row: predicates.equals_text(j, row, other, shape)
+        )
+        access.is_exact = True
+        return access
+    if kind == "null" or (kind == "text" and variable.has_long):
+        return None
+    bounds = [
+        each
+        for each in neighbours
+        if isinstance(each, s.Comparison)
+        and each.subject == comparison.subject
+        and each.operator != "!="
+        and s.is_constant(each.other)
+        and (values.constant(joins, each.other, each.operator).kind == "text") == (kind == "text")
+    ]
+
+    def within_bounds(joins: Joins, row: Row) -> list[Sql]:
+        limits = [(each.operator, values.constant(joins, each.other, each.operator)) for each in bounds]
+        if kind == "text":
+            return [
+                row["number"].is_(None),
+                *(predicates.OPERATORS[op](row["value"], v.text) for op, v in limits),
+            ]
+        return [
+            row["value"].is_not(None),
+            *(predicates.OPERATORS[op](row["number"], v.number) for op, v in limits),
+        ]
+
+    alternatives = (within_bounds, _all_numbers) if kind == "text" else (within_bounds,)
+    return _by_keys(comparison, variable, EQUALITY if is_equality else RANGE, *alternatives)
+
+
+def _all_numbers(_: Joins, row: Row) -> list[Sql]:
+    """The index keeps numbers in their own order, so a range of text must look at them all."""
+    return [row["value"].is_not(None), row["number"] >= _LEAST_NUMBER]
+
+
+def _by_list(joins: Joins, predicate: s.InList, variable: Variable) -> Access | None:
+    items, one_of = predicates.listed(predicate), joins.build.backend.one_of
+
+    def numbers(run: Run) -> list[float]:
+        return items(run).numbers + items(run).texts_as_numbers
+
+    has_long, has_texts, has_numbers = joins.build.decide(
+        lambda run: (items(run).has_long, bool(items(run).texts), bool(numbers(run)))
+    )
+    alternatives: list[Keys] = []
+    if has_texts:
+        alternatives.append(
+            lambda j, row: [
+                row["value"].is_not(None),
+                row["number"].is_(None),
+                one_of(j, row["value"], lambda run: items(run).texts, "text"),
+            ]
+        )
+    if has_numbers:
+        alternatives.append(
+            lambda j, row: [row["value"].is_not(None), one_of(j, row["number"], numbers, "number")]
+        )
+    return _by_keys(predicate, variable, EQUALITY, *alternatives) if alternatives and not has_long else None
+
+
+def _by_search(joins: Joins, search: s.Search, variable: Variable) -> Access | None:
+    if joins.build.decide(lambda run: run.value(search.pattern) is None):
+        return None
+    if search.operator in ("LIKE", "ILIKE"):
+        return _by_prefix(joins, search, variable) or _by_pattern(joins, search, variable)
+    if variable.is_attribute:
+        return None
+    words = word_matches.Words(joins.build, search)
+    return Access(
+        search,
+        variable,
+        WORDS,
+        [words.join_matches],
+        True,
+        lambda run: words.wanted(run).all_of[0].within_a_row,
+    )
+
+
+def _by_prefix(joins: Joins, like: s.Search, variable: Variable) -> Access | None:
+    pattern = likes.Pattern(joins, like)
+
+    def start(run: Run) -> str:
+        return pattern.parsed(run).pieces[0]
+
+    # No number starts with a letter, so such texts lie together in the value index.
+    if (
+        like.operator != "LIKE"
+        or variable.has_long
+        or not joins.build.decide(lambda run: start(run)[:1].isalpha())
+    ):
+        return None
+
+    def keys(joins: Joins, row: Row) -> list[Sql]:
+        low, high = joins.build.bind(start, "text"), joins.build.bind(lambda run: start(run) + _LAST, "text")
+        return [row["number"].is_(None), row["value"].between(low, high)]
+
+    return _by_keys(like, variable, RANGE, keys)
+
+
+def _by_pattern(joins: Joins, predicate: s.Search | s.Comparison, variable: Variable) -> Access | None:
+    pattern = likes.Pattern(joins, predicate)
+    if variable.is_attribute or joins.build.decide(lambda run: pattern.word_query(run) is None):
+        return None
+    return Access(
+        predicate, variable, WORDS, [lambda j: pattern.join_matches(j, variable)], True, pattern.word_query
+    )
+
+
+def _by_place(joins: Joins, predicate: s.Predicate, call: s.Call) -> Access | None:
+    """ID(x) or DOCUMENT(x), equal to a constant or in a list."""
+    if isinstance(predicate, s.Comparison) and predicate.operator == "=" and s.is_constant(predicate.other):
+        items = predicates.listed(s.InList(call, (predicate.other,), False))
+    elif isinstance(predicate, s.InList) and not predicate.negated:
+        items = predicates.listed(predicate)
+    else:
+        return None
+    assert isinstance(call.arguments[0], Ref)
+    variable = call.arguments[0].variable
+
+    def ids(run: Run) -> list[int]:
+        return sorted(
+            {int(each) for each in items(run).numbers + items(run).texts_as_numbers if abs(each) < 2**62}
+        )
+
+    def in_documents(joins: Joins) -> Row:
+        document, row = joins.new_row(joins.build.tables.document), joins.new_row_for(variable)
+        joins.add(
+            document,
+            [joins.build.backend.one_of(joins, document["name"], lambda run: items(run).texts, "text")],
+        )
+        document.stand_in(document=document.id)
+        placed = joins.same_document(row, document) or [
+            row.id.between(document["first_id"], document["last_id"])
+        ]
+        joins.add(row, [of_variable(joins, row, variable), *placed])
+        return row
+
+    def with_ids(joins: Joins) -> Row:
+        row = joins.new_row_for(variable)
+        joins.build.backend.seek_ids(joins, row, of_variable(joins, row, variable), ids)
+        return row
+
+    if call.function == "DOCUMENT" and joins.build.decide(lambda run: bool(items(run).numbers)):
+        return None
+    return Access(
+        predicate, variable, *((ID, [with_ids]) if call.function == "ID" else (EQUALITY, [in_documents]))
+    )

@@ -1,0 +1,90 @@
+"""Joining the other way: from a variable's row to the variable that it hangs from."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import partial
+from itertools import pairwise
+
+from sgmlstore.dql.meeting import settled
+from sgmlstore.dql.sql import descent, filters
+from sgmlstore.dql.sql.backend import ZERO
+from sgmlstore.dql.sql.joins import Joins
+from sgmlstore.dql.sql.ranges import in_document_of, join_around, join_parent, of_variable
+from sgmlstore.dql.variables import Variable
+
+# Along these, a row's path alone says whether it has the elements above it.
+_DOWNWARD = ("child", "descendant", "attribute")
+
+
+def above(variable: Variable, present: Collection[Variable]) -> Variable | None:
+    """The variable that can be found from this one's row, if there is one."""
+    if variable.source is None or not variable.is_plain or variable.may_leave_frame:
+        return None
+    if variable.axis not in (*_DOWNWARD, "self", "holder", "top", "anywhere"):
+        return None
+    source = settled(variable.source, present)
+    return None if source.axis == "deepest" else source
+
+
+def ladder(variable: Variable, present: Collection[Variable]) -> list[Variable]:
+    """A variable, and those that can be found from it in turn."""
+    rungs = [variable]
+    while (upper := above(rungs[-1], present)) is not None:
+        rungs.append(upper)
+    return rungs
+
+
+def join_above(joins: Joins, lower: Variable, upper: Variable) -> None:
+    """Join the rows of `upper` from which the row of `lower` would be found. Filters are not tested."""
+    row = joins.row(lower)
+    if lower.axis == "self":
+        found = row
+    elif lower.axis in ("child", "attribute"):
+        found = join_parent(joins, row, lower.paths, upper)
+        joins.tests += [of_variable(joins, found, upper)] if len(upper.name_ids) == 1 else []
+        if lower.is_attribute:
+            found.stand_in(id=row.id, document=row.document)  # so that the order of the rows is seen to hold
+    elif lower.axis == "descendant":
+        found = join_around(joins, upper, row)
+    else:
+        found = joins.new_row_for(upper)
+        if lower.axis == "holder":
+            keys = [*joins.same_document(found, row), found.id.between(row.id, row["last"])]
+            tests = descent.holder_keys(joins, lower, row, found)
+        else:
+            keys, tests = (
+                in_document_of(joins, found, row),
+                [row["up"] == ZERO] if lower.axis == "top" else [],
+            )
+        joins.add(found, [of_variable(joins, found, upper), *keys], tests)
+    joins.rows[upper] = found
+
+
+def climb(joins: Joins, rungs: list[Variable]) -> None:
+    """From the first rung's row, join the others and test their filters.
+
+    Those at the top that a path can vouch for are joined only if something asks for them.
+    """
+    needed = max(
+        (
+            place
+            for place, rung in enumerate(rungs)
+            if rung.filters or (place and rungs[place - 1].axis not in _DOWNWARD)
+        ),
+        default=0,
+    )
+    for place, (lower, upper) in enumerate(pairwise(rungs), 1):
+        if place <= needed:
+            join_above(joins, lower, upper)
+        else:
+            joins.on_demand[upper] = partial(join_above, joins, lower, upper)
+    for rung in rungs[: needed + 1]:
+        joins.tests += filters.tests_of(joins, rung, joins.row(rung))
+
+
+def vouch(joins: Joins, rungs: list[Variable]) -> Variable:
+    """Once nothing more will be asked for: test the path of the highest rung that is joined, and give it."""
+    top = next(rung for rung in reversed(rungs) if rung in joins.rows)
+    joins.tests += joins.build.on_paths(joins.rows[top]["path"], top.paths, joins.build.namesakes(top))
+    return top

@@ -1,0 +1,134 @@
+"""What the compiler needs from a database that SQL does not spell the same way everywhere."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from sqlalchemy import ColumnElement, FromClause, Select, literal_column
+
+if TYPE_CHECKING:
+    from sgmlstore.dql.patterns import Like
+    from sgmlstore.dql.sql.joins import Joins, Row
+    from sgmlstore.dql.sql.run import Question
+    from sgmlstore.dql.word_queries import WordQuery
+
+Sql: TypeAlias = ColumnElement[Any]
+
+
+def sql(text: object) -> Sql:
+    """A fixed piece of SQL: a column, a keyword, or a number of the compiler's own. Never a user's value."""
+    return literal_column(str(text))
+
+
+NULL, ZERO, ONE, EMPTY, SPACE = map(sql, ("NULL", 0, 1, "''", "' '"))
+TRUE, FALSE = sql("(1 = 1)"), sql("(1 = 0)")
+
+
+class Backend(ABC):
+    # The columns that place a row, in the order of the tables' keys.
+    place: tuple[str, ...]
+
+    # Joins. The compiler chooses their order; each backend makes its database keep to it.
+
+    @abstractmethod
+    def join(self, left: FromClause, right: FromClause, on: Sql, optional: bool) -> FromClause: ...
+
+    @abstractmethod
+    def seek(self, table: FromClause, alias: str, keys: list[Sql]) -> tuple[FromClause, list[Sql]]:
+        """The rows with these keys, found anew for each row before them; and what is left to test."""
+
+    @abstractmethod
+    def seek_among(
+        self, joins: Joins, row: Row, named: Sql, places: Any, tests: list[Sql], optional: bool
+    ) -> None:
+        """Join the rows whose places a subquery gives, each once."""
+
+    @abstractmethod
+    def seek_ids(self, joins: Joins, row: Row, named: Sql, ids: Question) -> None:
+        """Start from the rows with these ids."""
+
+    @abstractmethod
+    def exists(self, subquery: Select[Any]) -> Sql: ...
+
+    @abstractmethod
+    def is_among(self, row: Row, places: Any) -> Sql:
+        """A test that never becomes the way to find the row."""
+
+    # Lists as one parameter.
+
+    @abstractmethod
+    def one_of(self, joins: Joins, value: Sql, values: Question, kind: str) -> Sql: ...
+
+    @abstractmethod
+    def each_integer(self, json_array: Sql, alias: str) -> FromClause:
+        """A table with the column `value`."""
+
+    @abstractmethod
+    def records(
+        self, json_array: Sql, alias: str, kinds: Mapping[str, str]
+    ) -> tuple[FromClause, dict[str, Sql]]:
+        """A table of a JSON array of objects, and its columns."""
+
+    @abstractmethod
+    def digits_at(self, digits: Sql, start: Sql, width: int) -> Sql:
+        """The number that some ASCII bytes of a blob spell."""
+
+    # Text and numbers.
+
+    @abstractmethod
+    def text_in(self, rows: Select[Any], text: Sql, order: Sql) -> Sql:
+        """The text rows that a select finds, joined, less a leading space; NULL if there are none."""
+
+    @abstractmethod
+    def joined(self, ordered: Select[Any], alias: str) -> Sql:
+        """The values of a select's one column, `part`, joined in its order."""
+
+    @abstractmethod
+    def joined_group(self, text: Sql, separator: Sql, order: Sequence[Sql]) -> Sql: ...
+
+    @abstractmethod
+    def function(self, name: str, *arguments: Sql) -> Sql:
+        """One of lower, upper, number, number_text, ln, sqrt, trunc, round, greatest and trim."""
+
+    @abstractmethod
+    def by_code_point(self, text: Sql) -> Sql: ...
+
+    @abstractmethod
+    def sort_keys(self, number: Sql, text: Sql, numbers_last: bool) -> list[Sql]:
+        """Keys that put numbers before other text. `numbers_last` says where NULL will sort among them."""
+
+    @abstractmethod
+    def like(self, text: Sql, pattern: Sql) -> Sql: ...
+
+    @abstractmethod
+    def spell_like(self, pattern: Like) -> str: ...
+
+    @abstractmethod
+    def regexp(self, text: Sql, pattern: Sql) -> Sql: ...
+
+    # The word index.
+
+    @abstractmethod
+    def spell_word_query(self, query: WordQuery) -> str: ...
+
+    @abstractmethod
+    def hits(self, joins: Joins, query: Sql, phrases: Callable[[], Sql] | None = None) -> Row:
+        """Join the text rows that a word query finds. `phrases` checks what the index cannot."""
+
+    @abstractmethod
+    def occurrences(self, joins: Joins, word: Sql) -> tuple[Row, Sql]:
+        """Join the text rows that have a word, with a count to add up."""
+
+    @abstractmethod
+    def add_apart(self, joins: Joins, row: Row, named: Sql) -> None:
+        """Start from the elements that have `words`, by the index of those."""
+
+    @abstractmethod
+    def row_words(self, text_row: Row) -> Sql:
+        """The word string of the words that start in a text row."""
+
+    @abstractmethod
+    def element_words(self, joins: Joins, row: Row) -> Sql:
+        """The word string of an element or attribute."""

@@ -1,0 +1,186 @@
+"""GROUP BY and aggregates.
+
+The groups' own rows and the rows of each aggregate's argument are laid end to end, each in columns of its
+own, and grouped once. So no aggregate multiplies another.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from sqlalchemy import BigInteger, Double, Select, Text, case, cast, func, select, union_all
+
+from sgmlstore.dql import syntax as s
+from sgmlstore.dql.resolve import Aggregated, Argument, Grouped, Query, Rows
+from sgmlstore.dql.sql import conditions, rows, statement, values
+from sgmlstore.dql.sql.backend import NULL, ONE, ZERO, Sql, sql
+from sgmlstore.dql.sql.build import Build
+from sgmlstore.dql.sql.joins import Joins
+from sgmlstore.dql.variables import Ref, references
+
+N = TypeVar("N", bound=s.Node)
+_TYPES: dict[str, Any] = {"t": Text, "n": Double, "i": BigInteger}
+
+
+class Groups:
+    """In the laid-out rows, a column's name ends in its type: t for text, n for a number, i for an integer."""
+
+    def __init__(self, build: Build, query: Query) -> None:
+        assert query.grouping is not None
+        self.joins = Joins(build)
+        self._build, self._grouping = build, query.grouping
+        self._count = len(query.rows.values)
+        self._kinds: dict[str, values.Kind] = {}
+        self._keys: list[str] = []
+        self._ties: list[str] = []
+        # Counts that the structure table has ready, by the column that would be counted.
+        self._ready: dict[str, Sql] = {}
+        self._parts: list[tuple[statement.Chooser, dict[str, Sql]]] = []
+        if self._count or self._grouping.counts_rows:
+            self._add_own_rows(query.rows)
+        for place, argument in enumerate(self._grouping.arguments):
+            self._add_argument(f"a{place}", argument)
+        self._having = [sql("count(own_i) > 0")] if self._count and len(self._parts) > 1 else []
+        if self._grouping.having is not None:
+            self._having.append(conditions.condition_sql(self.joins, self.known([self._grouping.having])[0]))
+
+    def _source(self, given: Rows) -> tuple[rows.RowJoins, dict[str, Sql]]:
+        scored = next(filter(statement.is_score, (n for each in given.values for n in s.walk(each))), None)
+        source = rows.RowJoins(self._build, given, scored=scored)
+        columns = {}
+        for place, node in enumerate(given.values[: self._count]):
+            value = values.value_of(source.joins, node)
+            self._kinds[f"g{place}"] = value.kind
+            columns |= _views(f"g{place}", value, text=True, number=value.kind != "text")
+        self._keys = list(columns)
+        return source, columns
+
+    def _add_own_rows(self, given: Rows) -> None:
+        source, columns = self._source(given)
+        ties = source.order() if self._count else []
+        identity = source.finish()
+        if not self._count and (ready := source.count_from_structure()) is not None:
+            self._ready["own_i"] = ready
+            return
+        chosen: statement.Chooser = source.joins.select
+        parts = list(columns.values())
+        if identity is not None:
+            chosen, (parts, ties) = statement.merged(self._build, chosen, identity, [parts, ties])
+        if self._count > 1 and len(ties) > 1 + len(self._build.backend.place):
+            # The least of each key need not come from one row, so the rows are numbered.
+            ties = [func.row_number().over(order_by=ties)]
+        self._ties = [f"o{place}_i" for place in range(len(ties))]
+        named = dict(zip([*columns, *self._ties], [*parts, *ties], strict=True))
+        self._parts.append((chosen, {**named, "own_i": ONE}))
+
+    def _add_argument(self, name: str, argument: Argument) -> None:
+        node, functions = argument.rows.values[-1], argument.functions
+        ends = list(dict.fromkeys(ref.variable for ref in references(node)))
+        argument.rows.one_of = ends if isinstance(node, Ref) else []
+        source, columns = self._source(argument.rows)
+        joins, groups = source.joins, list(columns.values())
+        value = values.value_of(joins, node)
+        self._kinds[name] = value.kind
+        wants_text = argument.distinct or not functions.isdisjoint({"MIN", "MAX", "STRING_AGG"})
+        columns |= _views(name, value, text=wants_text, number=not functions <= {"COUNT", "STRING_AGG"})
+        if "COUNT" in functions:
+            columns[f"{name}_c_i"] = ONE if isinstance(node, Ref) else case((value.native.is_not(None), ONE))
+        order = source.order() if "STRING_AGG" in functions else []
+        each_once = [joins.row(end)[column] for end in ends for column in ("id", "name") if joins.knows(end)]
+        if ends and not isinstance(node, Ref):
+            joins.tests.append(func.coalesce(*(joins.row(end).id for end in ends), NULL).is_not(None))
+        identity = source.finish()
+        if functions == {"COUNT"} and isinstance(node, Ref) and not argument.distinct and not self._count:
+            if (ready := source.count_from_structure()) is not None:
+                self._ready[f"{name}_c_i"] = ready
+                return
+        if argument.distinct:
+            identity = [*groups, columns[next(key for key in columns if key.startswith(f"{name}_"))]]
+        elif ends and (
+            self._count or identity is not None or not all(end.is_inside for end in ends) or _is_beside(node)
+        ):
+            identity = [*groups, *each_once]
+        chosen: statement.Chooser = joins.select
+        parts = list(columns.values())
+        if order:
+            parts.append(func.row_number().over(order_by=order))
+        if identity is not None:
+            chosen, (parts,) = statement.merged(self._build, chosen, identity, [parts])
+        self._parts.append((chosen, dict(zip([*columns, f"{name}_order_i"], parts, strict=False))))
+
+    def known(self, nodes: Sequence[N]) -> list[N]:
+        """The nodes, with values in place of their groups and aggregates."""
+
+        def replaced(node: Any) -> Any:
+            if isinstance(node, Grouped):
+                return values.Known(self._value(f"g{node.index}", lambda column: sql(column)))
+            if isinstance(node, Aggregated):
+                return values.Known(self._aggregate(node))
+            return s.map_children(node, replaced)
+
+        return [replaced(node) for node in nodes]
+
+    def _value(self, name: str, of: Any) -> values.Value:
+        kind = self._kinds[name]
+        if kind in values.NUMERIC:
+            return values.of_number(self.joins, of(f"{name}_{'i' if kind == 'integer' else 'n'}"), kind)
+        if kind == "text":
+            return values.of_text(self.joins, of(f"{name}_t"))
+        return values.Value(kind, lambda: of(f"{name}_t"), lambda: of(f"{name}_n"))
+
+    def _aggregate(self, call: Aggregated) -> values.Value:
+        joins, name, function = self.joins, f"a{call.argument}", call.function
+        if function == "COUNT":
+            column = "own_i" if call.argument is None else f"{name}_c_i"
+            return values.of_number(joins, self._ready.get(column, func.count(sql(column))), "integer")
+        kind = self._kinds[name]
+        number = sql(f"{name}_{'i' if kind == 'integer' else 'n'}")
+        if function in ("SUM", "AVG"):
+            return values.of_number(joins, getattr(func, function.lower())(cast(number, Double)))
+        text = self._value(name, sql).text
+        if function == "STRING_AGG":
+            separator = sql("','") if call.separator is None else values.constant(joins, call.separator).text
+            return values.of_text(
+                joins, self._build.backend.joined_group(text, separator, [sql(f"{name}_order_i")])
+            )
+        pick = func.min if function == "MIN" else func.max
+        if kind in values.NUMERIC:
+            return values.of_number(joins, pick(number), kind)
+        # Numbers come before other text, so the least is a number if there is one, the greatest only if all are.
+        other_text = pick(self._build.backend.by_code_point(case((number.is_(None), text))))
+        picked = pick(number) if function == "MIN" else case((other_text.is_(None), pick(number)))
+        spelt = func.coalesce(values.of_number(joins, picked).text, other_text)
+        return values.Value("any", lambda: spelt, lambda: picked)
+
+    def order(self) -> list[Sql]:
+        return [func.min(sql(name)) for name in self._ties]
+
+    def select(self, *columns: Sql) -> Select[Any]:
+        if not self._parts:
+            return select(*columns).where(*self._having)
+        names = list(dict.fromkeys(name for _, named in self._parts for name in named))
+        laid_out = [
+            chosen(*(named.get(name, cast(NULL, _TYPES[name[-1]])).label(name) for name in names))
+            for chosen, named in self._parts
+        ]
+        table: Any = union_all(*laid_out) if len(laid_out) > 1 else laid_out[0]
+        if orders := [sql(name) for name in names if name.endswith("_order_i")]:
+            # SQLite joins a group's texts in the order in which they come.
+            table = select(sql("*")).select_from(table.subquery(self._build.alias())).order_by(*orders)
+            table = table.limit(sql(2**62)).offset(ZERO)
+        grouped = (
+            select(*columns).select_from(table.subquery(self._build.alias())).group_by(*map(sql, self._keys))
+        )
+        return grouped.having(*self._having)
+
+
+def _views(name: str, value: values.Value, text: bool, number: bool) -> dict[str, Sql]:
+    if value.kind in values.NUMERIC:
+        return {f"{name}_{'i' if value.kind == 'integer' else 'n'}": value.number}
+    return ({f"{name}_t": value.text} if text else {}) | ({f"{name}_n": value.number} if number else {})
+
+
+def _is_beside(node: s.Node) -> bool:
+    """NEXT and PREVIOUS can find one element from many."""
+    return any(step.axis in ("next", "previous") for ref in references(node) for step in ref.steps)

@@ -1,0 +1,124 @@
+"""LIKE and ILIKE: the word index gives candidates, and their text is then checked."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from sqlalchemy import and_, case, func, or_, union_all
+
+from sgmlstore.dql import syntax as s
+from sgmlstore.dql.parameters import as_text
+from sgmlstore.dql.patterns import Like, parse_like
+from sgmlstore.dql.sql import values, word_matches
+from sgmlstore.dql.sql.backend import ONE, ZERO, Sql, sql
+from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.ranges import join_around, of_variable
+from sgmlstore.dql.sql.run import Run
+from sgmlstore.dql.sql.texts import text_of
+from sgmlstore.dql.variables import Ref, Variable
+from sgmlstore.dql.word_queries import WordQuery, like_query
+
+
+def _parsed(run: Run, predicate: s.Search | s.Comparison) -> Like:
+    if isinstance(predicate, s.Comparison):
+        return Like((as_text(run.value(predicate.other)) or "",), "")
+    escape = None if predicate.escape is None else as_text(run.value(predicate.escape))
+    pattern = as_text(run.value(predicate.pattern)) or ""
+    return parse_like(pattern, escape, predicate.operator == "ILIKE", predicate.pattern)
+
+
+def _query(run: Run, like: Like) -> WordQuery | None:
+    return like_query(run.session, like)
+
+
+class Pattern:
+    """A LIKE, or an equality with a long text, which is a pattern without wildcards."""
+
+    def __init__(self, joins: Joins, predicate: s.Search | s.Comparison) -> None:
+        self._build, self._predicate = joins.build, predicate
+        # A run asks for its pattern several times.
+        self._latest: tuple[dict[str | int, Any], Like] | None = None
+
+    def parsed(self, run: Run) -> Like:
+        latest = self._latest
+        if latest is None or latest[0] is not run.arguments:
+            latest = self._latest = run.arguments, _parsed(run, self._predicate)
+        return latest[1]
+
+    def word_query(self, run: Run) -> WordQuery | None:
+        return run.once(_query, self.parsed(run))
+
+    def matches(self, text: Sql) -> Sql:
+        backend = self._build.backend
+        if isinstance(self._predicate, s.Comparison):
+            return text == self._build.bind(lambda run: self.parsed(run).pieces[0], "text")
+        pattern = self._build.bind(lambda run: backend.spell_like(self.parsed(run)), "text")
+        return backend.like(
+            backend.function("lower", text) if self._predicate.operator == "ILIKE" else text, pattern
+        )
+
+    def candidates(self, variable: Variable, with_verdict: bool = False) -> Any:
+        """The places of the elements that may match; with a verdict, `sure` is 1 where one text row does."""
+        build = self._build
+        found = Joins(build)
+        hit = build.backend.hits(found, word_matches.bind_query(build, self.word_query))
+        sure = []
+        if with_verdict:
+            inner = Joins(build, found)
+            text = inner.new_row(build.tables.text)
+            inner.add(text, [*inner.same_document(text, hit), text.id == hit.id])
+            sure = [
+                case(
+                    (self.matches(func.ltrim(inner.select(text["text"]).scalar_subquery())), ONE), else_=ZERO
+                )
+            ]
+        element = join_around(found, variable, hit, strictly=False)
+        ways = [
+            found.select(*found.place(element), element["name"], *(each.label("sure") for each in sure))
+            if sure
+            else found.select(*found.place(element))
+        ]
+        if variable.has_apart:
+            apart, row = word_matches.apart_rows(build, variable)
+            ways.append(apart.select(*apart.place(row), *([row["name"], ZERO] if sure else [])))
+        return union_all(*ways) if len(ways) > 1 else ways[0]
+
+    def join_matches(self, joins: Joins, variable: Variable) -> Row:
+        """Start from the elements that match."""
+        build, row = self._build, joins.new_row_for(variable)
+        if variable.average_words > word_matches.LARGE and build.decide(
+            lambda run: self.parsed(run).is_infix
+        ):
+            # Putting a large element's text together costs more than all the rest.
+            found = joins.new_row(None)
+            keys = [sql(column) for column in (*build.backend.place, "name")]
+            each = Joins(build)
+            each.add_table(self.candidates(variable, with_verdict=True).subquery(found.alias))
+            joins.add_table(
+                each.select(*keys, func.max(sql("sure")).label("sure")).group_by(*keys).subquery(found.alias)
+            )
+            placed = [row["name"] == found["name"], *joins.same_document(row, found), row.id == found.id]
+            joins.add(row, placed, [or_(found["sure"] == ONE, self.matches(text_of(joins, row)))])
+        else:
+            tests = [self.matches(text_of(joins, row))]
+            build.backend.seek_among(
+                joins, row, of_variable(joins, row, variable), self.candidates(variable), tests, False
+            )
+        return row
+
+
+def test(joins: Joins, like: s.Search) -> Sql:
+    pattern, subject = Pattern(joins, like), like.subject
+    found = pattern.matches(values.value_of(joins, subject).text)
+    if (
+        isinstance(subject, Ref)
+        and not subject.variable.is_attribute
+        and joins.knows(subject.variable)
+        and subject.variable.has_long
+        and not word_matches.is_cheap_to_read(joins, subject.variable)
+        and joins.build.decide(lambda run: pattern.word_query(run) is not None)
+    ):
+        row = joins.row(subject.variable)
+        is_candidate = joins.build.backend.is_among(row, pattern.candidates(subject.variable))
+        found = case((is_candidate, found), else_=and_(row.id.is_(None), row.id == ZERO))
+    return ~found if like.negated else found

@@ -1,0 +1,194 @@
+"""The compiler's SQL on PostgreSQL and Citus."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Double,
+    FromClause,
+    Integer,
+    Join,
+    Numeric,
+    Select,
+    Text,
+    any_,
+    bindparam,
+    case,
+    cast,
+    column,
+    func,
+    select,
+    tuple_,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, JSON, TSQUERY, aggregate_order_by
+
+from sgmlstore.dql.patterns import Like
+from sgmlstore.dql.sql.backend import EMPTY, NULL, ONE, SPACE, ZERO, Backend, Sql, sql
+from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.run import Question, Run
+from sgmlstore.dql.sql.texts import rows_within
+from sgmlstore.dql.word_queries import Word, WordQuery
+from sgmlstore.storage.tables import POSTGRESQL_TERMS, SEAM, Tables
+from sgmlstore.text.numbers import NUMBER_SYNTAX
+
+_LIKE_SPECIAL = re.compile(r"[%_\\]")
+_OPERATORS = {"any": " | ", "all": " & ", "phrase": " & "}
+_TYPES: dict[str, Any] = {"text": Text, "number": Double, "integer": BigInteger}
+# `numeric` holds any exponent of four digits, and says whether a double can.
+_NUMBER = sql("'^" + NUMBER_SYNTAX.replace("[0-9]+)?", "0*[0-9]{1,4})?").replace("\\.", "[.]") + "$'")
+
+
+def _fenced(subquery: Select[Any]) -> Select[Any]:
+    # The planner misjudges ranges of ids badly. OFFSET keeps it from merging a subquery into its joins.
+    return subquery.offset(ZERO)
+
+
+class PostgreSQL(Backend):
+    place = ("document", "id")
+
+    def join(self, left: FromClause, right: FromClause, on: Sql, optional: bool) -> FromClause:
+        return Join(left, right, on, isouter=optional)
+
+    def seek(self, table: FromClause, alias: str, keys: list[Sql]) -> tuple[FromClause, list[Sql]]:
+        return _fenced(select(sql("*")).select_from(table.alias(alias)).where(*keys)).lateral(alias), []
+
+    def seek_among(
+        self, joins: Joins, row: Row, named: Sql, places: Any, tests: list[Sql], optional: bool
+    ) -> None:
+        place = joins.new_row(None)
+        unique = select(sql("document"), sql("id")).select_from(places.subquery(place.alias)).distinct()
+        found = Joins(joins.build, joins) if optional or joins.clause is not None else joins
+        found.add_table(unique.order_by(sql("document"), sql("id")).subquery(place.alias))
+        found.add(row, [named, row.document == place.document, row.id == place.id])
+        if found is joins:
+            row.stand_in(id=place.id, document=place.document)  # these are known to be in order
+            joins.tests += tests
+        else:
+            joins.add_table(_fenced(found.select(row["*"])).lateral(row.alias), tests, optional)
+
+    def seek_ids(self, joins: Joins, row: Row, named: Sql, ids: Question) -> None:
+        # The key starts with the document, so that is found first.
+        documents = joins.build.database.statement(_documents_of_ids)
+
+        def holding(run: Run) -> list[int]:
+            return [document for (document,) in run.session.fetch(documents, {"ids": ids(run)}) if document]
+
+        placed = [
+            self.one_of(joins, row.document, holding, "integer"),
+            self.one_of(joins, row.id, ids, "integer"),
+        ]
+        joins.add(row, [named, *placed], fenced=True)
+
+    def exists(self, subquery: Select[Any]) -> Sql:
+        return _fenced(subquery).exists()
+
+    def is_among(self, row: Row, places: Any) -> Sql:
+        return tuple_(row.document, row.id).in_(places)
+
+    def one_of(self, joins: Joins, value: Sql, values: Question, kind: str) -> Sql:
+        return value == any_(cast(joins.build.bind(values, None), ARRAY(_TYPES[kind])))
+
+    def each_integer(self, json_array: Sql, alias: str) -> FromClause:
+        array = cast(func.translate(json_array, sql("'[]'"), sql("'{}'")), ARRAY(Integer))
+        return func.unnest(array).table_valued("value", name=alias).render_derived(alias)
+
+    def records(
+        self, json_array: Sql, alias: str, kinds: Mapping[str, str]
+    ) -> tuple[FromClause, dict[str, Sql]]:
+        columns = (column(name, _TYPES[kind]) for name, kind in kinds.items())
+        rows = func.json_to_recordset(cast(json_array, JSON)).table_valued(*columns)
+        return rows.render_derived(alias, with_types=True), {name: sql(f"{alias}.{name}") for name in kinds}
+
+    def digits_at(self, digits: Sql, start: Sql, width: int) -> Sql:
+        spelt = func.encode(func.substr(digits, start, sql(width)), sql("'escape'"))
+        return cast(func.nullif(spelt, EMPTY), Integer)
+
+    def text_in(self, rows: Select[Any], text: Sql, order: Sql) -> Sql:
+        return func.nullif(func.ltrim(self.joined(rows.add_columns(text).order_by(order), ""), SPACE), EMPTY)
+
+    def joined(self, ordered: Select[Any], alias: str) -> Sql:
+        return func.array_to_string(func.array(ordered.scalar_subquery()), EMPTY)
+
+    def joined_group(self, text: Sql, separator: Sql, order: Sequence[Sql]) -> Sql:
+        return func.string_agg(text, aggregate_order_by(separator, *order))
+
+    def function(self, name: str, *arguments: Sql) -> Sql:
+        first = arguments[0]
+        if name in ("lower", "upper"):
+            return self.by_code_point(getattr(func, name)(first.collate("und-x-icu")))
+        if name == "number":
+            return _number_of(first)
+        if name == "number_text":
+            return cast(cast(first, Numeric), Text)
+        if name == "round":
+            return cast(func.round(cast(first, Numeric), cast(arguments[1], Integer)), Double)
+        call: Sql = getattr(func, "btrim" if name == "trim" else name)(*arguments)
+        return call
+
+    def by_code_point(self, text: Sql) -> Sql:
+        return text.collate("C")
+
+    def sort_keys(self, number: Sql, text: Sql, numbers_last: bool) -> list[Sql]:
+        other_text = self.by_code_point(case((number.is_(None), text)))
+        return [other_text, number] if numbers_last else [number, other_text]
+
+    def like(self, text: Sql, pattern: Sql) -> Sql:
+        return text.bool_op("LIKE")(pattern)
+
+    def spell_like(self, pattern: Like) -> str:
+        return pattern.spelt(lambda text: _LIKE_SPECIAL.sub(r"\\\g<0>", text), "%", "_")
+
+    def regexp(self, text: Sql, pattern: Sql) -> Sql:
+        return text.bool_op("~")(pattern)
+
+    def spell_word_query(self, query: WordQuery) -> str:
+        if isinstance(query, Word):
+            return f"'{query.word}'" + ":*" * query.is_prefix
+        return f"({_OPERATORS[query.kind].join(map(self.spell_word_query, query.parts))})"
+
+    def hits(self, joins: Joins, query: Sql, phrases: Callable[[], Sql] | None = None) -> Row:
+        row = joins.new_row(joins.build.tables.text)
+        terms = sql(POSTGRESQL_TERMS.format(words=f"{row.alias}.words"))
+        side_by_side = [] if phrases is None else [self.regexp(SPACE.concat(row["words"]), phrases())]
+        joins.add(row, [terms.bool_op("@@")(cast(query, TSQUERY)), *side_by_side], fenced=True)
+        return row
+
+    def occurrences(self, joins: Joins, word: Sql) -> tuple[Row, Sql]:
+        row = self.hits(joins, func.quote_literal(word))
+        return row, func.cardinality(func.array_positions(func.string_to_array(row["words"], SPACE), word))
+
+    def add_apart(self, joins: Joins, row: Row, named: Sql) -> None:
+        joins.add(row, [named, row["words"].is_not(None)])
+
+    def row_words(self, text_row: Row) -> Sql:
+        return func.split_part(text_row["words"], sql(f"'{SEAM}'"), ONE)
+
+    def element_words(self, joins: Joins, row: Row) -> Sql:
+        if row.is_attribute:
+            return row["words"]
+        rows, text_row = rows_within(joins, row.id, row)
+        joined = self.joined(rows.select(self.row_words(text_row)).order_by(text_row.id), "")
+        return func.coalesce(row["words"], joined)
+
+
+def _documents_of_ids(tables: Tables) -> Select[Any]:
+    document = tables.document.c
+    first = select(document.id).where(document.last_id >= sql("wanted")).order_by(document.last_id).limit(ONE)
+    wanted = func.unnest(cast(bindparam("ids", None), ARRAY(BigInteger))).alias("wanted")
+    return select(first.scalar_subquery()).select_from(wanted).distinct()
+
+
+def _number_of(text: Sql) -> Sql:
+    given = sql("given.text")
+    size = func.abs(cast(given, Numeric))
+    number = case(
+        (given.bool_op("!~")(_NUMBER), NULL),
+        (size > sql("1.7976931348623157e308"), NULL),
+        (size < sql("1e-323"), ZERO),
+        else_=cast(given, Double),
+    )
+    return select(number).select_from(_fenced(select(text.label("text"))).subquery("given")).scalar_subquery()

@@ -1,0 +1,173 @@
+"""Single predicates as SQL, on elements that are all joined."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from operator import eq, ge, gt, le, lt, ne
+from typing import Any
+
+from sqlalchemy import and_, case, or_, select
+
+from sgmlstore.dql import syntax as s
+from sgmlstore.dql.parameters import as_text, compared_as, evaluate_list, storable
+from sgmlstore.dql.patterns import portable_regexp
+from sgmlstore.dql.sql import likes, statement, values, word_matches
+from sgmlstore.dql.sql.backend import FALSE, Sql, sql
+from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.run import Run
+from sgmlstore.dql.variables import Ref
+from sgmlstore.storage.tables import SHORT_VALUE
+from sgmlstore.text.numbers import number_of
+
+OPERATORS: dict[str, Callable[[Sql, Sql], Any]] = {"=": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
+
+
+def predicate_sql(joins: Joins, predicate: s.Predicate) -> Sql:
+    if isinstance(predicate, s.Comparison):
+        return _comparison(joins, predicate)
+    if isinstance(predicate, s.Search):
+        return _search(joins, predicate)
+    if isinstance(predicate, s.InList):
+        return _in_list(joins, predicate)
+    if isinstance(predicate, s.InQuery):
+        return _in_query(joins, predicate)
+    assert isinstance(predicate, s.IsNull)
+    if isinstance(predicate.subject, Ref):
+        value = values.of_element(joins, predicate.subject, lambda _, row: row.id)
+    else:
+        value = values.value_of(joins, predicate.subject).native
+    return value.is_not(None) if predicate.negated else value.is_(None)
+
+
+def text_shape(text: str) -> str:
+    """Where the tables hold a text that equals this one."""
+    return "long" if len(text) > SHORT_VALUE else "plain" if number_of(text) is None else "numeric"
+
+
+def equals_text(joins: Joins, row: Row, node: s.Node, shape: str) -> list[Sql]:
+    """The keys of the value index for a short text."""
+    text = values.constant(joins, node)
+    return [
+        row["number"].is_(None) if shape == "plain" else row["number"] == text.number,
+        row["value"] == text.text,
+    ]
+
+
+def _comparison(joins: Joins, comparison: s.Comparison) -> Sql:
+    subject, other, compare = comparison.subject, comparison.other, OPERATORS[comparison.operator]
+    backend = joins.build.backend
+    left = values.value_of(joins, subject)
+    if s.is_constant(other):
+        right = values.constant(joins, other, compared_by=comparison.operator)
+    else:
+        right = values.value_of(joins, other)
+    test: Sql
+    if left.kind in values.NUMERIC or right.kind in values.NUMERIC:
+        test = compare(left.number, right.number)
+        return and_(test, *_same_digits(joins, comparison, left))
+    if isinstance(subject, Ref) and joins.knows(subject.variable) and s.is_constant(other) and compare is eq:
+        shape = joins.build.decide(lambda run: text_shape(as_text(run.value(other)) or ""))
+        row = joins.row(subject.variable)
+        if shape == "long":
+            return and_(row["value"].is_(None), left.text == right.text)
+        # SQLite can seek a value within a range of ids; PostgreSQL would read all its matches each time.
+        return (
+            and_(*equals_text(joins, row, other, shape))
+            if len(backend.place) == 1
+            else row["value"] == right.text
+        )
+    test = compare(left.text if compare in (eq, ne) else backend.by_code_point(left.text), right.text)
+    if {left.kind, right.kind} <= {"stored", "any"}:
+        are_numbers = and_(left.number.is_not(None), right.number.is_not(None))
+        return case((are_numbers, compare(left.number, right.number)), else_=test)
+    return test
+
+
+def _same_digits(joins: Joins, comparison: s.Comparison, left: values.Value) -> list[Sql]:
+    """Long whole numbers, such as ids, can differ and yet be the same double."""
+    other = comparison.other
+    if comparison.operator != "=" or left.kind != "stored" or not s.is_constant(other):
+        return []
+
+    def digits(run: Run) -> str:
+        value = run.value(other)
+        return str(abs(value)) if isinstance(value, int) and abs(value) >= 2**53 else ""
+
+    if not joins.build.decide(lambda run: bool(digits(run))):
+        return []
+    pattern = joins.build.bind(lambda run: f"^[+-]?0*{digits(run)}$|[.eE]", "text")
+    return [joins.build.backend.regexp(left.text, pattern)]
+
+
+def _search(joins: Joins, search: s.Search) -> Sql:
+    build = joins.build
+    if build.decide(lambda run: run.value(search.pattern) is None):
+        return FALSE
+    if search.operator in ("CONTAINS", "MATCH"):
+        return word_matches.test(joins, search)
+    if search.operator != "REGEXP":
+        return likes.test(joins, search)
+    pattern = build.bind(
+        lambda run: portable_regexp(as_text(run.value(search.pattern)) or "", search.pattern), "text"
+    )
+    test = build.backend.regexp(values.value_of(joins, search.subject).text, pattern)
+    return ~test if search.negated else test
+
+
+class Listed:
+    """The values of an IN list in one run."""
+
+    def __init__(self, run: Run, items: tuple[s.Node, ...]) -> None:
+        given = [compared_as(each, "=") for each in evaluate_list(items, run.arguments)]
+        self.texts = [storable(each) for each in given if isinstance(each, str)]
+        self.numbers = [float(each) for each in given if isinstance(each, int | float)]
+        self.has_null = None in given
+        self.texts_as_numbers = [number for each in self.texts if (number := number_of(each)) is not None]
+        self.has_long = any(len(each) > SHORT_VALUE for each in self.texts)
+
+
+def listed(predicate: s.InList) -> Callable[[Run], Listed]:
+    def work_out(run: Run) -> Listed:
+        return Listed(run, predicate.items)
+
+    return lambda run: run.once(work_out)
+
+
+def _in_list(joins: Joins, predicate: s.InList) -> Sql:
+    build, items = joins.build, listed(predicate)
+    value, subject = values.value_of(joins, predicate.subject), predicate.subject
+    has_texts, has_numbers, has_null, has_long = build.decide(
+        lambda run: (
+            bool(items(run).texts),
+            bool(items(run).numbers),
+            items(run).has_null,
+            items(run).has_long,
+        )
+    )
+    tests = []
+    if value.kind in values.NUMERIC and (has_texts or has_numbers):
+        tests.append(
+            build.backend.one_of(
+                joins, value.number, lambda run: items(run).numbers + items(run).texts_as_numbers, "number"
+            )
+        )
+    elif has_numbers:
+        tests.append(build.backend.one_of(joins, value.number, lambda run: items(run).numbers, "number"))
+    if has_texts and value.kind not in values.NUMERIC:
+        is_short = isinstance(subject, Ref) and not has_long and not predicate.negated
+        text = values.of_element(joins, subject, lambda _, row: row["value"]) if is_short else value.text
+        tests.append(build.backend.one_of(joins, text, lambda run: items(run).texts, "text"))
+    if not predicate.negated:
+        return or_(*tests) if tests else FALSE
+    if has_null:
+        return FALSE
+    return and_(*(~test for test in tests)) if tests else value.native.is_not(None)
+
+
+def _in_query(joins: Joins, predicate: s.InQuery) -> Sql:
+    value = values.value_of(joins, predicate.subject)
+    rows, is_numeric = statement.single_column(joins.build, predicate.query, value.kind in values.NUMERIC)
+    returned = sql("returned.c0")
+    among = select(returned).select_from(rows.subquery("returned")).where(returned.is_not(None))
+    own = value.number if is_numeric else value.text
+    return and_(own.is_not(None), own.not_in(among)) if predicate.negated else own.in_(among)

@@ -1,0 +1,133 @@
+"""SCORE(): BM25 in plain SQL, so that both databases rank alike."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from sqlalchemy import Double, Select, cast, func, select, union_all
+
+from sgmlstore.dql.sql.backend import EMPTY, ONE, SPACE, Sql, sql
+from sgmlstore.dql.sql.build import Build
+from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.ranges import join_around
+from sgmlstore.dql.sql.run import Run
+from sgmlstore.dql.sql.word_matches import NeedleSql, Words, apart_rows, join_holders
+from sgmlstore.dql.word_queries import Needle
+
+K1, B = 1.5, 0.75
+# Sums of doubles differ in their last digits with the order of adding; rounded, they tie alike.
+_PLACES = 6
+
+
+def scores(build: Build, words: Words) -> Select[Any]:
+    """The name, place and score of each element that has a ranked term."""
+    place = [sql(column) for column in ("name", *build.backend.place)]
+    counts = union_all(*_occurrences(build, words)).subquery(build.alias())
+    frequency = cast(func.sum(sql("times")), Double)
+    per_term = (
+        select(
+            *place,
+            func.max(sql("word_count")).label("length"),
+            frequency.label("tf"),
+            cast(func.count().over(partition_by=sql("term")), Double).label("df"),
+            func.sum(frequency).over(partition_by=sql("term")).label("total"),
+        )
+        .select_from(counts)
+        .group_by(sql("term"), *place)
+    )
+    elements, average = _collection(build, words)
+    tf, df, half = sql("tf"), sql("df"), sql(0.5)
+    rarity = build.backend.function("ln", ONE + _over(elements - df + half, df + half))
+    # A word that comes in bursts names a topic; one spread thinly does not.
+    burstiness = build.backend.function("sqrt", _over(sql("total") + ONE, df + ONE))
+    saturation = _over(tf * sql(K1 + 1), tf + sql(K1 * (1 - B)) + sql(K1 * B) * _over(sql("length"), average))
+    score = build.backend.function("round", func.sum(rarity * burstiness * saturation), sql(_PLACES))
+    return select(*place, score.label("score")).select_from(per_term.subquery(build.alias())).group_by(*place)
+
+
+def _over(top: Sql, bottom: Sql) -> Sql:
+    return top.op("/", precedence=8)(bottom)
+
+
+def _collection(build: Build, words: Words) -> tuple[Sql, Sql]:
+    """How many elements have the name, and their average length in words."""
+    structure, variable = build.tables.structure.c, words.variable
+    totals = build.database.prepare(
+        select(func.sum(structure["count"]), func.sum(structure.word_count)).where(
+            build.named(structure.name, variable.name_ids), structure.is_attribute == variable.is_attribute
+        )
+    )
+
+    def fetch(run: Run) -> tuple[float, float]:
+        [(count, length)] = run.session.fetch(totals)
+        return float(count or 1), float(length or 1) / float(count or 1)
+
+    return build.bind(lambda run: run.once(fetch)[0], "number"), build.bind(
+        lambda run: run.once(fetch)[1], "number"
+    )
+
+
+def _occurrences(build: Build, words: Words) -> list[Select[Any]]:
+    variable, backend = words.variable, build.backend
+
+    def terms(joins: Joins, record: Any, **kinds: str) -> dict[str, Sql]:
+        def as_json(run: Run) -> str:
+            ranked = enumerate(words.wanted(run).ranked)
+            return json.dumps([{"term": term, **each} for term, needle in ranked for each in record(needle)])
+
+        table, columns = backend.records(
+            build.bind(as_json, "text"), build.alias(), {"term": "integer", **kinds}
+        )
+        joins.add_table(table)
+        return columns
+
+    def counted(joins: Joins, term: Sql, element: Row, times: Sql) -> Select[Any]:
+        facts = (
+            element["name"].label("name"),
+            *joins.place(element),
+            element["word_count"].label("word_count"),
+        )
+        return joins.select(term.label("term"), *facts, times.label("times"))
+
+    def single_words(needle: Needle) -> list[dict[str, Any]]:
+        return [{"word": phrase[0].word} for phrase in needle.phrases if len(phrase) == 1]
+
+    def phrases(needle: Needle) -> list[dict[str, Any]]:
+        inner, across = map(backend.spell_word_query, (needle.within_a_row, needle.across_rows))
+        record = {"inside": inner, "across": across, "pattern": needle.pattern, "longest": needle.longest}
+        return [record] if needle.longest > 1 else []
+
+    def spelt_out(needle: Needle) -> list[dict[str, Any]]:
+        return [{"spelt": "".join(f" {word.word} " for word in phrase)} for phrase in needle.phrases]
+
+    ways = []
+    if not variable.is_attribute:
+        joins = Joins(build)
+        term = terms(joins, single_words, word="text")
+        hit, times = backend.occurrences(joins, term["word"])
+        element = join_around(joins, variable, hit, strictly=False)
+        joins.tests.append(element["words"].is_(None))
+        ways.append(counted(joins, term["term"], element, times))
+        has_phrases = build.decide(lambda run: any(needle.longest > 1 for needle in words.wanted(run).ranked))
+        for across_rows in (False, True) if has_phrases else ():
+            joins = Joins(build)
+            term = terms(joins, phrases, inside="text", across="text", pattern="text", longest="integer")
+            ways.append(
+                counted(joins, term["term"], join_holders(joins, variable, _needle(term), across_rows), ONE)
+            )
+    if variable.is_attribute or variable.has_apart:
+        joins, row = apart_rows(build, variable)
+        term = terms(joins, spelt_out, spelt="text")
+        # With a space of its own on each side, a word is counted even where it follows itself.
+        spaced = SPACE.concat(func.replace(row["words"], SPACE, sql("'  '")))
+        removed = func.length(spaced) - func.length(func.replace(spaced, term["spelt"], EMPTY))
+        joins.tests.append(removed > sql(0))
+        ways.append(counted(joins, term["term"], row, _over(removed, func.length(term["spelt"]))))
+    return ways
+
+
+def _needle(term: dict[str, Sql]) -> NeedleSql:
+    return NeedleSql(
+        term["inside"], lambda: term["across"], lambda: term["pattern"], lambda: term["longest"], True
+    )

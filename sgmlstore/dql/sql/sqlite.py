@@ -1,0 +1,143 @@
+"""The compiler's SQL on SQLite."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import FromClause, Integer, Join, Select, cast, column, func, quoted_name, select, table
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+
+from sgmlstore.dql.patterns import Like
+from sgmlstore.dql.sql.backend import EMPTY, SPACE, Backend, Sql, sql
+from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.run import Question
+from sgmlstore.dql.sql.texts import text_of
+from sgmlstore.dql.word_queries import Word, WordQuery
+from sgmlstore.storage.tables import PREFIX
+
+_WORDS = table(f"{PREFIX}words", column("words"))
+_OCCURRENCES = table(f"{PREFIX}occurrences", column("term"))
+_GLOB_SPECIAL = re.compile(r"[*?[]")
+_OPERATORS = {"any": " OR ", "all": " AND ", "phrase": " + "}
+
+
+class _CrossJoin(Join):
+    """SQLite keeps the order of tables joined so."""
+
+    inherit_cache = True
+
+
+@compiles(_CrossJoin)
+def _cross_join(join: _CrossJoin, compiler: SQLCompiler, **options: Any) -> str:
+    assert join.onclause is not None
+    options = {**options, "asfrom": True, "from_linter": None}
+    left, right = compiler.process(join.left, **options), compiler.process(join.right, **options)
+    return f"{left} CROSS JOIN {right} ON {compiler.process(join.onclause, **{**options, 'asfrom': False})}"
+
+
+class SQLite(Backend):
+    place = ("id",)
+
+    def join(self, left: FromClause, right: FromClause, on: Sql, optional: bool) -> FromClause:
+        return Join(left, right, on, isouter=True) if optional else _CrossJoin(left, right, on)
+
+    def seek(self, table: FromClause, alias: str, keys: list[Sql]) -> tuple[FromClause, list[Sql]]:
+        return table.alias(alias), keys
+
+    def seek_among(
+        self, joins: Joins, row: Row, named: Sql, places: Any, tests: list[Sql], optional: bool
+    ) -> None:
+        joins.add(row, [named, row.id.in_(places)], tests, optional)
+
+    def seek_ids(self, joins: Joins, row: Row, named: Sql, ids: Question) -> None:
+        joins.add(row, [named, self.one_of(joins, row.id, ids, "integer")])
+
+    def exists(self, subquery: Select[Any]) -> Sql:
+        return subquery.exists()
+
+    def is_among(self, row: Row, places: Any) -> Sql:
+        return (row.id + sql(0)).in_(places)
+
+    def one_of(self, joins: Joins, value: Sql, values: Question, kind: str) -> Sql:
+        array = joins.build.bind(lambda run: json.dumps(values(run), ensure_ascii=False), "text")
+        return value.in_(select(sql("value")).select_from(func.json_each(array)))
+
+    def each_integer(self, json_array: Sql, alias: str) -> FromClause:
+        return func.json_each(json_array).table_valued("value", name=alias)
+
+    def records(
+        self, json_array: Sql, alias: str, kinds: Mapping[str, str]
+    ) -> tuple[FromClause, dict[str, Sql]]:
+        # LIMIT keeps SQLite from flattening this, which would parse the JSON again at each use of a column.
+        fields = (func.json_extract(sql("value"), sql(f"'$.{name}'")).label(name) for name in kinds)
+        rows = select(*fields).select_from(func.json_each(json_array)).limit(sql(-1)).offset(sql(0))
+        return rows.subquery(alias), {name: sql(f"{alias}.{name}") for name in kinds}
+
+    def digits_at(self, digits: Sql, start: Sql, width: int) -> Sql:
+        return cast(func.substr(digits, start, sql(width)), Integer)
+
+    def text_in(self, rows: Select[Any], text: Sql, order: Sql) -> Sql:
+        return rows.add_columns(func.ltrim(func.group_concat(text, EMPTY), SPACE)).scalar_subquery()
+
+    def joined(self, ordered: Select[Any], alias: str) -> Sql:
+        return (
+            select(func.group_concat(sql("part"), EMPTY))
+            .select_from(ordered.subquery(alias))
+            .scalar_subquery()
+        )
+
+    def joined_group(self, text: Sql, separator: Sql, order: Sequence[Sql]) -> Sql:
+        return func.group_concat(text, separator)
+
+    def function(self, name: str, *arguments: Sql) -> Sql:
+        if name == "trunc":
+            return cast(arguments[0], Integer)
+        known = {"greatest": "max", "round": "round", "trim": "trim"}
+        call: Sql = getattr(func, known.get(name, PREFIX + name))(*arguments)
+        return call
+
+    def by_code_point(self, text: Sql) -> Sql:
+        return text
+
+    def sort_keys(self, number: Sql, text: Sql, numbers_last: bool) -> list[Sql]:
+        return [func.coalesce(number, text)]
+
+    def like(self, text: Sql, pattern: Sql) -> Sql:
+        return text.bool_op("GLOB")(pattern)
+
+    def spell_like(self, pattern: Like) -> str:
+        return pattern.spelt(lambda text: _GLOB_SPECIAL.sub(r"[\g<0>]", text), "*", "?")
+
+    def regexp(self, text: Sql, pattern: Sql) -> Sql:
+        return func.sgmlstore_regexp(text, pattern)
+
+    def spell_word_query(self, query: WordQuery) -> str:
+        if isinstance(query, Word):
+            return f'"{query.word}"' + " *" * query.is_prefix
+        return f"({_OPERATORS[query.kind].join(map(self.spell_word_query, query.parts))})"
+
+    def hits(self, joins: Joins, query: Sql, phrases: Callable[[], Sql] | None = None) -> Row:
+        row = joins.new_row(_WORDS)
+        row.stand_in(id=row["rowid"])
+        joins.add(row, [row[_WORDS.name].bool_op("MATCH")(query)])
+        return row
+
+    def occurrences(self, joins: Joins, word: Sql) -> tuple[Row, Sql]:
+        row = joins.new_row(_OCCURRENCES)
+        row.stand_in(id=row["doc"])
+        joins.add(row, [row["term"] == word])
+        return row, sql(1)
+
+    def add_apart(self, joins: Joins, row: Row, named: Sql) -> None:
+        indexed = table(quoted_name(f"{PREFIX}tag AS {row.alias} INDEXED BY {PREFIX}tag_apart", quote=False))
+        joins.add_table(indexed, [named, row["words"].is_not(None)])
+
+    def row_words(self, text_row: Row) -> Sql:
+        return func.coalesce(text_row["words"], func.sgmlstore_word_string(text_row["text"]))
+
+    def element_words(self, joins: Joins, row: Row) -> Sql:
+        return func.sgmlstore_word_string(text_of(joins, row))

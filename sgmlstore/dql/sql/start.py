@@ -1,0 +1,156 @@
+"""Following a lead: from its matches up to a variable of the row."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+from sqlalchemy import Select, union_all
+
+from sgmlstore.dql import syntax as s
+from sgmlstore.dql.meeting import lies_under, settled, with_anchors
+from sgmlstore.dql.sql import ascent, conditions, filters
+from sgmlstore.dql.sql.access import Access, Way
+from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.leads import Lead
+from sgmlstore.dql.sql.ranges import inside, join_around, join_parent, of_variable
+from sgmlstore.dql.variables import Variable, references
+
+
+@dataclass
+class Route:
+    """From an access's variable, by the rungs, to the target. If they stop short, by what encloses them."""
+
+    access: Access
+    rungs: list[Variable]
+    target: Variable
+
+    @property
+    def is_whole(self) -> bool:
+        return self.rungs[-1] is self.target
+
+
+class Start:
+    def __init__(self, joins: Joins, frame: Variable, variables: Collection[Variable]) -> None:
+        self._joins, self._frame = joins, frame
+        self._of_row = {frame, *variables}
+        self._required = [each for each in reversed([*variables]) if each in joins.present]
+
+    def reaches_frame(self, variable: Variable) -> bool:
+        return ascent.ladder(variable, self._joins.present)[-1] is self._frame
+
+    def routes(self, lead: Lead) -> list[Route] | None:
+        routes = [self._route(access) for access in lead.accesses]
+        if len({route.target for route in routes}) > 1:
+            for route in routes:
+                route.target = self._frame
+        lifted = [route.rungs[-1] for route in routes if not route.is_whole]
+        return routes if all(map(self._is_inside, lifted)) else None
+
+    def _route(self, access: Access) -> Route:
+        present = self._joins.present
+        rungs = ascent.ladder(access.variable, present)
+        for place, rung in enumerate(rungs):
+            if self._is_target(rung):
+                return Route(access, rungs[: place + 1], rung)
+            if rung in self._of_row:
+                rungs = rungs[: place + 1]
+                break
+        top = rungs[-1]
+        if top.labels and not (top.sibling_of or top.preferred or top.unless_named or top.outside):
+            assert top.source is not None
+            if self._is_target(meeting := settled(top.source, present)):
+                return Route(access, rungs, meeting)
+        around = (each for each in self._required if lies_under(top, each) and self.reaches_frame(each))
+        return Route(access, rungs, next(around, self._frame))
+
+    def _is_target(self, variable: Variable) -> bool:
+        bound = variable.source if variable.axis == "holder" else variable
+        return bound in self._of_row and bound in self._joins.present and self.reaches_frame(variable)
+
+    def _is_inside(self, variable: Variable) -> bool:
+        """Whether a variable, maybe one of a filter, lies within the FROM element."""
+        return variable.is_inside and (variable.frame is None or self._is_inside(variable.frame))
+
+    def follow(self, lead: Lead, routes: list[Route]) -> Variable:
+        """Join the rows of the routes' target that the lead finds, and give that variable."""
+        joins, first = self._joins, routes[0]
+        target = first.target
+        if (
+            len(routes) == len(first.access.ways) == 1
+            and first.is_whole
+            and all(map(_is_one_to_one, first.rungs[:-1]))
+        ):
+            # No row is found twice, so the matches can stand in the query itself, and LIMIT stops them early.
+            self._go(joins, first, first.access.ways[0])
+            joins.row(target)
+            return target
+        group = self._group(lead, target) if all(route.is_whole for route in routes) else []
+        ways = [
+            each for route in routes for way in route.access.ways for each in self._places(route, way, group)
+        ]
+        row = joins.rows[target] = joins.new_row_for(target)
+        places = union_all(*ways) if len(ways) > 1 else ways[0]
+        joins.build.backend.seek_among(joins, row, of_variable(joins, row, target), places, [], False)
+        joins.prove(group)
+        return target
+
+    def _group(self, lead: Lead, target: Variable) -> list[s.Node]:
+        """The conditions that the lead shares elements with, if the target is all else that they need."""
+        present = self._joins.present
+
+        def open_in(node: s.Node) -> list[Variable]:
+            found = with_anchors(conditions.shared_variables(node), present, self._of_row.__contains__)
+            return [each for each in found if not each.is_helper]
+
+        groups = conditions.groups_of(lead.neighbours, open_in)
+        group = next(each for each in groups if any(part is lead.condition for part in each))
+        mentioned = (ref.variable for part in group for ref in references(part))
+        needed = with_anchors(mentioned, present, lambda variable: variable is target)
+        return group if self._of_row.isdisjoint(needed) else []
+
+    def _go(self, joins: Joins, route: Route, way: Way) -> None:
+        """Join the matches and the rungs above them; the last rung only if it is asked for."""
+        rungs = route.rungs
+        joins.rows[rungs[0]] = way(joins)
+        if route.access.is_exact:
+            joins.prove([route.access.predicate])
+        for lower, upper in pairwise(rungs):
+            joins.on_demand[upper] = partial(ascent.join_above, joins, lower, upper)
+        for rung in rungs[:-1] if route.is_whole else rungs:
+            joins.tests += filters.tests_of(joins, rung, joins.row(rung)) if rung.filters else []
+
+    def _places(self, route: Route, way: Way, group: list[s.Node]) -> list[Select[Any]]:
+        labels = not route.is_whole and route.rungs[-1].labels and route.target is not self._frame
+        return [
+            self._place(route, way, group, as_label) for as_label in ((False, True) if labels else (False,))
+        ]
+
+    def _place(self, route: Route, way: Way, group: list[s.Node], as_label: bool) -> Select[Any]:
+        joins, target, top = Joins(self._joins.build), route.target, route.rungs[-1]
+        joins.present, joins.has_few_rows = set(self._joins.present), True
+        self._go(joins, route, way)
+        joins.tests += conditions.all_of(joins, group or [route.access.predicate])
+        if as_label:
+            label, row = joins.row(top), joins.new_row_for(target)
+            joins.tests += joins.build.on_paths(label["path"], top.labels, joins.build.namesakes(top))
+            joins.add(
+                row,
+                [of_variable(joins, row, target), *inside(joins, row, join_parent(joins, label, top.labels))],
+            )
+        elif not route.is_whole:
+            row = join_around(joins, target, joins.row(top), strictly=False)
+        elif target in joins.on_demand and route.rungs[-2].axis in ("child", "attribute"):
+            # The id is all that is wanted; looking it up by name will show whether it is the right element.
+            lower, row = joins.row(route.rungs[-2]), Row("", None)
+            row.stand_in(document=lower.document, id=lower["id" if lower.is_attribute else "parent"])
+        else:
+            row = joins.row(target)
+        return joins.select(*joins.place(row))
+
+
+def _is_one_to_one(variable: Variable) -> bool:
+    return variable.axis in ("child", "attribute", "self") and variable.is_single

@@ -1,0 +1,217 @@
+"""The third pass: a resolved query as one SELECT."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from sqlalchemy import Select, func, select
+
+from sgmlstore.dql import syntax as s
+from sgmlstore.dql.parameters import as_number, as_text
+from sgmlstore.dql.resolve import Query, resolve
+from sgmlstore.dql.sql import grouping, rows, scoring, texts, values
+from sgmlstore.dql.sql.backend import Sql, sql
+from sgmlstore.dql.sql.build import Build
+from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.run import Question, Run
+from sgmlstore.dql.syntax import Mistake
+from sgmlstore.dql.variables import Ref
+
+ElementForm: TypeAlias = Literal["element", "text", "markup", "auto"]
+# What Python makes of a column's values in SQL, which are, in this order of the forms:
+# id and text; text; number; number; number and text; id, last id and document; id.
+Form: TypeAlias = Literal["element", "text", "number", "integer", "any", "markup", "snippet"]
+
+_NO_LIMIT = 2**62
+_SMALL_LIMIT = 200
+
+
+@dataclass
+class Output:
+    kind: str  # as users see it: an element column stays one when it is given as text
+    form: Form
+    parts: list[Sql]
+    # For a snippet: its words and its length.
+    questions: list[Question] = field(default_factory=list)
+
+
+OutputOf: TypeAlias = Callable[[Joins, s.Node], Output]
+
+
+def statement(build: Build, query: Query, output_of: OutputOf) -> tuple[Select[Any], list[Output]]:
+    written = query.select
+    if query.grouping is not None:
+        groups = grouping.Groups(build, query)
+        joins, columns, order_by = groups.joins, groups.known(query.columns), groups.known(query.order_by)
+    else:
+        stops_early = not query.order_by and not written.distinct and _has_small_limit(build, written)
+        scored = next(
+            filter(is_score, (n for each in (*query.columns, *query.order_by) for n in s.walk(each))), None
+        )
+        source = rows.RowJoins(build, query.rows, stops_early, scored)
+        joins, columns, order_by = source.joins, query.columns, query.order_by
+    outputs = [output_of(joins, column) for column in columns]
+    parts = [part for output in outputs for part in output.parts]
+    sorts = [(key, each) for each in order_by for key in _sort_keys(joins, each)]
+    if query.grouping is not None:
+        ties, identity, chosen = groups.order(), None, groups.select
+    else:
+        ties, identity, chosen = source.order(), source.finish(), joins.select
+
+    keys = [key for key, _ in sorts]
+    if identity is not None:
+        chosen, (parts, keys, ties) = merged(build, chosen, identity, [parts, keys, ties])
+    if written.distinct:
+        if len(ties) > 2 + len(build.backend.place):
+            ties = [func.row_number().over(order_by=ties)]
+        chosen, (parts, keys, ties) = merged(build, chosen, parts, [parts, keys, ties])
+    order = [_directed(key, each) for key, (_, each) in zip(keys, sorts, strict=True)]
+    result = chosen(*(part.label(f"c{place}") for place, part in enumerate(parts))).order_by(*order, *ties)
+    if written.limit is not None or written.offset is not None:
+        result = result.limit(_bound(build, written.limit, _NO_LIMIT)).offset(
+            _bound(build, written.offset, 0)
+        )
+    return result, outputs
+
+
+def is_score(node: s.Node) -> bool:
+    return isinstance(node, s.Call) and node.function == "SCORE"
+
+
+Chooser: TypeAlias = Callable[..., Select[Any]]
+
+
+def merged(
+    build: Build, chosen: Chooser, identity: Sequence[Sql], lists: Sequence[Sequence[Sql]]
+) -> tuple[Chooser, list[list[Sql]]]:
+    """One row for those that agree on `identity`. Of each other value in the lists, the least is kept."""
+    row = Row(build.alias(), None)
+    every = {id(each): each for each in (*identity, *(each for one in lists for each in one))}
+    names = {key: f"m{place}" for place, key in enumerate(every)}
+    inner = chosen(*(each.label(names[key]) for key, each in every.items())).subquery(row.alias)
+    grouped = {id(each): row[names[id(each)]] for each in identity}
+
+    def outer(*columns: Sql) -> Select[Any]:
+        return select(*columns).select_from(inner).group_by(*grouped.values())
+
+    def kept(each: Sql) -> Sql:
+        return grouped[id(each)] if id(each) in grouped else func.min(row[names[id(each)]])
+
+    return outer, [[*map(kept, one)] for one in lists]
+
+
+def _sort_keys(joins: Joins, ordering: s.Ordering) -> list[Sql]:
+    backend, node = joins.build.backend, ordering.value
+    numbers_last = ordering.descending != ordering.nulls_first
+    if isinstance(node, Ref) and len(backend.place) == 1:
+        # One key, so a path that is not part of the row is looked up once.
+        return [
+            values.of_element(
+                joins, node, lambda j, row: backend.sort_keys(row["number"], texts.text_of(j, row), False)[0]
+            )
+        ]
+    value = values.value_of(joins, node)
+    return (
+        [value.number]
+        if value.kind in values.NUMERIC
+        else backend.sort_keys(value.number, value.text, numbers_last)
+    )
+
+
+def _directed(key: Sql, ordering: s.Ordering) -> Sql:
+    directed = key.desc() if ordering.descending else key.asc()
+    return directed.nulls_first() if ordering.nulls_first else directed.nulls_last()
+
+
+def _count(run: Run, node: s.Node | None, default: int) -> int:
+    value = None if node is None else run.value(node)
+    if value is None:
+        return default
+    number = as_number(value)
+    if number is None or number < 0 or number != int(number):
+        raise Mistake(f"this must be a whole number, 0 or more, not {value!r}", node)
+    return min(int(number), _NO_LIMIT)
+
+
+def _bound(build: Build, node: s.Node | None, default: int) -> Sql:
+    return sql(default) if node is None else build.bind(lambda run: _count(run, node, default), "integer")
+
+
+def _has_small_limit(build: Build, written: s.Select) -> bool:
+    return written.limit is not None and bool(
+        build.decide(
+            lambda run: _count(run, written.limit, _NO_LIMIT) + _count(run, written.offset, 0) <= _SMALL_LIMIT
+        )
+    )
+
+
+def result_columns(query: Query, elements: ElementForm) -> OutputOf:
+    """The columns as a caller gets them."""
+    if elements == "auto":
+        elements = "markup" if len(query.columns) == 1 else "text"
+
+    def output_of(joins: Joins, node: s.Node) -> Output:
+        def facts(ref: s.Node, *columns: str) -> list[Sql]:
+            return [values.of_element(joins, ref, lambda _, row, c=column: row[c]) for column in columns]
+
+        if isinstance(node, s.Call) and node.function in ("MARKUP", "SNIPPET"):
+            ref = node.arguments[0]
+            if isinstance(ref, Ref) and ref.variable.is_attribute:
+                raise Mistake(f"{node.function} takes an element, not an attribute", ref)
+            if node.function == "MARKUP":
+                return Output("markup", "markup", facts(ref, "id", "last", "document"))
+            return Output("snippet", "snippet", facts(ref, "id"), _snippet_questions(query, node))
+        value = values.value_of(joins, node)
+        if isinstance(node, Ref) and not node.variable.is_attribute and not query.select.distinct:
+            if elements == "markup":
+                return Output("element", "markup", facts(node, "id", "last", "document"))
+            if elements == "element":
+                return Output("element", "element", [*facts(node, "id"), value.text])
+            return Output("element", "text", [value.text])
+        if value.kind == "any":
+            return Output("any", "any", [value.number, value.text])
+        if value.kind in values.NUMERIC:
+            return Output("number", "integer" if value.kind == "integer" else "number", [value.number])
+        return Output("text", "text", [value.text])
+
+    return output_of
+
+
+def _snippet_questions(query: Query, call: s.Call) -> list[Question]:
+    where = query.rows.where
+    asked = [*scoring.searches(where, "MATCH")] or [*scoring.searches(where, "CONTAINS")]
+    if not asked:
+        raise Mistake("SNIPPET needs a MATCH or a CONTAINS in WHERE", call)
+    length = call.arguments[1] if len(call.arguments) > 1 else None
+    if length is not None and not s.is_constant(length):
+        raise Mistake("a snippet's length is a number or a parameter", length)
+    return [
+        lambda run: " ".join(as_text(run.value(search.pattern)) or "" for search in asked),
+        lambda run: None if length is None else _count(run, length, 0),
+    ]
+
+
+def plain_columns(joins: Joins, node: s.Node) -> Output:
+    """The columns as other SQL gets them: one value each."""
+    if isinstance(node, s.Call) and node.function in ("MARKUP", "SNIPPET"):
+        raise Mistake(
+            f"{node.function} is finished in Python, so other SQL cannot use it; select ID(x)", node
+        )
+    value = values.value_of(joins, node)
+    form: Form = "integer" if value.kind == "integer" else "number" if value.kind == "number" else "text"
+    return Output(form, form, [value.native])
+
+
+def single_column(build: Build, written: s.Select, as_numbers: bool) -> tuple[Select[Any], bool]:
+    """The query inside an IN, and whether it gives numbers."""
+
+    def output_of(joins: Joins, node: s.Node) -> Output:
+        if as_numbers:
+            return Output("number", "number", [values.value_of(joins, node).number])
+        return plain_columns(joins, node)
+
+    result, [output] = statement(build, resolve(written, build.catalog), output_of)
+    is_cut = written.limit is not None or written.offset is not None
+    return result if is_cut else result.order_by(None), output.form != "text"

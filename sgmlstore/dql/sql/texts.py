@@ -1,0 +1,60 @@
+"""What SQL can say of one element: its text, name, path and document."""
+
+from __future__ import annotations
+
+from sqlalchemy import Text, case, cast, func, select
+
+from sgmlstore.dql.sql.backend import EMPTY, ZERO, Sql, sql
+from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.ranges import covering
+
+
+def rows_within(joins: Joins, start: Sql, element: Row) -> tuple[Joins, Row]:
+    """The text rows from an id to the end of an element."""
+    inner = Joins(joins.build, joins)
+    row = inner.new_row(joins.build.tables.text)
+    inner.add(row, [*inner.same_document(row, element), row.id.between(start, element["last"])])
+    return inner, row
+
+
+def text_of(joins: Joins, row: Row) -> Sql:
+    if row.variable is not None and not row.variable.has_long:
+        return row["value"]
+    if row.is_attribute:
+        return func.coalesce(row["value"], row["long_value"])
+    rows, text_row = rows_within(joins, row.id, row)
+    joined = joins.build.backend.text_in(rows.select(), text_row["text"], text_row.id)
+    return func.coalesce(row["value"], row["long_value"], joined)
+
+
+def _looked_up(joins: Joins, table: str, column: str, key: Sql) -> Sql:
+    inner = Joins(joins.build)
+    row = inner.new_row(getattr(joins.build.tables, table))
+    inner.add(row, [row.id == key])
+    return inner.select(row[column]).scalar_subquery()
+
+
+def name_of(joins: Joins, row: Row) -> Sql:
+    return _looked_up(joins, "name", "name", row["name"])
+
+
+def document_of(joins: Joins, row: Row) -> Sql:
+    return _looked_up(joins, "document", "name", row.document)
+
+
+def path_of(joins: Joins, row: Row) -> Sql:
+    build = joins.build
+    each = build.backend.each_integer(_looked_up(joins, "structure", "lineage", row["path"]), build.alias())
+    inner = Joins(build, joins)
+    names = inner.new_row(None)
+    inner.add_table(select(sql("value")).select_from(each).distinct().subquery(names.alias))
+    above = inner.new_row(build.tables.tag)
+    inner.add(above, *covering(inner, above, names["value"], row, strictly=False, may_nest=True))
+    index = sql("'['").concat(cast(above["position"], Text)).concat(sql("']'"))
+    step = (
+        sql("'/'").concat(name_of(inner, above)).concat(case((above["position"] > ZERO, index), else_=EMPTY))
+    )
+    path = func.nullif(
+        build.backend.joined(inner.select(step.label("part")).order_by(above.id), build.alias()), EMPTY
+    )
+    return path.concat(sql("'/@'")).concat(name_of(joins, row)) if row.is_attribute else path

@@ -1,0 +1,191 @@
+"""CONTAINS and MATCH: the elements that have some words."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import and_, func, union_all
+
+from sgmlstore.dql import syntax as s
+from sgmlstore.dql.parameters import as_text
+from sgmlstore.dql.searches import Wanted, wanted_by
+from sgmlstore.dql.sql.backend import EMPTY, FALSE, SPACE, ZERO, Sql
+from sgmlstore.dql.sql.build import Build
+from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.ranges import join_around, of_variable
+from sgmlstore.dql.sql.run import Run
+from sgmlstore.dql.sql.texts import rows_within
+from sgmlstore.dql.syntax import Mistake
+from sgmlstore.dql.variables import Ref, Variable
+from sgmlstore.dql.word_queries import NOTHING, Needle, WordQuery, contains_needle
+
+# The words in an element above which reading it is slower than asking the index.
+LARGE = 200
+
+
+def is_cheap_to_read(joins: Joins, variable: Variable) -> bool:
+    return variable.is_attribute or (joins.has_few_rows and variable.average_words <= LARGE)
+
+
+def bind_query(build: Build, query: Callable[[Run], WordQuery | None]) -> Sql:
+    return build.bind(lambda run: build.backend.spell_word_query(query(run) or NOTHING), "text")
+
+
+def apart_rows(build: Build, variable: Variable) -> tuple[Joins, Row]:
+    """The elements or attributes of a variable's names that the word index does not speak for."""
+    joins = Joins(build)
+    row = joins.new_row_for(variable)
+    if variable.is_attribute:
+        joins.add(row, [of_variable(joins, row, variable)])
+        row.stand_in(words=build.backend.element_words(joins, row), word_count=ZERO)
+    else:
+        build.backend.add_apart(joins, row, of_variable(joins, row, variable))
+    return joins, row
+
+
+def has_words(build: Build, words: Sql, pattern: Sql) -> Sql:
+    return build.backend.regexp(SPACE.concat(words), pattern)
+
+
+@dataclass
+class NeedleSql:
+    """A needle as SQL: parameters, or the columns of a table of needles."""
+
+    within_a_row: Sql
+    across_rows: Callable[[], Sql]
+    pattern: Callable[[], Sql]
+    longest: Callable[[], Sql]
+    has_phrases: bool
+
+
+def join_holders(joins: Joins, variable: Variable, needle: NeedleSql, across_rows: bool) -> Row:
+    """Join, for each text row where the needle starts, the elements that have it there."""
+    build, backend = joins.build, joins.build.backend
+    if across_rows:
+        hit = backend.hits(joins, needle.across_rows())
+    else:
+        hit = backend.hits(joins, needle.within_a_row, needle.pattern if needle.has_phrases else None)
+    element = join_around(joins, variable, hit, strictly=False)
+    if any(path.apart for path in build.namesakes(variable)):
+        joins.tests.append(element["words"].is_(None))
+    if across_rows:
+        rows, text = rows_within(joins, hit.id, element)
+        words = backend.row_words(text)
+        following = rows.select(words.label("part")).where(words != EMPTY).order_by(text.id)
+        window = backend.joined(following.limit(needle.longest()).offset(ZERO), build.alias())
+        joins.tests.append(has_words(build, window, needle.pattern()))
+    return element
+
+
+class Words:
+    """One CONTAINS or MATCH of a query."""
+
+    def __init__(self, build: Build, search: s.Search) -> None:
+        if not isinstance(search.subject, Ref):
+            raise Mistake(f"{search.operator} stands in WHERE, not in HAVING", search)
+        self._build, self._search = build, search
+        self.variable = search.subject.variable
+        self._unlisted: Any = None
+
+    def wanted(self, run: Run) -> Wanted:
+        text = as_text(run.value(self._search.pattern)) or ""
+        if self._search.operator == "CONTAINS":
+            return run.once(_contained, text)
+        return run.once(_matched, text, _Key(self))
+
+    def unlisted_words(self, run: Run, beginnings: Sequence[str]) -> set[str]:
+        """Attributes and elements that stand apart have words that the vocabulary lacks."""
+        if not (self.variable.has_apart or self.variable.is_attribute):
+            return set()
+        if self._unlisted is None:
+            build = self._build.apart()
+            joins, row = apart_rows(build, self.variable)
+            joins.tests.append(has_words(build, row["words"], build.bind(lambda _: None, "text")))
+            self._unlisted = build.database.prepare(joins.select(row["words"]).distinct())
+        rows = run.session.fetch(self._unlisted, {"p1": f" (?:{'|'.join(beginnings)})"})
+        return {word for (words,) in rows for word in words.split() if word.startswith(tuple(beginnings))}
+
+    def needles(self) -> tuple[list[Callable[[Run], Needle]], Callable[[Run], Needle] | None]:
+        """What an element must have, and what it must not."""
+        count, excludes = self._build.decide(
+            lambda run: (len(self.wanted(run).all_of), bool(self.wanted(run).none_of.phrases))
+        )
+
+        def nth(place: int) -> Callable[[Run], Needle]:
+            return lambda run: self.wanted(run).all_of[place]
+
+        return [*map(nth, range(count))], (lambda run: self.wanted(run).none_of) if excludes else None
+
+    def places(self, needle: Callable[[Run], Needle]) -> Any:
+        """The places of the elements that have a needle, some more than once."""
+        build, variable = self._build, self.variable
+        as_sql = NeedleSql(
+            bind_query(build, lambda run: needle(run).within_a_row),
+            lambda: bind_query(build, lambda run: needle(run).across_rows),
+            lambda: build.bind(lambda run: needle(run).pattern, "text"),
+            lambda: build.bind(lambda run: needle(run).longest, "integer"),
+            build.decide(lambda run: needle(run).longest > 1),
+        )
+        ways = []
+        for across_rows in (False, True) if as_sql.has_phrases else (False,):
+            joins = Joins(build)
+            element = join_holders(joins, variable, as_sql, across_rows)
+            ways.append(joins.select(*joins.place(element)))
+        if variable.has_apart:
+            joins, row = apart_rows(build, variable)
+            ways.append(
+                joins.select(*joins.place(row)).where(has_words(build, row["words"], as_sql.pattern()))
+            )
+        return union_all(*ways) if len(ways) > 1 else ways[0]
+
+    def has(self, joins: Joins, row: Row, needle: Callable[[Run], Needle]) -> Sql:
+        build = self._build
+        if not is_cheap_to_read(joins, self.variable):
+            return build.backend.is_among(row, self.places(needle))
+        pattern = build.bind(lambda run: needle(run).pattern, "text")
+        return has_words(build, build.backend.element_words(joins, row), pattern)
+
+    def tests(self, joins: Joins, row: Row, but_first: bool = False) -> list[Sql]:
+        all_of, none_of = self.needles()
+        tests = [self.has(joins, row, needle) for needle in all_of[but_first:]]
+        return tests + ([~func.coalesce(self.has(joins, row, none_of), FALSE)] if none_of else [])
+
+    def join_matches(self, joins: Joins) -> Row:
+        """Start from the elements that match."""
+        row = joins.new_row_for(self.variable)
+        places = self.places(self.needles()[0][0])
+        tests = self.tests(joins, row, but_first=True)
+        self._build.backend.seek_among(
+            joins, row, of_variable(joins, row, self.variable), places, tests, False
+        )
+        return row
+
+
+class _Key:
+    """Stands for a search in `Run.once`, the same in every plan of its query."""
+
+    def __init__(self, words: Words) -> None:
+        self.words = words
+
+    def __hash__(self) -> int:
+        return hash(self.words.variable)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Key) and other.words.variable is self.words.variable
+
+
+def _contained(_: Run, text: str) -> Wanted:
+    return Wanted((contains_needle(text),))
+
+
+def _matched(run: Run, text: str, key: _Key) -> Wanted:
+    return wanted_by(run.session, text, lambda beginnings: key.words.unlisted_words(run, beginnings))
+
+
+def test(joins: Joins, search: s.Search) -> Sql:
+    words = Words(joins.build, search)
+    row = joins.row(words.variable)
+    found = and_(*words.tests(joins, row))
+    return and_(row.id.is_not(None), ~found if search.negated else found)
