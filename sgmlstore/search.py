@@ -9,9 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from sgmlstore.errors import Error, NotFound, QueryError
 from sgmlstore.snippets.api import Recogniser, Snippet, Summariser
-from sgmlstore.snippets.outline import Outline
 from sgmlstore.storage.element import Element
-from sgmlstore.storage.tags import read_tag, steps_upwards
 
 if TYPE_CHECKING:
     from sgmlstore.storage.database import Database
@@ -58,24 +56,11 @@ def search(
         summariser = Summariser(session, words, length, entities)
         for element_id, score in ranked:
             try:
-                tag = read_tag(session, element_id)
+                stored = summariser.element(element_id)
             except NotFound:  # deleted since it was ranked
                 continue
-            outline = Outline(session, tag)
-            steps = list(steps_upwards(session, tag))
-            path = "".join(
-                f"/{name}[{position}]" if position else f"/{name}" for name, position in steps[::-1]
-            )
-            hits.append(
-                Hit(
-                    Element(database, element_id),
-                    score,
-                    summariser.snippet(outline),
-                    summariser.title(outline),
-                    tag.document.name,
-                    path,
-                )
-            )
+            snippet, (title, path) = summariser.snippet(stored), stored.title_and_path()
+            hits.append(Hit(Element(database, element_id), score, snippet, title, stored.document.name, path))
     return hits
 
 

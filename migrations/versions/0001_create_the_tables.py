@@ -45,7 +45,9 @@ def _index_words_on_postgresql(op: Operations, schema: str | None) -> None:
         ("sgmlstore_text", "words", "array_to_tsvector(string_to_array(rtrim(words), ' '))"),
         ("sgmlstore_vocabulary", "trigrams", "string_to_array(trigrams, ' ')"),
     ]:
-        op.create_index(f"{table}_{name}", table, [sa.text(expression)], schema=schema, postgresql_using="gin")
+        op.create_index(
+            f"{table}_{name}", table, [sa.text(expression)], schema=schema, postgresql_using="gin"
+        )
 
 
 def _tables(metadata: sa.MetaData, on_sqlite: bool) -> dict[str, sa.Table]:

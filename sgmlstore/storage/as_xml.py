@@ -56,7 +56,7 @@ def _name(name: str) -> str:
 def _attributes(
     element: str, given: list[str], outer: dict[str, str]
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """An element's attributes, with a declaration for each prefix that lacks one; and the prefixes in force."""
+    """The attributes, with a declaration for each prefix that lacks one; and the prefixes in force."""
     attributes: dict[str, str] = {}
     prefixes = outer
     for key, value in zip(map(_name, given[::2]), given[1::2], strict=True):

@@ -19,9 +19,9 @@ def _link(connection: Connection, owner: Owner) -> Link:
         from sgmlstore.storage.sqlite import SqliteLink
 
         return SqliteLink(connection, owner)
-    from sgmlstore.storage.postgresql import PostgresqlLink
+    from sgmlstore.storage.postgresql import postgresql_link
 
-    return PostgresqlLink(connection, owner)
+    return postgresql_link(connection, owner)
 
 
 class Connections(ABC):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property, lru_cache
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from sqlalchemy import ClauseElement, Connection, Dialect, Engine, select, true
 from sqlalchemy.dialects import registry
@@ -12,8 +12,8 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from sgmlstore.errors import StoreError
 from sgmlstore.storage.connections import connections_of
-from sgmlstore.storage.link import Link
-from sgmlstore.storage.revisions import REVISIONS, stored_revision, upgrade, version_table
+from sgmlstore.storage.link import Link, Rows
+from sgmlstore.storage.revisions import REVISIONS, create_tables, stored_revision, upgrade, version_table
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.sqlite import watch_of
 from sgmlstore.storage.sqlite_file import create_file
@@ -21,7 +21,7 @@ from sgmlstore.storage.statement import Statement
 from sgmlstore.storage.tables import Tables
 from sgmlstore.storage.targets import Target, describe, file_of, own_engine, require_supported, url_of
 
-__all__ = ["Database", "Statement", "Target", "register_functions"]
+__all__ = ["Database", "NoStore", "Statement", "Target", "register_functions"]
 
 Builder: TypeAlias = Callable[[Tables], ClauseElement]
 
@@ -44,6 +44,11 @@ def _shape_and_revision(tables: Tables) -> ClauseElement:
     return select(tables.state.c.shape, version.c.version_num).join_from(tables.state, version, true())
 
 
+def _locked_shape(tables: Tables) -> ClauseElement:
+    # A caller's snapshot may be older than the last writer's work; locking the row makes PostgreSQL say so.
+    return select(tables.state.c.shape).with_for_update()
+
+
 class Database:
     """Safe to share between threads. Nothing is opened or created until a session is asked for."""
 
@@ -63,6 +68,8 @@ class Database:
             self.engine.dialect.loaded_dbapi.Error,
             SQLAlchemyError,
         )
+        # Called when a write that names no function of its own has to wait for another.
+        self.on_wait: Callable[[], object] = lambda: None
         self._probe = self.statement(_shape_and_revision)
 
     @cached_property
@@ -103,8 +110,8 @@ class Database:
             revision = stored_revision(session)
             self._require_known(revision)
             # Either the store was created just now, or this raises the real trouble.
-            if revision == REVISIONS[-1] and len(session.fetch(self._probe)) != 1:
-                raise StoreError(f"{self.name} is damaged: sgmlstore_state must have one row")
+            if revision == REVISIONS[-1]:
+                self._only_row(session.fetch(self._probe))
         if revision != REVISIONS[-1]:
             with self.write():
                 pass
@@ -115,16 +122,14 @@ class Database:
         link = self._take(True, create)
         session = Session(self, link, True)
         try:
-            link.begin_write(self.schema, on_wait or (lambda: None))
+            link.begin_write(self.schema, on_wait or self.on_wait)
             revision = stored_revision(session)
-            if revision is not None or not create:
+            if revision is None and create:
+                create_tables(session)
+            elif revision != REVISIONS[-1]:
                 self._require_known(revision)
-            if revision != REVISIONS[-1]:
                 upgrade(session.connection, self.schema)
-            # A caller's snapshot may be older than the last writer's work; locking the row reveals that.
-            session.shape = session.connection.execute(
-                select(self.tables.state.c.shape).with_for_update()
-            ).scalar_one()
+            session.shape = self._only_row(session.fetch(self.statement(_locked_shape)))[0]
         except BaseException as error:
             session.__exit__(type(error), error, None)
             raise
@@ -137,6 +142,8 @@ class Database:
             return self.connections.take(writing)
         except self.driver_errors as error:
             raise self.failure(error) from None
+        except OSError as error:
+            raise StoreError(f"{self.name}: {error.strerror}") from None
 
     def _require_file(self, create: bool) -> None:
         assert self._file is not None
@@ -146,6 +153,11 @@ class Database:
             if not create:
                 self._require_known(None)
             create_file(self._file)
+
+    def _only_row(self, rows: Rows) -> tuple[Any, ...]:
+        if len(rows) != 1:
+            raise StoreError(f"{self.name} is damaged: sgmlstore_state has {len(rows)} rows instead of one")
+        return rows[0]
 
     def _require_known(self, revision: str | None) -> None:
         if revision is None:
@@ -158,8 +170,9 @@ class Database:
 
     def failure(self, error: BaseException) -> StoreError:
         """The driver's error as ours, without the statement and its values."""
-        cause = str(error.orig if isinstance(error, DBAPIError) else error).strip()
-        return StoreError(f"{self.name}: {cause}")
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        verdict = " is not a store" if getattr(cause, "sqlite_errorname", "") == "SQLITE_NOTADB" else ""
+        return StoreError(f"{self.name}{verdict}: {str(cause).strip()}")
 
     def close(self) -> None:
         """Close our connections; sessions still open close theirs as they end. The application's stay."""

@@ -32,7 +32,7 @@ class DocumentInfo(NamedTuple):
 
 
 def _documents(tables: Tables) -> Select[Any]:
-    columns = [tables.document.c[field] for field in DocumentInfo._fields]
+    columns: list[Any] = [tables.document.c[field] for field in DocumentInfo._fields]
     columns[DocumentInfo._fields.index("root_name")] = tables.name.c.name.label("root_name")
     return (
         select(*columns)

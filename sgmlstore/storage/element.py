@@ -8,7 +8,7 @@ from sgmlstore.storage.documents import no_element
 from sgmlstore.storage.markup import MarkupReader
 from sgmlstore.storage.pages import END, OMITTED_END, START
 from sgmlstore.storage.ranges import pages_in, texts_in
-from sgmlstore.storage.tags import Tag, read_tag, steps_upwards
+from sgmlstore.storage.tags import Tag, path_of, read_tag
 
 if TYPE_CHECKING:
     from sgmlstore.storage.database import Database
@@ -75,8 +75,7 @@ class Element:
     def path(self) -> str:
         """Its place, such as /book/chapter[2]/title."""
         with self._database.read() as session:
-            steps = list(steps_upwards(session, self._fresh_tag(session)))
-        return "".join(f"/{name}[{position}]" if position else f"/{name}" for name, position in steps[::-1])
+            return path_of(session, self._fresh_tag(session))
 
     @property
     def parent(self) -> Element | None:

@@ -86,7 +86,11 @@ class Link(ABC):
                 self._ends_transaction = False
                 self.connection.rollback()
 
+    def make_way(self) -> None:  # noqa: B027
+        """Free the connection for another statement, should an open stream occupy it."""
+
     def sqlalchemy_connection(self) -> Connection:
+        self.make_way()
         # Alembic commits by itself unless it is given a transaction.
         if not self.connection.in_transaction():
             self.connection.begin()

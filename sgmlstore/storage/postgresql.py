@@ -5,53 +5,67 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Iterable, Sequence
 from itertools import count
 from math import ceil, inf
+from time import monotonic
 from typing import Any
 from zlib import crc32
 
-from psycopg import AsyncConnection
+from psycopg import AsyncConnection, Error, capabilities
 from psycopg.errors import QueryCanceled
 from psycopg.pq import TransactionStatus
-from sqlalchemy import Connection, Table
+from sqlalchemy import Connection, Table, TableClause
 
 from sgmlstore.storage.link import BATCH_ROWS, Link, Owner, Rows, Values
+from sgmlstore.storage.postgresql_wire import Wire
 from sgmlstore.storage.statement import Statement
 
 # Compiling a query to machine code takes longer than any of ours runs, and every row of a cursor is read.
-_SETTINGS = {"jit": "off", "cursor_tuple_fraction": "1"}
+_SETTINGS = ("jit = off", "cursor_tuple_fraction = 1")
+_SNAPSHOT = "ISOLATION LEVEL REPEATABLE READ, READ ONLY"
+_DURABLE = (
+    "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"
+)
 _LOCK_SPACE = int.from_bytes(b"sgml")
 _cursor_numbers = count()
 
 
+def postgresql_link(connection: Connection, owner: Owner) -> Link:
+    direct = not connection.dialect.is_async and capabilities.has_stream_chunked()
+    return (WireLink if direct else PostgresqlLink)(connection, owner)
+
+
+def spelt_name(connection: Connection, table: TableClause) -> str:
+    """A table's name with its schema, for SQL that has no placeholders."""
+    return connection.dialect.identifier_preparer.format_table(table).replace("%%", "%")
+
+
 class PostgresqlLink(Link):
+    """Through the DB-API, which SQLAlchemy also offers over async psycopg."""
+
     def __init__(self, connection: Connection, owner: Owner) -> None:
         super().__init__(connection, owner)
         self._limit = inf
-        self._settings = [f"SET LOCAL {name} = {value}" for name, value in _SETTINGS.items()]
+        self._settings = [f"SET LOCAL {setting}" for setting in _SETTINGS]
         if owner is Owner.STORE:
             self.may_linger = True
             self.driver.autocommit = True
-
-    def _status(self) -> int:
-        status: int = self.driver.pgconn.transaction_status
-        return status
+            self._settings = []
+            super().run("; ".join(f"SET {setting}" for setting in _SETTINGS))
 
     def in_transaction(self) -> bool:
-        return self._status() != TransactionStatus.IDLE
+        return bool(self.driver.pgconn.transaction_status != TransactionStatus.IDLE)
 
     def _autocommits(self) -> bool:
         return bool(self.driver.autocommit)
 
     def _begin(self, mode: str) -> str:
-        self._keep, self._undo = ("COMMIT",), ("ROLLBACK",)
         # Unless it autocommits, psycopg sends a BEGIN of its own.
         return f"BEGIN {mode}" if self.driver.autocommit else f"SET TRANSACTION {mode}"
 
     def begin_read(self, probe: Statement) -> Rows:
         if self.owner is Owner.STORE or self._enter(writing=False):
-            begin = self._begin("ISOLATION LEVEL REPEATABLE READ, READ ONLY")
             # A rollback would make psycopg forget what it has prepared. A failed COMMIT rolls back.
-            self._undo = self._keep
-            self.run("; ".join([begin, *self._settings]))
+            self._undo = ("COMMIT",)
+            self.run("; ".join([self._begin(_SNAPSHOT), *self._settings]))
         else:
             self._savepoint()
             self.run("; ".join(self._settings))
@@ -59,7 +73,10 @@ class PostgresqlLink(Link):
 
     def begin_write(self, schema: str | None, on_wait: Callable[[], object]) -> None:
         if self.owner is Owner.STORE or self._enter(writing=True):
-            self.run("; ".join([self._begin("ISOLATION LEVEL READ COMMITTED"), *self._settings]))
+            self._keep, self._undo = ("COMMIT",), ("ROLLBACK",)
+            begin = self._begin("ISOLATION LEVEL READ COMMITTED")
+            if not self.in_transaction():
+                self.run("; ".join([begin, *self._settings, _DURABLE]))
         else:
             self._savepoint()
         # An advisory lock also serves before the tables exist.
@@ -70,15 +87,14 @@ class PostgresqlLink(Link):
             self.run(f"SELECT pg_advisory_xact_lock({key})")
 
     def _finish(self, keep: bool) -> None:
-        keep_work, undo = self._keep, self._undo
         self._limit = inf
-        if keep and self._status() == TransactionStatus.INERROR:
+        if keep and self.driver.pgconn.transaction_status == TransactionStatus.INERROR:
             # COMMIT would roll back and report success; any other statement reports the failure.
             try:
                 self.run("SELECT 1")
             finally:
-                self.run("; ".join(undo))
-        elif commands := keep_work if keep else undo:
+                self.run("; ".join(self._undo))
+        elif commands := self._keep if keep else self._undo:
             self.run("; ".join(commands))
 
     def limit(self, seconds: float) -> None:
@@ -99,15 +115,15 @@ class PostgresqlLink(Link):
             yield rows
 
     def copy(self, table: Table, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-        preparer = self.connection.dialect.identifier_preparer
-        target = preparer.format_table(table).replace("%%", "%")
-        sql = f"COPY {target} ({', '.join(map(preparer.quote, columns))}) FROM STDIN"
+        names = ", ".join(f'"{column}"' for column in columns)
+        sql = f"COPY {spelt_name(self.connection, table)} ({names}) FROM STDIN"
 
         async def copy_async(driver: AsyncConnection[Any]) -> None:
             async with driver.cursor() as cursor, cursor.copy(sql) as copy:
                 for row in rows:
                     await copy.write_row(row)
 
+        self.make_way()
         if self.is_async:
             self.on_driver(copy_async)
         else:
@@ -120,3 +136,70 @@ class PostgresqlLink(Link):
 
     def is_reusable(self, writing: bool) -> bool:
         return not self.driver.closed
+
+
+class WireLink(PostgresqlLink):
+    """Reads go straight through libpq."""
+
+    def __init__(self, connection: Connection, owner: Owner) -> None:
+        super().__init__(connection, owner)
+        if Wire not in connection.info:
+            connection.info[Wire] = Wire(self.driver)
+        self._wire: Wire = connection.info[Wire]
+        self._wire.prepares = owner is Owner.STORE
+        self._reading = False
+        if owner is Owner.STORE:
+            # With plans of its own, psycopg would deallocate ours after each rollback.
+            self.driver.prepare_threshold = None
+
+    def begin_read(self, probe: Statement) -> Rows:
+        borrowed = self.owner is not Owner.STORE
+        if not borrowed or self._enter(writing=False):
+            self._undo = ("COMMIT",)
+            begun = borrowed and self.in_transaction()
+            begin = f"SET TRANSACTION {_SNAPSHOT}" if begun else f"BEGIN {_SNAPSHOT}"
+        else:
+            self._undo = ("ROLLBACK TO sgmlstore_read", "RELEASE sgmlstore_read")
+            begin = "SAVEPOINT sgmlstore_read"
+        self._reading = True
+        # An application turns psycopg's preparing off where a pooler cannot follow it.
+        self._wire.prepares = not borrowed or self.driver.prepare_threshold is not None
+        return self._wire.begin([begin, *self._settings], probe, borrowed)
+
+    def make_way(self) -> None:
+        self._wire.make_way()
+
+    def run(self, sql: str, values: Values | Sequence[Any] = ()) -> Rows:
+        self._wire.make_way()
+        return super().run(sql, values)
+
+    def fetch(self, statement: Statement, values: Values) -> Rows:
+        return self._wire.fetch(statement, values)
+
+    def stream(self, statement: Statement, values: Values) -> Generator[Rows, None, None]:
+        return self._wire.stream(statement, values)
+
+    def limit(self, seconds: float) -> None:
+        self._limit = seconds
+        self._wire.deadline = monotonic() + seconds
+
+    def _finish(self, keep: bool) -> None:
+        wire, reading, self._reading = self._wire, self._reading, False
+        self._limit = wire.deadline = inf
+        wire.prepares = self.owner is Owner.STORE
+        if wire.is_busy():
+            wire.make_way() if keep else wire.cancel()
+        if not reading:
+            super()._finish(keep)
+        elif self.in_transaction():
+            wire.send_command("; ".join(self._undo))
+            # On our own connection nobody need wait for the answer: the next session collects it.
+            if self.owner is not Owner.STORE:
+                wire.make_way()
+
+    def is_reusable(self, writing: bool) -> bool:
+        try:
+            self._wire.make_way()
+        except Error:
+            return False
+        return not (self.driver.closed or self._wire.has_news())

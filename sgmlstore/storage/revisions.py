@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, Select, TableClause, column, inspect, select, table, text
@@ -44,17 +43,29 @@ def stored_revision(session: Session) -> str | None:
     return rows[0][0] if rows else None
 
 
+def create_tables(session: Session) -> None:
+    """Make the tables, inside the session's transaction."""
+    database, connection = session.database, session.connection
+    if database.backend == "sqlite":
+        upgrade(connection, None)
+        return
+    from sgmlstore.storage.citus import distribute, has_citus
+
+    _prepare_postgresql(connection, database.schema)
+    upgrade(connection, database.schema)
+    if has_citus(connection):
+        distribute(connection, database.tables, version_table(database.schema))
+
+
 def upgrade(connection: Connection, schema: str | None) -> None:
-    """Create or upgrade the tables, inside the connection's transaction."""
+    """Run the revisions that are due, inside the connection's transaction."""
+    from importlib.resources import files
+
     from alembic.migration import MigrationContext, MigrationStep
     from alembic.operations import Operations
     from alembic.script import ScriptDirectory
 
-    from sgmlstore import migrations
-
-    if connection.dialect.name == "postgresql":
-        _prepare_postgresql(connection, schema)
-    scripts = ScriptDirectory(str(Path(migrations.__file__).parent))
+    scripts = ScriptDirectory(str(files("sgmlstore.migrations")))
 
     def steps(current: tuple[str, ...], _: MigrationContext) -> list[MigrationStep]:
         due = reversed(list(scripts.iterate_revisions("head", current or None)))

@@ -51,6 +51,7 @@ class Session:
 
     @property
     def driver(self) -> Any:
+        self.link.make_way()
         return self.link.driver
 
     def fetch(self, statement: Statement, params: Values = _NO_VALUES) -> Rows:

@@ -12,7 +12,7 @@ from typing import Any
 from sqlalchemy import Connection, Table
 
 from sgmlstore.storage.link import BATCH_ROWS, Link, Owner, Rows, Values
-from sgmlstore.storage.sqlite_file import FileConnection
+from sgmlstore.storage.sqlite_file import PRAGMAS, FileConnection
 from sgmlstore.storage.statement import Statement
 from sgmlstore.storage.tables import PREFIX
 from sgmlstore.text.functions import FUNCTIONS
@@ -81,6 +81,8 @@ class SqliteLink(Link):
         self._set_progress_handler(self._watch.progress_handler())
         if owner is Owner.STORE:
             self.driver.isolation_level = None
+            for pragma in PRAGMAS:
+                self._patiently(f"PRAGMA {pragma}")
             self._note_journal_mode()
 
     def _new_cursor(self) -> Any:
@@ -129,7 +131,7 @@ class SqliteLink(Link):
 
     def begin_read(self, probe: Statement) -> Rows:
         if self.owner is Owner.STORE or self._enter(writing=False):
-            self._undo = ("ROLLBACK",)
+            self._undo = ("COMMIT",)
             if not self.driver.in_transaction:
                 self._cursor.execute("BEGIN")
         return self._patiently(probe.sql, probe.defaults)
@@ -146,6 +148,9 @@ class SqliteLink(Link):
             self._keep, self._undo = ("COMMIT",) if ours else (), ("ROLLBACK",)
         else:
             self._savepoint()
+            if self.owner is Owner.POOL:
+                # An in-memory engine has lent its one connection twice; nobody else will commit for us.
+                self._keep = ("COMMIT",)
         if begun:
             self._lock_within_transaction()
         else:
@@ -165,7 +170,7 @@ class SqliteLink(Link):
             # After a full disk or an interrupt, SQLite may have rolled back by itself.
             if keep or self.driver.in_transaction:
                 for sql in self._keep if keep else self._undo:
-                    self._queue(sql) if sql == "COMMIT" else self._cursor.execute(sql)
+                    self._queue(sql) if keep else self._cursor.execute(sql)
         except BaseException:
             if keep:
                 with suppress(sqlite3.Error):

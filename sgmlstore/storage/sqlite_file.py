@@ -8,13 +8,14 @@ from pathlib import Path
 
 from sgmlstore.errors import StoreError
 
-_PRAGMAS = """
-    PRAGMA synchronous = FULL;
-    PRAGMA fullfsync = ON;
-    PRAGMA cache_size = -32000;
-    PRAGMA mmap_size = 68719476736;
-    PRAGMA journal_size_limit = 16777216;
-"""
+PRAGMAS = (
+    "synchronous = FULL",
+    "fullfsync = ON",
+    "cache_size = -32000",
+    "mmap_size = 68719476736",
+    "journal_size_limit = 16777216",
+)
+_SMALLEST_DATABASE = 512
 
 
 class FileConnection(sqlite3.Connection):
@@ -29,15 +30,14 @@ class FileConnection(sqlite3.Connection):
         self._path = path
         self._log = Path(f"{path}-wal")
         self._opened = path.stat()
-        writable = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+        # SQLite would take a file of one byte for an empty database, and overwrite it.
+        if 0 < self._opened.st_size < _SMALLEST_DATABASE:
+            raise StoreError(f"{path} is not a store: file is not a database")
+        effective = os.access in os.supports_effective_ids
+        writable = all(os.access(each, os.W_OK, effective_ids=effective) for each in (path, path.parent))
         self.immutable = not writable and not self._log.exists() and not Path(f"{path}-journal").exists()
         mode = "immutable=1" if self.immutable else "mode=ro" if read_only else "mode=rw"
         super().__init__(f"{path.as_uri()}?{mode}", uri=True, check_same_thread=False, cached_statements=512)
-        try:
-            self.executescript(_PRAGMAS)
-        except sqlite3.Error:
-            self.close()
-            raise
 
     def is_current(self) -> bool:
         """Whether the path still leads to what this connection sees."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import Select, bindparam, select
@@ -72,14 +71,15 @@ def read_tag(session: Session, element_id: int) -> Tag:
     raise no_element(element_id)
 
 
-def steps_upwards(session: Session, tag: Tag) -> Iterator[tuple[str, int]]:
-    """The name and position of an element, then of each that encloses it."""
+def path_of(session: Session, tag: Tag) -> str:
+    """The element's place, such as /book/chapter[2]/title."""
     statement = session.database.statement(_by_name_id)
-    element_id = tag.id
+    element_id, steps = tag.id, []
     for name_id in reversed(json.loads(tag.lineage)):
         rows = session.fetch(statement, {"document": tag.document.id, "id": element_id, "name": name_id})
         if not rows:
             raise no_element(tag.id)
         [(name, position, up)] = rows
-        yield name, position
+        steps.append(f"/{name}[{position}]" if position else f"/{name}")
         element_id -= up
+    return "".join(reversed(steps))

@@ -17,7 +17,8 @@ from sgmlstore.storage.sqlite_file import FileConnection
 
 Target: TypeAlias = str | os.PathLike[str] | URL | Engine | Connection | None
 
-_URL_START = re.compile(r"[A-Za-z][\w+.-]+:/")
+# What is meant for a server, if badly, must not be taken for a file's name and shown in messages.
+_MEANT_AS_URL = re.compile(r"[A-Za-z][\w+.:-]+:/|[^/]*:[^/]*@|(?:.*\s)?(?:password|dbname)\s*=")
 _DRIVERS = {
     "sqlite": "sqlite",
     "sqlite+pysqlite": "sqlite",
@@ -36,7 +37,7 @@ def url_of(target: str | os.PathLike[str] | URL | None) -> URL:
             f"a store is a file, a URL, an Engine or a Connection, not a {type(target).__name__}; "
             "in async code, open it inside AsyncConnection.run_sync"
         )
-    if isinstance(target, str) and _URL_START.match(target):
+    if isinstance(target, str) and _MEANT_AS_URL.match(target):
         target = _parsed(target)
     if not isinstance(target, URL):
         if not os.fspath(target):

@@ -69,7 +69,7 @@ def read_trees(session: Session, documents: Iterable[DocumentInfo]) -> Iterator[
     """Each document with its top element. Documents that were loaded in a row are fetched together."""
     for run in _runs(documents):
         ids = Range(run[0].first_id, run[-1].last_id, run[0].id, run[-1].id)
-        texts = dict(texts_in(session, ids))
+        texts: dict[int, str] = dict(texts_in(session, ids))
         pages = pages_in(session, ids)
         for document in run:
             own = (page for page in pages if page.last_id >= document.root)
