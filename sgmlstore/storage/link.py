@@ -98,6 +98,8 @@ class Link(ABC):
 
     def close(self) -> None:
         self.connection.invalidate()
+        if self.owner is Owner.STORE:
+            self.driver.close()  # no pool is left to do it
         self.connection.close()
 
     def run(self, sql: str, values: Values | Sequence[Any] = ()) -> Rows:
