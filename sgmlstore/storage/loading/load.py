@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from contextlib import closing
 from typing import Any
 
 from sqlalchemy import Select, select
@@ -12,10 +11,9 @@ from sgmlstore.readers.events import ReadOptions
 from sgmlstore.readers.sources import Source, Target, find_sources
 from sgmlstore.storage.database import Database, NoStore
 from sgmlstore.storage.loading.fingerprints import Fingerprints, dependencies_of
-from sgmlstore.storage.loading.reading import Reading
 from sgmlstore.storage.loading.report import LoadReport, Progress
 from sgmlstore.storage.loading.sql import is_listed, listed
-from sgmlstore.storage.loading.transactions import Transactions
+from sgmlstore.storage.loading.workers import read_all, size_of
 from sgmlstore.storage.tables import Tables
 
 __all__ = ["LoadReport", "Progress", "load"]
@@ -40,8 +38,12 @@ def load(
     }
     known_parts = _included(sources, unchanged)
     wanted = [source for source in sources if source.name not in unchanged and source.name not in known_parts]
-    transactions = Transactions(database, wanted, progress)
-    with closing(Reading(options).messages(wanted)) as messages:
+    sizes = {source.name: size_of(source) for source in wanted}
+    with read_all(wanted, sizes, options) as messages:
+        # Imported while the workers start.
+        from sgmlstore.storage.loading.transactions import Transactions
+
+        transactions = Transactions(database, sizes, progress)
         transactions.write(messages)
 
     # What a file includes shows only once it has been read, which may be after its parts were stored.

@@ -75,6 +75,8 @@ class Reading:
                 yield from self._read(source, set())
             except ReadError as error:
                 yield Failure(source.name, error)
+            except OSError as error:  # no room for a temporary file, say
+                yield Failure(source.name, ReadError(error.strerror or str(error), source.name))
         yield from self._flush()
 
     def _read(self, source: Source, not_containers: set[int]) -> Iterator[Message]:
@@ -102,7 +104,7 @@ class Reading:
                 yield from self._gather(done, syntax, events, weight)
                 return
             batch = shredder.shred(take_stretch(events, more_follow=False))
-        except ReadError:
+        except (ReadError, OSError):
             if shredder:
                 yield Void()
             raise

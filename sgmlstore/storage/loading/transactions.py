@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.sources import Source
 from sgmlstore.storage.database import Database
 from sgmlstore.storage.loading.reading import Failure, Message, Part, SourceRead, Void, Whole
 from sgmlstore.storage.loading.report import Progress
-from sgmlstore.storage.loading.workers import size_of
 from sgmlstore.storage.loading.writer import Writer
 from sgmlstore.storage.session import Session
 
@@ -29,13 +27,13 @@ class _Voided(Exception):
 
 class Transactions:
     def __init__(
-        self, database: Database, sources: list[Source], on_progress: Callable[[Progress], object] | None
+        self, database: Database, sizes: dict[str, int], on_progress: Callable[[Progress], object] | None
     ) -> None:
         self.stored: dict[str, Stored] = {}  # only what has been committed
         self.failed: dict[str, ReadError] = {}
         self._database, self._on_progress = database, on_progress
-        self._sizes = {source.name: size_of(source) for source in sources}
-        self._progress = Progress(len(sources), sum(self._sizes.values()), name=next(iter(self._sizes), ""))
+        self._sizes = sizes
+        self._progress = Progress(len(sizes), sum(sizes.values()), name=next(iter(sizes), ""))
 
     def write(self, messages: Iterator[Message]) -> None:
         self._tell()

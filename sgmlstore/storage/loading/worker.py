@@ -1,0 +1,46 @@
+"""A load's reading process: takes shares of sources on stdin, and gives their messages on stdout."""
+
+import gc
+import os
+import pickle
+import sys
+from queue import Queue
+from threading import Thread
+
+# How many messages it may be ahead of the writer.
+_AHEAD = 12
+
+
+def main() -> None:
+    try:
+        options, shares = pickle.load(sys.stdin.buffer)
+    except (EOFError, pickle.UnpicklingError):
+        return  # the load was killed while it gave its orders
+    # Imported only now, so that the load is not kept waiting to give them.
+    from sgmlstore.storage.loading.reading import Reading
+
+    # Events are millions of short-lived containers, none in a cycle.
+    gc.freeze()
+    gc.set_threshold(200_000)
+    queue: Queue[bytes] = Queue(_AHEAD)
+    Thread(target=_send, args=(queue,), daemon=True).start()
+    reading = Reading(options)
+    for share in shares:
+        for message in reading.messages(share):
+            queue.put(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+        queue.put(pickle.dumps(None))
+    queue.join()
+
+
+def _send(queue: Queue[bytes]) -> None:
+    try:
+        while True:
+            sys.stdout.buffer.write(queue.get())
+            sys.stdout.buffer.flush()
+            queue.task_done()
+    except OSError:
+        os._exit(1)  # the load is gone
+
+
+if __name__ == "__main__":
+    main()
