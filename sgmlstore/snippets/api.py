@@ -9,20 +9,16 @@ from typing import TYPE_CHECKING
 from sgmlstore.errors import Error
 from sgmlstore.snippets.assembly import assemble
 from sgmlstore.snippets.entities import Recogniser, recognise
-from sgmlstore.snippets.outline import Outline
 from sgmlstore.snippets.query import Query
-from sgmlstore.snippets.reading import read_content
 from sgmlstore.snippets.result import Snippet
-from sgmlstore.snippets.rules import rule_for
 from sgmlstore.snippets.saved import save_snippet
 from sgmlstore.snippets.selection import choose, default_length
 from sgmlstore.snippets.sentences import Evidence
 from sgmlstore.snippets.settings import SearchSettings, language_of, rules_of, weights_of
+from sgmlstore.snippets.stored import StoredElement
 from sgmlstore.snippets.synonyms import related_terms
-from sgmlstore.snippets.titles import title_text
 from sgmlstore.storage.documents import document_around, find_document
 from sgmlstore.storage.element import Element
-from sgmlstore.storage.tags import read_tag
 
 if TYPE_CHECKING:
     from sgmlstore.storage.database import Database
@@ -35,7 +31,7 @@ _query = lru_cache(maxsize=16)(Query)
 
 
 class Summariser:
-    """Makes the snippets and titles for one query, with the settings of one snapshot."""
+    """Makes the snippets for one query, with the settings of one snapshot."""
 
     def __init__(
         self, session: Session, query: str, length: int | None = None, entities: Recogniser | None = None
@@ -46,18 +42,18 @@ class Summariser:
             raise Error(f"a snippet's length must be a whole number of at least 1, not {length!r}")
         language = language_of(session)
         self._query = _query(query, language, weights_of(session), related_terms(session, query, language))
-        self._rules = rules_of(session)
+        self._session, self._rules = session, rules_of(session)
         self._length, self._recogniser = length, entities or recognise
 
-    def snippet(self, outline: Outline) -> Snippet:
-        content = read_content(outline, rule_for(self._rules, outline.tag.document.name))
+    def element(self, element_id: int) -> StoredElement:
+        return StoredElement(self._session, element_id, self._rules)
+
+    def snippet(self, element: StoredElement) -> Snippet:
+        content = element.content()
         if not content.text:
             return Snippet("", [], [])
         evidence = Evidence(content, self._query, self._recogniser)
-        return assemble(evidence, choose(evidence, self._length or default_length(evidence)))
-
-    def title(self, outline: Outline) -> str | None:
-        return title_text(outline, rule_for(self._rules, outline.tag.document.name))
+        return assemble(evidence, choose(evidence, self._length or default_length(content)))
 
 
 def snippet_of(
@@ -67,9 +63,8 @@ def snippet_of(
     length: int | None = None,
     entities: Recogniser | None = None,
 ) -> Snippet:
-    return Summariser(session, query, length, entities).snippet(
-        Outline(session, read_tag(session, element_id))
-    )
+    summariser = Summariser(session, query, length, entities)
+    return summariser.snippet(summariser.element(element_id))
 
 
 def snippet(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from sgmlstore.snippets.content import Content
 from sgmlstore.snippets.finding import Span
 from sgmlstore.snippets.result import Snippet
 from sgmlstore.snippets.sentences import Evidence
@@ -13,9 +14,9 @@ def assemble(evidence: Evidence, runs: list[Span]) -> Snippet:
     text = ""
     spans: list[Span] = []
     passages: list[int] = []
-    for start, end in _parted_at_headings(evidence, runs):
-        if text or not evidence.is_boundary(start):
-            text += evidence.ellipsis
+    for start, end in _parted_at_headings(content, runs):
+        if text or not content.is_boundary(start):
+            text += content.ellipsis
         shift = len(text) - start
         text += content.text[start:end].replace("\n", " ")
         for first, last in evidence.matches_within(start, end):
@@ -25,11 +26,11 @@ def assemble(evidence: Evidence, runs: list[Span]) -> Snippet:
             else:
                 spans.append((first + shift, last + shift))
         passages += range(content.passage_at(start), content.passage_at(end - 1) + 1)
-    text = text + "…" if runs and not evidence.is_boundary(runs[-1][1]) else text.rstrip()
-    return Snippet(text, spans, list(dict.fromkeys(content.elements[passage] for passage in passages)))
+    text = text + "…" if runs and not content.is_boundary(runs[-1][1]) else text.rstrip()
+    return Snippet(text, spans, list(dict.fromkeys(content.passages[each].element for each in passages)))
 
 
-def _parted_at_headings(evidence: Evidence, runs: list[Span]) -> Iterator[Span]:
+def _parted_at_headings(content: Content, runs: list[Span]) -> Iterator[Span]:
     """A heading has no full stop, so an ellipsis keeps it from running into what follows."""
     for start, end in runs:
-        yield from pairwise([start, *evidence.content.headings_within(start + 1, end - 1), end])
+        yield from pairwise([start, *content.headings_within(start + 1, end - 1), end])

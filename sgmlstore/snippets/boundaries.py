@@ -12,7 +12,11 @@ LONGEST_SENTENCE = 600
 _LONGEST_PHRASE = 28
 
 # How a sentence of prose ends, as opposed to a heading, a cell or a line of code.
-FULL_STOPS = ("。", "！", "？", *(stop + space for stop in '.!?:)]"”。！？।؟' for space in " \n"))
+FULL_STOPS = (
+    *"。！？",
+    *(f"{stop} " for stop in '.!?)]"”。।؟'),
+    *(f"{stop}\n" for stop in (*".!?:。！？।؟", ".)", '."', ".”")),
+)
 
 _ABBREVIATIONS = ("[A-Z]", "al|vs|cf|St|Dr|Mr|Ms|Mt|No", r"e\.g|i\.e|Fig|Mrs")
 _SENTENCE_END = re.compile(

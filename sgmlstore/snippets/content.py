@@ -1,41 +1,72 @@
-"""An element's readable text, as the passages that the later stages work on."""
+"""An element's readable text, made ready for any query."""
 
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import NamedTuple
 
-from sgmlstore.snippets.boundaries import FULL_STOPS
+from sgmlstore.snippets.boundaries import FULL_STOPS, sentence_starts
+from sgmlstore.snippets.clusters import cluster_starts
+from sgmlstore.snippets.finding import Finder
+
+# Text with fewer spaces than one in this many characters is in a script that does without them.
+_SPARSE_SPACES = 15
 
 
-@dataclass(slots=True)
+class Passage(NamedTuple):
+    """A paragraph, a heading, a cell or the like: the node that is clustered."""
+
+    text: str
+    element: int
+    gap: int  # the tree distance from the passage before
+    is_heading: bool
+    is_minor: bool  # the title, or what looks like a menu: quoted only for a word that no other passage has
+
+
 class Content:
-    """Passages (paragraphs, headings, cells ...) in document order, each ended by a line feed."""
+    """`text` is the passages in document order, each ended by a line feed. Offsets are into it."""
 
-    text: str = ""
-    # Each passage's offset, then the text's length.
-    starts: list[int] = field(default_factory=lambda: [0])
-    # The id of the element that holds each passage, and the tree distance from each to the next.
-    elements: list[int] = field(default_factory=list)
-    gaps: list[int] = field(default_factory=list)
-    # The offset at which each heading ends.
-    headings: list[int] = field(default_factory=list)
-    # Passages that are quoted only for a word that no other has: the title, and what looks like a menu.
-    minor: set[int] = field(default_factory=set)
+    def __init__(self, passages: Iterable[Passage]) -> None:
+        self.passages = list(passages)
+        self.text = text = "".join([passage.text + "\n" for passage in self.passages])
+        self.finder = Finder(text)
+        self.sentences = sentence_starts(text)
+        self.clusters = cluster_starts([passage.gap for passage in self.passages[1:]])
+        self._starts = [0, *accumulate([len(passage.text) + 1 for passage in self.passages])]
+        self._headings = [self._starts[n] for n, passage in enumerate(self.passages, 1) if passage.is_heading]
+        # Text without spaces says as much in half the characters.
+        unspaced = not text.isascii() and text.count(" ") * _SPARSE_SPACES < len(text)
+        self.density, self.ellipsis = (2, "…") if unspaced else (1, "… ")
 
     def passage_at(self, offset: int) -> int:
-        return bisect_right(self.starts, offset) - 1
+        return bisect_right(self._starts, offset) - 1
+
+    def sentence_at(self, offset: int) -> int:
+        return bisect_right(self.sentences, offset) - 1
+
+    def is_boundary(self, offset: int) -> bool:
+        """Whether this lies between sentences."""
+        return self.sentences[self.sentence_at(offset)] == offset
+
+    def is_prose(self, end: int) -> bool:
+        """Whether the sentence or passage that ends here has a full stop."""
+        return self.text.endswith(FULL_STOPS, 0, end)
 
     def headings_within(self, first: int, last: int) -> list[int]:
         """The ends of headings from one offset to another, both included."""
-        return self.headings[bisect_left(self.headings, first) : bisect_right(self.headings, last)]
+        return self._headings[bisect_left(self._headings, first) : bisect_right(self._headings, last)]
+
+    def shown_length(self, start: int, end: int) -> int:
+        """The characters that a stretch takes, with the ellipsis after each heading."""
+        return end - start + len(self.ellipsis) * len(self.headings_within(start + 1, end))
 
     def next_minor(self, offset: int) -> int:
         """The offset of the next minor passage, or the text's length."""
-        return min(
-            (self.starts[each] for each in self.minor if self.starts[each] > offset), default=len(self.text)
-        )
+        later = range(self.passage_at(offset) + 1, len(self.passages))
+        return self._starts[next((each for each in later if self.passages[each].is_minor), -1)]
 
     def lead(self) -> int:
         """Where the text proper begins: at the first passage of prose, if there is one."""
-        ordinary = [each for each in range(len(self.elements)) if each not in self.minor] or [0]
-        prose = (each for each in ordinary if self.text.endswith(FULL_STOPS, 0, self.starts[each + 1]))
-        return self.starts[next(prose, ordinary[0])]
+        ordinary = [number for number, passage in enumerate(self.passages) if not passage.is_minor] or [0]
+        prose = (each for each in ordinary if self.is_prose(self._starts[each + 1]))
+        return self._starts[next(prose, ordinary[0])]

@@ -3,7 +3,7 @@
 from enum import IntEnum
 from weakref import WeakKeyDictionary
 
-from sgmlstore.snippets.outline import local_name
+from sgmlstore.snippets.outline import Row, local_name
 from sgmlstore.storage.structure import PathNode, Structure
 from sgmlstore.text.runs import BLOCK_ELEMENTS
 
@@ -58,6 +58,9 @@ class Kinds(dict[int, Kind]):
     def __missing__(self, path: int) -> Kind:
         kind = self[path] = self._kind(self._paths[path])
         return kind
+
+    def among(self, rows: list[Row], kind: Kind) -> list[Row]:
+        return [row for row in rows if self[row[3]] is kind]
 
     def _kind(self, path: PathNode) -> Kind:
         kind = self._by_name.get(local_name(path), Kind.OTHER)

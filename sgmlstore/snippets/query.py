@@ -18,6 +18,8 @@ _HEAVIEST = 100
 _QUESTION_WORD = re.compile(
     r"\b(?:what|which|who|whom|whose|when|where|why|how)\b|[何誰]|いつ|ど[このれちん]|なぜ"
 )
+# The answer to this kind is instructions, which no phrase holds.
+_HOW_TO = re.compile(r"how (?:to|(?:do|can|should) (?:i|we|you))\b")
 _AUXILIARY = re.compile(r" (?:is|are|was|were|do|does|did|has|have|can)\b")
 _HAN = re.compile("[\u3400-\u9fff]")
 _KANA = re.compile("[\u3041-\u309f]")
@@ -38,6 +40,46 @@ class Weights:
         for name, weight in vars(self).items():
             if not (isinstance(weight, int | float) and 0 <= weight <= _HEAVIEST):
                 raise Error(f"the {name} weight must be a number from 0 to {_HEAVIEST}, not {weight!r}")
+
+
+@dataclass(frozen=True, slots=True)
+class Style:
+    """How to trade coverage for fluency. Prices are in units of the best sentence's worth."""
+
+    seeks_answer: bool
+    shortlist: int  # how many sentences get a closer look
+    choice: float  # how many budgets' worth of them are considered
+    novelty: float  # the log-odds for having the terms that the best sentence lacks
+    repetition: float  # what a sentence keeps of its odds for each one that is better
+    matches: float  # what showing a sentence's matches adds to its worth
+    clause_cut: float
+    phrase_cut: float
+    jump: float  # the price of a further stretch of the text
+
+
+# A question has one answer, and a cut may pay to reach it. Keywords want their words in fluent context.
+_FOR_QUESTIONS = Style(
+    seeks_answer=True,
+    shortlist=6,
+    choice=3,
+    novelty=1,
+    repetition=1,
+    matches=0.12,
+    clause_cut=0.015,
+    phrase_cut=0.05,
+    jump=0.1,
+)
+_FOR_KEYWORDS = Style(
+    seeks_answer=False,
+    shortlist=4,
+    choice=1.2,
+    novelty=8,
+    repetition=0.8,
+    matches=1,
+    clause_cut=0.2,
+    phrase_cut=0.4,
+    jump=0.6,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +105,8 @@ class Query:
         suggested = [Clue(term, weights.related) for term in related if term not in terms]
         self.clues = [clue for clue in _query_clues(terms, weights.query) + suggested if clue.weight]
         asking = _QUESTION_WORD.search(text.lower())
-        self.is_question = asking is not None or text.endswith(("?", "？"))
+        is_question = (asking or text.endswith(("?", "？"))) and not _HOW_TO.match(text.lower())
+        self.style = _FOR_QUESTIONS if is_question else _FOR_KEYWORDS
         self.asks_for = kind_asked_for(text)
         # An answer tends to stand beside the terms that stand beside the question word.
         self.term_before = self.term_after = None

@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_left
-from itertools import accumulate, pairwise
+from collections.abc import Iterator
+from itertools import compress, pairwise
 
-from sgmlstore.snippets.content import Content
+from sgmlstore.snippets.content import Content, Passage
 from sgmlstore.snippets.kinds import Kind, kinds_of
 from sgmlstore.snippets.outline import Outline, Row
 from sgmlstore.snippets.rules import PathRule
@@ -21,6 +22,8 @@ _MOSTLY = 0.7
 # In running text, an element that only holds others is set apart if it has more words than this:
 # a list is, a key combination is not.
 _FEW_WORDS = 8
+_HEADINGS = frozenset({Kind.HEADING, Kind.TITLE})
+_HTML_BLOCKS = _HEADINGS | {Kind.BLOCK, Kind.MAIN}
 
 
 def read_content(outline: Outline, rule: PathRule) -> Content:
@@ -41,19 +44,19 @@ class _Reader:
         if not any(self._texts) and not (self._rule.content or self._rule.stop):
             # A page that is all navigation is still better shown than not.
             self._texts = self._outline.texts
-        return self._passages()
+        return Content(self._passages())
 
     def _choose_rows(self) -> None:
         outline, kinds, rule = self._outline, self._kinds, self._rule
         inner = outline.rows[1:]
         content = [row for path in rule.content for row in outline.find(path)]
-        stops = [row for row in inner if kinds[row[3]] is Kind.STOP]
+        stops = kinds.among(inner, Kind.STOP)
         minor = [self._title] if self._title else []
         if outline.is_html:
             main, unwanted, menus = self._by_attributes()
-            content = content or [row for row in inner if row[0] in main or kinds[row[3]] is Kind.MAIN]
+            content = content or [row for row in inner if row[0] in main] + kinds.among(inner, Kind.MAIN)
             stops += [row for row in inner if row[0] in unwanted]
-            minor += [row for row in inner if row[0] in menus or kinds[row[3]] is Kind.LINK]
+            minor += [row for row in inner if row[0] in menus] + kinds.among(inner, Kind.LINK)
         # What holds the content is no stop element, whatever its name.
         wanted = sorted(row[0] for row in content)
         stops = [row for row in stops if bisect_left(wanted, row[0]) == bisect_left(wanted, row[0] + row[1])]
@@ -109,7 +112,7 @@ class _Reader:
         A block is an element whose parent has no text of its own, or one whose name says so.
         """
         outline, kinds, ids = self._outline, self._kinds, self._outline.ids
-        top, html = outline.rows[0], outline.is_html
+        top, html, block = outline.rows[0], outline.is_html, Kind.BLOCK
         holders = set() if top[4] or html else {top[0]}
         open_blocks = [top]
         end = top[0] + top[1]
@@ -117,12 +120,12 @@ class _Reader:
         for row in outline.rows[1:]:
             element, span, up, path, has_text, word_count, _ = row
             if html:
-                if not (Kind.BLOCK <= kinds[path] <= Kind.TITLE or kinds[path] is Kind.MAIN):
+                if kinds[path] not in _HTML_BLOCKS:
                     continue
             elif not (
                 element - up in holders
-                or kinds[path] is Kind.BLOCK
-                or (word_count > _FEW_WORDS and not has_text and not kinds[path])
+                or (kind := kinds[path]) is block
+                or (not has_text and word_count > _FEW_WORDS and not kind)
             ):
                 continue
             while end < element:
@@ -140,31 +143,20 @@ class _Reader:
         stretches.append((len(ids), top))
         return stretches
 
-    def _passages(self) -> Content:
-        content, texts, paths, kinds = Content(), self._texts, self._outline.paths, self._kinds
-        passages: list[str] = []
-        headings = []
+    def _passages(self) -> Iterator[Passage]:
+        texts, minor, paths, kinds = self._texts, self._minor, self._outline.paths, self._kinds
         last_depth = common = 0
-        stretches = self._blocks()
-        for (first, row), (stop, _) in pairwise(stretches):
+        for (first, row), (stop, _) in pairwise(self._blocks()):
             depth = paths[row[3]].depth
             if depth < common:
                 common = depth
-            if first == stop or not (text := "".join(texts[first:stop]).lstrip()):
-                continue
-            is_heading = Kind.HEADING <= kinds[row[3]] <= Kind.TITLE
-            if is_heading:
-                headings.append(len(passages))
-            if passages:
-                content.gaps.append(last_depth + depth - 2 * common + is_heading)
-            if self._minor.find(1, first, stop) >= 0:
-                in_links = sum(len(texts[each]) for each in range(first, stop) if self._minor[each])
-                if in_links >= _MOSTLY * len(text):
-                    content.minor.add(len(passages))
-            passages.append(text + "\n")
-            content.elements.append(row[0])
-            last_depth = common = depth
-        content.text = "".join(passages)
-        content.starts = [0, *accumulate(map(len, passages))]
-        content.headings = [content.starts[each + 1] for each in headings]
-        return content
+            if first < stop and (text := "".join(texts[first:stop]).lstrip()):
+                is_heading = kinds[row[3]] in _HEADINGS
+                is_minor = minor.find(1, first, stop) >= 0 and (
+                    sum(map(len, compress(texts[first:stop], minor[first:stop]))) >= _MOSTLY * len(text)
+                )
+                # HTML's sections are often flat, so a heading widens the gap before it.
+                yield Passage(
+                    text, row[0], last_depth + depth - 2 * common + is_heading, is_heading, is_minor
+                )
+                last_depth = common = depth

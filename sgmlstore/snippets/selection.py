@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from itertools import chain
 
 from sgmlstore.snippets.boundaries import LONGEST_SENTENCE, cut_at_word
+from sgmlstore.snippets.content import Content
 from sgmlstore.snippets.finding import Span
 from sgmlstore.snippets.packing import pack
-from sgmlstore.snippets.phrases import phrases_of, style_of
+from sgmlstore.snippets.phrases import pieces_of
 from sgmlstore.snippets.sentences import Evidence, Sentence
 
-_SHORTLIST = 6
 _LEAST_ODDS = 0.03
 # What the sentences around the best one are worth, so that room to spare goes to its context.
 _CONTEXT, _CONTEXT_OF_HEADING, _FADING = 0.1, 0.8, 0.9
@@ -19,27 +19,28 @@ _AMPLE = LONGEST_SENTENCE + 50
 _FULL_ENOUGH = 0.6
 
 
-def default_length(evidence: Evidence) -> int:
+def default_length(content: Content) -> int:
     """A longer text has more clusters and gets a longer snippet."""
-    return min(150 + 10 * len(evidence.clusters), 400) // evidence.density
+    return min(150 + 10 * len(content.clusters), 400) // content.density
 
 
 def choose(evidence: Evidence, budget: int) -> list[Span]:
     """Stretches of the content's text, in order. If the text has a match, so has one of them."""
-    best = evidence.best_sentences(max(_SHORTLIST, budget // 100))
+    content = evidence.content
+    best = evidence.best_sentences(max(evidence.query.style.shortlist, budget // 100))
     if not best:
-        return _reading_on(evidence, evidence.content.lead(), budget)
+        return _reading_on(content, content.lead(), budget)
     candidates = _candidates(evidence, best, budget)
     if budget >= _AMPLE:
-        runs = _whole_sentences(evidence, candidates, budget)
+        runs = _whole_sentences(content, candidates, budget)
     else:
         candidates.sort(key=lambda sentence: sentence.start)
-        pieces = [piece for sentence in candidates for piece in phrases_of(sentence, evidence)]
-        runs = pack(pieces, budget, len(evidence.ellipsis), style_of(evidence.query).jump)
+        pieces = [piece for sentence in candidates for piece in pieces_of(sentence, evidence, budget)]
+        runs = pack(pieces, budget, len(content.ellipsis), evidence.query.style.jump)
     matches = [match for sentence in best for match in sentence.matches]
     if matches and not any(start <= match.start < end for match in matches for start, end in runs):
-        return _reading_on(evidence, matches[0].start, budget)
-    return runs or _reading_on(evidence, best[0].start, budget)
+        return _reading_on(content, matches[0].start, budget)
+    return _topped_up(content, runs, budget) if runs else _reading_on(content, best[0].start, budget)
 
 
 def _candidates(evidence: Evidence, best: list[Sentence], budget: int) -> list[Sentence]:
@@ -47,12 +48,12 @@ def _candidates(evidence: Evidence, best: list[Sentence], budget: int) -> list[S
     chosen: dict[int, Sentence] = {}
     size = 0
     for sentence in best:
-        if size > style_of(evidence.query).choice * budget or sentence.odds < _LEAST_ODDS:
+        if size > evidence.query.style.choice * budget or sentence.odds < _LEAST_ODDS:
             break
         chosen[sentence.number] = sentence
         size += sentence.end - sentence.start
     context = budget - (best[0].end - best[0].start)
-    for sentence in _context(evidence, best[0]):
+    for sentence in _context(evidence, best[0], budget):
         if context <= 0:
             break
         sentence = chosen.setdefault(sentence.number, sentence)
@@ -60,23 +61,29 @@ def _candidates(evidence: Evidence, best: list[Sentence], budget: int) -> list[S
     return list(chosen.values())
 
 
-def _context(evidence: Evidence, best: Sentence) -> Iterator[Sentence]:
-    odds = _CONTEXT_OF_HEADING if evidence.content.headings_within(best.end, best.end) else _CONTEXT
-    for number in chain(range(best.number + 1, len(evidence.starts) - 1), reversed(range(best.number))):
-        if evidence.content.passage_at(evidence.starts[number]) not in evidence.content.minor:
-            yield evidence.sentence(number, odds)
-            odds *= _FADING
+def _context(evidence: Evidence, best: Sentence, budget: int) -> Iterator[Sentence]:
+    content = evidence.content
+    odds = _CONTEXT_OF_HEADING if content.headings_within(best.end, best.end) else _CONTEXT
+    # Prose is not followed into the next heading or table, unless there is room for everything.
+    only_prose = content.is_prose(best.end) and budget < min(_AMPLE, len(content.text) - 1)
+    for number in chain(range(best.number + 1, len(content.sentences) - 1), reversed(range(best.number))):
+        if not content.passages[content.passage_at(content.sentences[number])].is_minor:
+            sentence = evidence.sentence(number, odds)
+            if only_prose and not content.is_prose(sentence.end):
+                return
+            yield sentence
+            odds = max(odds * _FADING, _LEAST_ODDS / 10)
 
 
-def _whole_sentences(evidence: Evidence, candidates: list[Sentence], budget: int) -> list[Span]:
+def _whole_sentences(content: Content, candidates: list[Sentence], budget: int) -> list[Span]:
     starts: set[int] = set()
     ends: set[int] = set()
-    ellipsis = len(evidence.ellipsis)
+    ellipsis = len(content.ellipsis)
     room = budget + ellipsis
     for sentence in sorted(candidates, key=lambda sentence: -sentence.odds):
         start, end = sentence.start, sentence.end
         joined = {start} & ends | {end} & starts
-        length = evidence.shown_length(start, end) + ellipsis * (1 - len(joined))
+        length = content.shown_length(start, end) + ellipsis * (1 - len(joined))
         if length <= room:
             room -= length
             starts.add(start)
@@ -84,14 +91,26 @@ def _whole_sentences(evidence: Evidence, candidates: list[Sentence], budget: int
     return list(zip(sorted(starts - ends), sorted(ends - starts), strict=True))
 
 
-def _reading_on(evidence: Evidence, start: int, budget: int) -> list[Span]:
+def _topped_up(content: Content, runs: list[Span], budget: int) -> list[Span]:
+    """A snippet that leaves much of its room empty goes on into a sentence that did not fit whole."""
+    *others, (start, end) = runs
+    used = sum(content.shown_length(*run) + len(content.ellipsis) for run in runs)
+    if used >= _FULL_ENOUGH * budget:
+        return runs
+    room = budget - used + content.shown_length(start, end) - len(content.ellipsis)
+    longer = _reading_on(content, start, room)
+    return others + longer if longer and longer[0][1] > end else runs
+
+
+def _reading_on(content: Content, start: int, budget: int) -> list[Span]:
     """As much from here on as fits, up to the end of a sentence or at least of a word."""
-    content = evidence.content
-    limit = start + budget - (0 if evidence.is_boundary(start) else len(evidence.ellipsis))
-    limit -= len(evidence.ellipsis) * len(content.headings_within(start + 1, limit))
+    limit = start + budget - (0 if content.is_boundary(start) else len(content.ellipsis))
+    limit -= len(content.ellipsis) * len(content.headings_within(start + 1, limit))
     limit = min(limit, content.next_minor(start))
     # The space after a last sentence is not shown; after a cut, one character goes to the ellipsis.
-    end = evidence.boundary_before(limit + content.text.startswith((" ", "\n"), limit))
+    end = content.sentences[
+        content.sentence_at(max(limit, start) + content.text.startswith((" ", "\n"), limit))
+    ]
     if end - start < (limit - start) * _FULL_ENOUGH:
         end = cut_at_word(content.text, start, limit - 1)
     return [(start, end)] if end > start else []

@@ -13,11 +13,9 @@ from math import exp, log, sqrt
 from operator import or_
 from typing import NamedTuple
 
-from sgmlstore.snippets.boundaries import FULL_STOPS, sentence_starts
-from sgmlstore.snippets.clusters import cluster_starts
 from sgmlstore.snippets.content import Content
 from sgmlstore.snippets.entities import Recogniser
-from sgmlstore.snippets.finding import Finder, Span
+from sgmlstore.snippets.finding import Span
 from sgmlstore.snippets.query import Query
 
 # Log-odds that a sentence holds the answer; benchmarks/snippets.py measures what they achieve.
@@ -27,7 +25,6 @@ _EXACT_WORD, _STOP_WORD, _WORD_PAIR = 1.5, 1.4, 1.0
 _ASKED_ENTITY, _ANY_ENTITY = 1.5, 0.1
 _LENGTH, _LATENESS = 0.6, 0.9
 _MINOR, _FRAGMENT = 2.5, 1.2
-_UNSEEN = 1.0
 
 # Shorter sentences than this get no credit for being short.
 _SHORT = 70
@@ -67,18 +64,13 @@ class Evidence:
 
     def __init__(self, content: Content, query: Query, recogniser: Recogniser) -> None:
         self.content, self.query, self._recogniser = content, query, recogniser
-        self.starts = starts = sentence_starts(content.text)
-        self.clusters = cluster_starts(content.gaps)
-        # Text without spaces says as much in half the characters.
-        unspaced = not content.text.isascii() and content.text.count(" ") * 15 < len(content.text)
-        self.density, self.ellipsis = (2, "…") if unspaced else (1, "… ")
-        self._finder = Finder(content.text)
+        starts = content.sentences
         self._matches: dict[int, list[Match]] = defaultdict(list)
         self._clues: dict[int, int] = defaultdict(int)
         self.weights: list[float] = []
         for number, clue in enumerate(query.clues):
             holders = set()
-            for start, end in clue.find(self._finder, query.language):
+            for start, end in clue.find(content.finder, query.language):
                 sentence = bisect_right(starts, start) - 1
                 holders.add(sentence)
                 if clue.shown:
@@ -102,48 +94,46 @@ class Evidence:
         best = max(shortlist, key=lambda sentence: scores[sentence.number])
         for sentence in shortlist:
             unseen = self._total[self._clues[sentence.number] & ~self._clues[best.number]]
-            behind = scores[best.number] - scores[sentence.number] - _UNSEEN * unseen / self._whole
+            behind = (
+                scores[best.number]
+                - scores[sentence.number]
+                - self.query.style.novelty * unseen / self._whole
+            )
             sentence.odds = 1 if sentence is best else min(exp(-max(behind, 0)), 0.95)
-        return sorted(shortlist, key=lambda sentence: -sentence.odds)
+        shortlist.sort(key=lambda sentence: -sentence.odds)
+        for better, sentence in enumerate(shortlist):
+            sentence.odds *= self.query.style.repetition ** min(better, 3)
+        return shortlist
 
     def sentence(self, number: int, odds: float = 0) -> Sentence:
-        start, end = self.starts[number : number + 2]
+        start, end = self.content.sentences[number : number + 2]
         return Sentence(number, start, end, odds, self._matches.get(number, []), [])
 
     def matches_within(self, start: int, end: int) -> list[Span]:
         """The matches that lie wholly in this stretch, in order."""
-        numbers = range(bisect_right(self.starts, start) - 1, bisect_right(self.starts, end))
+        numbers = range(self.content.sentence_at(start), self.content.sentence_at(end) + 1)
         found = (match for number in numbers for match in self._matches.get(number, ()))
         return sorted((first, last) for first, last, _ in found if start <= first and last <= end)
 
-    def boundary_before(self, offset: int) -> int:
-        """The last boundary between sentences that is not past this offset."""
-        return self.starts[bisect_right(self.starts, offset) - 1]
-
-    def is_boundary(self, offset: int) -> bool:
-        return self.boundary_before(offset) == offset
-
-    def shown_length(self, start: int, end: int) -> int:
-        """The characters that a stretch takes, with the ellipsis after each heading."""
-        return end - start + len(self.ellipsis) * len(self.content.headings_within(start + 1, end))
-
     def _scores_in_context(self) -> dict[int, float]:
-        content, starts, total, clues = self.content, self.starts, self._total, self._clues
-        places = {}
+        content, starts, total, clues = self.content, self.content.sentences, self._total, self._clues
+        passages, places = content.passages, {}
         in_passage: dict[int, int] = defaultdict(int)
         in_cluster: dict[int, int] = defaultdict(int)
         for number in sorted(clues):
             passage = content.passage_at(starts[number])
-            cluster = bisect_right(self.clusters, passage)
+            cluster = bisect_right(content.clusters, passage)
             places[number] = passage, cluster
             in_passage[passage] |= clues[number]
             in_cluster[cluster] |= clues[number]
-        ordinary = reduce(or_, (found for each, found in in_passage.items() if each not in content.minor), 0)
+        ordinary = reduce(
+            or_, (found for each, found in in_passage.items() if not passages[each].is_minor), 0
+        )
         own_weight = _OWN * self._scale + _OWN_SHARE / self._whole
         scores = {}
         for number, (passage, cluster) in places.items():
             own, around = clues[number], in_passage[passage]
-            if passage in content.minor and not own & ~ordinary:
+            if passages[passage].is_minor and not own & ~ordinary:
                 continue
             start, end = starts[number], starts[number + 1]
             context = _CLUSTER * total[in_cluster[cluster] & ~around]
@@ -156,9 +146,9 @@ class Evidence:
             score = own_weight * total[own] + self._scale * context - _LATENESS * number / len(starts)
             if end - start > _SHORT:
                 score -= _LENGTH * log((end - start) / _SHORT)
-            if passage in content.minor:
+            if passages[passage].is_minor:
                 score -= _MINOR
-            elif not content.text.endswith(FULL_STOPS, start, end):
+            elif not content.is_prose(end):
                 score -= _FRAGMENT
             scores[number] = score
         return scores
@@ -166,7 +156,7 @@ class Evidence:
     def _score_of_wording(self, sentence: Sentence) -> float:
         """What only a closer look shows: the query's own word forms and order, and entities."""
         query, start = self.query, sentence.start
-        holds = f" {self._finder.folded[start : sentence.end]} ".__contains__
+        holds = f" {self.content.finder.folded[start : sentence.end]} ".__contains__
         wording = (
             _EXACT_WORD * sum(map(holds, query.exact_words))
             + _STOP_WORD * sum(map(holds, query.stop_words))

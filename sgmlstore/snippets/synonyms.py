@@ -66,7 +66,8 @@ def _any(tables: Tables) -> Select[Any]:
 
 
 def _between(tables: Tables) -> Select[Any]:
-    return _all(tables).where(tables.related_word.c.word.between(bindparam("low"), bindparam("high")))
+    word = tables.related_word.c.word
+    return _all(tables).where(word >= bindparam("low"), word <= bindparam("high"))
 
 
 def all_synonyms(session: Session) -> list[tuple[str, str]]:

@@ -7,6 +7,8 @@ from sgmlstore.snippets.rules import PathRule
 _LONGEST_TITLE = 300
 # A title that is no child, as in DocBook's `info/title`, must stand among an element's first text rows.
 _OPENING = 5
+# How far into an enclosing element its title is looked for.
+_HEADER_IDS = 1000
 
 
 def own_title(outline: Outline, rule: PathRule) -> Row | None:
@@ -26,7 +28,7 @@ def title_text(outline: Outline, rule: PathRule) -> str | None:
     title = own_title(outline, rule)
     names = kinds_of(outline.structure, outline.is_html).title_names
     for around in [] if title else outline.ancestors:
-        first = outline.first_named(names, around[0], outline.tag.id)
+        first = outline.first_named(names, around[0], min(outline.tag.id, around[0] + _HEADER_IDS))
         if first and first[5] and _belongs_to(first, around) and (outline.is_html or not around[4]):
             title = first
             break

@@ -1,0 +1,66 @@
+"""What snippets need of a stored element. The latest are kept: a search is usually followed by a like one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import Select, bindparam, func, select
+
+from sgmlstore.snippets.content import Content
+from sgmlstore.snippets.outline import Outline
+from sgmlstore.snippets.reading import read_content
+from sgmlstore.snippets.rules import PathRule, rule_for
+from sgmlstore.snippets.titles import title_text
+from sgmlstore.storage.documents import DocumentInfo, document_around
+from sgmlstore.storage.tables import Tables
+from sgmlstore.storage.tags import path_of, read_tag
+
+if TYPE_CHECKING:
+    from sgmlstore.storage.session import Session
+
+_LONGEST_KEPT = 150_000
+_DIGEST_LENGTH = 34
+
+
+@dataclass(slots=True)
+class _Known:
+    content: Content | None = None
+    title_and_path: tuple[str | None, str] | None = None
+
+
+@lru_cache(maxsize=100)
+def known_of(digest: str, document: DocumentInfo, element_id: int, rule: PathRule) -> _Known:
+    """Keyed by the digest of the source's bytes, so a rollback or another store cannot make it wrong."""
+    return _Known()
+
+
+def _digest(tables: Tables) -> Select[Any]:
+    source = tables.source.c
+    return select(func.substr(source.fingerprint, 1, _DIGEST_LENGTH)).where(source.name == bindparam("name"))
+
+
+class StoredElement:
+    def __init__(self, session: Session, element_id: int, rules: list[PathRule]) -> None:
+        self._session, self._id = session, element_id
+        self.document = document_around(session, element_id)
+        self._rule = rule_for(rules, self.document.name)
+        [(digest,)] = session.fetch(session.database.statement(_digest), {"name": self.document.source})
+        self._known = known_of(digest, self.document, element_id, self._rule)
+
+    @cached_property
+    def _outline(self) -> Outline:
+        return Outline(self._session, read_tag(self._session, self._id))
+
+    def content(self) -> Content:
+        content = self._known.content or read_content(self._outline, self._rule)
+        if len(content.text) <= _LONGEST_KEPT:
+            self._known.content = content
+        return content
+
+    def title_and_path(self) -> tuple[str | None, str]:
+        if self._known.title_and_path is None:
+            outline = self._outline
+            self._known.title_and_path = title_text(outline, self._rule), path_of(self._session, outline.tag)
+        return self._known.title_and_path
