@@ -42,7 +42,7 @@ def _substring(kind, name, values):
 QUESTIONS = [
     _words("rare word", ("giraffe", "umbrella", "saddle")),
     _words("common word", ("water", "name", "kind")),
-    _words("phrase", ("counter for", "kind of fish", "old man")),
+    _words("phrase", ("counter for", "type of tree", "old man")),
     _substring("substring", "meaning", ("ounta", "rchi", "ightn")),
     _substring("Japanese substring", "reading", ("さくら", "みず", "ショウ")),
     _literals("equality", "meaning = :v", f"{_MEANING} = $v", ("river", "gold", "horse")),

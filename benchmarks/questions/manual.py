@@ -12,7 +12,7 @@ QUESTIONS = [
         "substring with signs",
         "SELECT * FROM programlisting WHERE programlisting LIKE :like",
         "//programlisting[contains(., $v)]",
-        ("count(*)", "::text", "->>"),
+        ("count(*)", "::text", "$1"),
     ),
     column(
         "equality",

@@ -1,14 +1,20 @@
 """Questions for GNOME's help: many small Mallard pages in many languages."""
 
 from benchmarks.questions.forms import column, count, substring, words
-from benchmarks.questions.question import NUMERALS, Question, XPath, counts, first, most_common
+from benchmarks.questions.question import Question, XPath, counts, first, most_common
 
 QUESTIONS = [
-    words("rare word", "p", ("colorimeter", "hexadecimal", "solaris")),
+    words("rare word", "p", ("colorimeter", "hexadecimal", "emacs")),
     words("common word", "p", ("click", "settings", "window")),
     words("phrase", "p", ("wireless network", "hard disk", "screen reader")),
     substring("substring", "p", ("uspende", "ouchscre", "ingerpr")),
-    substring("Japanese substring", "p", ("印刷", "パスワード", "画面")),
+    # BaseX's index takes a run of Japanese for one word and leaves out long words, so it would lose rows.
+    column(
+        "Japanese substring",
+        "SELECT p FROM p WHERE p LIKE :like",
+        "//p[contains(., $v)]",
+        ("印刷", "パスワード", "画面"),
+    ),
     column(
         "equality",
         "SELECT page/title FROM page WHERE key = :v",
@@ -21,7 +27,8 @@ QUESTIONS = [
         "SELECT @id FROM page WHERE years BETWEEN :v AND :w",
         "/page[.//years[number() >= $v and number() <= $w]]/@id",
         ((2008, 2009), (2017, 2018), (2021, 2022)),
-        f"db:text($db, {NUMERALS})/parent::years/ancestor::page/@id",
+        "db:text-range($db, string($v), $w || '~')/parent::years[number() >= $v and number() <= $w]"
+        "/ancestor::page/@id",
     ),
     column(
         "attribute",
