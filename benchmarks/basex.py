@@ -17,6 +17,7 @@ _PROLOG = (
     "declare function local:row($cells) "
     f"{{ string-join(array:for-each($cells, string#1)?*, '{_CELL_END}') }};"
 )
+_WARMING_CALLS = 2000
 # Without white space, mixed content would lose the spaces between words.
 _SETTINGS = ["FTINDEX true", "CHOP false", "STRIPNS true", "XINCLUDE false", "CREATEFILTER *.page"]
 
@@ -123,7 +124,13 @@ class BaseX:
         return sum(path.stat().st_size for path in (self.home / "data" / self.corpus.name).iterdir())
 
     def open(self):
+        """Open the database, and give the JVM time to compile what the questions run."""
         self.client.execute(f"OPEN {self.corpus.name}")
+        calls = [self.call(question, question.values[0]) for question in self.corpus.questions]
+        for call in calls * 2:
+            call()
+        for _ in range(_WARMING_CALLS):
+            calls[0]()
 
     def close(self):
         self.client.execute("CLOSE")

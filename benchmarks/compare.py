@@ -99,7 +99,7 @@ class Run:
                     parts.cold(system, quick, report)
         with ExitStack() as opened:
             for name, system in systems.items():
-                if name in loads or "queries" in options.parts:
+                if system.title in OURS or "queries" in options.parts:
                     system.open()
                     opened.callback(system.close)
             if "queries" in options.parts:

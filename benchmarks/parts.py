@@ -54,12 +54,12 @@ def _compare(system, question, answers, report, value, answer):
 def unseen(system, questions, report):
     """A new alias makes a new query, which no cache of texts or of trees has met."""
     rows = []
-    for question in questions:
+    for at, question in enumerate(questions):
         params = question.params(question.values[0])
         system.call(question, question.values[0])()
         extras = []
         for number in range(3):
-            dql = question.dql.replace(" FROM ", f" AS unseen{number} FROM ", 1)
+            dql = question.dql.replace(" FROM ", f" AS unseen{at}_{number} FROM ", 1)
 
             def call(dql=dql, params=params):
                 return system.store.query(dql, params, elements="text").all()

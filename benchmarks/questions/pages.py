@@ -4,7 +4,7 @@ from benchmarks.questions.forms import column, count, substring, words
 from benchmarks.questions.question import Question, XPath, counts, first, most_common
 
 QUESTIONS = [
-    words("rare word", "p", ("colorimeter", "hexadecimal", "emacs")),
+    words("rare word", "p", ("colorimeter", "hexadecimal", "gamut")),
     words("common word", "p", ("click", "settings", "window")),
     words("phrase", "p", ("wireless network", "hard disk", "screen reader")),
     substring("substring", "p", ("uspende", "ouchscre", "ingerpr")),
