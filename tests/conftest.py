@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 import sgmlstore
-from tests.postgresql_server import fresh_database, running_server
+from tests.postgresql_server import fresh_database, fresh_schema, running_server
 
-BACKENDS = ["sqlite", "postgresql"]
+CITUS_URL = os.environ.get("SGMLSTORE_TEST_CITUS_URL")
+BACKENDS = ["sqlite", "postgresql", *(["citus"] if CITUS_URL else [])]
 
 
 @pytest.fixture(scope="session")
@@ -50,6 +51,14 @@ def postgresql_url(postgresql_server):
 
 
 @pytest.fixture
+def citus_url():
+    if not CITUS_URL:
+        pytest.skip("set SGMLSTORE_TEST_CITUS_URL to a Citus coordinator")
+    with fresh_schema(CITUS_URL) as url:
+        yield url
+
+
+@pytest.fixture
 def sqlite_url(tmp_path_factory):
     return f"sqlite:///{tmp_path_factory.mktemp('store') / 'store.db'}"
 
@@ -65,8 +74,11 @@ def module_db_url(request, tmp_path_factory):
     """The same, shared by the tests of one file, for those that load once and only read."""
     if request.param == "sqlite":
         yield f"sqlite:///{tmp_path_factory.mktemp('store') / 'store.db'}"
+    elif request.param == "citus":
+        with fresh_schema(CITUS_URL) as url:
+            yield url
     else:
-        with fresh_database(request.getfixturevalue(f"{request.param}_server")) as url:
+        with fresh_database(request.getfixturevalue("postgresql_server")) as url:
             yield url
 
 

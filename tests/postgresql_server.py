@@ -57,3 +57,18 @@ def fresh_database(server_url, options=""):
         yield url.render_as_string(hide_password=False)
     finally:
         administer(server_url, f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
+def fresh_schema(database_url):
+    """Yields a URL that sees a new schema only. On Citus, a new database would need setting up on each node."""
+    name = f"sgmlstore_test_{os.getpid()}_{next(_numbers)}"
+    administer(database_url, f"CREATE SCHEMA {name}")
+    try:
+        options = {"options": f"-csearch_path={name}", "application_name": name}
+        url = make_url(database_url).set(drivername="postgresql+psycopg").update_query_dict(options)
+        yield url.render_as_string(hide_password=False)
+    finally:
+        left_open = f"FROM pg_stat_activity WHERE application_name = '{name}'"
+        administer(database_url, f"SELECT pg_terminate_backend(pid) {left_open}")
+        administer(database_url, f"DROP SCHEMA {name} CASCADE")
