@@ -98,7 +98,7 @@ class Run:
                 if hasattr(system, "command"):
                     parts.cold(system, quick, report)
         with ExitStack() as opened:
-            for name, system in systems.items():
+            for system in systems.values():
                 if system.title in OURS or "queries" in options.parts:
                     system.open()
                     opened.callback(system.close)

@@ -98,7 +98,7 @@ def disagreement(store, collection, query):
     if isinstance(got, list) and isinstance(wanted, list):
         same = next(at for at in count() if wanted[at : at + 1] != got[at : at + 1])
         wanted, got = (f"{len(rows)} rows; from row {same + 1}: {rows[same:]}" for rows in (wanted, got))
-    return f"{query[0]}  {query[1] or ''}\n  reference: {wanted:.400}\n  store:     {got:.400}"
+    return f"{query[0]}  {query[1] or ''}\n  reference: {wanted!s:.400}\n  store:     {got!s:.400}"
 
 
 def report(store, documents, wrong):
