@@ -61,7 +61,7 @@ def fresh_database(server_url, options=""):
 
 @contextmanager
 def fresh_schema(database_url):
-    """Yields a URL that sees a new schema only. On Citus, a new database would need setting up on each node."""
+    """Yields a URL that sees a new schema only. On Citus, each node would have to set up a database."""
     name = f"sgmlstore_test_{os.getpid()}_{next(_numbers)}"
     administer(database_url, f"CREATE SCHEMA {name}")
     try:

@@ -30,7 +30,7 @@ def export(session: Session, document: DocumentInfo, xml: bool = False) -> Itera
     if xml:
         from sgmlstore.storage.as_xml import write_xml
 
-        return _chunks(write_xml(_events(session, document)))
+        return _chunks(write_xml(_content(session, document)))
     from sgmlstore.readers.sgml.writing import write_sgml
 
     return _chunks(write_sgml(_events(session, document)))
@@ -44,7 +44,7 @@ def export_all(session: Session, documents: Sequence[DocumentInfo], xml: bool = 
         return
     from sgmlstore.storage.as_xml import write_xml
 
-    events = chain.from_iterable(_events(session, document) for document in documents)
+    events = chain.from_iterable(_content(session, document) for document in documents)
     yield from _chunks(write_xml(chain([("documents", [])], events, [None])))
 
 
@@ -54,6 +54,15 @@ def _pages(session: Session, document: DocumentInfo) -> Iterator[Page]:
 
 def _events(session: Session, document: DocumentInfo) -> Iterator[Event]:
     return chain.from_iterable(page.events() for page in _pages(session, document))
+
+
+def _content(session: Session, document: DocumentInfo) -> Iterator[Event]:
+    """The events, less the note that the SGML reader leaves for its own writer."""
+    from sgmlstore.readers.sgml.writing import WritingRules
+
+    events = _events(session, document)
+    first = next(events)
+    return events if WritingRules.parse(first) else chain([first], events)
 
 
 def _chunks(pieces: Iterator[str]) -> Iterator[str]:

@@ -1,3 +1,5 @@
+from itertools import chain
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -53,7 +55,8 @@ def test_html_as_xml(sqlite_store):
 
 
 def test_sgml_as_sgml_and_as_xml(sqlite_store):
-    source = b"""<!DOCTYPE memo [<!ELEMENT memo - - (p+)> <!ELEMENT p - O (#PCDATA|x)*> <!ELEMENT x - O EMPTY>]>
+    source = b"""<!DOCTYPE memo [<!ELEMENT memo - - (p+)>
+        <!ELEMENT p - O (#PCDATA|x)*> <!ELEMENT x - O EMPTY>]>
         <memo><p>a &#60; b<x><?page 2>c<p>d</memo>"""
     as_xml = exported(sqlite_store, source, "memo.sgml", xml=True)
     assert etree.canonicalize(as_xml) == "<memo><p>a &lt; b<x></x><?page 2?>c</p><p>d</p></memo>"
@@ -80,7 +83,7 @@ PARTS = [
     "<?",
 ]
 odd = st.lists(st.sampled_from(PARTS), min_size=1, max_size=4).map("".join)
-starts = st.tuples(odd, st.dictionaries(odd, odd | st.just("")).map(lambda pairs: [*sum(pairs.items(), ())]))
+starts = st.tuples(odd, st.dictionaries(odd, odd | st.just("")).map(lambda pairs: [*chain(*pairs.items())]))
 asides = st.tuples(st.sampled_from(["<!--{}-->", "<?{}>", "<?{}?>", "{}"]), odd).map(
     lambda parts: [Verbatim(parts[0].format(parts[1]))]
 )
@@ -88,7 +91,7 @@ asides = st.tuples(st.sampled_from(["<!--{}-->", "<?{}>", "<?{}?>", "{}"]), odd)
 
 def elements(content):
     return st.builds(
-        lambda start, inner: [start, *sum(inner, []), None], starts, st.lists(content, max_size=3)
+        lambda start, inner: [start, *chain(*inner), None], starts, st.lists(content, max_size=3)
     )
 
 

@@ -20,8 +20,10 @@ SOURCES = {
         <p>Zebra</p><p>apple</p><p>Äpfel</p><p>...</p><p>_under</p><p>印刷の本</p>
         <p>a phrase <b>across</b> tags</p></book>""".format("long " * 30),
     "grants.xml": "<grant>one</grant><grant>two</grant>",
-    "page.html": "<title>Tea</title><ul><li><b>Sencha</b> <i>4</i><li><b>Assam</b> <i>5</i></ul><script>x</script>",
-    "memo.sgml": "<!DOCTYPE memo [<!ELEMENT memo - - (p+)><!ELEMENT p - O (#PCDATA)>]><memo><p>one<p>two</memo>",
+    "page.html": "<title>Tea</title><ul><li><b>Sencha</b> <i>4</i>"
+    "<li><b>Assam</b> <i>5</i></ul><script>x</script>",
+    "memo.sgml": "<!DOCTYPE memo [<!ELEMENT memo - - (p+)><!ELEMENT p - O (#PCDATA)>]>"
+    "<memo><p>one<p>two</memo>",
 }
 QUERIES = [
     "SELECT p FROM book ORDER BY p",
