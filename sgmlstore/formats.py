@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from html import escape
-from itertools import chain, islice
+from itertools import chain, islice, repeat, zip_longest
 from json.encoder import encode_basestring
 from math import isfinite
 
@@ -65,35 +65,40 @@ def _table(columns: Sequence[str], batches: _Batches, width: int | None) -> Iter
     first = next(batches, [])
     spellers = [_table_cell] * len(columns)
     header = tuple(map(one_line, columns))
-    sample = [header, *_spelt(first, spellers)]
-    widths = [max(1, *map(cell_width, cells)) for cells in zip(*sample, strict=True)]
-    numeric = [_holds_numbers(row[index] for row in first) for index in range(len(columns))]
+    natural = [
+        max(1, *map(cell_width, cells)) for cells in zip(header, *_spelt(first, spellers), strict=True)
+    ]
     if width is None:
-        widths = [min(natural, WIDEST_PADDING) for natural in widths]
+        widths = [min(each, WIDEST_PADDING) for each in natural]
     else:
-        widths = _fitted(widths, width - 2 * (len(widths) - 1), may_grow=len(first) == BATCH_ROWS)
-    pads = [str.rjust if right else str.ljust for right in numeric]
-    template = "  ".join(f"%{'' if right else '-'}{n}s" for right, n in zip(numeric, widths, strict=True))
-
-    def line(cells: tuple[str, ...]) -> str:
-        if (plain := template % cells).isascii():
-            return plain.rstrip() + "\n"
-        spans = zip(pads, cells, widths, strict=True)
-        return (
-            "  ".join(pad(cell, n + len(cell) - cell_width(cell)) for pad, cell, n in spans).rstrip() + "\n"
-        )
-
-    def lines(cells: tuple[str, ...]) -> str:
-        stacks = [wrapped(cell, n, TALLEST_CELL) for cell, n in zip(cells, widths, strict=True)]
-        height = max(map(len, stacks))
-        return "".join(
-            map(line, zip(*(stack + [""] * (height - len(stack)) for stack in stacks), strict=True))
-        )
-
-    show = line if width is None else lines
-    yield show(header) + line(tuple(("-" if width is None else "─") * n for n in widths))
+        widths = _fitted(natural, width - 2 * (len(columns) - 1), may_grow=len(first) == BATCH_ROWS)
+    layout = _Layout(widths, [_holds_numbers(row[index] for row in first) for index in range(len(columns))])
+    show, rule = (layout.line, "-") if width is None else (layout.wrapped, "─")
+    # Rows of several lines are told apart by a blank one.
+    gap = "\n" if width is not None and sum(widths) < sum(natural) else ""
+    yield show(header) + layout.line(tuple(rule * each for each in widths))
     for batch in chain([first], batches):
-        yield "".join(map(show, _spelt(batch, spellers)))
+        yield ("" if batch is first else gap) + gap.join(map(show, _spelt(batch, spellers)))
+
+
+class _Layout:
+    def __init__(self, widths: list[int], to_the_right: list[bool]) -> None:
+        self._widths = widths
+        self._pads = [str.rjust if right else str.ljust for right in to_the_right]
+        self._template = "  ".join(
+            f"%{width if right else -width}s" for width, right in zip(widths, to_the_right, strict=True)
+        )
+
+    def line(self, cells: tuple[str, ...]) -> str:
+        text = self._template % cells
+        if not text.isascii():
+            parts = zip(self._pads, cells, self._widths, strict=True)
+            text = "  ".join(pad(cell, width + len(cell) - cell_width(cell)) for pad, cell, width in parts)
+        return text.rstrip() + "\n"
+
+    def wrapped(self, cells: tuple[str, ...]) -> str:
+        stacks = map(wrapped, cells, self._widths, repeat(TALLEST_CELL))
+        return "".join(map(self.line, zip_longest(*stacks, fillvalue="")))
 
 
 def _table_cell(cell: object) -> str:

@@ -113,6 +113,20 @@ def _keys() -> KeyBindings:
         else:
             buffer.newline(copy_margin=False)
 
+    @keys.add("tab", filter=has_focus(DEFAULT_BUFFER))
+    def tab(event: KeyPressEvent) -> None:
+        # The menu is filled in the background, and a quick typist is ahead of it.
+        buffer = event.current_buffer
+        asked = CompleteEvent(completion_requested=True)
+        state = buffer.complete_state
+        found = state.completions if state else list(buffer.completer.get_completions(buffer.document, asked))
+        if len(found) == 1:
+            buffer.apply_completion(found[0])
+        elif state:
+            buffer.complete_next()
+        else:
+            buffer.start_completion(insert_common_part=True)
+
     return keys
 
 

@@ -77,13 +77,17 @@ def answered(
     timeout: float | None = None,
 ) -> Iterator[tuple[Result, str]]:
     """The format to print in, and the result with its elements as that format needs them."""
-    if format is None:
-        with store.query(dql, params, timeout=timeout, elements="text") as unread:
-            format = default_format(unread.kinds)
-    with store.query(
-        dql, params, timeout=timeout, elements="markup" if format == "markup" else "text"
-    ) as result:
-        yield result, format
+    as_markup = format == "markup" or (format is None and _has_one_column(dql))
+    with store.query(dql, params, timeout=timeout, elements="markup" if as_markup else "text") as result:
+        yield result, format or default_format(result.kinds)
+
+
+def _has_one_column(dql: str) -> bool:
+    from sgmlstore.dql.parse import parse
+    from sgmlstore.dql.runner import mistakes_in
+
+    with mistakes_in(dql):
+        return len(parse(dql).select.columns) == 1
 
 
 def give_hints(result: Result) -> None:

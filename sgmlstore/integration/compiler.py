@@ -12,7 +12,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, NoReturn
 
-from sqlalchemy import ColumnClause, Label, Select, Subquery, TableClause, exc, func
+from sqlalchemy import Alias, ColumnClause, Label, Select, Subquery, TableClause, exc
 from sqlalchemy.sql import operators
 from sqlalchemy.sql.compiler import DDLCompiler, IdentifierPreparer, SQLCompiler
 
@@ -86,11 +86,13 @@ class DqlCompiler(SQLCompiler):
     def translate_select_structure(self, select_stmt: Select[Any], **kw: Any) -> Select[Any]:
         """Unwrap `SELECT count(*) FROM (SELECT columns ...)`, which is how the ORM and paginators count."""
         froms, columns = select_stmt.get_final_froms(), list(select_stmt.selected_columns)
-        if len(froms) != 1 or len(columns) != 1 or not isinstance(froms[0], Subquery):
+        if len(froms) != 1 or len(columns) != 1:
             return select_stmt
-        inner = froms[0].element
+        inner: Any = froms[0]
+        while isinstance(inner, Alias | Subquery):
+            inner = inner.element
         if (
-            _unlabelled(columns[0]).compare(func.count())
+            str(_unlabelled(columns[0])) == "count(*)"
             and isinstance(inner, Select)
             and select_stmt.whereclause is None
             and all(map(_keeps_each_row, (select_stmt, inner)))

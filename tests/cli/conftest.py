@@ -40,7 +40,7 @@ def terminal(tmp_path):
         }
         command = ["-m", "sgmlstore", *map(str, arguments)]
         child = pexpect.spawn(
-            sys.executable, command, cwd=tmp_path, env=environment, encoding="utf-8", timeout=60
+            sys.executable, command, cwd=tmp_path, env=environment, encoding="utf-8", timeout=30
         )
         children.append(child)
         return child

@@ -49,8 +49,8 @@ def test_a_table_for_a_screen_wraps_and_marks_what_it_leaves_out():
     rows = [("one", "the quick brown fox jumps over the lazy dog"), ("two", "印刷" * 500)]
     lines = text_of("table", ["n", "text"], rows, width=30).splitlines()
     assert max(map(cell_width, lines)) == 30
-    assert lines[2:4] == ["one  the quick brown fox jumps", "     over the lazy dog"]
-    assert len(lines) == 4 + TALLEST_CELL
+    assert lines[2:5] == ["one  the quick brown fox jumps", "     over the lazy dog", ""]
+    assert len(lines) == 5 + TALLEST_CELL
     assert lines[-1].endswith("…")
 
 

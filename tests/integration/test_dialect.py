@@ -1,5 +1,6 @@
 """Engines, reflection, the ORM and pandas."""
 
+from collections import Counter
 from decimal import Decimal
 
 import pandas as pd
@@ -84,12 +85,21 @@ def test_awkward_names_and_nesting(store, open_engine):
     with open_engine().connect() as connection:
         s = Table("s", MetaData(), autoload_with=connection)
         columns = [s.c[name] for name in ("s", "t", "T", "this", "@a.b", "@x:k")]
-        assert connection.execute(select(*columns)).all() == [
+        assert connection.execute(select(*columns).order_by(s.c["#id"])).all() == [
             ("inner", "outer", "upper", "me", "1", "2"),
             (None, "inner", None, None, None, None),
         ]
         query = select(s.c.t).where(s.c["章-1"].in_(["wide", "other"]), s.c["@a.b"] == 1)
         assert connection.scalars(query).all() == ["outer"]
+
+
+def test_nested_elements_that_lack_a_column_each_keep_their_row(store, open_engine):
+    store.load(b"<s><s><s><t>x</t></s></s></s>", name="s.xml")
+    with open_engine().connect() as connection:
+        s = Table("s", MetaData(), autoload_with=connection)
+        assert Counter(connection.scalars(select(s.c.t))) == {None: 2, "x": 1}
+        counts = connection.execute(select(s.c.t, func.count()).group_by(s.c.t))
+        assert dict(counts.all()) == {None: 2, "x": 1}
 
 
 def test_a_record_with_more_fields_than_sqlite_joins(store, open_engine):
