@@ -9,16 +9,20 @@ from sqlalchemy import create_engine, text
 from benchmarks.answers import difference, essence
 from benchmarks.report import OURS
 from benchmarks.timing import milliseconds, print_table, timed, typical
+from sgmlstore import Error
 
 
 def queries(systems, questions, budget, report):
     rows = []
     for question in questions:
         seconds, answers = {}, {}
-        for system in systems:
-            seconds[system.title] = _ask(
-                system, question, budget, partial(_compare, system, question, answers, report)
-            )
+        try:
+            for system in systems:
+                check = partial(_compare, system, question, answers, report)
+                seconds[system.title] = _ask(system, question, budget, check)
+        except Error as error:
+            report.disagreements.append(f"{report.corpus}, {question.kind}: {system.title} failed: {error}")
+            continue
         report.add_query(seconds)
         count = round(fmean(answer.total() for _, answer in answers.values()))
         ratios = [f"{seconds['BaseX'] / seconds[title]:.1f}" for title in _compared(seconds)]

@@ -119,7 +119,7 @@ class Matcher:
     def _beside_namesake(self, slot, row):
         top, step, namesake = row[slot.bound[0]], slot.step, row[slot.other]
         if all(isinstance(test, int) for test in step.filters):
-            if namesake:
+            if namesake and top in namesake.ancestors:
                 return self._passing(namesake.siblings, step)
             return self._from_common_element(slot, slot.bound, row)
         around = namesake.ancestors_up_to(top) if namesake and top in namesake.ancestors else []

@@ -1,6 +1,6 @@
 """A whole query: rows, groups, order and limits."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 
 from tests.dql.reference.matching import Matcher, found, found_in
@@ -17,7 +17,7 @@ def run(query, collection):
 class _Row:
     known: dict  # what each column path found
     place: tuple
-    fillings: list = field(default_factory=list)  # all the fillings of the slots that gave this row
+    filling: dict  # the first filling of the slots that gave this row
 
 
 class _Run:
@@ -72,11 +72,14 @@ class _Run:
             for filling in filter(passes, self.matcher.filled({scope.origin: top}, scope.columns)):
                 keys = [key for route in routes.values() for key in _keys(filling, route)]
                 inside = any(node and not route.slots[0].outside for node, _, route in keys)
-                identity = (None if inside else top, *((node, whole) for node, whole, _ in keys))
-                place = (outermost.order, *((node or top).order for node, _, _ in keys), top.order)
-                row = rows.setdefault(identity, _Row(found_in(filling, routes), place))
+                identity = (None if inside else top, *((node, steps) for node, steps, _ in keys))
+                place = (
+                    outermost.order,
+                    *(((node or top).order, steps) for node, steps, _ in keys),
+                    top.order,
+                )
+                row = rows.setdefault(identity, _Row(found_in(filling, routes), place, filling))
                 row.place = min(row.place, place)
-                row.fillings.append(filling)
         return scope, sorted(rows.values(), key=lambda row: row.place)
 
     def ungrouped(self):
@@ -90,9 +93,7 @@ class _Run:
         ]
 
     def first_found(self, row, route):
-        fillings = [
-            more for filling in row.fillings for more in self.matcher.filled(filling, route.all_slots)
-        ]
+        fillings = self.matcher.filled(row.filling, route.all_slots)
         present = filter(None, (found(filling, route) for filling in fillings))
         return min(present, key=lambda item: item.node.order, default=None)
 
@@ -139,10 +140,10 @@ class _Run:
 
 
 def _keys(filling, route):
-    """What tells a path's rows apart: its deepest element, and whether that is its last step's."""
+    """What tells a path's rows apart: its deepest element, and how many of its steps are there."""
     nodes = [filling[slot] for slot in route.slots]
     deepest = next(filter(None, reversed(nodes)), None)
-    return [*(_keys(filling, route.source) if route.source else []), (deepest, nodes[-1] is not None, route)]
+    return [*(_keys(filling, route.source) if route.source else []), (deepest, sum(map(bool, nodes)), route)]
 
 
 def _check_grouping(expressions, group_by):
