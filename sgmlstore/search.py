@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from sgmlstore.errors import Error, NotFound, QueryError
 from sgmlstore.snippets.api import Recogniser, Snippet, Summariser
 from sgmlstore.storage.element import Element
+from sgmlstore.text.search_terms import without_stop_words
 
 if TYPE_CHECKING:
     from sgmlstore.storage.database import Database
@@ -41,13 +42,18 @@ def search(
     entities: Recogniser | None = None,
 ) -> list[Hit]:
     """The elements named `within`, or else the documents, that best match, the best first."""
+    if not isinstance(words, str):
+        raise Error(f"the words to look for must be a string, not {type(words).__name__}")
     for name, count in ("limit", limit), ("offset", offset):
         if type(count) is not int or not 0 <= count < 2**62:
             raise Error(f"{name} must be a whole number that is not negative, not {count!r}")
     ranking = f"SELECT ID(x), SCORE() FROM {_source(within)} x WHERE x MATCH :words ORDER BY 2 DESC"
     try:
         ranked = list(
-            run_query(f"{ranking} LIMIT :n OFFSET :skip", {"words": words, "n": limit, "skip": offset})
+            run_query(
+                f"{ranking} LIMIT :n OFFSET :skip",
+                {"words": without_stop_words(words), "n": limit, "skip": offset},
+            )
         )
     except QueryError as error:
         raise QueryError(error.cause) from None  # the caller wrote no DQL to point into

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Literal
 
-from sgmlstore.text.words import is_unspaced, words
+from sgmlstore.text.words import is_unspaced, word_spans, words
 
 DEFAULT_LANGUAGE = "english"
 
@@ -54,7 +54,28 @@ def parse_search(text: str) -> tuple[Term, ...]:
 def ranked_terms(terms: Iterable[Term]) -> list[Term]:
     """The terms that say what a search is about: no `-not`, and stop words only if there is nothing else."""
     wanted = [term for term in terms if term.sign != "-"]
-    return [term for term in wanted if not (term.stemmed and term.words[0] in STOP_WORDS)] or wanted
+    return [term for term in wanted if not _is_stop_word(term)] or wanted
+
+
+def _is_stop_word(term: Term) -> bool:
+    return term.stemmed and term.words[0] in STOP_WORDS
+
+
+def without_stop_words(text: str) -> str:
+    """A search less the stop words that it does not quote or sign, unless it would then ask for nothing."""
+    if all(map(_is_stop_word, ranked_terms(parse_search(text)))):
+        return text
+
+    def stripped(part: re.Match[str]) -> str:
+        if part[1] or not part[3]:
+            return part[0]
+        characters = list(part[0])
+        for start, end, word in word_spans(part[0]):
+            if word in STOP_WORDS:
+                characters[start:end] = "." * (end - start)  # a space could turn a hyphen into a sign
+        return "".join(characters)
+
+    return _PART.sub(stripped, text)
 
 
 def _unspaced_groups(found: tuple[str, ...]) -> list[tuple[str, ...]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from sqlalchemy import Double, Select, cast, func, select, union_all
+from sqlalchemy import CTE, Double, Select, case, cast, func, select, union_all
 
 from sgmlstore.dql.sql.backend import EMPTY, ONE, SPACE, Sql, sql
 from sgmlstore.dql.sql.build import Build
@@ -13,7 +13,9 @@ from sgmlstore.dql.sql.joins import Joins, Row
 from sgmlstore.dql.sql.ranges import join_around
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.dql.sql.word_matches import NeedleSql, Words, apart_rows, join_holders
+from sgmlstore.dql.variables import Variable
 from sgmlstore.dql.word_queries import Needle
+from sgmlstore.storage.structure import enclosing
 
 K1, B = 1.5, 0.75
 # Sums of doubles differ in their last digits with the order of adding; rounded, they tie alike.
@@ -24,26 +26,32 @@ def scores(build: Build, words: Words) -> Select[Any]:
     """The name, place and score of each element that has a ranked term."""
     place = [sql(column) for column in ("name", *build.backend.place)]
     counts = union_all(*_occurrences(build, words)).subquery(build.alias())
-    frequency = cast(func.sum(sql("times")), Double)
-    per_term = (
-        select(
-            *place,
-            func.max(sql("word_count")).label("length"),
-            frequency.label("tf"),
-            cast(func.count().over(partition_by=sql("term")), Double).label("df"),
-            func.sum(frequency).over(partition_by=sql("term")).label("total"),
-        )
+    frequency = cast(func.sum(sql("times")), Double).label("tf")
+    per_term = _once(
+        build,
+        select(sql("term"), *place, func.max(sql("word_count")).label("length"), frequency)
         .select_from(counts)
-        .group_by(sql("term"), *place)
+        .group_by(sql("term"), *place),
     )
     elements, average = _collection(build, words)
-    tf, df, half = sql("tf"), sql("df"), sql(0.5)
+    tf, df, half = sql("tf"), cast(func.count(), Double), sql(0.5)
     rarity = build.backend.function("ln", ONE + _over(elements - df + half, df + half))
     # A word that comes in bursts names a topic; one spread thinly does not.
-    burstiness = build.backend.function("sqrt", _over(sql("total") + ONE, df + ONE))
+    burstiness = build.backend.function("sqrt", _over(func.sum(tf) + ONE, df + ONE))
+    weight = select(sql("term").label("weighed"), (rarity * burstiness).label("weight"))
+    weights = _once(build, weight.select_from(per_term).group_by(sql("term")))
     saturation = _over(tf * sql(K1 + 1), tf + sql(K1 * (1 - B)) + sql(K1 * B) * _over(sql("length"), average))
-    score = build.backend.function("round", func.sum(rarity * burstiness * saturation), sql(_PLACES))
-    return select(*place, score.label("score")).select_from(per_term.subquery(build.alias())).group_by(*place)
+    score = build.backend.function("round", func.sum(sql("weight") * saturation), sql(_PLACES))
+    return (
+        select(*place, score.label("score"))
+        .select_from(per_term.join(weights, sql("weighed") == sql("term")))
+        .group_by(*place)
+        .add_cte(per_term, weights, nest_here=True)
+    )
+
+
+def _once(build: Build, rows: Select[Any]) -> CTE:
+    return rows.cte(build.alias()).prefix_with("MATERIALIZED")
 
 
 def _over(top: Sql, bottom: Sql) -> Sql:
@@ -95,7 +103,7 @@ def _occurrences(build: Build, words: Words) -> list[Select[Any]]:
 
     def phrases(needle: Needle) -> list[dict[str, Any]]:
         inner, across = map(backend.spell_word_query, (needle.within_a_row, needle.across_rows))
-        record = {"inside": inner, "across": across, "pattern": needle.pattern, "longest": needle.longest}
+        record = {"inside": inner, "across": across, "pattern": needle.pattern}
         return [record] if needle.longest > 1 else []
 
     def spelt_out(needle: Needle) -> list[dict[str, Any]]:
@@ -106,16 +114,19 @@ def _occurrences(build: Build, words: Words) -> list[Select[Any]]:
         joins = Joins(build)
         term = terms(joins, single_words, word="text")
         hit, times = backend.occurrences(joins, term["word"])
-        element = join_around(joins, variable, hit, strictly=False)
+        namesakes = set(build.namesakes(variable))
+        if len(variable.name_ids) == 1 and namesakes.isdisjoint(enclosing(namesakes)):
+            joins, number, element, times = _summed_first(joins, variable, term["term"], hit, times)
+        else:
+            number, element = term["term"], join_around(joins, variable, hit, strictly=False)
         joins.tests.append(element["words"].is_(None))
-        ways.append(counted(joins, term["term"], element, times))
+        ways.append(counted(joins, number, element, times))
         has_phrases = build.decide(lambda run: any(needle.longest > 1 for needle in words.wanted(run).ranked))
         for across_rows in (False, True) if has_phrases else ():
             joins = Joins(build)
-            term = terms(joins, phrases, inside="text", across="text", pattern="text", longest="integer")
-            ways.append(
-                counted(joins, term["term"], join_holders(joins, variable, _needle(term), across_rows), ONE)
-            )
+            term = terms(joins, phrases, inside="text", across="text", pattern="text")
+            element = join_holders(joins, variable, _needle(build, words, term), across_rows)
+            ways.append(counted(joins, term["term"], element, ONE))
     if variable.is_attribute or variable.has_apart:
         joins, row = apart_rows(build, variable)
         term = terms(joins, spelt_out, spelt="text")
@@ -127,7 +138,34 @@ def _occurrences(build: Build, words: Words) -> list[Select[Any]]:
     return ways
 
 
-def _needle(term: dict[str, Sql]) -> NeedleSql:
-    return NeedleSql(
-        term["inside"], lambda: term["across"], lambda: term["pattern"], lambda: term["longest"], True
+def _summed_first(
+    hits: Joins, variable: Variable, term: Sql, hit: Row, times: Sql
+) -> tuple[Joins, Sql, Row, Sql]:
+    """Where at most one element lies around a hit, one seek names it; its row is read once for all hits."""
+    build, name = hits.build, sql(variable.name_ids[0])
+    inner = Joins(build, hits)
+    before = inner.new_row(build.tables.tag)
+    inner.add(before, [before["name"] == name, *inner.same_document(before, hit), before.id <= hit.id])
+    holder = inner.first(case((before["last"] >= hit.id, before.id)), before.id.desc())
+    keys = [
+        term.label("term"),
+        holder.label("holder"),
+        *(hit[key].label(key) for key in build.backend.place[:-1]),
+    ]
+    sums = hits.select(*keys, func.sum(times).label("times")).group_by(*map(sql, range(1, len(keys) + 1)))
+    joins = Joins(build)
+    summed, element = joins.new_row(None), joins.new_row_for(variable)
+    joins.add_table(sums.subquery(summed.alias))
+    joins.add(
+        element,
+        [element["name"] == name, *joins.same_document(element, summed), element.id == summed["holder"]],
     )
+    return joins, summed["term"], element, summed["times"]
+
+
+def _needle(build: Build, words: Words, term: dict[str, Sql]) -> NeedleSql:
+    def longest() -> Sql:
+        # It becomes a LIMIT, which on SQLite cannot read a column.
+        return build.bind(lambda run: max(needle.longest for needle in words.wanted(run).ranked), "integer")
+
+    return NeedleSql(term["inside"], lambda: term["across"], lambda: term["pattern"], longest, True)

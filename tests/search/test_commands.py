@@ -1,0 +1,59 @@
+"""`search`, `snippet` and `search-settings`."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from sgmlstore.cli.group import sgmlstore
+
+NOTES = "<notes><note><title>Cars</title><p>An automobile &lt;needs&gt; fuel\x9b.</p></note></notes>"
+
+
+@pytest.fixture
+def run(sqlite_store, sqlite_url):
+    sqlite_store.load(NOTES.encode(), name="notes.xml")
+
+    def invoke(*arguments, status=0, color=False):
+        result = CliRunner().invoke(sgmlstore, [*arguments, "--db", sqlite_url], color=color)
+        assert result.exit_code == status, result.output
+        return result.stdout if status == 0 else result.stderr
+
+    return invoke
+
+
+def test_search_shows_title_document_path_and_snippet(run):
+    title, place, snippet, _ = run("search", "fuel", "oil", "--in", "note").splitlines()
+    assert (title, snippet) == ("1. Cars", "   An automobile <needs> fuel\\x9b.")
+    assert place.split()[:2] == ["notes.xml", "/notes/note"]
+    assert "\x1b[1mfuel\x1b[0m" in run("search", "fuel", color=True)
+    assert run("search", "absent") == ""
+
+
+def test_search_as_rows(run):
+    row = json.loads(run("search", "fuel", "--in", "p", "--format", "jsonl"))
+    assert list(row) == ["score", "document", "title", "path", "id", "snippet"]
+    assert (row["title"], row["path"]) == ("Cars", "/notes/note/p")
+
+
+def test_synonyms_reach_snippets_which_can_be_saved(run, tmp_path):
+    (tmp_path / "synonyms.txt").write_text("motor => automobile")
+    run("search-settings", "synonyms", str(tmp_path / "synonyms.txt"))
+    assert run("search-settings", "synonyms", "-f", "csv").split() == ["word,related", "motor,automobile"]
+    assert "<mark>automobile</mark> &lt;needs" in run("snippet", "notes.xml", "motor", "--html", "--save")
+    assert json.loads(run("search-settings", "saved", "-f", "jsonl"))["query"] == "motor"
+    run("search-settings", "saved", "notes.xml", "--forget")
+    run("search-settings", "synonyms", "--clear")
+    assert [run("search-settings", name, "-f", "jsonl") for name in ("saved", "synonyms")] == ["", ""]
+
+
+def test_language_weights_and_paths(run):
+    assert run("search-settings", "language", "french") == "french\n"
+    assert "no stemmer" in run("search-settings", "language", "elvish", status=1)
+    assert "related,0.25" in run("search-settings", "weights", "--related", "0.25", "-f", "csv")
+    run("search-settings", "paths", "*.xml", "--content", "note/title")
+    assert run("snippet", "notes.xml", "fuel") == "Cars\n"
+    assert "note/title" in run("search-settings", "paths")
+    assert "PATTERN" in run("search-settings", "paths", "--remove", status=2)
+    run("search-settings", "paths", "*.xml", "--remove")
+    assert "fuel" in run("snippet", "notes.xml", "fuel")
