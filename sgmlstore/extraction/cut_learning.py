@@ -1,0 +1,238 @@
+"""From the occurrences of a field to the elements to select, and the cut that gives their values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, product
+from statistics import fmean
+
+from sgmlstore.extraction.cuts import LAST, Cut, Mark
+from sgmlstore.extraction.occurrences import Occurrence
+from sgmlstore.extraction.page import HEADINGS, Page, Spot, classes, spaced_text, upwards
+from sgmlstore.extraction.selectors import Condition, Step
+from sgmlstore.extraction.spelling import has_words, likeness, squeeze
+from sgmlstore.storage.tree import Node
+from sgmlstore.text.runs import BLOCK_ELEMENTS
+
+_TOKEN = re.compile(r"[A-Za-zÀ-ɏͰ-ԯ]+|\d+|.")
+_LONGEST_MARK = 6  # tokens
+_CELLS = frozenset({"td", "th", "li", "dt", "dd", *HEADINGS})
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How the examples of one field are read: the element to select for each, and the cut."""
+
+    spots: list[Spot]
+    cut: Cut
+    texts: list[str]
+    # Of each example: the text before its value, and after it, that the cut's marks must remove.
+    margins: list[tuple[str, str]]
+
+    def likeness(self, text: str | None) -> float:
+        return max(likeness(text or "", example) for example in self.texts[:3])
+
+    def tuned(self, stretches: Sequence[str]) -> Cut:
+        """The cut with the marks that work best on these other texts of the field."""
+        cut = replace(self.cut, after=None, before=None, number=False)
+        heads = [head for head, _ in self.margins]
+        tails = [tail for _, tail in self.margins]
+        wholes = [head + text + tail for (head, tail), text in zip(self.margins, self.texts, strict=True)]
+        rests = [text + tail for text, tail in zip(self.texts, tails, strict=True)]
+        cut = replace(cut, after_optional=any(heads) and not all(heads))
+        starts = _marks(heads, self.texts, wholes, rests, side=1)
+        ends = _marks(tails, self.texts, rests, self.texts, side=0)
+        options = [replace(cut, after=after, before=before) for after, before in product(starts, ends)]
+        numbers = (replace(cut, after=after, number=True) for after in (*starts, None) if any(heads + tails))
+        options += [it for it in numbers if [it.trim(whole) for whole in wholes] == self.texts]
+        texts = list(dict.fromkeys([*wholes, *stretches]))[:20]
+        return max(options, key=lambda option: self._merit(option, texts), default=cut)
+
+    def _merit(self, cut: Cut, texts: list[str]) -> tuple[float, int]:
+        def merit(text: str) -> float:
+            ended = cut.before is None or cut.before.split(replace(cut, before=None).trim(text) or "")
+            return (value := cut.trim(text)) and (1 if ended else 0.7) * (1 + self.likeness(value)) or 0.0
+
+        marks = [mark for mark in (cut.after, cut.before) if mark]
+        # A word is trusted as a mark once it has been seen around several values.
+        trusted = [len(mark.text) * (1 if len(texts) > 2 or not has_words(mark.text) else -1) for mark in marks]
+        awkward = sum(0.03 * (mark.nth != 1) + 0.03 * (mark.nth > 1) + 0.08 * mark.text.isspace() for mark in marks)
+        return round(fmean(map(merit, texts)) - awkward - 0.05 * cut.number, 2), sum(trusted)
+
+
+def _marks(
+    margins: list[str], values: list[str], wholes: list[str], wanted: list[str], side: int
+) -> list[Mark | None]:
+    """The marks at which each whole splits so as to leave what is wanted on that side."""
+    margin = max(margins, key=len)
+    if not margin:
+        return [None]
+    found = _TOKEN.findall(margin[-100:] if side else margin[:100])
+    lengths = range(1, min(len(found), _LONGEST_MARK) + 1)
+    texts = ["".join(found[-length:] if side else found[:length]) for length in lengths]
+
+    def leaves(mark: Mark, whole: str) -> str:
+        return parts[side].strip() if (parts := mark.split(whole)) else whole
+
+    marks = (
+        Mark(text, nth)
+        for text in texts
+        for nth in dict.fromkeys([margin.count(text) if side else values[margins.index(margin)].count(text) + 1, LAST])
+    )
+    return [mark for mark in marks if [leaves(mark, whole) for whole in wholes] == [it.strip() for it in wanted]]
+
+
+def _raw_offset(text: str, squeezed: int) -> int:
+    """The place in a text before which this many squeezed characters stand."""
+    for place, character in enumerate(text):
+        if squeezed <= 0:
+            return place
+        squeezed -= len(squeeze(character))
+    return len(text)
+
+
+@dataclass(frozen=True)
+class _Span:
+    """A value as a stretch of its holder's content."""
+
+    occurrence: Occurrence
+    holder: Node
+    first: int
+    last: int
+    starts: list[int]  # of each item, in squeezed characters
+
+    @classmethod
+    def of(cls, occurrence: Occurrence, holder: Node) -> _Span:
+        starts = [0]
+        for item in holder.content:
+            starts.append(starts[-1] + len(squeeze(item if isinstance(item, str) else item.text)))
+        start = occurrence.offset_in(holder)
+        first = next(place for place, end in enumerate(starts[1:]) if end > start)
+        last = next(place for place, end in enumerate(starts[1:]) if end >= start + len(occurrence.squeezed))
+        return cls(occurrence, holder, first, last, starts)
+
+    @property
+    def page(self) -> Page:
+        return self.occurrence.page
+
+    def marker(self) -> Node | None:
+        """The element after which the value begins, if that tells where it does."""
+        earlier = [item for item in self.holder.content[: self.first] if not isinstance(item, str)]
+        if not earlier or not self.occurrence.offset_in(self.holder):
+            return None
+        shown = [node for node in earlier if node.text or node.name in BLOCK_ELEMENTS]
+        if not shown:
+            return None
+        between = self.holder.content[self.page.place(shown[-1]) + 1 : self.first + 1]
+        gap = self.occurrence.offset_in(self.holder) - self.starts[self.page.place(shown[-1]) + 1]
+        adjacent = not has_words(squeeze(spaced_text(between, self.holder))[:gap])
+        return shown[-1] if adjacent or shown[-1].name in BLOCK_ELEMENTS else None
+
+    def stop(self) -> Node | None:
+        """The element before which it ends."""
+        ends_item = self.starts[self.last + 1] == self.occurrence.offset_in(self.holder) + len(self.occurrence.squeezed)
+        for item in self.holder.content[self.last + 1 :]:
+            if isinstance(item, str):
+                ends_item = False
+            elif item.name in BLOCK_ELEMENTS or (ends_item and item.text):
+                return item
+        return None
+
+    def passed(self, stops: Sequence[Step], marker: Node | None) -> int:
+        """How many such elements stand between the start and the end of the value."""
+        start = self.page.place(marker) + 1 if marker else 0
+        nodes = (item for item in self.holder.content[start : self.last + 1] if not isinstance(item, str))
+        return sum(any(step.matches(self.page, node) for step in stops) for node in nodes)
+
+
+def _like(node: Node, exactly: bool) -> Step:
+    if node.name in HEADINGS:
+        return Step(HEADINGS[: HEADINGS.index(node.name) + 1])
+    return Step((node.name,), tuple(Condition("class", name) for name in classes(node)[:1] if exactly))
+
+
+def _bounds(spans: list[_Span], markers: list[Node | None]) -> Iterator[tuple[tuple[Step, ...], int]]:
+    """Ways of saying where the values end, the likeliest first."""
+    stops = [stop for span in spans if (stop := span.stop())]
+    for more in ([marker for marker in markers if marker], []):
+        for exactly in (False, True):
+            steps = tuple(dict.fromkeys(_like(it, exactly or it.name not in BLOCK_ELEMENTS) for it in stops + more))
+            if not any(span.passed(steps, marker) for span, marker in zip(spans, markers, strict=True)):
+                yield steps, 1
+    steps = tuple(dict.fromkeys(_like(stop, True) for stop in stops))
+    yield steps, spans[0].passed(steps, markers[0]) + 1
+    yield steps, LAST
+    yield (), 1
+
+
+def _reading(occurrences: Sequence[Occurrence], nodes: Sequence[Node], cut: Cut, skipped: Sequence[int]) -> Reading | None:
+    texts, margins = [], []
+    for occurrence, node, offset in zip(occurrences, nodes, skipped, strict=True):
+        stretch = cut.stretch(occurrence.page, node)
+        start = _raw_offset(stretch, offset)
+        start += stretch[start : start + 1] == " "
+        end = start + _raw_offset(stretch[start:], len(occurrence.squeezed))
+        texts.append(stretch[start:end])
+        margins.append((stretch[:start], stretch[end:]))
+    spots = [Spot(occurrence.page, node) for occurrence, node in zip(occurrences, nodes, strict=True)]
+    reading = Reading(spots, cut, texts, margins)
+    reading = replace(reading, cut=reading.tuned([]))
+    values = (squeeze(reading.cut.value(*spot) or "") for spot in spots)
+    return reading if all(value == it.squeezed for value, it in zip(values, occurrences, strict=True)) else None
+
+
+def _read(occurrences: Sequence[Occurrence], holders: Sequence[Node]) -> Reading | None:
+    offsets = [occurrence.offset_in(holder) for occurrence, holder in zip(occurrences, holders, strict=True)]
+    if occurrences[0].attribute or all(
+        it.is_whole and holder in it.holders for it, holder in zip(occurrences, holders, strict=True)
+    ):
+        return _reading(occurrences, holders, Cut(occurrences[0].attribute), offsets)
+    spans = [_Span.of(occurrence, holder) for occurrence, holder in zip(occurrences, holders, strict=True)]
+    markers = [span.marker() for span in spans]
+    for chosen in ([markers] if all(markers) else []) + [[None] * len(spans)]:
+        nodes = [marker or span.holder for marker, span in zip(chosen, spans, strict=True)]
+        skipped = [
+            offset - (span.starts[span.page.place(marker) + 1] if marker else 0)
+            for offset, span, marker in zip(offsets, spans, chosen, strict=True)
+        ]
+        for until, nth in _bounds(spans, list(chosen)):
+            cut = Cut(following=all(chosen), until=until, until_nth=nth)
+            if reading := _reading(occurrences, nodes, cut, skipped):
+                return reading
+    return None
+
+
+def _is_dressing(page: Page, node: Node) -> bool:
+    """Whether an element only styles or links its text."""
+    return page.is_html and node.name not in BLOCK_ELEMENTS and not (classes(node) or "itemprop" in node.attributes)
+
+
+def readings(occurrences: Sequence[Occurrence]) -> list[Reading]:
+    """The ways to read these occurrences alike, the likeliest first."""
+    if len({it.attribute for it in occurrences}) > 1:
+        return []
+    first = occurrences[0]
+    # A whole element in one example may be a run of several in another.
+    chains = [list(islice(upwards(it.node), len(it.holders) + (not it.attribute))) for it in occurrences]
+    ranked = []
+    for rank, holder in enumerate(chains[0]):
+        holders = [max(chain, key=lambda node: _kinship(node, holder)) for chain in chains]  # noqa: B023
+        widened = sum(node not in it.holders for node, it in zip(holders, occurrences, strict=True))
+        if widened < len(occurrences):
+            kinship = min(_kinship(node, holder) for node in holders)
+            dressing = first.is_whole and not first.picked and _is_dressing(first.page, holder)
+            ranked.append((-kinship, dressing and rank + 1 < len(first.holders), widened, rank, holders))
+    ranked.sort(key=lambda each: each[:4])
+    best, *others = ranked
+    cells = [each for each in others if each[0] == best[0] and each[4][0].name in _CELLS and not each[2]]
+    chosen = [best, *cells[:1]] if first.is_whole and not first.picked else [best]
+    found = [reading for *_, holders in chosen if (reading := _read(occurrences, holders))]
+    return found or [reading for *_, holders in others if (reading := _read(occurrences, holders))][:1]
+
+
+def _kinship(one: Node, other: Node) -> int:
+    if one.name != other.name:
+        return 0
+    return 1 + (one.parent is not None and other.parent is not None and one.parent.name == other.parent.name)

@@ -1,0 +1,96 @@
+"""Which stored documents are worth reading: for a rule, or to learn one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from heapq import nsmallest
+from typing import Any
+
+from sqlalchemy import Select, bindparam, select
+
+from sgmlstore.extraction.page import Page, Spot, classes, upwards
+from sgmlstore.extraction.rule import Rule
+from sgmlstore.extraction.selectors import Selector, Step
+from sgmlstore.storage.documents import DocumentInfo, list_documents
+from sgmlstore.storage.session import Session
+from sgmlstore.storage.structure import PathNode, structure_of
+from sgmlstore.storage.tables import Tables
+from sgmlstore.storage.tree import read_trees
+
+_MOST_LIKE = 14
+_MOST_ELEMENTS = 30_000
+_LEAST_LIKENESS = 0.45
+
+
+def _paths_by_document(tables: Tables) -> Select[Any]:
+    tag = tables.tag.c
+    return select(tag.document, tag.path).where(tag.name == bindparam("name")).distinct()
+
+
+def _fits(selector: Selector, path: PathNode) -> bool:
+    trail = selector.trace(path)
+    if not trail:
+        return False
+    for step, node in trail:
+        wanted = {it.key if it.kind == "attribute" else "class" for it in step.conditions if it.kind in ("attribute", "class")}
+        if not wanted <= {attribute.name for attribute in node.attributes}:
+            return False
+    return all(any(step.allows(above.name) for above in path.upwards()) for step in selector.within)
+
+
+def _holding(session: Session, selectors: Iterable[Selector]) -> set[int]:
+    """The documents that have a path which one of the selectors fits."""
+    elements = structure_of(session).elements
+    paths = [
+        path
+        for selector in selectors
+        for name in selector.steps[0].names
+        for path in elements.get(name, ())
+        if _fits(selector, path)
+    ]
+    ids = {path.id for path in paths}
+    statement = session.database.statement(_paths_by_document)
+    return {
+        document
+        for name in {path.name_id for path in paths}
+        for rows in session.stream(statement, {"name": name})
+        for document, path in rows
+        if path in ids
+    }
+
+
+def possible_documents(session: Session, rule: Rule) -> list[DocumentInfo]:
+    """All but those that the structure table rules out, in load order."""
+    by_field = {it.name: _holding(session, (route.selector for route in it.routes)) for it in rule.columns if not rule.records or it.role == "required"}
+    if rule.records:
+        possible = _holding(session, [rule.records]).intersection(*by_field.values())
+    else:
+        possible = {
+            document
+            for document in set[int]().union(*by_field.values())
+            if sum(document in holding for holding in by_field.values()) >= rule.fewest_values
+        }
+    return [document for document in list_documents(session) if document.id in possible]
+
+
+def _parts(page: Page) -> set[tuple[str, str, tuple[str, ...]]]:
+    return {(node.parent.name, node.name, classes(node)) for node in page.elements() if node.parent}
+
+
+def like_pages(session: Session, spots: Sequence[Spot], known: Iterable[str]) -> list[Page]:
+    """Some other pages that are built like that of these elements; those loaded beside it are tried first."""
+    page, known = spots[0].page, set(known)
+    own = page.document
+    paths = [Selector(tuple(Step((node.name,)) for node in upwards(spot.node))) for spot in spots]
+    holding = [_holding(session, [path]) for path in set(paths)]
+    others = (it for it in list_documents(session) if it.root_name == own.root_name and it.name not in known)
+    chosen, room = [], _MOST_ELEMENTS
+    for document in nsmallest(
+        _MOST_LIKE, others, key=lambda it: (-sum(it.id in each for each in holding), abs(it.id - own.id))
+    ):
+        if document.elements <= room:
+            chosen.append(document)
+            room -= document.elements
+    model = _parts(page) if chosen else set()
+    pages = [Page(*read) for read in read_trees(session, sorted(chosen))]
+    return [it for it in pages if len(model & (parts := _parts(it))) >= _LEAST_LIKENESS * min(len(model), len(parts))]

@@ -1,0 +1,86 @@
+"""Which elements of a page belong to which of its records."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import islice
+
+from sgmlstore.extraction.page import HEADINGS, Page, by_id, contains, siblings, upwards
+from sgmlstore.extraction.rule import Side
+from sgmlstore.storage.tree import Node
+
+# An element that may hold a record's value, and the record's element or sibling that it lies in.
+Claim = tuple[Node, Node | None]
+
+
+def _ends_run(record: Node, sibling: Node) -> bool:
+    if sibling.name in HEADINGS:
+        return record.name in HEADINGS and sibling.name <= record.name
+    return sibling.name == record.name == "dt"
+
+
+class Layout:
+    """A page with the elements that are its records, in document order."""
+
+    def __init__(self, page: Page, records: list[Node]) -> None:
+        self.page = page
+        self.records = records
+
+    @cached_property
+    def _runs(self) -> dict[Node, Node]:
+        """The record of each sibling that follows one."""
+        records, runs = set(self.records), {}
+        for record in self.records:
+            for sibling in siblings(record, 1):
+                if sibling in records or _ends_run(record, sibling):
+                    break
+                runs[sibling] = record
+        return runs
+
+    def claims(self, nodes: Iterable[Node], side: Side, reach: int, most: int) -> dict[Node, list[Claim]]:
+        """For each record, the first `most` of these nodes that lie on that side of it, best first."""
+        if side in ("before", "after"):
+            return self._nearest(nodes, side == "before", reach, most)
+        runs = {} if side == "inside" else self._runs
+        claims: dict[Node, list[Claim]] = {record: [] for record in self.records}
+        for node, branch in _innermost(nodes, sorted([*self.records, *runs], key=by_id)):
+            owner = branch if side == "inside" else runs.get(branch)
+            if owner is not None and len(claims[owner]) < most:
+                claims[owner].append((node, branch))
+        if side == "shared":
+            for record in reversed(self.records):
+                following = next(siblings(record, 1), None)
+                if following in claims:
+                    claims[record] = claims[following]
+        return claims
+
+    def _nearest(self, nodes: Iterable[Node], before: bool, reach: int, most: int) -> dict[Node, list[Claim]]:
+        by_scope: dict[Node | None, list[Node]] = defaultdict(list)
+        for node in nodes:
+            by_scope[next(islice(upwards(node), reach, None), None)].append(node)
+
+        def nearest(record: Node) -> Iterator[Claim]:
+            for scope in upwards(record.parent):
+                if found := by_scope.get(scope):
+                    split = bisect_right(found, record.id - 1 if before else record.last_id, key=by_id)
+                    places = range(split - 1, -1, -1) if before else range(split, len(found))
+                    yield from ((found[place], None) for place in places)
+
+        return {record: list(islice(nearest(record), most)) for record in self.records}
+
+
+def _innermost(nodes: Iterable[Node], regions: list[Node]) -> Iterator[tuple[Node, Node]]:
+    """Each node with the innermost region that it lies in. Both come in document order."""
+    entered: list[Node] = []
+    place = 0
+    for node in nodes:
+        while place < len(regions) and regions[place].id <= node.id:
+            entered.append(regions[place])
+            place += 1
+        while entered and not contains(entered[-1], node):
+            entered.pop()
+        if entered:
+            yield node, entered[-1]

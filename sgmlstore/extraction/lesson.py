@@ -1,0 +1,74 @@
+"""What a rule is learnt from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sgmlstore.errors import ExtractionError
+from sgmlstore.extraction.cut_learning import Reading, readings
+from sgmlstore.extraction.matching import Match, match
+from sgmlstore.extraction.page import Page, Spot
+from sgmlstore.extraction.placement import Choices, Placed
+from sgmlstore.extraction.rule import Example, Given, Rule
+from sgmlstore.extraction.spelling import squeeze
+
+# A field counts as usual if this share of the records has it.
+USUAL = 0.85
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The examples, where their values were found, and the pages of their kind, theirs first."""
+
+    examples: Sequence[Example]
+    wrong: Sequence[Example]
+    choices: Sequence[Choices]
+    placed: Sequence[Placed]
+    pages: Sequence[Page]
+
+    @cached_property
+    def fields(self) -> list[str]:
+        return list(dict.fromkeys(given.field for example in self.examples for given in example.values))
+
+    @cached_property
+    def values(self) -> list[str]:
+        return [given.text for example in self.examples for given in example.values if given.text]
+
+    @cached_property
+    def readings(self) -> dict[str, list[Reading]]:
+        found = {name: readings([it[name] for it in self.placed if name in it]) for name in self.fields}
+        for name, options in found.items():
+            if not options:
+                raise ExtractionError(
+                    f"field {name!r}: its examples are not cut from their elements in the same way; "
+                    "give whole elements, or parts that have the same text beside them"
+                )
+        return found
+
+    def page_of(self, example: Example) -> Page:
+        return next(page for page in self.pages if page.document.name == example.document)
+
+    def lacking(self, name: str) -> list[int]:
+        """The numbers of the examples that are said not to have a field."""
+        return [at for at, example in enumerate(self.examples) if Given(name, None) in example.values]
+
+    def giving(self, rule: Rule, example: Example) -> list[Spot]:
+        """The records of a rule that have an example's values."""
+        page = self.page_of(example)
+        found = [each for each in match(rule, page) if all(_has(each, given) for given in example.values)]
+        at_place = [each for each in found if all(_is_at(each, given, page) for given in example.values)]
+        return [Spot(page, each.record) for each in at_place or found]
+
+
+def _has(record: Match, given: Given) -> bool:
+    value = record.values.get(given.field)
+    return squeeze(value.text if value else "").casefold() == squeeze(given.text or "").casefold()
+
+
+def _is_at(record: Match, given: Given, page: Page) -> bool:
+    if given.offset is None or given.field not in record.values:
+        return True
+    holder = record.values[given.field].holder
+    return holder.id <= page.root.id + given.offset <= holder.last_id

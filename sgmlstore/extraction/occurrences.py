@@ -1,0 +1,198 @@
+"""Finding where an example's value stands on its page."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
+from heapq import nlargest
+
+from sgmlstore.errors import ExtractionError
+from sgmlstore.extraction.page import TITLES, Page, Spot, upwards
+from sgmlstore.extraction.rule import Given
+from sgmlstore.extraction.spelling import fold, squeeze
+from sgmlstore.storage.tree import Node
+from sgmlstore.text.runs import BLOCK_ELEMENTS
+from sgmlstore.text.words import is_unspaced
+
+# What speaks against an occurrence, on the scale of steps through the tree.
+_RUN, _PART, _WITHIN_WORD, _IN_SENTENCE, _UNSEEN, _TITLE = 1.5, 4.0, 12.0, 1.0, 5.0, -1.0
+_LONGEST_SHOWN = 80
+
+
+@dataclass(frozen=True, eq=False)
+class Occurrence:
+    finder: Finder
+    node: Node  # the innermost element that holds it, or the one that was picked
+    start: int  # in the finder's text; for an attribute, in its folded value
+    end: int
+    doubt: float
+    attribute: str = ""
+    picked: bool = False
+
+    @property
+    def page(self) -> Page:
+        return self.finder.page
+
+    @property
+    def spot(self) -> Spot:
+        return Spot(self.page, self.node)
+
+    @cached_property
+    def holders(self) -> list[Node]:
+        """Its element, and those around that have no other text."""
+        chain = [self.node]
+        extents = self.finder.extents
+        while not self.attribute and (up := chain[-1].parent) and extents[up] == extents[self.node]:
+            chain.append(up)
+        return chain
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return not self.attribute and self.finder.extents[self.node] == (self.start, self.end)
+
+    def _source(self) -> str:
+        return fold(self.node.attributes[self.attribute]) if self.attribute else self.finder.text
+
+    @cached_property
+    def squeezed(self) -> str:
+        return self._source()[self.start : self.end].replace(" ", "")
+
+    def offset_in(self, holder: Node) -> int:
+        """How many squeezed characters stand before it in an element, or in its attribute."""
+        start = 0 if self.attribute else self.finder.extents[holder][0]
+        return self.start - start - self._source().count(" ", start, self.start)
+
+    def overlaps(self, other: Occurrence) -> bool:
+        if (self.finder, self.attribute) != (other.finder, other.attribute):
+            return False
+        return self.start < other.end and other.start < self.end and (not self.attribute or self.node is other.node)
+
+
+class Finder:
+    """A page's whole text, folded, with the stretch of it that each element covers."""
+
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self.extents: dict[Node, tuple[int, int]] = {}
+        self._by_offset: dict[int, Node] = {}
+        self._starts: list[int] = []
+        self._rows: list[tuple[str, Node]] = []
+        parts: list[str] = []
+        length = 0
+        stack = [(page.root, iter(page.root.content), 0)]
+        while stack:
+            node, content, first_row = stack[-1]
+            item = next(content, None)
+            if item is None:
+                stack.pop()
+                has_text = first_row < len(self._starts)
+                self.extents[node] = (self._starts[first_row], length) if has_text else (length, length)
+                self._by_offset[node.id - page.root.id] = node
+            elif not isinstance(item, str):
+                stack.append((item, iter(item.content), len(self._starts)))
+            elif (folded := fold(item).rstrip()) or item.startswith(" "):
+                if folded:
+                    self._starts.append(length + len(folded) - len(folded.lstrip()))
+                    self._rows.append((item, node))
+                    parts.append(folded)
+                    length += len(folded)
+        self.text = "".join(parts)
+
+    def find(self, given: Given) -> list[Occurrence]:
+        """The places where a value may be meant, in document order; an error if there is none."""
+        wanted = squeeze(given.text or "")
+        picked = None if given.offset is None else self._by_offset.get(given.offset)
+        for flags in (0, re.IGNORECASE) if wanted else ():
+            pattern = re.compile(" *".join(map(re.escape, wanted)), flags)
+            # The element may be another since its document was loaded again: then the text decides.
+            if picked and (found := self._in_element(pattern, picked, given.attribute)):
+                return found
+            found = [] if given.attribute else self._in_text(pattern, 0, len(self.text))
+            found += self._in_attributes(pattern, given.attribute, in_part=not found)
+            if found:
+                least = min(each.doubt for each in found)
+                return sorted((it for it in found if it.doubt < least + _WITHIN_WORD - _PART), key=lambda it: it.node.id)
+        raise ExtractionError(self._missing(given))
+
+    def _in_element(self, pattern: re.Pattern[str], node: Node, attribute: str) -> list[Occurrence]:
+        if attribute:
+            found = pattern.search(fold(node.attributes.get(attribute, "")))
+            return [Occurrence(self, node, *found.span(), 0, attribute, picked=True)] if found else []
+        if pattern.fullmatch(self.text, *self.extents[node]):
+            return [Occurrence(self, node, *self.extents[node], 0, picked=True)]
+        return self._in_text(pattern, *self.extents[node])
+
+    def _in_text(self, pattern: re.Pattern[str], start: int, end: int) -> list[Occurrence]:
+        return [self._occurrence(*found.span()) for found in pattern.finditer(self.text, start, end)]
+
+    def _occurrence(self, start: int, end: int) -> Occurrence:
+        first, last = bisect_right(self._starts, start) - 1, bisect_right(self._starts, end - 1) - 1
+        node = next(above for above in upwards(self._rows[first][1]) if self.extents[above][1] >= end)
+        outer = node
+        while outer.parent and self.extents[outer.parent] == self.extents[node]:
+            outer = outer.parent
+        if self.extents[node] == (start, end):
+            inline = self.page.is_html and outer.name not in BLOCK_ELEMENTS
+            around = outer.parent.content if inline and outer.parent else ()
+            doubt = _IN_SENTENCE * any(isinstance(item, str) and len(item) > 20 for item in around)
+        else:
+            next_row = self._starts[last + 1] if last + 1 < len(self._starts) else len(self.text)
+            opens, closes = self._starts[first] == start, next_row - end <= 1 and not self.text[end:next_row].strip()
+            splits = (not opens and _joined(self.text, start)) or (not closes and _joined(self.text, end))
+            doubt = _RUN if opens and closes else _WITHIN_WORD if splits else _PART
+        if self.page.is_html and outer.name in ("title", "head", "option", "noscript"):
+            doubt += _UNSEEN
+        elif outer.name in TITLES or node.name in TITLES or (outer.parent and outer.parent.name in TITLES):
+            doubt += _TITLE
+        return Occurrence(self, node, start, end, doubt)
+
+    @cached_property
+    def _attributes(self) -> list[tuple[Node, str, str]]:
+        return [
+            (node, name, fold(value))
+            for node in self.extents
+            for name, value in node.attributes.items()
+            if name not in ("class", "style") or not self.page.is_html
+        ]
+
+    def _in_attributes(self, pattern: re.Pattern[str], only: str, in_part: bool) -> list[Occurrence]:
+        found = []
+        for node, name, value in self._attributes:
+            if only in ("", name) and (hit := pattern.search(value)):
+                whole = hit[0] == value.strip()
+                if whole or (in_part and not _joined(value, hit.start()) and not _joined(value, hit.end())):
+                    doubt = (_UNSEEN + 2 * _RUN if self.page.is_html else _RUN) + (0 if whole else _PART)
+                    found.append(Occurrence(self, node, *hit.span(), doubt, name))
+        return found
+
+    def _missing(self, given: Given) -> str:
+        wanted = (given.text or "")[: 2 * _LONGEST_SHOWN].casefold()
+        pairs = {wanted[place : place + 2] for place in range(len(wanted))}
+        short = (node.text for node, (start, end) in self.extents.items() if 0 < end - start < 4 * len(wanted))
+        texts = dict.fromkeys([*short, *(text.strip()[:1000] for text, _ in self._rows)])
+
+        def shared_pairs(text: str) -> float:
+            lower = text.casefold()
+            return sum(pair in lower for pair in pairs) / (len(pairs) + len(text) ** 0.7)
+
+        likely = nlargest(30, texts, key=shared_pairs)
+        nearest = max(likely, key=lambda it: SequenceMatcher(None, wanted, it.casefold()).ratio(), default="")
+        advice = f"; the nearest text is {_shown(nearest)}" if nearest else "; it has no text at all"
+        return f"field {given.field!r}: {_shown(given.text or '')} is not in {self.page.document.name}{advice}"
+
+
+def _joined(text: str, place: int) -> bool:
+    """Whether a place lies in the middle of a word or number."""
+    if not 0 < place < len(text):
+        return False
+    left, right = text[place - 1], text[place]
+    if is_unspaced(left) or is_unspaced(right):
+        return False
+    return (left + right).isdigit() or (left + right).replace("_", "a").isalpha()
+
+
+def _shown(text: str) -> str:
+    return repr(text if len(text) <= _LONGEST_SHOWN else text[: _LONGEST_SHOWN - 1] + "…")

@@ -1,0 +1,206 @@
+"""A document's tree, and what a reader sees around an element: its label, its headings, its column."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from enum import IntEnum
+from functools import cached_property, lru_cache
+from itertools import islice, takewhile
+from operator import attrgetter
+from typing import NamedTuple
+
+from sgmlstore.extraction.spelling import LONGEST_LABEL, has_words, label_key, label_text
+from sgmlstore.storage.documents import DocumentInfo
+from sgmlstore.storage.tree import Node
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+TITLES = frozenset({*HEADINGS, "title", "caption", "legend", "summary", "head", "heading"})
+CELLS = frozenset({"td", "th", "entry", "cell"})
+PARAGRAPHS = frozenset({"p", "para", "simpara", "pre", "blockquote"})
+
+by_id = attrgetter("id")
+
+# Classes that say where an element stands or how it is lit, and nothing of what it is.
+_STATE = re.compile(
+    r"(?:^|[-_])(?:odd|even|alt|alternate|first|last|active|selected|current|highlight|highlighted)(?:$|[-_\dA-Z])"
+    r"|[a-z](?:Odd|Even|Alt|First|Last)|^(?:odd|even|alt|first|last)row|^row-?(?:\d+|[cC]olor\d*)$"
+)
+_COLON = re.compile("[:：]")
+_LABELLING = frozenset({"th", "dt", "b", "strong", "label", "term", *TITLES})
+_LABELLING_CLASS = re.compile("label|key|caption", re.IGNORECASE)
+_ROWS = frozenset({"table", "thead", "tbody", "ul", "ol", "dl"})
+_FARTHEST_LABEL = 12
+
+
+@lru_cache(maxsize=1 << 12)
+def _classes(attribute: str) -> tuple[str, ...]:
+    return tuple(name for name in attribute.split() if not _STATE.search(name))
+
+
+def classes(node: Node) -> tuple[str, ...]:
+    return _classes(node.attributes.get("class", ""))
+
+
+def upwards(node: Node | None) -> Iterator[Node]:
+    """The node, then those around it."""
+    while node is not None:
+        yield node
+        node = node.parent
+
+
+def contains(outer: Node, inner: Node) -> bool:
+    return outer.id <= inner.id <= outer.last_id
+
+
+def common_ancestor(one: Node, other: Node) -> Node:
+    return next(above for above in upwards(one) if contains(above, other))
+
+
+def siblings(node: Node, step: int) -> Iterator[Node]:
+    """The elements after a node, or with a step of -1 those before it, nearest first."""
+    family = node.parent.children if node.parent else [node]
+    place = bisect_left(family, node.id, key=by_id)
+    return map(family.__getitem__, range(place + step, len(family) if step > 0 else -1, step))
+
+
+def pieces(item: Node | str, holder: Node, backwards: bool = False) -> Iterator[tuple[str, Node]]:
+    """The text rows in an item of `holder`'s content, each with the element that it stands in."""
+    stack = [(item, holder)]
+    while stack:
+        item, holder = stack.pop()
+        if isinstance(item, str):
+            yield item, holder
+        else:
+            stack += [(inner, item) for inner in (item.content if backwards else reversed(item.content))]
+
+
+def spaced_text(items: Iterable[Node | str], holder: Node) -> str:
+    """The text of part of an element's content, with the space that may stand before it."""
+    return "".join(text for item in items for text, _ in pieces(item, holder))
+
+
+class Grade(IntEnum):
+    """How much some words look like a label."""
+
+    STRAY = 0  # they just stand there
+    APART = 1  # they have an element to themselves, unlike the value's
+    MARKED = 2  # by a colon, or by an element such as th
+
+
+class Label(NamedTuple):
+    text: str
+    grade: Grade = Grade.STRAY
+    up: int = 0  # it stands beside the element this many levels above the value's
+
+
+def _is_marked(holder: Node, top: Node) -> bool:
+    around = takewhile(lambda node: node is not top, upwards(holder))
+    return any(it.name in _LABELLING or _LABELLING_CLASS.search(it.attributes.get("class", "")) for it in around)
+
+
+def _is_one_phrase(node: Node) -> bool:
+    return node.last_id - node.id < 16 and len(node.text) <= LONGEST_LABEL and node.name not in _ROWS
+
+
+class Page:
+    def __init__(self, document: DocumentInfo, root: Node) -> None:
+        self.document = document
+        self.root = root
+        self.is_html = document.syntax == "html" or root.name == "html"
+        self._named: dict[str, list[Node]] = defaultdict(list)
+        self._places: dict[Node, dict[Node | str, int]] = {}
+        self._labels: dict[Node, Label] = {}
+        stack = [root]
+        while stack:
+            node = stack.pop()
+            self._named[node.name].append(node)
+            if node.children:
+                stack += node.children[::-1]
+
+    def named(self, names: Collection[str]) -> list[Node]:
+        """The elements with these names, in document order."""
+        found = [node for name in names for node in self._named.get(name, ())]
+        return found if len(names) == 1 else sorted(found, key=by_id)
+
+    def elements(self) -> Iterator[Node]:
+        return (node for nodes in self._named.values() for node in nodes)
+
+    def place(self, node: Node) -> int:
+        """Where a node stands in its parent's content."""
+        if node.parent is None:
+            return 0
+        if node.parent not in self._places:
+            self._places[node.parent] = {item: place for place, item in enumerate(node.parent.content)}
+        return self._places[node.parent][node]
+
+    def label(self, node: Node) -> Label:
+        """The words that stand just before an element."""
+        if node not in self._labels:
+            self._labels[node] = self._find_label(node)
+        return self._labels[node]
+
+    def _find_label(self, node: Node) -> Label:
+        colon = False
+        for up, beside in enumerate(islice(upwards(node), _FARTHEST_LABEL)):
+            if (parent := beside.parent) is None:
+                break
+            place = self.place(beside)
+            for item in reversed(parent.content[max(0, place - _FARTHEST_LABEL) : place]):
+                for text, holder in pieces(item, parent, backwards=True):
+                    colon = colon or text.endswith((":", "："))
+                    if not has_words(text):
+                        continue
+                    grade = Grade.MARKED if colon else Grade.STRAY
+                    if not isinstance(item, str) and _is_one_phrase(item):
+                        text = item.text
+                        unlike = item.name in CELLS or (item.name, classes(item)) != (beside.name, classes(beside))
+                        grade = Grade.MARKED if colon or _is_marked(holder, parent) else Grade(unlike)
+                    return Label(label_text(text[-LONGEST_LABEL:]), grade, up)
+        return Label("")
+
+    def lead(self, node: Node) -> Label:
+        """The words that an element begins with, up to a colon."""
+        for text, holder in pieces(node, node):
+            if has_words(text):
+                words, *rest = _COLON.split(text[:LONGEST_LABEL], maxsplit=1)
+                marked = rest or _is_marked(holder, node.parent or node)
+                return Label(label_text(words), Grade.MARKED if marked else Grade.STRAY)
+        return Label("")
+
+    def column(self, node: Node) -> str:
+        """The header of a table cell's column."""
+        row = node.parent
+        if row is None or row.parent is None:
+            return ""
+        earlier = (part for part in siblings(row.parent, -1) if part.name == "thead" and part.children)
+        header = next(earlier, row.parent).children[0].children
+        if len(header) != len(row.children):
+            return ""
+        cell = header[bisect_left(row.children, node.id, key=by_id)]
+        in_head = cell.parent is not None and cell.parent.parent is not row.parent
+        return label_text(cell.text) if cell is not node and (cell.name == "th" or in_head) else ""
+
+    @cached_property
+    def _outlines(self) -> tuple[list[int], list[dict[str, str]]]:
+        starts, outlines = [0], [dict[str, str]()]
+        open_headings: list[tuple[str, str, str]] = []
+        for heading in self.named(HEADINGS):
+            text = label_text(heading.text)
+            open_headings = [each for each in open_headings if each[0] < heading.name]
+            open_headings.append((heading.name, label_key(text), text))
+            starts.append(heading.id)
+            outlines.append({key: text for _, key, text in open_headings})
+        return starts, outlines
+
+    def outline(self, node: Node) -> dict[str, str]:
+        """The headings that an element stands under, outermost first, by their keys."""
+        starts, outlines = self._outlines
+        return outlines[bisect_left(starts, node.id + (node.name not in HEADINGS)) - 1]
+
+
+class Spot(NamedTuple):
+    page: Page
+    node: Node

@@ -1,0 +1,121 @@
+"""A rule: which elements are records, and the way from a record to each of its values."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from sgmlstore.errors import ExtractionError
+from sgmlstore.extraction.cuts import Cut
+from sgmlstore.extraction.plain_data import from_plain, to_plain
+from sgmlstore.extraction.selectors import Selector
+
+FORMAT = "sgmlstore rule 1"
+
+# Seen from a record's element, a value stands inside it; beside it, among the siblings up to the next
+# record ("shared": records in a row have one such run between them); or it is the nearest before or after.
+Side = Literal["inside", "beside", "shared", "before", "after"]
+OWN_SIDES = ("inside", "beside", "shared")
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    selector: Selector
+    cut: Cut = field(default_factory=Cut)
+    side: Side = "inside"
+    reach: int = 0  # before and after: the record lies in the element this many levels above the value's
+
+    def __str__(self) -> str:
+        place = {
+            "inside": "",
+            "beside": "the next ",
+            "shared": "the next, shared ",
+            "before": "the nearest earlier " if self.reach else "the enclosing ",
+            "after": "the nearest later ",
+        }[self.side]
+        return place + ", ".join(filter(None, (str(self.selector), str(self.cut))))
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    name: str
+    routes: tuple[Route, ...]  # the first that finds a value gives it
+    # key: what marks an element as a record. required: no record without it. usual: nearly all have it.
+    role: Literal["key", "required", "usual", "optional"] = "optional"
+
+    @property
+    def is_own(self) -> bool:
+        return self.routes[0].side in OWN_SIDES
+
+
+@dataclass(frozen=True, slots=True)
+class Given:
+    """A value of an example. Without a text, the example is known to lack the field."""
+
+    field: str
+    text: str | None
+    offset: int | None = None  # its element's id less that of the document's top element
+    attribute: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    document: str
+    values: tuple[Given, ...]
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Rule:
+    """`str` shows what it does. It keeps its examples, so that it can be refined."""
+
+    columns: tuple[Field, ...]
+    records: Selector | None = None  # without, each document is one record
+    examples: tuple[Example, ...] = ()
+    wrong: tuple[Example, ...] = ()
+    name: str | None = field(default=None, compare=False)
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @property
+    def fewest_values(self) -> int:
+        """A page of another kind may have a value or two by chance, but not half of the usual ones."""
+        return max(1, (sum(column.role != "optional" for column in self.columns) + 1) // 2)
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, **to_plain(self)}, ensure_ascii=False, indent=1)
+
+    @classmethod
+    def from_json(cls, text: str | bytes, name: str | None = None) -> Rule:
+        try:
+            plain = json.loads(text)
+            if not isinstance(plain, dict) or plain.pop("format", None) != FORMAT:
+                raise ValueError(f'its "format" is not "{FORMAT}"')
+            rule = from_plain(cls, plain, "rule")
+            rule._check()
+        except (ValueError, RecursionError) as error:
+            raise ExtractionError(f"this is not an exported rule: {error}") from None
+        return rule if name is None else replace(rule, name=name)
+
+    def _check(self) -> None:
+        if len(set(self.fields)) < len(self.fields):
+            raise ValueError("two fields have one name")
+        for route in (route for column in self.columns for route in column.routes):
+            marks = [mark for mark in (route.cut.after, route.cut.before) if mark]
+            counts = [route.cut.until_nth, *(mark.nth for mark in marks)]
+            if not all(mark.text for mark in marks) or any(count < -1 or not count for count in counts):
+                raise ValueError("a mark needs a text, and an nth that is positive or -1")
+
+    def __str__(self) -> str:
+        width = max(map(len, self.fields))
+        lines = [f"a record for each {self.records or 'document'}"]
+        for column in self.columns:
+            first, *others = column.routes
+            lines.append(f"  {column.name:{width}} = {first}" + " (required)" * (column.role == "required"))
+            lines += [f"  {'or':>{width}}   {route}" for route in others]
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"<Rule {self.name + ': ' if self.name else ''}{', '.join(self.fields)}>"
