@@ -7,6 +7,7 @@ its namespace changes (JSON), its kinds (a letter for each piece) and its pieces
 import json
 import re
 import zlib
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
@@ -72,13 +73,14 @@ def pack_page(namespaces: Sequence[NamespaceChange], kinds: str, pieces: Iterabl
 class Page:
     """A row of the page table, unpacked. The piece and the kind of an id are at `id - first_id`."""
 
-    __slots__ = ("_changes", "first_id", "kinds", "last_id", "pieces")
+    __slots__ = ("_changes", "_in_force", "_offsets", "first_id", "kinds", "last_id", "pieces")
 
     def __init__(self, last_id: int, content: bytes) -> None:
         self._changes, self.kinds, pieces = zlib.decompress(content).decode().split("\0", 2)
         self.pieces = pieces.split("\0")
         self.last_id = last_id
         self.first_id = last_id - len(self.kinds) + 1
+        self._offsets: list[int] = []
 
     def markup(self, first_id: int, last_id: int) -> str:
         """The markup of as much of this range of ids, ends included, as lies in the page."""
@@ -103,14 +105,20 @@ class Page:
         return [self.event(event_id) for event_id in range(max(first_id, self.first_id), stop + 1)]
 
     def namespaces(self, element_id: int) -> dict[str, str]:
-        """The xmlns attributes that an element which starts in the page inherits from those around it."""
-        in_force: dict[str, str] = {}
-        if self._changes != "[]":
-            for offset, attribute, value in json.loads(self._changes):
-                if offset > element_id - self.first_id:
-                    break
-                if value is None:
-                    del in_force[attribute]
-                else:
-                    in_force[attribute] = value
-        return in_force
+        """The xmlns attributes that an element which starts in the page inherits. Do not change the dict."""
+        if not self._offsets:
+            self._read_namespaces()
+        return self._in_force[bisect_right(self._offsets, element_id - self.first_id) - 1]
+
+    def _read_namespaces(self) -> None:
+        offsets = [0]
+        states: list[dict[str, str]] = [{}]
+        for offset, attribute, value in json.loads(self._changes):
+            if offset != offsets[-1]:
+                offsets.append(offset)
+                states.append(states[-1].copy())
+            if value is None:
+                del states[-1][attribute]
+            else:
+                states[-1][attribute] = value
+        self._in_force, self._offsets = states, offsets

@@ -39,7 +39,7 @@ def words_containing(session: Session, part: str, limit: int) -> list[str]:
 
 def _between(tables: Tables) -> Select[Any]:
     word = tables.vocabulary.c.word
-    chosen = select(word).where(word.between(bindparam("first"), bindparam("last")))
+    chosen = select(word).where(word >= bindparam("first"), word <= bindparam("last"))
     return chosen.order_by(word).limit(bindparam("limit"))
 
 

@@ -90,7 +90,7 @@ class TextRows:
             word_count=np.fromiter(map(str.count, word_strings, repeat(" ")), np.int64, len(texts)),
             has_space=is_parted & ~runs["is_first"],
             is_joined=np.zeros(len(texts), bool),  # a word runs into it from the row before
-            is_split=np.zeros(len(texts), bool),  # a word runs across one of its ends
+            is_split=np.zeros(len(texts), bool),  # its words are not those that it has alone
         )
         self._join_words(rows, texts, np.flatnonzero(~is_parted & ~runs["is_first"]).tolist())
         rows["text"][rows["has_space"]] = " " + rows["text"][rows["has_space"]]
@@ -139,9 +139,10 @@ class TextRows:
         for first, last in bounds.tolist():
             whole, start = words("".join(rows["text"][first : last + 1])), 0
             for row, count in enumerate(rows["word_count"][first : last + 1].tolist(), first):
-                rows["words"][row] = "".join(f"{word} " for word in whole[start : start + count])
+                mended = "".join(f"{word} " for word in whole[start : start + count])
+                rows["is_split"][row] = mended != rows["words"][row]
+                rows["words"][row] = mended
                 start += count
-            rows["is_split"][first : last + 1] = True
 
 
 @lru_cache(maxsize=1 << 16)
