@@ -89,10 +89,13 @@ def dialect(system, question, budget, report):
         def call(params):
             return connection.execute(statement, params).all()
 
-        through = typical([partial(call, question.params(value)) for value in question.values], budget)
+        through = [partial(call, question.params(value)) for value in question.values]
+        direct = [system.call(question, value) for value in question.values]
+        for warming in (*through, *direct):
+            warming()
+        extra = typical(through, budget) - typical(direct, budget)
     engine.dispose()
-    direct = typical([system.call(question, value) for value in question.values], budget)
-    report.add("dialect", system.title, through - direct)
+    report.add("dialect", system.title, extra)
 
 
 def growth(large, small, large_load, budget, report):

@@ -32,7 +32,7 @@ QUESTIONS = [
         "attribute",
         "SELECT sect1/title FROM sect1 WHERE xref/@linkend = :v",
         "//sect1[.//xref/@linkend = $v]/title",
-        ("sql-grant", "sql-vacuum", "guc-work-mem"),
+        ("guc-wal-level", "guc-shared-buffers", "guc-work-mem"),
     ),
     count("count of a name", "SELECT COUNT(*) FROM para", "//para"),
     count("structure alone", "SELECT COUNT(*) FROM sect2 WHERE programlisting", "//sect2[.//programlisting]"),

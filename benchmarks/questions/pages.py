@@ -19,7 +19,7 @@ QUESTIONS = [
         "equality",
         "SELECT page/title FROM page WHERE key = :v",
         "/page[.//key = $v]/title",
-        ("F10", "Esc", "Delete"),
+        ("F10", "Esc", "Backspace"),
         "db:text($db, $v)/parent::key/ancestor::page/title",
     ),
     column(
