@@ -166,7 +166,7 @@ class Tables:
             _column("text", _Text),
             # The words that start in this row, as `word_string` spells them. On PostgreSQL always set, with
             # the SEAM and LONG_WORD terms after them, each followed by a space. On SQLite set, without those
-            # terms, only where a word runs across an end of the row, so that `word_string(text)` is wrong.
+            # terms, only where `word_string(text)` is wrong because a word runs across an end of the row.
             Column("words", _Text),
             PrimaryKeyConstraint(*place),
         )

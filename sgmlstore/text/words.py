@@ -76,7 +76,9 @@ def words(text: str) -> list[str]:
     folded = text.translate(_FOLDING)
     if _MARK in folded:
         folded = _MARKS_WITHOUT_BASE.sub("", _ACCENTS.sub("", folded))
-        folded = _MARKS_OF_UNSPACED.sub(rf"\1{_UNSPACED_END}", folded).replace(_MARK, "")
+        if _UNSPACED_END in folded:
+            folded = _MARKS_OF_UNSPACED.sub(rf"\1{_UNSPACED_END}", folded)
+        folded = folded.replace(_MARK, "")
     found = folded.replace(_UNSPACED_END, " ").split()
     if len(folded) > LONGEST_WORD and max(map(len, found), default=0) > LONGEST_WORD:
         return [_shortened(word) for word in found]

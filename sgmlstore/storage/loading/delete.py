@@ -22,7 +22,6 @@ def delete(
             for document in find_documents(session, source)
             if document.source == source
         }
-        writer = Writer(session)
-        writer.remove(sources)
-        writer.finish()
+        with Writer(session) as writer:
+            writer.remove(sources)
     return [documents[document] for document in sorted(documents)]

@@ -20,40 +20,39 @@ if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
 
 
-def remove_sources(
-    session: Session, sources: Iterable[str], structure: StructureEdits, vocabulary: VocabularyEdits
-) -> list[str]:
-    """Removes those of these sources that are stored, and tells which."""
+def take_sources(session: Session, sources: Iterable[str]) -> list[tuple[Extent, set[int]]]:
+    """Takes sources out of their table. Gives where their documents lie, with the names that those use."""
     database, wanted = session.database, {"sources": listed(session, sources)}
-    names_of = dict(session.fetch(database.statement(_names_of_sources), wanted))
-    if not names_of:
-        return []
+    names_of = dict(session.fetch(database.statement(_delete_sources), wanted))
     extents: list[tuple[Extent, set[int]]] = []
     for source, *bounds in session.fetch(database.statement(_extents_of_sources), wanted):
-        extent, names = Extent(*bounds), set()
+        extent, names = Extent(*bounds), set[int]()
         if extents and extents[-1][0].last_document + 1 == extent.first_document:
             before, names = extents.pop()
             extent = extent._replace(first_document=before.first_document, first_id=before.first_id)
-        names.update(json.loads(names_of[source]))
+        if source in names_of:
+            names.update(json.loads(names_of[source]))
+        else:  # the store is damaged, and loading the file again is the cure
+            names.update(
+                name for (name,) in session.fetch(database.prepare(select(database.tables.name.c.id)))
+            )
         extents.append((extent, names))
-    for extent, names in extents:
-        values = {**extent._asdict(), "names": listed(session, sorted(names))}
-        for texts in stored_texts(session, extent):
-            vocabulary.change_counts(count_words(texts["words"]), -1)
-            unindex_texts(session, texts)
-        for build in (_tag_counts, _attribute_counts):
-            counts = np.array(session.fetch(database.statement(build), values), np.int64)
-            counts = counts.reshape(-1, 1 + len(COUNTS))
-            structure.change_counts(counts[:, 0].tolist(), -counts[:, 1:])
-        for deletion in _DELETIONS:
-            session.fetch(database.statement(deletion), values)
-    session.fetch(database.statement(_delete_sources), wanted)
-    return list(names_of)
+    return extents
 
 
-def _names_of_sources(tables: Tables) -> Select[Any]:
-    source = tables.source.c
-    return select(source.name, source.names).where(is_listed(tables, source.name, "sources"))
+def remove_documents(
+    session: Session, extent: Extent, names: set[int], structure: StructureEdits, vocabulary: VocabularyEdits
+) -> None:
+    database, values = session.database, {**extent._asdict(), "names": listed(session, sorted(names))}
+    for texts in stored_texts(session, extent):
+        vocabulary.change_counts(count_words(texts["words"]), -1)
+        unindex_texts(session, texts)
+    for build in (_tag_counts, _attribute_counts):
+        counts = np.array(session.fetch(database.statement(build), values), np.int64)
+        counts = counts.reshape(-1, 1 + len(COUNTS))
+        structure.change_counts(counts[:, 0].tolist(), -counts[:, 1:])
+    for deletion in _DELETIONS:
+        session.fetch(database.statement(deletion), values)
 
 
 def _extents_of_sources(tables: Tables) -> Select[Any]:
@@ -96,7 +95,12 @@ def _attribute_counts(tables: Tables) -> Select[Any]:
 
 
 def _delete_sources(tables: Tables) -> Delete:
-    return delete(tables.source).where(is_listed(tables, tables.source.c.name, "sources"))
+    source = tables.source.c
+    return (
+        delete(tables.source)
+        .where(is_listed(tables, source.name, "sources"))
+        .returning(source.name, source.names)
+    )
 
 
 def _of_documents(document: ColumnElement[int]) -> ColumnElement[bool]:

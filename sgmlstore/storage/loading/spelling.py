@@ -21,6 +21,7 @@ class Speller:
     def __init__(self, syntax: Syntax, names: list[str]) -> None:
         self._syntax, self._names = syntax, names
         self._in_force: dict[str, str] = {}
+        self._most_in_force = 0  # characters, anywhere in the stretch
         # For each open element that declares namespaces: its id, and what they were before it.
         self._shadowed: list[tuple[int, list[tuple[str, str | None]]]] = []
 
@@ -35,7 +36,9 @@ class Speller:
             pieces[html.unspellable_ends()] = ""
         letters, spelt = kinds.tobytes().decode(), pieces.tolist()
         changes = list(self._namespace_changes(outline, attributes))[::-1]
-        stops = _page_stops(lengths(spelt) + 1, stretch.document_stops)
+        # Every page repeats what is in force, which must not come to outweigh its pieces.
+        size = max(PAGE_CHARACTERS, self._most_in_force)
+        stops = _page_stops(lengths(spelt) + 1, stretch.document_stops, size)
         contents, start = [], 0
         for stop in stops.tolist():
             namespaces = self._namespaces_of_page(changes, start, stop)
@@ -102,6 +105,7 @@ class Speller:
         closing = np.isin(ids[outline.ended], [*declared, *(element for element, _ in self._shadowed)])
         places = [element - outline.first_id for element in declared] + stretch.ends[closing].tolist()
         now: dict[str, str | None] = dict(self._in_force)
+        self._most_in_force = size = sum(map(_declaration_size, now, now.values()))
         for place in sorted(places):
             changed: list[tuple[str, str | None]]
             if stretch.kinds[place] == START:
@@ -113,6 +117,8 @@ class Speller:
                 changed = self._shadowed.pop()[1]
             for name, value in changed:
                 if now.get(name) != value:
+                    size += _declaration_size(name, value) - _declaration_size(name, now.get(name))
+                    self._most_in_force = max(self._most_in_force, size)
                     now[name] = value
                     yield place, name, value
 
@@ -132,14 +138,18 @@ class Speller:
         return listed
 
 
+def _declaration_size(name: str, value: str | None) -> int:
+    return 0 if value is None else len(name) + len(value)
+
+
 def _parts(joined: str, count: int) -> Array:
     return objects(joined.split("\0") if count else [])
 
 
-def _page_stops(sizes: Array, document_stops: Array) -> Array:
+def _page_stops(sizes: Array, document_stops: Array, page_size: int) -> Array:
     """The place after each page's last piece. Pages are measured from the start of their document."""
     starts = offsets(sizes)
     document_starts = np.concatenate(([0], document_stops))
     origins = np.repeat(starts[document_starts], np.diff(document_starts, append=len(sizes)))
-    is_first = run_starts((starts[:-1] - origins) // PAGE_CHARACTERS) | run_starts(origins)
+    is_first = run_starts((starts[:-1] - origins) // page_size) | run_starts(origins)
     return np.flatnonzero(np.append(is_first, True))[1:]

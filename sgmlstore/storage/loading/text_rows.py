@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
 from itertools import repeat
 from operator import itemgetter
 
@@ -145,10 +144,14 @@ class TextRows:
                 start += count
 
 
-@lru_cache(maxsize=1 << 16)
-def _class_of(character: str) -> str:
-    return _SPACE if character.isspace() else _LETTER if is_letter_or_digit(character) else _OTHER
+class _Classes(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        self[code] = _SPACE if chr(code).isspace() else _LETTER if is_letter_or_digit(chr(code)) else _OTHER
+        return self[code]
+
+
+_CLASSES = _Classes()
 
 
 def _classes(characters: Iterable[str]) -> Array:
-    return np.frombuffer("".join(map(_class_of, characters)).encode(), np.uint8)
+    return np.frombuffer("".join(characters).translate(_CLASSES).encode(), np.uint8)

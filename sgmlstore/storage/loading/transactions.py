@@ -50,18 +50,16 @@ class Transactions:
 
     def remove(self, sources: list[str]) -> None:
         if sources:
-            with self._begin() as session:
-                writer = Writer(session)
+            with self._begin() as session, Writer(session) as writer:
                 writer.remove(sources)
-                writer.finish()
 
     def _transaction(self, first: Whole | Part, batches: Iterator[Whole | Part | Void]) -> Part | Void | None:
         """Commits one big source or some small ones. Gives back a message that it read but did not use."""
         read: list[SourceRead] = []
         elements: Counter[str] = Counter()
         message: Whole | Part | Void | None = first
-        with self._begin() as session:
-            writer, events = Writer(session), 0
+        events = 0
+        with self._begin() as session, Writer(session) as writer:
             if isinstance(first, Part):
                 writer.remove([first.source])
                 while isinstance(message, Part):
@@ -77,7 +75,6 @@ class Transactions:
                 events += message.batch.events
                 is_full = isinstance(first, Part) or events >= TRANSACTION_EVENTS
                 message = None if is_full else next(batches, None)
-            writer.finish()
         self.stored.update((source.name, Stored(source, elements[source.name])) for source in read)
         return message
 
@@ -101,7 +98,8 @@ class Transactions:
                 yield message
 
     def _begin(self) -> Session:
-        return self._database.write(create=True, on_wait=lambda: self._tell(waiting=True))
+        on_wait = (lambda: self._tell(waiting=True)) if self._on_progress else None
+        return self._database.write(create=True, on_wait=on_wait)
 
     def _tell(self, done: list[str] | None = None, waiting: bool = False) -> None:
         for name in done or ():

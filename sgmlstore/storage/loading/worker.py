@@ -1,6 +1,7 @@
 """A load's reading process: takes shares of sources on stdin, and gives their messages on stdout."""
 
 import gc
+import io
 import os
 import pickle
 import sys
@@ -8,7 +9,7 @@ from queue import Queue
 from threading import Thread
 
 # How many messages it may be ahead of the writer.
-_AHEAD = 12
+_AHEAD = 8
 
 
 def main() -> None:
@@ -27,9 +28,17 @@ def main() -> None:
     reading = Reading(options)
     for share in shares:
         for message in reading.messages(share):
-            queue.put(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
-        queue.put(pickle.dumps(None))
+            queue.put(_pickled(message))
+        queue.put(_pickled(None))
     queue.join()
+
+
+def _pickled(message: object) -> bytes:
+    file = io.BytesIO()
+    pickler = pickle.Pickler(file, pickle.HIGHEST_PROTOCOL)
+    pickler.fast = True  # a message has no cycles, and noting each of its strings would double the time
+    pickler.dump(message)
+    return file.getvalue()
 
 
 def _send(queue: Queue[bytes]) -> None:

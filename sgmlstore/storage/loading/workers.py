@@ -35,15 +35,21 @@ def size_of(source: Source) -> int:
     try:
         if source.path:
             return os.path.getsize(source.path)
-        return len(source.content) if isinstance(source.content, bytes) else os.path.getsize(source.content.name)
+        return (
+            len(source.content) if isinstance(source.content, bytes) else os.path.getsize(source.content.name)
+        )
     except OSError:
         return 0
 
 
 @contextmanager
-def read_all(sources: list[Source], sizes: dict[str, int], options: ReadOptions) -> Iterator[Iterator[Message]]:
+def read_all(
+    sources: list[Source], sizes: dict[str, int], options: ReadOptions
+) -> Iterator[Iterator[Message]]:
     """The messages of these sources, in order. Workers start at once, and do not outlive the block."""
-    weights = [sizes[source.name] * (_GZIP_RATIO if str(source.path).endswith(".gz") else 1) for source in sources]
+    weights = [
+        sizes[source.name] * (_GZIP_RATIO if str(source.path).endswith(".gz") else 1) for source in sources
+    ]
     if sum(weights) < WORKER_BYTES or not all(source.path for source in sources):
         from sgmlstore.storage.loading.reading import Reading
 
@@ -56,7 +62,11 @@ def read_all(sources: list[Source], sizes: dict[str, int], options: ReadOptions)
         workers = [stack.enter_context(closing(_Worker())) for _ in range(count)]
         for number, worker in enumerate(workers):
             worker.assign(options, shares[number::count])
-        yield (message for number, share in enumerate(shares) for message in workers[number % count].results(share))
+        yield (
+            message
+            for number, share in enumerate(shares)
+            for message in workers[number % count].results(share)
+        )
 
 
 def _shares(sources: list[Source], weights: list[int]) -> list[list[Source]]:
