@@ -122,24 +122,34 @@ class Binder:
         names = matching(step.name, stored)
         if step.axis == "bound" and not step.filters and self._means_frame(step.name, names):
             return self.frame
-        unfiltered = (source, step.axis, names or step.name)
-        key = (*unfiltered, step.filters)
+        key = (source, step.axis, names or step.name, step.filters)
         if found := self._columns.get(key) or shared.get(key):
             return found
         if step.axis == "bound":
             variable = self._first_step(step, names, in_condition)
             if variable in self.bound:
-                return variable
+                return shared.setdefault(key, variable)
             self._catalog.first_steps.append(variable)
-        elif in_condition and step.filters and (namesake := self._columns.get((*unfiltered, ()))):
-            variable = self._new("self", namesake, names, namesake.paths, step)
         else:
-            variable = self._later_step(step, source or self.frame, names)
+            variable = self._column_step(step, source, names) if in_condition else None
+            variable = variable or self._later_step(step, source or self.frame, names)
         variable.filters = [self._filter(variable, each) for each in step.filters]
         shared[key] = variable
         if not in_condition:
             self.bound.append(variable)
         return variable
+
+    def _column_step(self, step: s.Step, source: Variable | None, names: frozenset[str]) -> Variable | None:
+        """A condition's step is a column's, though it or the step before it adds a filter."""
+        under = source.source if source and source.axis == "self" and source not in self.bound else source
+        for filters in (step.filters, ()):
+            if found := self._columns.get((under, step.axis, names or step.name, filters)):
+                if found.is_attribute:
+                    return None
+                variable = self._new("self", found, names, found.paths, step)
+                variable.provided = None if under is source else source
+                return variable
+        return None
 
     def _filter(self, variable: Variable, node: s.Node) -> s.Node:
         if s.is_constant(node):
@@ -184,23 +194,25 @@ class Binder:
             self._check_unambiguous(step, namesake, names)
             return self._new("self", namesake, names, namesake.paths, step)
 
-        paths = paths_under(self._catalog.paths_named(names), frame.paths)
-        self._check_found(paths or (namesake.paths if namesake else ()), step, frame)
-        bound = [] if step.name.is_wildcard else [each for each in self.bound if not _follows(each, namesake)]
-        meeting = self._meetings.meeting(names, bound)
+        if step.name.is_wildcard:
+            variable = self._later_step(replace(step, axis="descendant"), frame, names)
+            variable.step = step
+            return variable
+        named = self._catalog.paths_named(names)
+        paths = paths_under(named, frame.paths) | frame.paths.intersection(named)
+        self._check_found(paths, step, frame)
+        meeting = self._meetings.meeting(names, (each for each in self.bound if not _follows(each, namesake)))
         variable = self._new("descendant", meeting, names, paths, step)
         if namesake and all(map(s.is_constant, step.filters)):
             variable.sibling_of = namesake
-            variable.paths |= namesake.paths
         elif namesake:
             variable.outside = namesake
             self._prefer(variable, "enclosing", namesake)
-        if meeting is not frame:
-            variable.unless_named = any(path.name in names for path in meeting.paths)
-            if variable.unless_named:
-                self._prefer(variable, "nearest", meeting)
-            if in_condition:
-                variable.labels = self._meetings.labels(names, meeting)
+        variable.unless_named = any(path.name in names for path in meeting.paths)
+        if variable.unless_named:
+            self._prefer(variable, "nearest", meeting)
+        if in_condition:
+            variable.labels = self._meetings.labels(names, meeting)
         return variable
 
     def _frame_or_descendants(self, step: s.Step, namesake: Variable | None) -> Variable:

@@ -138,7 +138,14 @@ def anchors(variable: Variable, present: Collection[Variable]) -> list[Variable]
         return contenders(variable, present)
     is_framed = variable.axis in ("next", "previous", "nearest", "enclosing") or variable.may_leave_frame
     frame = variable.frame if is_framed or not variable.is_plain else None
-    needed = (variable.source, frame, variable.sibling_of, variable.outside, *variable.preferred)
+    needed = (
+        variable.source,
+        frame,
+        variable.sibling_of,
+        variable.outside,
+        variable.provided,
+        *variable.preferred,
+    )
     return [anchor for anchor in needed if anchor is not None]
 
 

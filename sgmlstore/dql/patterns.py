@@ -97,7 +97,7 @@ def _portable(part: re.Match[str], node: Node) -> str:
     if part["escape"]:
         return _escape(text, False, node)
     if part["set"]:
-        if unclear := re.search(r"(?<!\\)\[[:.=]|--|&&|~~|\|\||^\[\^?\[", text[:-1]):
+        if unclear := re.search(r"(?<!\\)\[[:.=]|--|&&|~~|\|\|", text[1:-1]):
             raise _unportable(f"{unclear[0]} in a set", node)
         return re.sub(r"\\(?:u[0-9a-fA-F]{4}|.)", lambda each: _escape(each[0], True, node), text)
     if part["group"] and text not in ("(?:", "(?=", "(?!"):

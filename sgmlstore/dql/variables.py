@@ -56,6 +56,8 @@ class Variable:
     unless_named: bool = False  # no descendants of a source that has the name itself
     labels: set[PathNode] = field(default_factory=set)  # also these children of enclosing elements
     outside: Variable | None = None  # never inside another match of that one's step
+    # For "self" after a filtered step, as `price` in `chapter[@id = 'c1']/price`: that step.
+    provided: Variable | None = None
 
     # A holder's path for each path of its source.
     ends: dict[PathNode, PathNode] = field(default_factory=dict)
@@ -138,6 +140,7 @@ def implied_by(variable: Variable) -> set[Variable]:
     """The variables that are there whenever this one is."""
     found = {variable}
     while variable.source is not None and not (variable.sibling_of or variable.preferred):
+        found |= implied_by(variable.provided) if variable.provided else set()
         variable = variable.source
         found.add(variable)
     return found

@@ -19,7 +19,7 @@ _DOWNWARD = ("child", "descendant", "attribute")
 
 def above(variable: Variable, present: Collection[Variable]) -> Variable | None:
     """The variable that can be found from this one's row, if there is one."""
-    if variable.source is None or not variable.is_plain or variable.may_leave_frame:
+    if variable.source is None or not variable.is_plain or variable.may_leave_frame or variable.provided:
         return None
     if variable.axis not in (*_DOWNWARD, "self", "holder", "top", "anywhere"):
         return None

@@ -53,7 +53,7 @@ class Backend(ABC):
     def exists(self, subquery: Select[Any]) -> Sql: ...
 
     @abstractmethod
-    def is_among(self, row: Row, places: Any) -> Sql:
+    def is_among(self, row: Row, places: Any, alias: str) -> Sql:
         """A test that never becomes the way to find the row."""
 
     # Lists as one parameter.

@@ -70,7 +70,8 @@ def _step(joins: Joins, variable: Variable, row: Row) -> tuple[list[Sql], list[S
     if variable.axis == "anywhere":
         return in_document_of(joins, row, source), []
     same = document_fact(joins, source, "root") if variable.axis == "top" else source.id
-    return [*joins.same_document(row, source), row.id == same], []
+    tests = [row_of(joins, variable.provided).id.is_not(None)] if variable.provided else []
+    return [*joins.same_document(row, source), row.id == same], tests
 
 
 def _first_step(joins: Joins, variable: Variable, row: Row) -> tuple[list[Sql], list[Sql]]:
@@ -84,7 +85,7 @@ def _first_step(joins: Joins, variable: Variable, row: Row) -> tuple[list[Sql], 
     tests: list[Sql] = []
     if variable.sibling_of is not None:
         namesake = row_of(joins, variable.sibling_of)
-        has_siblings = namesake.id > frame.id if variable.sibling_of.is_inside else namesake.id.is_not(None)
+        has_siblings = and_(namesake.id > frame.id, namesake.id < frame["last"])
         inner = Joins(joins.build, joins)
         parent = join_parent(inner, namesake, variable.sibling_of.paths)
         low = case((has_siblings, namesake["parent"] + ONE), else_=low)

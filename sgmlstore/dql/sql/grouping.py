@@ -67,7 +67,7 @@ class Groups:
         parts = list(columns.values())
         if identity is not None:
             chosen, (parts, ties) = statement.merged(self._build, chosen, identity, [parts, ties])
-        if self._count > 1 and len(ties) > 1 + len(self._build.backend.place):
+        if ties and not source.has_one_line:
             # The least of each key need not come from one row, so the rows are numbered.
             ties = [func.row_number().over(order_by=ties)]
         self._ties = [f"o{place}_i" for place in range(len(ties))]

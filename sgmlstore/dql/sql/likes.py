@@ -119,6 +119,8 @@ def test(joins: Joins, like: s.Search) -> Sql:
         and joins.build.decide(lambda run: pattern.word_query(run) is not None)
     ):
         row = joins.row(subject.variable)
-        is_candidate = joins.build.backend.is_among(row, pattern.candidates(subject.variable))
+        is_candidate = joins.build.backend.is_among(
+            row, pattern.candidates(subject.variable), joins.build.alias()
+        )
         found = case((is_candidate, found), else_=and_(row.id.is_(None), row.id == ZERO))
     return ~found if like.negated else found

@@ -86,7 +86,7 @@ class PostgreSQL(Backend):
     def exists(self, subquery: Select[Any]) -> Sql:
         return _fenced(subquery).exists()
 
-    def is_among(self, row: Row, places: Any) -> Sql:
+    def is_among(self, row: Row, places: Any, alias: str) -> Sql:
         return tuple_(row.document, row.id).in_(places)
 
     def one_of(self, joins: Joins, value: Sql, values: Question, kind: str) -> Sql:

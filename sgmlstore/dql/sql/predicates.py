@@ -167,7 +167,7 @@ def _in_list(joins: Joins, predicate: s.InList) -> Sql:
 def _in_query(joins: Joins, predicate: s.InQuery) -> Sql:
     value = values.value_of(joins, predicate.subject)
     rows, is_numeric = statement.single_column(joins.build, predicate.query, value.kind in values.NUMERIC)
-    returned = sql("returned.c0")
-    among = select(returned).select_from(rows.subquery("returned")).where(returned.is_not(None))
+    returned = sql("c0")
+    among = select(returned).select_from(rows.cte(joins.build.alias())).where(returned.is_not(None))
     own = value.number if is_numeric else value.text
     return and_(own.is_not(None), own.not_in(among)) if predicate.negated else own.in_(among)

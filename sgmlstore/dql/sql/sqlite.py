@@ -59,8 +59,9 @@ class SQLite(Backend):
     def exists(self, subquery: Select[Any]) -> Sql:
         return subquery.exists()
 
-    def is_among(self, row: Row, places: Any) -> Sql:
-        return (row.id + sql(0)).in_(places)
+    def is_among(self, row: Row, places: Any, alias: str) -> Sql:
+        # As a common table expression it stands at the top, where SQLite's parser has the most room.
+        return (row.id + sql(0)).in_(select(sql("id")).select_from(places.cte(alias)))
 
     def one_of(self, joins: Joins, value: Sql, values: Question, kind: str) -> Sql:
         array = joins.build.bind(lambda run: json.dumps(values(run), ensure_ascii=False), "text")

@@ -61,10 +61,12 @@ def statement(build: Build, query: Query, output_of: OutputOf) -> tuple[Select[A
         ties, identity, chosen = source.order(), source.finish(), joins.select
 
     keys = [key for key, _ in sorts]
-    if identity is not None:
-        chosen, (parts, keys, ties) = merged(build, chosen, identity, [parts, keys, ties])
+    if identity is not None and keys:
+        chosen, (parts, keys, ties) = _firsts(build, chosen, identity, source.choices(), [parts, keys, ties])
+    elif identity is not None:
+        chosen, (parts, ties) = merged(build, chosen, identity, [parts, ties])
     if written.distinct:
-        if len(ties) > 2 + len(build.backend.place):
+        if ties and (query.grouping is not None or not source.has_one_line):
             ties = [func.row_number().over(order_by=ties)]
         chosen, (parts, keys, ties) = merged(build, chosen, parts, [parts, keys, ties])
     order = [_directed(key, each) for key, (_, each) in zip(keys, sorts, strict=True)]
@@ -100,6 +102,26 @@ def merged(
         return grouped[id(each)] if id(each) in grouped else func.min(row[names[id(each)]])
 
     return outer, [[*map(kept, one)] for one in lists]
+
+
+def _firsts(
+    build: Build, chosen: Chooser, identity: list[Sql], order: list[Sql], lists: Sequence[Sequence[Sql]]
+) -> tuple[Chooser, list[list[Sql]]]:
+    """The first of the rows that agree on `identity`."""
+    row = Row(build.alias(), None)
+    every = [
+        each.label(f"m{number}_{place}") for number, one in enumerate(lists) for place, each in enumerate(one)
+    ]
+    inner = chosen(
+        *every, func.row_number().over(partition_by=identity, order_by=order).label("nth")
+    ).subquery(row.alias)
+
+    def outer(*columns: Sql) -> Select[Any]:
+        return select(*columns).select_from(inner).where(row["nth"] == sql(1))
+
+    return outer, [
+        [row[f"m{number}_{place}"] for place in range(len(one))] for number, one in enumerate(lists)
+    ]
 
 
 def _sort_keys(joins: Joins, ordering: s.Ordering) -> list[Sql]:

@@ -143,7 +143,7 @@ class Words:
     def has(self, joins: Joins, row: Row, needle: Callable[[Run], Needle]) -> Sql:
         build = self._build
         if not is_cheap_to_read(joins, self.variable):
-            return build.backend.is_among(row, self.places(needle))
+            return build.backend.is_among(row, self.places(needle), build.alias())
         pattern = build.bind(lambda run: needle(run).pattern, "text")
         return has_words(build, build.backend.element_words(joins, row), pattern)
 
