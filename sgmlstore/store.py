@@ -147,11 +147,17 @@ class Store:
     def export_chunks(self, document: Path, *, xml: bool = False) -> Iterator[str]:
         """`export`, a piece at a time."""
         from sgmlstore.storage.documents import find_documents
-        from sgmlstore.storage.markup import export
+        from sgmlstore.storage.export import export_all
 
-        with self.database.read() as session:
-            for found in find_documents(session, os.fspath(document)):
-                yield from export(session, found, xml=xml)
+        session = self.database.read()
+        return session.deliver(export_all(session, find_documents(session, os.fspath(document)), xml))
+
+    def copy_to(self, target: Path | URL | Engine | Connection, *, schema: str | None = None) -> int:
+        """Copy the whole store into another database, and give the number of documents."""
+        from sgmlstore.storage.transfer import copy_store
+
+        with Store(target, schema=schema) as other:
+            return copy_store(self.database, other.database)
 
     def delete(self, *documents: Path) -> list[str]:
         """Delete documents, and give their names. If one is not stored, none is deleted."""

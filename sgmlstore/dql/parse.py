@@ -7,6 +7,8 @@ from dataclasses import replace
 from difflib import get_close_matches
 from functools import cache
 from importlib.resources import files
+from importlib.util import cache_from_source
+from pathlib import Path
 from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
@@ -41,7 +43,10 @@ _FIRST_AXES: dict[str | None, s.StepAxis] = {None: "bound", "/": "top", "//": "a
 @cache
 def _parser() -> Lark:
     grammar = files("sgmlstore.grammar").joinpath("dql.lark").read_text("utf-8")
-    return Lark(grammar, parser="lalr", propagate_positions=True)
+    # Building the tables takes a fifth of a second. They are kept beside this module's bytecode, which only
+    # those who can change the code can write to; Lark checks that they fit, and does without if it must.
+    tables = Path(cache_from_source(__file__)).with_suffix(".lark")
+    return Lark(grammar, parser="lalr", propagate_positions=True, cache=str(tables))
 
 
 def parse(text: str) -> s.Statement:

@@ -69,19 +69,24 @@ class Result:
         self._batches = batches
         # The first batch is read now, so that a failure is raised by the call that asked.
         first = next(batches, ())
-        self._rows: Iterator[Row] = map(row_type(columns), chain(first, chain.from_iterable(batches)))
+        self._tuples: Iterator[tuple[Any, ...]] = chain(first, chain.from_iterable(batches))
+        self._row_type = row_type(columns)
 
     def __iter__(self) -> Iterator[Row]:
-        return self._rows
+        return map(self._row_type, self._tuples)
 
     def __next__(self) -> Row:
-        return next(self._rows)
+        return self._row_type(next(self._tuples))
 
     def all(self) -> list[Row]:
-        return list(self._rows)
+        return list(self)
+
+    def tuples(self) -> Iterator[tuple[Any, ...]]:
+        """The rows as plain tuples, which is a little faster."""
+        return self._tuples
 
     def close(self) -> None:
-        self._rows = iter(())
+        self._tuples = iter(())
         if close := getattr(self._batches, "close", None):
             close()
 
@@ -92,8 +97,8 @@ class Result:
         self.close()
 
     def _repr_html_(self) -> str:
-        shown = list(islice(self._rows, _ROWS_IN_A_NOTEBOOK + 1))
-        self._rows = chain(shown, self._rows)
+        shown = list(islice(self._tuples, _ROWS_IN_A_NOTEBOOK + 1))
+        self._tuples = chain(shown, self._tuples)
         head = "".join(f"<th>{escape(name)}</th>" for name in self.columns)
         body = "".join(
             "<tr>"

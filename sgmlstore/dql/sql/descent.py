@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from itertools import combinations
 
-from sqlalchemy import and_, case, func, or_, union_all
+from typing import Any
+
+from sqlalchemy import CompoundSelect, and_, case, func, or_, union_all
 
 from sgmlstore.dql.meeting import contenders, lies_under, settled
 from sgmlstore.dql.sql import filters
-from sgmlstore.dql.sql.backend import ONE, ZERO, Sql, sql
+from sgmlstore.dql.sql.backend import FALSE, ONE, ZERO, Sql, sql
 from sgmlstore.dql.sql.joins import FirstPresent, Joins, Row
 from sgmlstore.dql.sql.ranges import (
     document_fact,
@@ -50,12 +52,13 @@ def join(joins: Joins, variable: Variable, optional: bool) -> Row:
         ]
         keys, tests = [of_variable(joins, row, variable), *place], []
     else:
-        keys, tests = _step(joins, variable, row) if variable.is_plain else _first_step(joins, variable, row)
+        reach = _step if variable.is_plain else _first_step
+        keys, tests = ([], []) if variable.labels else reach(joins, variable, row)
         keys.append(of_variable(joins, row, variable))
         tests += filters.tests_of(joins, variable.stands_for or variable, row)
+        tests += [~_in_another_match(joins, variable, row)] if variable.outside else []
     if variable.labels:
         places = _with_labels(joins, variable)
-        tests = filters.tests_of(joins, variable, row)
         joins.build.backend.seek_among(joins, row, of_variable(joins, row, variable), places, tests, optional)
     else:
         joins.add(row, keys, tests, optional)
@@ -85,15 +88,18 @@ def _first_step(joins: Joins, variable: Variable, row: Row) -> tuple[list[Sql], 
     tests: list[Sql] = []
     if variable.sibling_of is not None:
         namesake = row_of(joins, variable.sibling_of)
-        has_siblings = and_(namesake.id > frame.id, namesake.id < frame["last"])
+        has_siblings = _has_siblings(joins, variable)
         inner = Joins(joins.build, joins)
         parent = join_parent(inner, namesake, variable.sibling_of.paths)
         low = case((has_siblings, namesake["parent"] + ONE), else_=low)
         high = case((has_siblings, inner.select(parent["last"]).scalar_subquery()), else_=high)
         tests.append(case((has_siblings, row["parent"] - namesake["parent"]), else_=ZERO) == ZERO)
-    if variable.outside is not None:
-        tests.append(or_(*(each.is_not(None) for each in chosen), ~_in_another_match(joins, variable, row)))
     return [*joins.same_document(row, frame), row.id.between(low, high)], tests
+
+
+def _has_siblings(joins: Joins, variable: Variable) -> Sql:
+    namesake, frame = row_of(joins, variable.sibling_of), row_of(joins, variable.frame)
+    return and_(namesake.id > frame.id, namesake.id < frame["last"])
 
 
 def _in_another_match(joins: Joins, variable: Variable, row: Row) -> Sql:
@@ -106,7 +112,7 @@ def _in_another_match(joins: Joins, variable: Variable, row: Row) -> Sql:
     return inner.exists()
 
 
-def _with_labels(joins: Joins, variable: Variable) -> object:
+def _with_labels(joins: Joins, variable: Variable) -> CompoundSelect[Any]:
     """The places of a step's usual elements, and of the labels around its meeting element."""
     build = joins.build
     frame, meeting = row_of(joins, variable.frame), row_of(joins, variable.source)
@@ -120,6 +126,11 @@ def _with_labels(joins: Joins, variable: Variable) -> object:
         around = Joins(build, joins)
         parent = join_around(around, Variable("enclosing", None, frozenset(), parents), meeting)
         around.tests.append(parent.id >= frame.id)
+        if variable.sibling_of is not None:
+            around.tests.append(~func.coalesce(_has_siblings(joins, variable), FALSE))
+        around.tests += [
+            row_of(joins, each).id.is_(None) for each in variable.preferred if each.axis == "enclosing"
+        ]
         children = Joins(build, around)
         child = children.new_row_for(variable)
         keys = [child["name"] == sql(name_id), *inside(children, child, parent)]
