@@ -22,7 +22,7 @@ BATCH_ROWS = 1000
 # A table that need not fit a screen pads no column beyond this: a longer cell sticks out, whole.
 WIDEST_PADDING = 100
 # A table that must fit a screen shows this many lines of a cell, in columns no narrower than this.
-TALLEST_CELL = 8
+TALLEST_CELL = 20
 NARROWEST_COLUMN = 8
 
 _MARKUP_KINDS = ("element", "markup")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,7 @@ from prompt_toolkit.formatted_text.utils import split_lines
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.lexers import Lexer
+from prompt_toolkit.output import create_output
 from prompt_toolkit.styles import Style
 
 from sgmlstore.cli.dot_commands import Settings, dot_commands, summary
@@ -56,15 +58,17 @@ class Prompt:
         self._session = PromptSession[str](
             "dql> ",
             multiline=True,
-            prompt_continuation="...> ",
+            prompt_continuation=lambda width, line, wraps: " " * width if wraps else "...> ",
             history=_history(),
             lexer=_Highlighter(),
             key_bindings=_keys(),
             style=_STYLE,
             bottom_toolbar=self._toolbar,
+            complete_in_thread=True,
             enable_suspend=True,
             enable_open_in_editor=True,
             tempfile_suffix=".sql",
+            output=None if sys.stdout.isatty() else create_output(sys.stderr),
         )
 
     def read(self) -> str:

@@ -15,6 +15,7 @@ from sgmlstore.formats import default_format, render
 
 if TYPE_CHECKING:
     from sgmlstore.dql.rows import Result
+    from sgmlstore.dql.sql.statement import ElementForm
     from sgmlstore.store import Store
 
 
@@ -54,7 +55,7 @@ def query(
     if dql is None or dql == "-":
         dql = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
     with answered(store, dql, format, _parameters(dict(params)), timeout) as (result, format):
-        write(render(format, result.columns, result, kinds=result.kinds, width=screen_width()))
+        write(render(format, result.columns, result.tuples(), kinds=result.kinds, width=screen_width()))
         if sys.stdout.isatty():
             give_hints(result)
 
@@ -77,17 +78,9 @@ def answered(
     timeout: float | None = None,
 ) -> Iterator[tuple[Result, str]]:
     """The format to print in, and the result with its elements as that format needs them."""
-    as_markup = format == "markup" or (format is None and _has_one_column(dql))
-    with store.query(dql, params, timeout=timeout, elements="markup" if as_markup else "text") as result:
+    elements: ElementForm = "auto" if format is None else "markup" if format == "markup" else "text"
+    with store.query(dql, params, timeout=timeout, elements=elements) as result:
         yield result, format or default_format(result.kinds)
-
-
-def _has_one_column(dql: str) -> bool:
-    from sgmlstore.dql.parse import parse
-    from sgmlstore.dql.runner import mistakes_in
-
-    with mistakes_in(dql):
-        return len(parse(dql).select.columns) == 1
 
 
 def give_hints(result: Result) -> None:

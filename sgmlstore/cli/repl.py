@@ -104,7 +104,15 @@ class _Shell:
     def _query(self, dql: str) -> None:
         tally = _Tally()
         with answered(self._store, dql, self._settings.format) as (result, format):
-            write(render(format, result.columns, tally.of(result), kinds=result.kinds, width=screen_width()))
+            write(
+                render(
+                    format,
+                    result.columns,
+                    tally.of(result.tuples()),
+                    kinds=result.kinds,
+                    width=screen_width(),
+                )
+            )
             remarks = []
             if self._interactive:
                 remarks.append(("" if tally.complete else "at least ") + counted(tally.rows, "row"))

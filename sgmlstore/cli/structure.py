@@ -45,7 +45,7 @@ class _Branch:
 @format_option
 @with_store
 def structure(store: Store, name: str | None, depth: int | None, format: str | None) -> None:
-    """Show the tree of element names, with counts and attributes.
+    """Show the tree of names, with counts and attributes.
 
     With NAME, show what those elements hold, wherever they stand. With --format, print a row for each path.
     """

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from itertools import chain
+from typing import Literal, TypeAlias
 
 from sgmlstore.dql.lexemes import AFTER_OPERAND, BEFORE_OPERAND, NAME, Lexeme, lexemes, name_of
 from sgmlstore.dql.names import matching
@@ -39,14 +40,25 @@ class Completion:
     count: int | None = None
 
 
+# The way to some elements from above the documents: each step's separator and name. No separator means
+# the elements reached so far, or any inside them.
+_Route: TypeAlias = tuple[tuple[str, str], ...]
+_NOWHERE: _Route = (("/", '""'),)
+
+
 @dataclass(slots=True)
 class _Scope:
     """A query, a filter or a pair of brackets, with the path that is being read in it."""
 
-    origin: list[PathNode]  # the FROM element, or the filtered one
-    aliases: dict[str, list[PathNode]] = field(default_factory=dict)
-    path: list[PathNode] | None = None
+    origin: _Route  # the FROM element, or the filtered one
+    aliases: dict[str, _Route] = field(default_factory=dict)
+    path: _Route = ()
     separator: str = ""
+
+    @property
+    def here(self) -> _Route:
+        """Where the next step starts."""
+        return self.path if self.separator else self.origin
 
 
 def complete(text: str, cursor: int, structure: Structure) -> list[Completion]:
@@ -71,14 +83,13 @@ def complete(text: str, cursor: int, structure: Structure) -> list[Completion]:
     if previous is not None and previous.ends_operand:
         return _words(_CONNECTIVES, "keyword", typed, start) if typed else []
     if keyword == "FROM":
-        return _names(_below(structure.roots, with_self=True), "element", typed, start)
-    scope = _scope_at(pieces, read, structure)
-    elements = _names(_candidates(scope, structure), "element", typed, start)
-    owners = scope.path if scope.separator else scope.origin
-    if scope.separator == "//":
-        owners = _below(structure.roots if owners is None else owners, with_self=True)
-    on_owners = [attribute for owner in owners or () for attribute in owner.attributes]
-    found = elements + _names(on_owners, "attribute", typed, start)
+        return _names(_step(None, "//", structure), "element", typed, start)
+    scope = _scope_at(pieces, read)
+    here = _follow(scope.here, structure)
+    reached = _step(here, scope.separator, structure)
+    owners = {*(here or ()), *(reached if scope.separator == "//" else ())}
+    attributes = sorted((each for owner in owners for each in owner.attributes), key=lambda each: each.id)
+    found = _names(reached, "element", typed, start) + _names(attributes, "attribute", typed, start)
     if typed and not scope.separator:
         found += _words(
             [f"{name}(" for name in (*FUNCTIONS, "CAST", "NEXT", "PREVIOUS")], "function", typed, start
@@ -88,69 +99,67 @@ def complete(text: str, cursor: int, structure: Structure) -> list[Completion]:
     return found
 
 
-def _scope_at(pieces: list[Lexeme], count: int, structure: Structure) -> _Scope:
+def _scope_at(pieces: list[Lexeme], count: int) -> _Scope:
     """Follow the paths through the first `count` pieces."""
-    scopes = [_Scope([])]
+    scopes = [_Scope(_NOWHERE)]
     for index, piece in enumerate(pieces[:count]):
         scope = scopes[-1]
-        if piece.kind == "keyword" and piece.text.upper() == "SELECT":
-            scopes[-1] = _from_clause(pieces[index:], structure)
+        if _is_word(piece, "SELECT"):
+            scopes[-1] = _from_clause(pieces[index:])
         elif piece.kind == "name":
             aliased = None if scope.separator else scope.aliases.get(piece.text.casefold())
-            scope.path, scope.separator = aliased or _named(_candidates(scope, structure), piece.text), ""
+            scope.path, scope.separator = aliased or (*scope.here, (scope.separator, piece.text)), ""
         elif piece.text in ("/", "//", "."):
-            divides = piece.text == "/" and scope.path is not None and pieces[index - 1].end < piece.start
-            scope.path, scope.separator = (None, "") if divides else (scope.path, piece.text)
+            divides = piece.text == "/" and scope.path and pieces[index - 1].end < piece.start
+            scope.path, scope.separator = ((), "") if divides else (scope.path, piece.text)
         elif piece.text in ("[", "("):
-            scopes.append(_Scope(scope.path or [] if piece.text == "[" else scope.origin, scope.aliases))
+            scopes.append(_Scope(scope.path if piece.text == "[" else scope.origin, scope.aliases))
         elif piece.text in ("]", ")") and len(scopes) > 1:
             # NEXT(a, b) and PREVIOUS(a, b) stand for their last name.
             inner = scopes.pop()
-            scopes[-1].path = inner.origin if piece.text == "]" else inner.path or []
+            scopes[-1].path = inner.origin if piece.text == "]" else inner.path or _NOWHERE
         else:
-            scope.path, scope.separator = ([] if piece.ends_operand else None), ""
+            scope.path, scope.separator = (_NOWHERE if piece.ends_operand else ()), ""
     return scopes[-1]
 
 
-def _from_clause(query: list[Lexeme], structure: Structure) -> _Scope:
+def _is_word(piece: Lexeme, keyword: str) -> bool:
+    return piece.kind == "keyword" and piece.text.upper() == keyword
+
+
+def _from_clause(query: list[Lexeme]) -> _Scope:
     depth = 0
     for index, piece in enumerate(query[:-1]):
         depth += (piece.text == "(") - (piece.text == ")")
         if piece.text == ";":
             break
-        if depth <= 0 and piece.kind == "keyword" and piece.text.upper() == "FROM":
-            origin = _named(_below(structure.roots, with_self=True), query[index + 1].text)
-            after = [later for later in query[index + 2 : index + 4] if later.text.upper() != "AS"]
+        if depth <= 0 and _is_word(piece, "FROM"):
+            origin = (("//", query[index + 1].text),)
+            after = [later for later in query[index + 2 : index + 4] if not _is_word(later, "AS")]
             return _Scope(
                 origin, {alias.text.casefold(): origin for alias in after[:1] if alias.kind == "name"}
             )
-    return _Scope(structure.roots)
+    return _Scope((("/", "*"),))
 
 
-def _candidates(scope: _Scope, structure: Structure) -> list[PathNode]:
-    """The elements that the next step could name."""
-    if not scope.separator:
-        return _below(scope.origin, with_self=True)
-    if scope.path is None:
-        return _below(structure.roots, with_self=True) if scope.separator == "//" else structure.roots
-    if scope.separator == "//":
-        return _below(scope.path, with_self=False)
-    return [child for node in scope.path for child in node.children]
+def _follow(route: _Route, structure: Structure) -> list[PathNode] | None:
+    nodes = None
+    for separator, written in route:
+        names = matching(name_of(written), structure.elements)
+        nodes = [node for node in _step(nodes, separator, structure) if node.name in names]
+    return nodes
 
 
-def _below(nodes: list[PathNode], *, with_self: bool) -> list[PathNode]:
-    found = dict.fromkeys(nodes if with_self else ())
-    waiting = list(nodes)
-    while waiting:
-        unseen = [child for child in waiting.pop().children if child not in found]
-        found.update(dict.fromkeys(unseen))
-        waiting += unseen
+def _step(nodes: list[PathNode] | None, separator: str, structure: Structure) -> list[PathNode]:
+    """The elements that a step could name, from these or, for None, from above the documents."""
+    if nodes is None:
+        return structure.roots if separator == "/" else list(chain(*structure.elements.values()))
+    if separator in ("/", "."):
+        return [child for node in nodes for child in node.children]
+    found = dict.fromkeys(() if separator else nodes)
+    while nodes := [child for node in nodes for child in node.children if child not in found]:
+        found.update(dict.fromkeys(nodes))
     return list(found)
-
-
-def _named(nodes: list[PathNode], written: str) -> list[PathNode]:
-    names = matching(name_of(written), {node.name for node in nodes})
-    return [node for node in nodes if node.name in names]
 
 
 def _spellings(name: str) -> tuple[str, str]:

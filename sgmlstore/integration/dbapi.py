@@ -6,7 +6,8 @@ import datetime
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
+from weakref import WeakSet
 
 from sgmlstore import errors
 from sgmlstore.integration.exceptions import (
@@ -61,6 +62,8 @@ _WRITING = re.compile(
     r"\s*(?:insert|update|delete|replace|merge|create|alter|drop|truncate)\b", re.IGNORECASE
 )
 
+_WHILE_FETCHING = (errors.QueryError, errors.QueryTimeout, errors.StoreError)
+
 Row = tuple[Any, ...]
 Parameters = Mapping[str, Any] | Sequence[Any] | None
 
@@ -74,13 +77,13 @@ def connect(target: Any = None, **options: Any) -> Connection:
 
 
 class _Closing:
-    _closed = False
+    closed = False
 
     def close(self) -> None:
-        self._closed = True
+        self.closed = True
 
     def _check_open(self) -> None:
-        if self._closed:
+        if self.closed:
             raise InterfaceError(f"the {type(self).__name__.lower()} is closed")
 
     def __enter__(self) -> Self:
@@ -95,10 +98,13 @@ class Connection(_Closing):
 
     def __init__(self, store: Store) -> None:
         self.store = store
+        self._cursors = WeakSet[Cursor]()
 
     def cursor(self) -> Cursor:
         self._check_open()
-        return Cursor(self)
+        cursor = Cursor(self)
+        self._cursors.add(cursor)
+        return cursor
 
     def commit(self) -> None:
         self._check_open()
@@ -107,6 +113,8 @@ class Connection(_Closing):
 
     def close(self) -> None:
         super().close()
+        for cursor in list(self._cursors):
+            cursor.close()
         self.store.close()
 
 
@@ -119,7 +127,7 @@ class Cursor(_Closing):
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self._result: Result | None = None
-        self._rows: Iterator[Row] = iter(())
+        self._rows: Iterator[Row] | None = None
 
     def execute(self, operation: str, parameters: Parameters = None, *, keep_empty: bool = False) -> Self:
         """Run a DQL query. `keep_empty` is that of `Store.query`."""
@@ -131,9 +139,9 @@ class Cursor(_Closing):
             result = self.connection.store.query(
                 operation, parameters, elements="text", keep_empty=keep_empty
             )
-            self._result, self._rows = result, iter(result)
         except errors.Error as error:
             raise translated(error) from error
+        self._result, self._rows = result, result.tuples()
         self.description = tuple(
             (name, NUMBER if kind == "number" else STRING, None, None, None, None, True)
             for name, kind in zip(result.columns, result.kinds, strict=True)
@@ -144,7 +152,10 @@ class Cursor(_Closing):
         raise NotSupportedError(READ_ONLY)
 
     def fetchone(self) -> Row | None:
-        return next(iter(self._fetch(1)), None)
+        try:
+            return next(self._rows or self._no_rows(), None)
+        except _WHILE_FETCHING as error:
+            raise translated(error) from error
 
     def fetchmany(self, size: int | None = None) -> list[Row]:
         return self._fetch(self.arraysize if size is None else size)
@@ -165,20 +176,17 @@ class Cursor(_Closing):
         super().close()
         self._drop_result()
 
-    def _check_open(self) -> None:
-        super()._check_open()
-        self.connection._check_open()
-
     def _fetch(self, count: int | None) -> list[Row]:
-        self._check_open()
-        if self._result is None:
-            raise ProgrammingError("there are no rows to fetch: no query has been executed")
         try:
-            return list(islice(self._rows, count))
-        except errors.Error as error:
+            return list(islice(self._rows or self._no_rows(), count))
+        except _WHILE_FETCHING as error:
             raise translated(error) from error
+
+    def _no_rows(self) -> NoReturn:
+        self._check_open()
+        raise ProgrammingError("there are no rows to fetch: no query has been executed")
 
     def _drop_result(self) -> None:
         if self._result is not None:
             self._result.close()
-        self._result = self.description = None
+        self._result = self._rows = self.description = None

@@ -25,6 +25,16 @@ def test_a_closed_pipe_ends_it_quietly(manual_file):
     assert process.returncode == 1
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_output_that_cannot_be_written_is_one_error(manual_file):
+    environment = os.environ | {"PYTHONUNBUFFERED": ""}
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(
+            [*COMMAND, "list", "--db", manual_file], **PIPES | {"stdout": full}, env=environment
+        )
+    assert (done.returncode, done.stderr) == (1, "error: [Errno 28] No space left on device\n")
+
+
 def test_ctrl_c_ends_it_with_a_message(manual_file):
     with subprocess.Popen([*COMMAND, "query", ENDLESS, "--db", manual_file], **PIPES) as process:
         process.stdout.readline()

@@ -66,7 +66,7 @@ def test_writing_is_not_supported(cursor):
 def test_closing_the_connection_closes_its_cursors(cursor):
     cursor.execute(TITLES).connection.close()
     for use in (cursor.fetchone, cursor.connection.cursor, cursor.connection.commit):
-        with pytest.raises(dbapi.InterfaceError, match="connection is closed"):
+        with pytest.raises(dbapi.InterfaceError, match="is closed"):
             use()
 
 
