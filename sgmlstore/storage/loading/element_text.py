@@ -6,6 +6,7 @@ from tempfile import SpooledTemporaryFile
 import numpy as np
 
 from sgmlstore.storage.constants import SHORT_VALUE
+from sgmlstore.storage.loading.allowance import Allowance
 from sgmlstore.storage.loading.columns import Array, Columns, objects, offsets
 from sgmlstore.storage.loading.outline import OPEN, Outline
 from sgmlstore.storage.loading.values import value_columns
@@ -18,7 +19,8 @@ _BLOCK_CHARACTERS = 1 << 16
 class ElementText:
     """Follows the text rows of one stretch after another as one long text, of which an element is a slice."""
 
-    def __init__(self) -> None:
+    def __init__(self, allowance: Allowance) -> None:
+        self._allowance = allowance
         self._text = _LongText()
         self._rows = self._words = 0
 
@@ -51,6 +53,7 @@ class ElementText:
         spaces = np.append(rows["has_space"], False)[elements["first_row"][begins_here] - self._rows]
         elements["first_character"][begins_here] += spaces
         self._rows, self._words = self._rows + rows.size, int(counters["word"][-1])
+        self._allowance.earn(int(rows["length"].sum()))
         self._text.append("".join(rows["text"].tolist()))
 
     def awaiting_next_row(self, elements: Columns) -> Array:
@@ -69,6 +72,7 @@ class ElementText:
             **{name: np.empty(elements.size, object) for name in ("value", "long_value", "words")},
         )
         found["value"][is_short], found["number"][is_short] = short["value"], short["number"]
+        self._allowance.spend(int((stop - first)[is_apart].sum()))
         set_apart(found, is_apart, self._text.slices(first[is_apart], stop[is_apart]))
         return found
 

@@ -3,8 +3,11 @@
 import json
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
+from secrets import token_hex
+from time import time_ns
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers.events import ReadOptions
@@ -34,6 +37,7 @@ class Fingerprints:
         folders = [os.path.realpath(path) for path in (*options.catalogs, *options.allow)]
         self._settings = repr((options, folders, os.environ.get("SGML_CATALOG_FILES")))
         self._digests: dict[str, str] = {}
+        self._began = time_ns()
 
     def make(self, source: Source, content: str, dependencies: Iterable[str]) -> str:
         paths = sorted(dependencies)
@@ -55,8 +59,11 @@ class Fingerprints:
 
     def _digest(self, path: str) -> str:
         if path not in self._digests:
-            try:
-                self._digests[path] = content_digest(Source(path, Path(path))) if os.path.isfile(path) else ""
-            except ReadError:
-                self._digests[path] = ""
+            self._digests[path] = ""
+            with suppress(ReadError, OSError):
+                if os.path.isfile(path):
+                    self._digests[path] = content_digest(Source(path, Path(path)))
+                    # It is hashed after it was read. If it changed in between, nothing may match this.
+                    if self._began <= os.stat(path).st_ctime_ns <= time_ns():
+                        self._digests[path] = token_hex()
         return self._digests[path]

@@ -5,6 +5,7 @@ from collections.abc import Container
 import numpy as np
 
 from sgmlstore.readers.events import Event
+from sgmlstore.storage.loading.allowance import Allowance
 from sgmlstore.storage.loading.columns import Array, covered
 from sgmlstore.storage.loading.outline import Outline
 from sgmlstore.storage.loading.stretch import TEXT
@@ -51,7 +52,7 @@ class HtmlRules:
         places: Array = outline.elements["end"][list(rows)] - outline.first_id
         return places
 
-    def hidden_texts(self) -> list[str]:
+    def hidden_texts(self, allowance: Allowance) -> list[str]:
         """The text of each hidden element and each element inside one, in document order."""
         texts: list[str] = []
         opened: list[tuple[int, str, list[str]]] = []
@@ -61,10 +62,12 @@ class HtmlRules:
                 opened.append((len(texts), event[0], []))
                 texts.append("")
             elif isinstance(event, str):
+                allowance.earn(len(event))
                 opened[-1][2].append(event)
             elif not event:
                 number, name, parts = opened.pop()
                 text = "".join(parts)
+                allowance.spend(len(text))
                 texts[number] = collapse(text)
                 if name not in HIDDEN_ELEMENTS:
                     opened[-1][2].append(f" {text} " if name in BLOCK_ELEMENTS else text)

@@ -10,6 +10,7 @@ from sqlalchemy import Select, select
 from sgmlstore.readers.events import ReadOptions
 from sgmlstore.readers.sources import Source, Target, find_sources
 from sgmlstore.storage.database import Database, NoStore
+from sgmlstore.storage.loading.allowance import check_name
 from sgmlstore.storage.loading.fingerprints import Fingerprints, dependencies_of
 from sgmlstore.storage.loading.report import LoadReport, Progress
 from sgmlstore.storage.loading.sql import is_listed, listed
@@ -28,6 +29,7 @@ def load(
     progress: Callable[[Progress], object] | None = None,
 ) -> LoadReport:
     """Stores what is new or changed. A file that cannot be read is reported, and the others are stored."""
+    check_name(name or "")
     report = LoadReport()
     sources = list(find_sources(targets, name, report.passed_over))
     stored, fingerprints = _stored_fingerprints(database, sources), Fingerprints(options)

@@ -19,6 +19,7 @@ class Paths:
     def __init__(self) -> None:
         self.names = Numbering()
         self.steps = Numbering()
+        self.depths: list[int] = []
 
     def below(self, parents: Array, names: Array, *, is_attribute: bool) -> Array:
         """The path that each name makes under each parent path."""
@@ -30,6 +31,8 @@ class Paths:
         paths[order] = [
             self.steps[key >> _SHIFT, key & OPEN, is_attribute] for key in distinct[order].tolist()
         ]
+        for parent, _, _ in self.steps.keys_in_order[len(self.depths) :]:
+            self.depths.append(1 if parent == NO_PATH else self.depths[parent] + 1)
         return paths[which]
 
 

@@ -9,6 +9,7 @@ from sgmlstore.errors import ReadError
 from sgmlstore.readers.events import Event, Findings, ReadOptions, Syntax, Verbatim
 from sgmlstore.readers.read import read
 from sgmlstore.readers.sources import Source
+from sgmlstore.storage.loading.allowance import check_name
 from sgmlstore.storage.loading.fingerprints import Fingerprints, content_digest
 from sgmlstore.storage.loading.shredder import Batch, Shredder
 from sgmlstore.storage.loading.stretch import DocumentEnd, take_stretch
@@ -64,8 +65,7 @@ class Reading:
         self._options = options
         self._fingerprints, self._cache = Fingerprints(options), WordCache()
         # The small sources that wait to be shredded together.
-        self._sources: list[SourceRead] = []
-        self._events: _Events = []
+        self._waiting: list[tuple[SourceRead, _Events]] = []
         self._weight = 0
         self._syntax: Syntax = "xml"
 
@@ -73,13 +73,12 @@ class Reading:
         for source in sources:
             try:
                 yield from self._read(source, set())
-            except ReadError as error:
-                yield Failure(source.name, error)
-            except OSError as error:  # no room for a temporary file, say
-                yield Failure(source.name, ReadError(error.strerror or str(error), source.name))
+            except (ReadError, OSError) as error:
+                yield _failure(source.name, error)
         yield from self._flush()
 
     def _read(self, source: Source, not_containers: set[int]) -> Iterator[Message]:
+        check_name(source.name)
         # Hashed before it is read, a file that changes meanwhile is read again by the next load.
         content, findings = content_digest(source), Findings()
         events: _Events = []
@@ -121,18 +120,34 @@ class Reading:
         if syntax != self._syntax:
             yield from self._flush()
         self._syntax = syntax
-        self._sources.append(source)
-        self._events += events
+        self._waiting.append((source, events))
         self._weight += weight
         if self._weight >= STRETCH_EVENTS:
             yield from self._flush()
 
     def _flush(self) -> Iterator[Message]:
-        if self._sources:
+        waiting, self._waiting, self._weight = self._waiting, [], 0
+        return iter(self._shred_together(waiting) if waiting else ())
+
+    def _shred_together(self, sources: list[tuple[SourceRead, _Events]]) -> list[Message]:
+        events: _Events = []
+        for _, more in sources:
+            events += more
+        try:
             with closing(Shredder(self._syntax, self._cache)) as shredder:
-                batch = shredder.shred(take_stretch(self._events, more_follow=False))
-            sources, self._sources, self._weight = self._sources, [], 0
-            yield Whole(batch, sources)
+                batch = shredder.shred(take_stretch(events, more_follow=False))
+        except ReadError as error:
+            if len(sources) == 1:
+                return [_failure(sources[0][0].name, error)]
+            # Only one by one does it show whose fault it is.
+            return [message for source in sources for message in self._shred_together([source])]
+        return [Whole(batch, [source for source, _ in sources])]
+
+
+def _failure(source: str, error: ReadError | OSError) -> Failure:
+    if isinstance(error, OSError):  # no room for a temporary file, say
+        error = ReadError(error.strerror or str(error))
+    return Failure(source, error if error.file else ReadError(error.cause, source))
 
 
 def _named_events(

@@ -101,7 +101,7 @@ class _Replayer:
         first_document, _, _, syntax, first_id, *_ = group[0]
         expected = Expected()
         placement = Placement(self._session.database.backend, self, first_document, first_id)
-        with closing(Shredder(syntax, self._cache, not_containers)) as shredder:
+        with closing(Shredder(syntax, self._cache, not_containers, is_limited=False)) as shredder:
             events: list[Event | DocumentEnd] = []
             for more in self._events(group):
                 events += more

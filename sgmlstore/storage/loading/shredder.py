@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sgmlstore.readers.events import Syntax
+from sgmlstore.storage.loading.allowance import DEEP_PATHS, REPEATED_TEXT, Allowance, check_name
 from sgmlstore.storage.loading.columns import Array, Columns, objects
 from sgmlstore.storage.loading.element_text import ElementText, set_apart
 from sgmlstore.storage.loading.html_rules import HtmlRules
@@ -41,13 +42,22 @@ class Shredder:
     and the events must be shredded again with those ids as `not_containers`.
     """
 
-    def __init__(self, syntax: Syntax, cache: WordCache, not_containers: Set[int] = frozenset()) -> None:
+    def __init__(
+        self,
+        syntax: Syntax,
+        cache: WordCache,
+        not_containers: Set[int] = frozenset(),
+        *,
+        is_limited: bool = True,
+    ) -> None:
         self.syntax = syntax
         self.misjudged: set[int] = set()
         self._not_containers = list(not_containers)
+        self._repeated_text = Allowance(REPEATED_TEXT, is_limited)
+        self._path_steps = Allowance(DEEP_PATHS, is_limited)
         self._paths = Paths()
         self._speller = Speller(syntax, self._paths.names.keys_in_order)
-        self._text_rows, self._element_text = TextRows(cache), ElementText()
+        self._text_rows, self._element_text = TextRows(cache), ElementText(self._repeated_text)
         self._held = Columns()
         self._next_id = self._next_document = self._elements = 0
         # Of the open document: its first id, the elements before it, and its top element once that began.
@@ -64,6 +74,10 @@ class Shredder:
         known_names, known_steps = len(names), len(steps)
         outline = Outline(stretch, self._next_id, self._held, self._paths)
         attributes = Attributes(outline, self._paths)
+        for name in names[known_names:]:
+            check_name(name)
+        self._path_steps.earn(stretch.size)
+        self._path_steps.spend(sum(self._paths.depths[known_steps:]))
         html = HtmlRules(outline, names) if self.syntax == "html" else None
         elements = outline.elements
         elements.setdefault("document", np.zeros(elements.size, np.int64))
@@ -159,7 +173,10 @@ class Shredder:
             **self._element_text.columns(done),
         )
         if html:
-            is_hidden, texts = html.is_hidden_event[outline.stretch.starts], html.hidden_texts()
+            is_hidden, texts = (
+                html.is_hidden_event[outline.stretch.starts],
+                html.hidden_texts(self._repeated_text),
+            )
             set_apart(tags, is_hidden, texts)
             for name, column in value_columns(texts).items():
                 tags[name][is_hidden] = column
