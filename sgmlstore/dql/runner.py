@@ -59,7 +59,7 @@ class Prepared:
         plan = self._plans.find(run)
         if plan is None:
             database = run.session.database
-            build = Build(_backend(database.backend), self.catalog, run)
+            build = Build(_backend(run.session), self.catalog, run)
             clause, outputs = statement(build, self.query, self._output_of)
             compiled = database.prepare(clause)
             used = {name: value for name, value in build.parameters.items() if name in compiled.defaults}
@@ -68,14 +68,16 @@ class Prepared:
         return plan
 
 
-def _backend(name: str) -> Backend:
-    if name == "sqlite":
+def _backend(session: Session) -> Backend:
+    if session.database.backend == "sqlite":
         from sgmlstore.dql.sql.sqlite import SQLite
 
         return SQLite()
+    from sgmlstore.dql.sql.citus import Citus
     from sgmlstore.dql.sql.postgresql import PostgreSQL
+    from sgmlstore.storage.citus import has_citus
 
-    return PostgreSQL()
+    return Citus() if has_citus(session) else PostgreSQL()
 
 
 @contextmanager

@@ -53,7 +53,7 @@ def create_tables(session: Session) -> None:
 
     _prepare_postgresql(connection, database.schema)
     upgrade(connection, database.schema)
-    if has_citus(connection):
+    if has_citus(session):
         distribute(connection, database.tables, version_table(database.schema))
 
 

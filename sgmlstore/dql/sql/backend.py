@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from sqlalchemy import ColumnElement, FromClause, Select, literal_column
+from sqlalchemy import ColumnElement, FromClause, Select, func, literal_column, select, union_all
 
 if TYPE_CHECKING:
     from sgmlstore.dql.patterns import Like
@@ -29,6 +29,8 @@ TRUE, FALSE = sql("(1 = 1)"), sql("(1 = 0)")
 class Backend(ABC):
     # The columns that place a row, in the order of the tables' keys.
     place: tuple[str, ...]
+    # Whether rows lie on several machines, so that a subquery is only cheap if it keeps to one document.
+    is_distributed = False
 
     # Joins. The compiler chooses their order; each backend makes its database keep to it.
 
@@ -48,6 +50,22 @@ class Backend(ABC):
     @abstractmethod
     def seek_ids(self, joins: Joins, row: Row, named: Sql, ids: Question) -> None:
         """Start from the rows with these ids."""
+
+    def union(self, selects: Sequence[Select[Any]]) -> Any:
+        """The rows of them all."""
+        return union_all(*selects) if len(selects) > 1 else selects[0]
+
+    def one_row(self, joins: Joins) -> FromClause:
+        """Something to join a first table to, if that may have no rows."""
+        return select(ONE).subquery(joins.build.alias())
+
+    def beside_keys(self, tests: list[Sql]) -> list[Sql]:
+        """Tests that share a WHERE with the keys that tie a subquery to the row outside it."""
+        return tests
+
+    def rank(self, order: Sequence[Sql]) -> Sql:
+        """One number that rises as these ids do."""
+        return func.row_number().over(order_by=order)
 
     @abstractmethod
     def exists(self, subquery: Select[Any]) -> Sql: ...

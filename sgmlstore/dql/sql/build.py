@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from sqlalchemy import BigInteger, Double, Text, bindparam, cast, func
 
 from sgmlstore.dql.binding import Catalog
-from sgmlstore.dql.sql.backend import FALSE, ZERO, Backend, Sql, sql
+from sgmlstore.dql.sql.backend import ZERO, Backend, Sql, sql
 from sgmlstore.dql.sql.run import Question, Run
 from sgmlstore.dql.variables import Variable
 from sgmlstore.storage.structure import PathNode
@@ -57,7 +57,7 @@ class Build:
     def named(self, name: Sql, ids: Collection[int]) -> Sql:
         if len(ids) > 1:
             return name.bool_op("IN")(sql(f"({', '.join(map(str, sorted(ids)))})"))
-        return name == sql(*ids) if ids else FALSE
+        return name == sql(max(ids, default=0))  # no id is 0
 
     def by_path(self, path: Sql, numbers: Mapping[PathNode, int]) -> Sql:
         """The number that a mapping gives a row's path, else 0."""

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from itertools import combinations
-
 from typing import Any
 
-from sqlalchemy import CompoundSelect, and_, case, func, or_, union_all
+from sqlalchemy import CompoundSelect, and_, case, func, or_
 
 from sgmlstore.dql.meeting import contenders, lies_under, settled
 from sgmlstore.dql.sql import filters
@@ -138,7 +137,7 @@ def _with_labels(joins: Joins, variable: Variable) -> CompoundSelect[Any]:
         label = Row("", None)
         label.stand_in(document=parent.document, id=children.first(child.id, child.id))
         places.append(around.select(*around.place(label)))
-    return union_all(*places)
+    return build.backend.union(places)
 
 
 def _closest(joins: Joins, variable: Variable) -> Sql:

@@ -23,6 +23,8 @@ def tests_of(joins: Joins, variable: Variable, row: Row, filters: Sequence[Node]
     scope = Joins(joins.build, joins)
     scope.rows[variable] = row
     scope.present.add(variable)
+    if scope.document is None:
+        scope.document = row.document
     return [
         _at_position(joins, variable, row, each, filters[:place])
         if isinstance(each, Position)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from sqlalchemy import BigInteger, Double, Select, Text, case, cast, func, select, union_all
+from sqlalchemy import BigInteger, Double, Select, Text, case, cast, func, select
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.resolve import Aggregated, Argument, Grouped, Query, Rows
@@ -60,7 +60,7 @@ class Groups:
         source, columns = self._source(given)
         ties = source.order() if self._count else []
         identity = source.finish()
-        if not self._count and (ready := source.count_from_structure()) is not None:
+        if not self._count and (ready := self._ready_count(source)) is not None:
             self._ready["own_i"] = ready
             return
         chosen: statement.Chooser = source.joins.select
@@ -69,7 +69,7 @@ class Groups:
             chosen, (parts, ties) = statement.merged(self._build, chosen, identity, [parts, ties])
         if ties and not source.has_one_line:
             # The least of each key need not come from one row, so the rows are numbered.
-            ties = [func.row_number().over(order_by=ties)]
+            ties = [self._build.backend.rank(ties)]
         self._ties = [f"o{place}_i" for place in range(len(ties))]
         named = dict(zip([*columns, *self._ties], [*parts, *ties], strict=True))
         self._parts.append((chosen, {**named, "own_i": ONE}))
@@ -92,7 +92,7 @@ class Groups:
             joins.tests.append(func.coalesce(*(joins.row(end).id for end in ends), NULL).is_not(None))
         identity = source.finish()
         if functions == {"COUNT"} and isinstance(node, Ref) and not argument.distinct and not self._count:
-            if (ready := source.count_from_structure()) is not None:
+            if (ready := self._ready_count(source)) is not None:
                 self._ready[f"{name}_c_i"] = ready
                 return
         if argument.distinct:
@@ -100,14 +100,19 @@ class Groups:
         elif ends and (
             self._count or identity is not None or not all(end.is_inside for end in ends) or _is_beside(node)
         ):
-            identity = [*groups, *each_once]
+            identity = [*source.shard(), *groups, *each_once]
         chosen: statement.Chooser = joins.select
         parts = list(columns.values())
         if order:
-            parts.append(func.row_number().over(order_by=order))
+            parts.append(self._build.backend.rank(order))
         if identity is not None:
             chosen, (parts,) = statement.merged(self._build, chosen, identity, [parts])
         self._parts.append((chosen, dict(zip([*columns, f"{name}_order_i"], parts, strict=False))))
+
+    def _ready_count(self, source: rows.RowJoins) -> Sql | None:
+        # Citus takes no subquery beside an aggregate.
+        is_alone = len(self._grouping.arguments) + self._grouping.counts_rows == 1
+        return source.count_from_structure() if is_alone or not self._build.backend.is_distributed else None
 
     def known(self, nodes: Sequence[N]) -> list[N]:
         """The nodes, with values in place of their groups and aggregates."""
@@ -164,7 +169,7 @@ class Groups:
             chosen(*(named.get(name, cast(NULL, _TYPES[name[-1]])).label(name) for name in names))
             for chosen, named in self._parts
         ]
-        table: Any = union_all(*laid_out) if len(laid_out) > 1 else laid_out[0]
+        table = self._build.backend.union(laid_out)
         if orders := [sql(name) for name in names if name.endswith("_order_i")]:
             # SQLite joins a group's texts in the order in which they come.
             table = select(sql("*")).select_from(table.subquery(self._build.alias())).order_by(*orders)

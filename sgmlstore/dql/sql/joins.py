@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import FromClause, Select, and_, func, select
+from sqlalchemy import ColumnClause, FromClause, Select, and_, func, select
 
 from sgmlstore.dql.limits import MAX_JOINS
 from sgmlstore.dql.sql.backend import ONE, TRUE, Sql, sql
@@ -79,6 +79,9 @@ class Joins:
         # Variables that are joined only if something asks for them, in this order, each by its function.
         self.on_demand: dict[Variable, Callable[[], None]] = {}
         self.score: Sql | None = None
+        # The document of a row that is never missing.
+        self.document: Sql | None = outer.document if outer else None
+        self._first_keys: list[Sql] = []
         self._tables = 0
 
     def knows(self, variable: Variable) -> bool:
@@ -109,7 +112,12 @@ class Joins:
         return Row(self.build.alias(), tables.attribute if variable.is_attribute else tables.tag, variable)
 
     def same_document(self, row: Row, other: Row) -> list[Sql]:
-        return [row.document == other.document] if "document" in self.build.backend.place else []
+        backend = self.build.backend
+        keys = [row.document == other.document] if "document" in backend.place else []
+        # Citus sees that two rows lie together only from an equality of plain columns.
+        if backend.is_distributed and not isinstance(other.document, ColumnClause):
+            keys.append(row.document == self.document)
+        return keys
 
     def place(self, row: Row) -> list[Sql]:
         return [row[column].label(column) for column in self.build.backend.place]
@@ -124,8 +132,11 @@ class Joins:
     ) -> None:
         """Join a row that an index finds by `keys`."""
         assert row.table is not None
+        if self.document is None and not optional and "document" in row.table.c:
+            self.document = row.document
         if self.clause is None and not optional and not fenced:
-            self.add_table(row.table.alias(row.alias), [*keys, *tests])
+            self._first_keys = keys
+            self.add_table(row.table.alias(row.alias), tests)
         else:
             table, left = self.build.backend.seek(row.table, row.alias, keys)
             self.add_table(table, [*left, *tests], optional)
@@ -138,11 +149,12 @@ class Joins:
             self.clause = table
             self.tests += tests
         else:
-            left = select(ONE).subquery(self.build.alias()) if self.clause is None else self.clause
+            left = self.build.backend.one_row(self) if self.clause is None else self.clause
             self.clause = self.build.backend.join(left, table, and_(*tests) if tests else TRUE, optional)
 
     def select(self, *columns: Sql) -> Select[Any]:
-        chosen = select(*columns).where(*self.tests)
+        tests = self.build.backend.beside_keys(self.tests) if self._first_keys else self.tests
+        chosen = select(*columns).where(*self._first_keys, *tests)
         return chosen if self.clause is None else chosen.select_from(self.clause)
 
     def exists(self) -> Sql:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from sqlalchemy import and_, case, func, or_, union_all
+from sqlalchemy import and_, case, func, or_
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.parameters import as_text
@@ -81,7 +81,7 @@ class Pattern:
         if variable.has_apart:
             apart, row = word_matches.apart_rows(build, variable)
             ways.append(apart.select(*apart.place(row), *([row["name"], ZERO] if sure else [])))
-        return union_all(*ways) if len(ways) > 1 else ways[0]
+        return build.backend.union(ways)
 
     def join_matches(self, joins: Joins, variable: Variable) -> Row:
         """Start from the elements that match."""

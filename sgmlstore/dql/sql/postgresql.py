@@ -50,11 +50,14 @@ def _fenced(subquery: Select[Any]) -> Select[Any]:
 class PostgreSQL(Backend):
     place = ("document", "id")
 
+    def fenced(self, subquery: Select[Any]) -> Select[Any]:
+        return _fenced(subquery)
+
     def join(self, left: FromClause, right: FromClause, on: Sql, optional: bool) -> FromClause:
         return Join(left, right, on, isouter=optional)
 
     def seek(self, table: FromClause, alias: str, keys: list[Sql]) -> tuple[FromClause, list[Sql]]:
-        return _fenced(select(sql("*")).select_from(table.alias(alias)).where(*keys)).lateral(alias), []
+        return self.fenced(select(sql("*")).select_from(table.alias(alias)).where(*keys)).lateral(alias), []
 
     def seek_among(
         self, joins: Joins, row: Row, named: Sql, places: Any, tests: list[Sql], optional: bool
@@ -68,7 +71,7 @@ class PostgreSQL(Backend):
             row.stand_in(id=place.id, document=place.document)  # these are known to be in order
             joins.tests += tests
         else:
-            joins.add_table(_fenced(found.select(row["*"])).lateral(row.alias), tests, optional)
+            joins.add_table(self.fenced(found.select(row["*"])).lateral(row.alias), tests, optional)
 
     def seek_ids(self, joins: Joins, row: Row, named: Sql, ids: Question) -> None:
         # The key starts with the document, so that is found first.
@@ -182,13 +185,16 @@ def _documents_of_ids(tables: Tables) -> Select[Any]:
     return select(first.scalar_subquery()).select_from(wanted).distinct()
 
 
-def _number_of(text: Sql) -> Sql:
-    given = sql("given.text")
+def number_in(given: Sql) -> Sql:
     size = func.abs(cast(given, Numeric))
-    number = case(
+    return case(
         (given.bool_op("!~")(_NUMBER), NULL),
         (size > sql("1.7976931348623157e308"), NULL),
         (size < sql("1e-323"), ZERO),
         else_=cast(given, Double),
     )
+
+
+def _number_of(text: Sql) -> Sql:
+    number = number_in(sql("given.text"))
     return select(number).select_from(_fenced(select(text.label("text"))).subquery("given")).scalar_subquery()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from sqlalchemy import CTE, Double, Select, case, cast, func, select, union_all
+from sqlalchemy import CTE, Double, Select, case, cast, func, select
 
 from sgmlstore.dql.sql.backend import EMPTY, ONE, SPACE, Sql, sql
 from sgmlstore.dql.sql.build import Build
@@ -25,7 +25,7 @@ _PLACES = 6
 def scores(build: Build, words: Words) -> Select[Any]:
     """The name, place and score of each element that has a ranked term."""
     place = [sql(column) for column in ("name", *build.backend.place)]
-    counts = union_all(*_occurrences(build, words)).subquery(build.alias())
+    counts = build.backend.union(_occurrences(build, words)).subquery(build.alias())
     frequency = cast(func.sum(sql("times")), Double).label("tf")
     per_term = _once(
         build,

@@ -209,13 +209,18 @@ class RowJoins:
         joins, frame, paths = self.joins, self._frame, self._key_paths()
         keys = None
         if self._may_repeat(paths):
-            keys = [key for path in paths for key in (self._key(path), *self._reach(path))]
+            keys = self.shard()
+            keys += [key for path in paths for key in (self._key(path), *self._reach(path))]
             keys += [joins.row(path.variable)["name"] for path in paths if path.variable.is_attribute]
             if not any(map(self._is_sure_inside, paths)):
                 missing = [self._key(path).is_(None) for path in paths if path.variable.is_inside]
                 keys.append(case((and_(*missing), joins.row(frame).id)) if missing else joins.row(frame).id)
         ascent.vouch(joins, self._rungs)
         return keys
+
+    def shard(self) -> list[Sql]:
+        """What to group by besides ids, so that each of several machines can group its own rows."""
+        return [self.joins.row(self._start).document] if self.joins.build.backend.is_distributed else []
 
     def choices(self) -> list[Sql]:
         """The order of the joins' rows that make the same row."""

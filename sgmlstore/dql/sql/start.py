@@ -8,7 +8,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
-from sqlalchemy import Select, union_all
+from sqlalchemy import Select
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.meeting import lies_under, settled, with_anchors
@@ -93,7 +93,7 @@ class Start:
             each for route in routes for way in route.access.ways for each in self._places(route, way, group)
         ]
         row = joins.rows[target] = joins.new_row_for(target)
-        places = union_all(*ways) if len(ways) > 1 else ways[0]
+        places = joins.build.backend.union(ways)
         joins.build.backend.seek_among(joins, row, of_variable(joins, row, target), places, [], False)
         joins.prove(group)
         return target

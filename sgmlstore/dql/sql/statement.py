@@ -67,7 +67,7 @@ def statement(build: Build, query: Query, output_of: OutputOf) -> tuple[Select[A
         chosen, (parts, ties) = merged(build, chosen, identity, [parts, ties])
     if written.distinct:
         if ties and (query.grouping is not None or not source.has_one_line):
-            ties = [func.row_number().over(order_by=ties)]
+            ties = [build.backend.rank(ties)]
         chosen, (parts, keys, ties) = merged(build, chosen, parts, [parts, keys, ties])
     order = [_directed(key, each) for key, (_, each) in zip(keys, sorts, strict=True)]
     result = chosen(*(part.label(f"c{place}") for place, part in enumerate(parts))).order_by(*order, *ties)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sqlalchemy import Text, case, cast, func, select
+from sqlalchemy import Text, case, cast, func
 
 from sgmlstore.dql.sql.backend import EMPTY, ZERO, Sql, sql
 from sgmlstore.dql.sql.joins import Joins, Row
@@ -44,10 +44,13 @@ def document_of(joins: Joins, row: Row) -> Sql:
 
 def path_of(joins: Joins, row: Row) -> Sql:
     build = joins.build
-    each = build.backend.each_integer(_looked_up(joins, "structure", "lineage", row["path"]), build.alias())
+    each = Joins(build)
+    path_row = each.new_row(build.tables.structure)
+    each.add(path_row, [path_row.id == row["path"]])
+    each.add_table(build.backend.each_integer(path_row["lineage"], build.alias()))
     inner = Joins(build, joins)
     names = inner.new_row(None)
-    inner.add_table(select(sql("value")).select_from(each).distinct().subquery(names.alias))
+    inner.add_table(each.select(sql("value")).distinct().subquery(names.alias))
     above = inner.new_row(build.tables.tag)
     inner.add(above, *covering(inner, above, names["value"], row, strictly=False, may_nest=True))
     index = sql("'['").concat(cast(above["position"], Text)).concat(sql("']'"))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import and_, func, union_all
+from sqlalchemy import and_, func
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.parameters import as_text
@@ -26,6 +26,8 @@ LARGE = 200
 
 
 def is_cheap_to_read(joins: Joins, variable: Variable) -> bool:
+    if joins.build.backend.is_distributed:
+        return True  # the index's answer would have to travel to every worker
     return variable.is_attribute or (joins.has_few_rows and variable.average_words <= LARGE)
 
 
@@ -138,7 +140,7 @@ class Words:
             ways.append(
                 joins.select(*joins.place(row)).where(has_words(build, row["words"], as_sql.pattern()))
             )
-        return union_all(*ways) if len(ways) > 1 else ways[0]
+        return build.backend.union(ways)
 
     def has(self, joins: Joins, row: Row, needle: Callable[[Run], Needle]) -> Sql:
         build = self._build
