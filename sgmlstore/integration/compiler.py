@@ -12,7 +12,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, NoReturn
 
-from sqlalchemy import Alias, ColumnClause, Label, Select, Subquery, TableClause, exc
+from sqlalchemy import Alias, ColumnClause, Label, Null, Select, Subquery, TableClause, exc
 from sqlalchemy.sql import operators
 from sqlalchemy.sql.compiler import DDLCompiler, IdentifierPreparer, SQLCompiler
 
@@ -72,9 +72,11 @@ class DqlCompiler(SQLCompiler):
 
     def visit_column(self, column: ColumnClause[Any], *arguments: Any, **kw: Any) -> str:
         spelt = super().visit_column(column, *arguments, **{**kw, "include_table": False})
-        if column.is_literal:
+        tables = self.stack[-1]["asfrom_froms"] if self.stack else {column.table}
+        # Where FROM is given as text, there is no alias.
+        if column.is_literal or (column.table is None and not tables):
             return spelt
-        if column.table is not None and self.stack and column.table not in self.stack[-1]["asfrom_froms"]:
+        if column.table is not None and column.table not in tables:
             _refuse("DQL has no correlated subqueries")
         return {ID: f"ID({_ALIAS})", TEXT: _ALIAS}.get(column.name) or f"{_ALIAS}.{spelt}"
 
@@ -92,8 +94,8 @@ class DqlCompiler(SQLCompiler):
         while isinstance(inner, Alias | Subquery):
             inner = inner.element
         if (
-            str(_unlabelled(columns[0])) == "count(*)"
-            and isinstance(inner, Select)
+            isinstance(inner, Select)
+            and str(_unlabelled(columns[0])) == "count(*)"
             and select_stmt.whereclause is None
             and all(map(_keeps_each_row, (select_stmt, inner)))
             and all(isinstance(_unlabelled(column), ColumnClause) for column in inner.selected_columns)
@@ -123,9 +125,17 @@ class DqlCompiler(SQLCompiler):
     def visit_char_length_func(self, fn: Any, **kw: Any) -> str:
         return f"LENGTH{self.function_argspec(fn, **kw)}"
 
+    def visit_substring_func(self, fn: Any, **kw: Any) -> str:
+        return f"SUBSTR{self.function_argspec(fn, **kw)}"
+
+    def visit_concat_func(self, fn: Any, **kw: Any) -> str:
+        return "({})".format(" || ".join(f"COALESCE({self.process(part, **kw)}, '')" for part in fn.clauses))
+
     def visit_binary(self, binary: Any, *arguments: Any, **kw: Any) -> str:
         if getattr(binary.operator, "__name__", "").startswith("bitwise"):
             _refuse("DQL has no bitwise operators")
+        if binary.operator in (operators.is_, operators.is_not) and not isinstance(binary.right, Null):
+            _refuse("DQL has IS only before NULL")
         kw["after_in"] = binary.operator in (operators.in_op, operators.not_in_op)
         return str(super().visit_binary(binary, *arguments, **kw))
 

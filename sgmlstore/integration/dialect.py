@@ -15,7 +15,7 @@ from sgmlstore.integration.numbers import NUMBER_TYPES
 from sgmlstore.storage.structure import PathNode, Structure, structure_of
 
 if TYPE_CHECKING:
-    from sqlalchemy.engine.interfaces import ReflectedColumn, ReflectedPrimaryKeyConstraint
+    from sqlalchemy.engine.interfaces import IsolationLevel, ReflectedColumn, ReflectedPrimaryKeyConstraint
 
 # What a URL's query may say to the Store. The rest of it goes to the database.
 _STORE_OPTIONS = {"schema": str, "missing": str, "timeout": float}
@@ -53,6 +53,15 @@ class SgmlstoreDialect(DefaultDialect):
         # SQL keeps a row whose columns are all NULL. Text is DQL, and means what it means everywhere.
         from_table = getattr(getattr(context, "compiled", None), "reads_table", False)
         cursor.execute(statement, parameters, keep_empty=from_table)
+
+    def get_isolation_level_values(self, dbapi_conn: Any) -> list[IsolationLevel]:
+        return ["AUTOCOMMIT"]
+
+    def get_isolation_level(self, dbapi_connection: Any) -> IsolationLevel:
+        return "AUTOCOMMIT"
+
+    def set_isolation_level(self, dbapi_connection: Any, level: IsolationLevel) -> None:
+        """There is only the one: each statement reads a snapshot of its own."""
 
     def do_ping(self, dbapi_connection: Any) -> bool:
         try:

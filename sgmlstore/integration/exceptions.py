@@ -1,6 +1,9 @@
 """PEP 249's exceptions."""
 
 from sgmlstore import errors
+from sgmlstore.dql.lexemes import lexemes
+
+_SQL_ONLY = ("JOIN", "UNION", "INTERSECT", "EXCEPT", "WITH", "OVER", "EXISTS")
 
 
 class Warning(Exception):
@@ -45,4 +48,13 @@ class NotSupportedError(DatabaseError):
 
 def translated(error: errors.Error) -> DatabaseError:
     """The PEP 249 exception for one of the store's."""
-    return (ProgrammingError if isinstance(error, errors.QueryError) else OperationalError)(str(error))
+    if not isinstance(error, errors.QueryError):
+        return OperationalError(str(error))
+    if error.offset is not None:
+        # The parser takes such a word for a name, so it stumbles a little sooner or later.
+        pieces = list(lexemes(error.query))
+        place = sum(piece.start < error.offset for piece in pieces)
+        for piece in pieces[max(0, place - 3) : place + 2]:
+            if piece.text.upper() in _SQL_ONLY:
+                return NotSupportedError(f"DQL has no {piece.text.upper()}: {error}")
+    return ProgrammingError(str(error))

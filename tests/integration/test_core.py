@@ -11,6 +11,7 @@ from sqlalchemy import (
     and_,
     case,
     cast,
+    column,
     create_engine,
     delete,
     desc,
@@ -24,6 +25,7 @@ from sqlalchemy import (
     literal_column,
     or_,
     select,
+    text,
     true,
     tuple_,
     union,
@@ -106,6 +108,7 @@ UNSUPPORTED = {
     "tuple": select(name).where(tuple_(name, note).in_([("a", "b")])),
     "collate": select(name).order_by(name.collate("C")),
     "bits": select(amount.bitwise_and(1)),
+    "is true": select(name).where((name == "a").is_(True)),
     "lock": select(name).with_for_update(),
     "insert": insert(item).values(name="a"),
     "update": update(item).values(name="a"),
@@ -161,6 +164,11 @@ def test_what_only_dql_can_say(connection):
     assert names(note.bool_op("CONTAINS")("DRIES, flat")) == ["Cotton rag"]
     assert names(price > 8) == ["Black 100%", "Cotton rag"]
     assert names(literal_column("//stock/item[1]/price") == price) == ["Black 100%"]
+    assert connection.scalars(select(func.concat(func.substring(name, 1, 1), kind))).all()[2:] == [
+        "Cpaper",
+        "Q",
+    ]
+    assert connection.scalar(select(column("price")).select_from(text("stock"))) == "12"
     first = connection.execute(select(func.markup(name), func.path(name), func.document(name))).first()
     assert first == ("<name>Black 100%</name>", "/stock/item[1]/name", "stock.xml")
 

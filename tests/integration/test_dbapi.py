@@ -63,6 +63,22 @@ def test_writing_is_not_supported(cursor):
         cursor.executemany(TITLES, [{}])
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT title FROM chapter JOIN sect1 ON 1 = 1",
+        "SELECT title FROM chapter c LEFT JOIN sect1 s ON 1 = 1",
+        "SELECT title FROM chapter UNION SELECT title FROM sect1",
+        "WITH a AS (SELECT title FROM chapter) SELECT * FROM a",
+        "SELECT COUNT(*) OVER () FROM chapter",
+        "SELECT title FROM chapter WHERE EXISTS (SELECT para FROM tip)",
+    ],
+)
+def test_sql_that_dql_lacks_is_not_supported(cursor, sql):
+    with pytest.raises(dbapi.NotSupportedError, match="DQL has no"):
+        cursor.execute(sql)
+
+
 def test_closing_the_connection_closes_its_cursors(cursor):
     cursor.execute(TITLES).connection.close()
     for use in (cursor.fetchone, cursor.connection.cursor, cursor.connection.commit):

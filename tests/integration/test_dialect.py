@@ -47,6 +47,11 @@ def test_text_with_parameters(connection):
     assert connection.scalars(query, {"p": "%solvent%"}).all() == CHAPTERS[-1:]
 
 
+def test_autocommit_can_be_asked_for(engine):
+    with engine.execution_options(isolation_level="AUTOCOMMIT").begin() as connection:
+        assert connection.scalar(text("SELECT edition FROM book")) == "3"
+
+
 def test_a_wrong_query_is_a_programming_error(connection):
     with pytest.raises(exc.ProgrammingError, match="did you mean title"):
         connection.execute(text("SELECT titel FROM book"))
