@@ -18,8 +18,9 @@ from math import log2
 from pathlib import Path
 from statistics import mean
 
-from benchmarks.timing import typical
+from benchmarks.timing import print_table, typical
 from sgmlstore import Store
+from sgmlstore.snippets.stored import known_of
 
 SEARCHES = (
     "reclaim disk space",
@@ -79,19 +80,23 @@ def speed(store, arguments):
         def fts5(order, words):
             return plain.execute(FTS5.format(order), [" OR ".join(words.split())]).fetchall()
 
-        print(f"{'milliseconds':36}{'sgmlstore':>10}{'FTS5 by bm25()':>16}{'FTS5 by rank':>14}")
+        def first_time(words):
+            known_of.cache_clear()
+            store.search(words, within="sect1")
+
         rows = {
             words: (
+                milliseconds(first_time, words),
                 milliseconds(store.search, words, within="sect1"),
                 milliseconds(fts5, "bm25(plain)", words),
                 milliseconds(fts5, "rank", words),
             )
             for words in SEARCHES
         }
-    ours, by_bm25, by_rank = rows["mean"] = tuple(map(mean, zip(*rows.values(), strict=True)))
-    for words, times in rows.items():
-        print("{:36}{:10.1f}{:16.1f}{:14.1f}".format(words, *times))
-    print(f"{'sgmlstore takes this many times as long':46}{ours / by_bm25:16.1f}{ours / by_rank:14.1f}")
+    rows["mean"] = tuple(map(mean, zip(*rows.values(), strict=True)))
+    header = ["search", "new sections", "sections seen lately", "FTS5 by bm25()", "FTS5 by rank"]
+    lines = [[words, *(f"{time:.1f}" for time in times)] for words, times in rows.items()]
+    print_table("Ten hits with snippets, in milliseconds", header, lines)
 
 
 def main():

@@ -27,6 +27,7 @@ def assemble(evidence: Evidence, runs: list[Span]) -> Snippet:
                 spans.append((first + shift, last + shift))
         passages += range(content.passage_at(start), content.passage_at(end - 1) + 1)
     text = text + "…" if runs and not content.is_boundary(runs[-1][1]) else text.rstrip()
+    spans = [(start, end) for start, end in spans if not evidence.query.is_accident(text[start:end])]
     return Snippet(text, spans, list(dict.fromkeys(content.passages[each].element for each in passages)))
 
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from sgmlstore.snippets.boundaries import FULL_STOPS, sentence_starts
 from sgmlstore.snippets.clusters import cluster_starts
 from sgmlstore.snippets.finding import Finder
+from sgmlstore.text.words import is_unspaced
 
-# Text with fewer spaces than one in this many characters is in a script that does without them.
-_SPARSE_SPACES = 15
+# A text is taken to be in a script without spaces if a third of about this many of its characters are.
+_SAMPLE = 200
 
 
 class Passage(NamedTuple):
@@ -35,7 +36,8 @@ class Content:
         self._starts = [0, *accumulate([len(passage.text) + 1 for passage in self.passages])]
         self._headings = [self._starts[n] for n, passage in enumerate(self.passages, 1) if passage.is_heading]
         # Text without spaces says as much in half the characters.
-        unspaced = not text.isascii() and text.count(" ") * _SPARSE_SPACES < len(text)
+        sample = text[:: len(text) // _SAMPLE + 1]
+        unspaced = not sample.isascii() and 3 * sum(map(is_unspaced, sample)) > len(sample)
         self.density, self.ellipsis = (2, "…") if unspaced else (1, "… ")
 
     def passage_at(self, offset: int) -> int:
@@ -69,4 +71,5 @@ class Content:
         """Where the text proper begins: at the first passage of prose, if there is one."""
         ordinary = [number for number, passage in enumerate(self.passages) if not passage.is_minor] or [0]
         prose = (each for each in ordinary if self.is_prose(self._starts[each + 1]))
-        return self._starts[next(prose, ordinary[0])]
+        statements = (each for each in prose if not self.passages[each].text.endswith(":"))
+        return self._starts[next(statements, ordinary[0])]

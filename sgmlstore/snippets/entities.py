@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
+from sgmlstore.errors import Error
+
 # Gives the start, the end and the kind of each entity in a sentence.
 Recogniser: TypeAlias = Callable[[str], Iterable[tuple[int, int, str]]]
 
@@ -34,6 +36,15 @@ def recognise(sentence: str) -> Iterator[tuple[int, int, str]]:
     """Entities by their spelling alone, in English and Japanese: `name`, `date` or `number`."""
     for match in _ENTITY.finditer(sentence):
         yield match.start(), match.end(), str(match.lastgroup)
+
+
+def entities_of(sentence: str, recogniser: Recogniser) -> Iterator[tuple[int, int, str]]:
+    for entity in recogniser(sentence):
+        match entity:
+            case (int(start), int(end), str(kind)):
+                yield start, end, kind
+            case _:
+                raise Error(f"an entity recogniser must give (start, end, kind), not {entity!r}")
 
 
 def kind_asked_for(query: str) -> str | None:

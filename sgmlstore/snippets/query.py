@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from math import exp
 
 from sgmlstore.errors import Error
 from sgmlstore.snippets.entities import kind_asked_for
@@ -22,9 +23,14 @@ _QUESTION_WORD = re.compile(
 _HOW_TO = re.compile(r"how (?:to|(?:do|can|should) (?:i|we|you))\b")
 _AUXILIARY = re.compile(r" (?:is|are|was|were|do|does|did|has|have|can)\b")
 _HAN = re.compile("[\u3400-\u9fff]")
-_KANA = re.compile("[\u3041-\u309f]")
-# A pair with a kana in it is mostly grammar; a single kanji is only part of a word.
-_KANA_PAIR, _SINGLE_KANJI = 0.15, 0.2
+_HIRAGANA = re.compile("[ぁ-ゖ]")
+_LOANWORD = re.compile("[ァ-ヺー]+")
+# Beside a word's 1: a pair of characters and a single kanji are parts of a word, and a pair with
+# hiragana is mostly grammar.
+_PAIR, _SINGLE_KANJI, _KANA_PAIR = 0.5, 0.5, 0.12
+# Japanese puts what is asked about beside the question word. Terms there gain this much, which fades
+# over so many characters.
+_NEAR_QUESTION, _FADING = 1.0, 8
 _FEW_TERMS = 5
 
 
@@ -49,6 +55,7 @@ class Style:
     seeks_answer: bool
     shortlist: int  # how many sentences get a closer look
     choice: float  # how many budgets' worth of them are considered
+    sureness: float  # below 1, a lead in score counts for less
     novelty: float  # the log-odds for having the terms that the best sentence lacks
     repetition: float  # what a sentence keeps of its odds for each one that is better
     matches: float  # what showing a sentence's matches adds to its worth
@@ -62,6 +69,7 @@ _FOR_QUESTIONS = Style(
     seeks_answer=True,
     shortlist=6,
     choice=3,
+    sureness=0.75,
     novelty=1,
     repetition=1,
     matches=0.12,
@@ -73,6 +81,7 @@ _FOR_KEYWORDS = Style(
     seeks_answer=False,
     shortlist=4,
     choice=1.2,
+    sureness=1,
     novelty=8,
     repetition=0.8,
     matches=1,
@@ -111,6 +120,8 @@ class Query:
         # An answer tends to stand beside the terms that stand beside the question word.
         self.term_before = self.term_after = None
         if asking:
+            if is_unspaced(asking[0]):
+                self.clues = _stressed(self.clues, asking)
             self.term_before = self._first_clue(reversed(parse_search(asking.string[: asking.start()])))
             after = asking.string[asking.end() :]
             if not _AUXILIARY.match(after):
@@ -121,20 +132,47 @@ class Query:
         self.stop_words = [f" {word} " for word in dict.fromkeys(spoken) if word in STOP_WORDS]
         self.pairs = [f" {first} {second}" for first, second in dict.fromkeys(pairwise(spoken))]
 
+        self._loanwords = set(_LOANWORD.findall(text))
+
+    def is_accident(self, matched: str) -> bool:
+        """Whether a match is only a scrap of a word in katakana, as スト is of リクエスト."""
+        holders = [word for word in self._loanwords if matched in word]
+        return bool(holders) and all(2 * len(matched) <= len(word) for word in holders)
+
     def _first_clue(self, terms: Iterable[Term]) -> int | None:
         numbers = {clue.term: number for number, clue in enumerate(self.clues) if clue.shown}
         return next((numbers[term] for term in terms if term in numbers), None)
 
 
 def _query_clues(terms: list[Term], weight: float) -> list[Clue]:
-    pairs = [term.words for term in terms if len(term.words) == 2]
-    # Among a few keywords, or with nothing better beside them, pairs with kana are words themselves.
-    grammar = {pair for pair in pairs if _KANA.search("".join(pair))}
+    pairs = [term.words for term in terms if len(term.words) == 2 and all(map(is_unspaced, term.words))]
+    # Among a few keywords, or with nothing better beside them, pairs with hiragana are words themselves.
+    grammar = {pair for pair in pairs if _HIRAGANA.search("".join(pair))}
     if len(grammar) == len(terms) or len(terms) <= _FEW_TERMS:
         grammar.clear()
     kanji = dict.fromkeys(word for pair in pairs for word in pair if _HAN.match(word))
     return [
-        *(Clue(term, weight) for term in terms if term.words not in grammar),
+        *(
+            Clue(term, weight * (_PAIR if term.words in pairs else 1))
+            for term in terms
+            if term.words not in grammar
+        ),
         *(Clue(term, weight * _KANA_PAIR, shown=False) for term in terms if term.words in grammar),
         *(Clue(Term((word,)), weight * _SINGLE_KANJI, shown=False) for word in kanji),
+    ]
+
+
+def _stressed(clues: list[Clue], asking: re.Match[str]) -> list[Clue]:
+    """The clues, with more weight the nearer they stand to the question word."""
+    distances: dict[str, int] = {}
+    for side in words(asking.string[: asking.start()])[::-1], words(asking.string[asking.start() :]):
+        for distance, word in enumerate(side):
+            distances[word] = min(distance, distances.get(word, distance))
+    return [
+        replace(
+            clue,
+            weight=clue.weight
+            * (1 + _NEAR_QUESTION * exp(-max(distances.get(w, 99) for w in clue.term.words) / _FADING)),
+        )
+        for clue in clues
     ]

@@ -15,7 +15,8 @@ from sgmlstore.text.runs import is_letter_or_digit
 _STOP_ROLES = ("navigation", "banner", "contentinfo", "complementary", "search", "menu", "menubar")
 _STOP_ATTRIBUTES = frozenset({("aria-hidden", "true"), *(("role", role) for role in _STOP_ROLES)})
 _MENU_LIKE = re.compile(
-    r"(?<![a-z])(?:nav\w*|\w*menu|sidebar|breadcrumbs?|footer|toc|cookies?|pagination)(?![a-z])", re.I
+    r"(?<![a-z])(?:nav\w{0,20}|\w{0,20}menu|sidebar|breadcrumbs?|footer|toc|cookies?|pagination)(?![a-z])",
+    re.I,
 )
 # A passage with this much of its text in links is a menu's entry.
 _MOSTLY = 0.7

@@ -56,7 +56,8 @@ def _candidates(evidence: Evidence, best: list[Sentence], budget: int) -> list[S
     for sentence in _context(evidence, best[0], budget):
         if context <= 0:
             break
-        sentence = chosen.setdefault(sentence.number, sentence)
+        known = chosen.setdefault(sentence.number, sentence)
+        known.odds = max(known.odds, sentence.odds)
         context -= sentence.end - sentence.start
     return list(chosen.values())
 

@@ -14,7 +14,7 @@ from operator import or_
 from typing import NamedTuple
 
 from sgmlstore.snippets.content import Content
-from sgmlstore.snippets.entities import Recogniser
+from sgmlstore.snippets.entities import Recogniser, entities_of
 from sgmlstore.snippets.finding import Span
 from sgmlstore.snippets.query import Query
 
@@ -22,7 +22,7 @@ from sgmlstore.snippets.query import Query
 _OWN, _OWN_SHARE = 2.0, 3.0
 _PREVIOUS, _NEXT, _PASSAGE, _CLUSTER = 0.6, 0.3, 1.1, 0.15
 _EXACT_WORD, _STOP_WORD, _WORD_PAIR = 1.5, 1.4, 1.0
-_ASKED_ENTITY, _ANY_ENTITY = 1.5, 0.1
+_ASKED_ENTITY, _ANY_ENTITY = 2.2, 0.1
 _LENGTH, _LATENESS = 0.6, 0.9
 _MINOR, _FRAGMENT = 2.5, 1.2
 
@@ -99,7 +99,9 @@ class Evidence:
                 - scores[sentence.number]
                 - self.query.style.novelty * unseen / self._whole
             )
-            sentence.odds = 1 if sentence is best else min(exp(-max(behind, 0)), 0.95)
+            sentence.odds = (
+                1 if sentence is best else min(exp(-self.query.style.sureness * max(behind, 0)), 0.95)
+            )
         shortlist.sort(key=lambda sentence: -sentence.odds)
         for better, sentence in enumerate(shortlist):
             sentence.odds *= self.query.style.repetition ** min(better, 3)
@@ -162,7 +164,9 @@ class Evidence:
             + _STOP_WORD * sum(map(holds, query.stop_words))
             + _WORD_PAIR * sum(map(holds, query.pairs))
         )
-        for first, last, kind in self._recogniser(self.content.text[start : sentence.end].rstrip()):
+        for first, last, kind in entities_of(
+            self.content.text[start : sentence.end].rstrip(), self._recogniser
+        ):
             first, last = start + first, start + last
             if not any(match.start < last and first < match.end for match in sentence.matches):
                 sentence.entities.append((first, last, kind))

@@ -123,6 +123,19 @@ def test_a_recogniser_of_the_callers_steers_the_choice(sqlite_store):
     assert "acme" in sqlite_store.snippet("p.xml", "who made it", length=22, entities=companies).text
 
 
+def test_a_recogniser_that_gives_something_else_is_told_so(library):
+    with pytest.raises(Error, match=r"\(start, end, kind\)"):
+        library.snippet("manual.xml", "ink", entities=str.split)
+
+
+def test_a_word_in_katakana_is_marked_whole_and_its_scraps_are_not(sqlite_store):
+    sqlite_store.load("<p>ホストはリクエストとディレクティブを読む。</p>".encode(), name="p.xml")
+    assert marked(sqlite_store.snippet("p.xml", "リクエスト ディレクティブ")) == [
+        "リクエスト",
+        "ディレクティブ",
+    ]
+
+
 def test_an_element_without_text(sqlite_store):
     sqlite_store.load(b"<a><b/></a>", name="a.xml")
     assert sqlite_store.snippet("a.xml", "anything").text == ""
