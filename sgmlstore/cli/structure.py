@@ -72,7 +72,7 @@ def _elements_named(stored: Structure, name: str) -> list[PathNode]:
     from sgmlstore.dql.lexemes import name_of
     from sgmlstore.dql.names import matching, unknown_element
 
-    names = matching(name_of(name), stored.elements)
+    names = matching(name_of(name), stored)
     if not names:
         raise NotFound(unknown_element(name_of(name), stored).cause)
     return [node for each in sorted(names) for node in stored.elements[each]]

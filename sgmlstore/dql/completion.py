@@ -145,7 +145,7 @@ def _from_clause(query: list[Lexeme]) -> _Scope:
 def _follow(route: _Route, structure: Structure) -> list[PathNode] | None:
     nodes = None
     for separator, written in route:
-        names = matching(name_of(written), structure.elements)
+        names = matching(name_of(written), structure)
         nodes = [node for node in _step(nodes, separator, structure) if node.name in names]
     return nodes
 
