@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, starmap
 from typing import TYPE_CHECKING
 
 from sgmlstore.storage.documents import DocumentInfo
-from sgmlstore.storage.pages import START, VERBATIM, Page
+from sgmlstore.storage.pages import START, TEXT, Page
 from sgmlstore.storage.ranges import Range, pages_in
 
 if TYPE_CHECKING:
@@ -20,13 +20,16 @@ _META_CHARSET = re.compile(r"""(charset\s*=\s*(?:["']|&quot;)?\s*)(?!utf-?8\b)(\
 _DECLARES_CHARSET = re.compile(
     r'<meta(?: [^"]*"[^"]*")*? (?:charset=|http-equiv="\s*content-type)', re.IGNORECASE
 )
+_C1_CONTROLS = re.compile("[\x80-\x9f]")
 _CHUNK_CHARACTERS = 1 << 16
 
 
 def export(session: Session, document: DocumentInfo, xml: bool = False) -> Iterator[str]:
     """A document in its own syntax, or as well-formed XML."""
-    if document.syntax == "xml" or (document.syntax == "html" and not xml):
-        return _joined(session, document)
+    if document.syntax == "xml":
+        return _xml(session, document)
+    if document.syntax == "html" and not xml:
+        return _html(session, document)
     if xml:
         from sgmlstore.storage.as_xml import write_xml
 
@@ -78,24 +81,39 @@ def _chunks(pieces: Iterator[str]) -> Iterator[str]:
         yield "".join(held)
 
 
-def _joined(session: Session, document: DocumentInfo) -> Iterator[str]:
-    """The pieces as they are stored, but for a declared encoding that would now be untrue."""
-    is_ascii = None
+def _xml(session: Session, document: DocumentInfo) -> Iterator[str]:
     for page in _pages(session, document):
-        pieces = list(page.pieces)
-        if document.syntax == "xml":
-            if page.first_id == document.first_id and page.kinds[0] == VERBATIM:
-                pieces[0] = _XML_ENCODING.sub(r"\1UTF-8", pieces[0])
-        else:
-            for offset, piece in enumerate(pieces):
-                if piece.startswith("<meta ") and page.kinds[offset] == START and _names_other_charset(piece):
-                    # In a page that is all ASCII the declaration stays true, and so the tree stays as it was.
-                    if is_ascii is None:
-                        is_ascii = all("".join(each.pieces).isascii() for each in _pages(session, document))
-                    if not is_ascii:
-                        pieces[offset] = _META_CHARSET.sub(r"\1utf-8", piece)
-        yield "".join(pieces)
+        markup = "".join(page.pieces)
+        yield _XML_ENCODING.sub(r"\1UTF-8", markup) if page.first_id == document.first_id else markup
 
 
-def _names_other_charset(meta: str) -> bool:
-    return bool(_META_CHARSET.search(meta) and _DECLARES_CHARSET.match(meta))
+def _html(session: Session, document: DocumentInfo) -> Iterator[str]:
+    """A page that declares another encoding is written in ASCII, so that it stays true and unchanged.
+
+    Where references cannot spell it, the declaration is changed instead.
+    """
+
+    def pieces() -> Iterator[tuple[str, str]]:
+        for page in _pages(session, document):
+            yield from zip(page.kinds, page.pieces, strict=True)
+
+    if not any(starmap(_names_other_charset, pieces())):
+        return ("".join(page.pieces) for page in _pages(session, document))
+    if all(starmap(_can_be_ascii, pieces())):
+        return _chunks(piece.encode("ascii", "xmlcharrefreplace").decode() for _, piece in pieces())
+    return _chunks(
+        _META_CHARSET.sub(r"\1utf-8", piece) if _names_other_charset(kind, piece) else piece
+        for kind, piece in pieces()
+    )
+
+
+def _names_other_charset(kind: str, piece: str) -> bool:
+    return kind == START and bool(_DECLARES_CHARSET.match(piece) and _META_CHARSET.search(piece))
+
+
+def _can_be_ascii(kind: str, piece: str) -> bool:
+    if piece.isascii():
+        return True
+    # References count in text and in attribute values, and those from 128 to 159 mean other characters.
+    is_spellable = kind == TEXT or (kind == START and "".join(piece.split('"')[::2]).isascii())
+    return is_spellable and not _C1_CONTROLS.search(piece)

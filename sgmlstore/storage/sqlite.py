@@ -140,6 +140,7 @@ class SqliteLink(Link):
         self._on_wait = on_wait
         if self._file is not None and self._patiently("PRAGMA page_count") == [(0,)]:
             # Only a file that we create: an application's own keeps its journal mode.
+            self.run("PRAGMA page_size = 8192")  # rows of the page table leave less of it empty
             self._queue("PRAGMA journal_mode = WAL")
             self._note_journal_mode()
         ours = self.owner is Owner.STORE or self._enter(writing=True)

@@ -215,7 +215,7 @@ class Tables:
     def _table(self, name: str, *parts: Any, **options: Any) -> Table:
         return Table(PREFIX + name, self.metadata, *parts, **options)
 
-    @staticmethod
-    def _partial_index(name: str, present: str, *columns: str) -> Index:
-        where = text(f"{present} IS NOT NULL")
-        return Index(PREFIX + name, *columns, sqlite_where=where, postgresql_where=where)
+    def _partial_index(self, name: str, present: str, *columns: str) -> Index:
+        # Naming another database's option would import its dialect.
+        where: dict[str, Any] = {f"{self.backend}_where": text(f"{present} IS NOT NULL")}
+        return Index(PREFIX + name, *columns, **where)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from sgmlstore.storage.link import Rows
 from sgmlstore.storage.loading.bulk import insert_rows
 from sgmlstore.storage.loading.columns import Columns, objects
 from sgmlstore.storage.loading.text_rows import index_terms
+from sgmlstore.storage.loading.upkeep import upkeep_of
 from sgmlstore.storage.loading.vocabulary_edits import VocabularyEdits
 from sgmlstore.storage.loading.word_index import index_texts, text_table_rows
 from sgmlstore.storage.session import Session
@@ -31,14 +33,19 @@ def copy_store(source: Database, target: Database) -> int:
     """
     with source.read() as reading, target.write(create=True) as writing:
         _require_unused(writing)
+        upkeep = upkeep_of(writing, 0)
+        upkeep.added_events = reading.fetch(source.prepare(select(source.tables.state.c.next_id)))[0][0]
         writing.connection.execute(delete(target.tables.state))
-        for table in target.tables.metadata.sorted_tables:
-            if table is target.tables.text:
-                _copy_texts(reading, writing)
-            elif table is target.tables.vocabulary:
-                _copy_vocabulary(reading, writing)
-            else:
-                _copy_table(reading, writing, table)
+        with closing(upkeep):
+            upkeep.adapt()
+            for table in target.tables.metadata.sorted_tables:
+                if table is target.tables.text:
+                    _copy_texts(reading, writing)
+                elif table is target.tables.vocabulary:
+                    _copy_vocabulary(reading, writing)
+                else:
+                    _copy_table(reading, writing, table)
+            upkeep.finish()
         documents: int = reading.fetch(source.prepare(select(func.count(source.tables.document.c.id))))[0][0]
     return documents
 

@@ -37,10 +37,13 @@ def test_the_xml_declaration_tells_the_truth(sqlite_store):
 def test_a_meta_charset_tells_the_truth(sqlite_store, meta):
     other = '<meta name="about" content="charset=koi8-r">'
     page = f"<html><head>{meta}{other}</head><body>{{}}</body></html>"
-    source = page.format("iso-8859-1", "café").encode("latin-1")
-    assert exported(sqlite_store, source, "a.html") == page.format("utf-8", "café")
-    plain = page.format("iso-8859-1", "cafe")
-    assert exported(sqlite_store, plain.encode(), "b.html") == plain
+    source = page.format("iso-8859-1", '<p title="é">café</p>').encode("latin-1")
+    expected = page.format("iso-8859-1", '<p title="&#233;">caf&#233;</p>')
+    assert exported(sqlite_store, source, "a.html") == expected
+    for body in ("<script>é</script>", "<!--é-->", '<p é=""></p>'):
+        source = page.format("iso-8859-1", body).encode("latin-1")
+        assert exported(sqlite_store, source, "b.html") == page.format("utf-8", body)
+    assert exported(sqlite_store, page.format("UTF-8", "é").encode(), "c.html") == page.format("UTF-8", "é")
 
 
 def test_html_as_xml(sqlite_store):

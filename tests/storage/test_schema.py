@@ -12,8 +12,8 @@ SCHEMA = {
     "postgresql": """
         SELECT table_name::text, concat_ws(' ', column_name, ordinal_position, data_type, is_nullable,
                                            collation_name, column_default)
-        FROM information_schema.columns WHERE table_schema = 'public'
-        UNION ALL SELECT tablename, indexdef FROM pg_indexes WHERE schemaname = 'public'""",
+        FROM information_schema.columns WHERE table_schema = current_schema()
+        UNION ALL SELECT tablename, indexdef FROM pg_indexes WHERE schemaname = current_schema()""",
 }
 
 

@@ -86,6 +86,7 @@ class PostgresqlUpkeep(_Upkeep):
                 self._settings_before[name] = self._set(name, value)
 
     def finish(self) -> None:
+        from sgmlstore.storage.citus import has_citus
         from sgmlstore.storage.postgresql import spelt_name
 
         connection, tables = self._session.connection, self._session.database.tables
@@ -94,18 +95,11 @@ class PostgresqlUpkeep(_Upkeep):
             for table in (tables.text, tables.vocabulary):
                 connection.execute(self._CLEAN, {"table": spelt_name(connection, table)})
         if self.added_events + self.removed_events > self._earlier_events // 5:
-            changed = (
-                "source",
-                "document",
-                "name",
-                "structure",
-                "tag",
-                "attribute",
-                "text",
-                "page",
-                "vocabulary",
-            )
-            names = ", ".join(spelt_name(connection, getattr(tables, table)) for table in changed)
+            changed = [tables.document, tables.tag, tables.attribute, tables.text, tables.page]
+            # Citus cannot analyze a reference table in a transaction that has used it; autovacuum will.
+            if not has_citus(self._session):
+                changed += tables.source, tables.name, tables.structure, tables.vocabulary
+            names = ", ".join(spelt_name(connection, table) for table in changed)
             connection.exec_driver_sql(f"ANALYZE {names}".replace("%", "%%"))
         # The transaction may be the caller's, and go on.
         for name, value in self._settings_before.items():
