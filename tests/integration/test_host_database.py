@@ -4,7 +4,19 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import BigInteger, Column, MetaData, Table, Text, func, insert, inspect, make_url, select
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    MetaData,
+    Table,
+    Text,
+    create_engine,
+    func,
+    insert,
+    inspect,
+    make_url,
+    select,
+)
 from sqlalchemy.ext.asyncio import create_async_engine
 
 from sgmlstore import NotFound, Store
@@ -75,6 +87,22 @@ def test_a_selectable_works_on_a_connection_that_the_store_never_used(host, stor
     found = store.select("SELECT UPPER(chapter/title) AS title FROM chapter WHERE para ILIKE 'RED'")
     with host.connect(), host.connect():
         assert rows(host, select(found)) == [("INK",)]
+
+
+def test_a_selectable_sees_what_its_own_transaction_has_loaded(host, store):
+    found = store.select("SELECT chapter/title FROM chapter WHERE para LIKE '%ag%'")
+    with host.connect() as connection:
+        Store(connection).load(SUMMER, name="summer.xml")
+        assert connection.scalars(select(found)).all() == ["Paper"]
+
+
+def test_a_selectable_needs_no_connection_but_the_one_that_runs_it(store, db_url):
+    engine = create_engine(db_url, pool_size=1, max_overflow=0, pool_timeout=0.1)
+    with engine.connect() as connection:
+        of_a_closed_connection = Store(connection).select("SELECT title FROM book")
+    for found in (of_a_closed_connection, Store(engine).select("SELECT title FROM book")):
+        assert rows(engine, select(found)) == [("Ink",)]
+    engine.dispose()
 
 
 def test_an_id_never_comes_to_mean_another_element(store):
