@@ -1,15 +1,16 @@
 """Pages: a document's events in order, spelt out as markup, one piece for each id.
 
-An element's markup is the join of the pieces from its start to its end. A page is the zlib stream of
+An element's markup is the join of the pieces from its start to its end. A page is a Zstandard frame of
 its namespace changes (JSON), its kinds (a letter for each piece) and its pieces, with NUL between them.
 """
 
 import json
 import re
-import zlib
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
+
+from zstandard import ZstdCompressor, decompress
 
 from sgmlstore.readers.events import Event, Start, Syntax, Verbatim
 
@@ -67,7 +68,7 @@ def parse_start(piece: str) -> Start:
 def pack_page(namespaces: Sequence[NamespaceChange], kinds: str, pieces: Iterable[str]) -> bytes:
     """The content of a page. What is in force at its start comes first in `namespaces`, at offset 0."""
     changes = json.dumps(namespaces, separators=(",", ":")) if namespaces else "[]"
-    return zlib.compress("\0".join((changes, kinds, *pieces)).encode(), 1)
+    return ZstdCompressor(write_checksum=True).compress("\0".join((changes, kinds, *pieces)).encode())
 
 
 class Page:
@@ -76,7 +77,7 @@ class Page:
     __slots__ = ("_changes", "_in_force", "_offsets", "first_id", "kinds", "last_id", "pieces")
 
     def __init__(self, last_id: int, content: bytes) -> None:
-        self._changes, self.kinds, pieces = zlib.decompress(content).decode().split("\0", 2)
+        self._changes, self.kinds, pieces = decompress(content).decode().split("\0", 2)
         self.pieces = pieces.split("\0")
         self.last_id = last_id
         self.first_id = last_id - len(self.kinds) + 1

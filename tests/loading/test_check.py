@@ -17,7 +17,7 @@ DAMAGE = {
     "UPDATE sgmlstore_structure SET repeated = 1 WHERE depth = 1": "the structure table disagrees",
     "UPDATE sgmlstore_structure SET lineage = '[]' WHERE id = 2": "at the paths with ids 2",
     "INSERT INTO sgmlstore_name VALUES (99, 'stray')": "names that no path has: 'stray'",
-    "UPDATE sgmlstore_vocabulary SET count = 5 WHERE word = 'ink'": "vocabulary disagrees with the documents, at 'ink'",
+    "UPDATE sgmlstore_vocabulary SET count = 5 WHERE word = 'ink'": "the documents, at 'ink'",
     "UPDATE sgmlstore_vocabulary SET word = 'inc' WHERE word = 'ink'": "the trigram index",
     "DELETE FROM sgmlstore_source WHERE name = 'a.xml'": "a.xml: it is missing from the source table",
     "UPDATE sgmlstore_source SET names = '[]'": "lacks some of its names",

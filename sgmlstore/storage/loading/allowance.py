@@ -1,4 +1,4 @@
-"""Limits on what the tables repeat. Both grow with depth times size, so a small file could ask for gigabytes."""
+"""Limits on what the tables repeat, which grows as depth times size: gigabytes, for a small file."""
 
 from sgmlstore.errors import ReadError
 

@@ -6,7 +6,7 @@ from math import nan
 from typing import TYPE_CHECKING
 
 import numpy as np
-from sqlalchemy import TableClause
+from sqlalchemy import Table, TableClause
 
 from sgmlstore.storage.loading.columns import Columns, cells, nulls
 
@@ -24,6 +24,7 @@ def insert_rows(session: Session, table: TableClause, rows: Columns) -> None:
     if session.database.backend == "sqlite":
         _insert_on_sqlite(session, table, rows)
     else:
+        assert isinstance(table, Table)
         session.copy(table, list(rows), zip(*map(cells, rows.values()), strict=True))
 
 

@@ -23,8 +23,8 @@ def content_digest(source: Source) -> str:
 
 def dependencies_of(fingerprint: str) -> list[str]:
     """The other files that were read."""
-    _, *dependencies = json.loads(fingerprint)
-    return dependencies
+    parts: list[str] = json.loads(fingerprint)
+    return parts[1:]
 
 
 class Fingerprints:

@@ -1,4 +1,7 @@
-"""What is special in HTML: hidden elements, raw text and leading newlines. HTML is never cut into stretches."""
+"""What is special in HTML: hidden elements, raw text and leading newlines.
+
+An HTML document always lies in one stretch.
+"""
 
 from collections.abc import Container
 

@@ -86,7 +86,8 @@ class Outline:
 
     def _around(self, depths: Array, ids: Array) -> Array:
         """The element at each depth that holds each id: the last one to start at that depth."""
-        return self._by_depth[np.searchsorted(self._keys, depths << _SHIFT | ids, "right") - 1]
+        rows: Array = self._by_depth[np.searchsorted(self._keys, depths << _SHIFT | ids, "right") - 1]
+        return rows
 
     def _find_paths(self, paths: Paths) -> None:
         path, depth = self.elements["path"], self.elements["depth"]

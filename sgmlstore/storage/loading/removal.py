@@ -7,7 +7,18 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Delete, Select, Table, bindparam, case, delete, func, literal, select
+from sqlalchemy import (
+    ClauseElement,
+    ColumnElement,
+    Select,
+    Table,
+    bindparam,
+    case,
+    delete,
+    func,
+    literal,
+    select,
+)
 
 from sgmlstore.storage.loading.sql import Extent, in_extent, is_listed, listed
 from sgmlstore.storage.loading.structure_edits import COUNTS, StructureEdits
@@ -23,7 +34,7 @@ if TYPE_CHECKING:
 def take_sources(session: Session, sources: Iterable[str]) -> list[tuple[Extent, set[int]]]:
     """Takes sources out of their table. Gives where their documents lie, with the names that those use."""
     database, wanted = session.database, {"sources": listed(session, sources)}
-    names_of = dict(session.fetch(database.statement(_delete_sources), wanted))
+    names_of: dict[str, str] = dict(session.fetch(database.statement(_delete_sources), wanted))
     extents: list[tuple[Extent, set[int]]] = []
     for source, *bounds in session.fetch(database.statement(_extents_of_sources), wanted):
         extent, names = Extent(*bounds), set[int]()
@@ -85,7 +96,7 @@ def _tag_counts(tables: Tables) -> Select[Any]:
     )
 
 
-def _attribute_counts(tables: Tables) -> Select[Any]:
+def _attribute_counts(tables: Tables) -> ClauseElement:
     attribute, none = tables.attribute.c, literal(0)
     return (
         select(attribute.path, func.count(), none, none, none, _count_if(attribute.value.is_(None)), none)
@@ -94,7 +105,7 @@ def _attribute_counts(tables: Tables) -> Select[Any]:
     )
 
 
-def _delete_sources(tables: Tables) -> Delete:
+def _delete_sources(tables: Tables) -> ClauseElement:
     source = tables.source.c
     return (
         delete(tables.source)

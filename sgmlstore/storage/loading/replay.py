@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing
@@ -10,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Select, select
+from zstandard import ZstdError
 
 from sgmlstore.readers.events import Event
 from sgmlstore.storage.loading import reading
@@ -52,7 +52,7 @@ def replay(session: Session, documents: list[Any]) -> Expected:
         try:
             more = replayer.expected_of(group)
         # Damaged pages can give any events at all, which the shredder does not guard against.
-        except (zlib.error, ValueError, LookupError, TypeError):
+        except (ZstdError, ValueError, LookupError, TypeError):
             if len(group) == 1:
                 expected.unreadable.add(group[0][0])
             else:
@@ -86,7 +86,7 @@ class _Replayer:
         self._session, self._cache = session, WordCache()
         database = session.database
         name, path = database.tables.name.c, database.tables.structure.c
-        self._names = dict(session.fetch(database.prepare(select(name.name, name.id))))
+        self._names: dict[str, int] = dict(session.fetch(database.prepare(select(name.name, name.id))))
         steps = session.fetch(database.prepare(select(path.id, path.parent, path.name, path.is_attribute)))
         self._paths = {tuple(step): path_id for path_id, *step in steps}
 

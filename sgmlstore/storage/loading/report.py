@@ -23,7 +23,7 @@ class LoadReport:
 
 @dataclass(slots=True)
 class Progress:
-    """How far a load is. Files and bytes count whole files that need reading; elements also rise within one."""
+    """How far a load is. Files and bytes count whole files to be read; elements also rise within one."""
 
     files_total: int = 0
     bytes_total: int = 0

@@ -77,7 +77,8 @@ class PostgresqlUpkeep(_Upkeep):
     _CLEAN = text(
         "SELECT gin_clean_pending_list(index.oid) FROM pg_index "
         "JOIN pg_class AS index ON index.oid = indexrelid JOIN pg_am ON pg_am.oid = index.relam "
-        "WHERE indrelid = CAST(:table AS regclass) AND amname = 'gin' AND pg_has_role(index.relowner, 'USAGE')"
+        "WHERE indrelid = CAST(:table AS regclass) AND amname = 'gin' "
+        "AND pg_has_role(index.relowner, 'USAGE')"
     )
 
     def adapt(self) -> None:

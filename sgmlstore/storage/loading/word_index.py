@@ -56,7 +56,7 @@ def stored_texts(session: Session, extent: Extent) -> Iterator[Columns]:
     yield _with_terms(waiting)
 
 
-def _with_terms(rows: list[tuple[int, int, str]]) -> Columns:
+def _with_terms(rows: list[Any]) -> Columns:
     ids, documents, words = ([row[place] for row in rows] for place in range(3))
     return Columns(id=np.array(ids), words=objects(words), terms=objects(index_terms(words, documents)))
 
