@@ -18,6 +18,10 @@ COMMANDS = {
     "search": "search:search",
     "snippet": "search:snippet",
     "search-settings": "search:search_settings",
+    "learn": "extraction:learn",
+    "extract": "extraction:extract",
+    "rules": "extraction:rules",
+    "serve": "serve:serve",
 }
 
 

@@ -43,7 +43,9 @@ def _score(one: Key, other: Key) -> float:
 
 
 @lru_cache(maxsize=1 << 10)
-def _pair_up(one: tuple[Key, ...], other: tuple[Key, ...]) -> tuple[float, list[tuple[int | None, int | None]]]:
+def _pair_up(
+    one: tuple[Key, ...], other: tuple[Key, ...]
+) -> tuple[float, list[tuple[int | None, int | None]]]:
     """The best score, and which steps it pairs. The two elements themselves are always paired."""
     rows, columns = len(one), len(other)
     best = [[_SKIP * (rows - i + columns - j) for j in range(columns + 1)] for i in range(rows + 1)]

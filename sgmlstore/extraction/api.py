@@ -25,7 +25,12 @@ Document = str | os.PathLike[str]
 
 
 def learn(
-    database: Database, document: Document, examples: Examples, *, name: str | None = None, wrong: Examples = ()
+    database: Database,
+    document: Document,
+    examples: Examples,
+    *,
+    name: str | None = None,
+    wrong: Examples = (),
 ) -> Rule:
     """A rule that gives every record like the examples, and none like the wrong ones."""
     if name is not None:
@@ -100,7 +105,11 @@ class Rules:
             return save_rule(session, rule.name, rule)
 
     def refine(
-        self, rule: Rule | str, document: Document | None = None, examples: Examples = (), wrong: Examples = ()
+        self,
+        rule: Rule | str,
+        document: Document | None = None,
+        examples: Examples = (),
+        wrong: Examples = (),
     ) -> Rule:
         """Learn again with more examples or wrong records. A rule given by its name is saved again.
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sgmlstore.extraction.alignment import align, path_of
-from sgmlstore.extraction.page import CELLS, Grade, Page, Spot, classes, siblings
+from sgmlstore.extraction.page import CELLS, Grade, Page, Spot, classes
 from sgmlstore.extraction.selectors import ANY, Condition, Selector, Step, position, previous
 from sgmlstore.extraction.spelling import label_key, label_text, tokens
 from sgmlstore.storage.tree import Node
@@ -15,7 +15,18 @@ from sgmlstore.storage.tree import Node
 PLACES = ("nth", "last", "after")
 WORDINGS = ("label", "begins", "under", "column")
 
-_TELLING_ATTRIBUTES = ("id", "itemprop", "itemtype", "property", "rel", "role", "name", "headers", "slot")
+_TELLING_ATTRIBUTES = (
+    "id",
+    "itemprop",
+    "itemtype",
+    "property",
+    "rel",
+    "role",
+    "name",
+    "headers",
+    "slot",
+    "colspan",
+)
 _LABELLED_LEVELS = 4
 _LONGEST_ATTRIBUTE = 60
 
@@ -88,12 +99,12 @@ class Clues:
             return 0, None
         if (node, level) not in self._paths:
             step = self.levels[level].step
+            bits, top = self._along(page, node, level + 1) if step.optional else (0, None)
             if step.allows(node.name):
-                bits, top = self._along(page, node.parent, level + 1)
-                bits |= _holding(self._at[level], page, node)
-                top = node if level == len(self.levels) - 1 else top
-            else:
-                bits, top = self._along(page, node, level + 1) if step.optional else (0, None)
+                above, end = self._along(page, node.parent, level + 1)
+                above |= _holding(self._at[level], page, node)
+                if above.bit_count() >= bits.bit_count():
+                    bits, top = above, node if level == len(self.levels) - 1 else end
             self._paths[node, level] = bits, top
         return self._paths[node, level]
 
@@ -119,7 +130,9 @@ class Clues:
             return replace(self.levels[level].step, conditions=tuple(filter(None, conditions)))
 
         steps = tuple(step(level, False) for level in range(height + 1))
-        around = dict.fromkeys(it.level for it in ordered if it.anywhere and replace(it, anywhere=False) not in chosen)
+        around = dict.fromkeys(
+            it.level for it in ordered if it.anywhere and replace(it, anywhere=False) not in chosen
+        )
         within = tuple(step(level, True) for level in around)
         return Selector(steps, within, rooted=self.is_rooted and height == len(self.levels) - 1)
 
@@ -130,18 +143,23 @@ class Clues:
             if level.step.optional:
                 continue
             yield Clue(height)
-            spots = [Spot(spot.page, node) for spot, node in zip(self.spots, level.nodes, strict=True) if node]
+            spots = [
+                Spot(spot.page, node) for spot, node in zip(self.spots, level.nodes, strict=True) if node
+            ]
             surrounds = height > 0 and not self.is_rooted and ANY not in level.step.names
             if surrounds and not spots[0].page.is_html:
                 yield Clue(height, anywhere=True)
             for clue in self._described(spots[0], height):
                 condition = clue.condition or Condition("plain")
-                if (clue.kind in WORDINGS and self._is_data(condition)) or not all(condition.holds(*it) for it in spots):
+                if (clue.kind in WORDINGS and self._is_data(condition)) or not all(
+                    condition.holds(*it) for it in spots
+                ):
                     continue
                 if surrounds and (clue.is_trait or (clue.kind == "begins" and clue.grade)):
                     yield replace(clue, anywhere=True)
                 if clue.kind in ("label", "begins"):
-                    if label_key(condition.value) in worded or height + clue.up >= _LABELLED_LEVELS:
+                    is_repeated = label_key(condition.value) in worded and spots[0].node.name != "dd"
+                    if is_repeated or height + clue.up >= _LABELLED_LEVELS:
                         continue
                     # The nearest label is the value's; those beyond belong to other things.
                     clue = replace(clue, grade=Grade.STRAY) if labelled else clue
@@ -154,11 +172,17 @@ class Clues:
         if not key or key in self._value_keys:
             return True
         if wording.kind == "begins" and any(value.startswith(key) for value in self._value_keys):
-            return True
-        return any(len(value) > 3 and (key.endswith(value) or key.startswith(value)) for value in self._value_keys)
+            return not any(value.startswith(f"{wording.value}:") for value in self._values)
+        return any(
+            len(value) > 3 and (key.endswith(value) or key.startswith(value)) for value in self._value_keys
+        )
 
     def _described(self, spot: Spot, height: int) -> Iterator[Clue]:
         page, node = spot
+        # A record's own element, and what stands around it, say nothing of its fields.
+        room = len(self.levels) - 1 - height + bool(self._since) if self.is_rooted else len(self.levels)
+        if not room:
+            return
         for name in classes(node):
             yield Clue(height, Condition("class", name))
         for name, value in node.attributes.items():
@@ -169,9 +193,9 @@ class Clues:
                 yield Clue(height, Condition("attribute", value, name))
         if height < 2:
             yield Clue(height, Condition("plain"))
-        # What stands around a record's own element says nothing of its fields.
-        room = len(self.levels) - 1 - height + bool(self._since) if self.is_rooted else len(self.levels)
-        if node.parent is None or not room:
+        if not height and node.name not in ("b", "strong", "th"):
+            yield Clue(height, Condition("bold"))
+        if node.parent is None:
             return
         since = self._since if room == 1 else ""
         yield Clue(height, Condition("nth", key=since, number=(nth := position(node, since))))
@@ -182,9 +206,11 @@ class Clues:
         if height < _LABELLED_LEVELS:
             if before := previous(node):
                 yield Clue(height, Condition("after", before))
-            if (label := page.label(node)).up < room:
-                yield Clue(height, Condition("label", label.text), grade=label.grade, up=label.up)
-        if node.name in CELLS and next(siblings(node, 1), next(siblings(node, -1), None)):
+            if (label := page.label(node)).up < room and (node.name not in ("li", "tr") or not label.up):
+                # Within a record, what stands apart before a value is mostly another value.
+                grade = Grade.STRAY if self.is_rooted and label.grade == Grade.APART else label.grade
+                yield Clue(height, Condition("label", label.text), grade=grade, up=label.up)
+        if node.name in CELLS and len(node.parent.children) > 2:
             yield Clue(height, Condition("column", page.column(node)), grade=Grade.MARKED)
         if not height:
             for heading in () if self.is_rooted else page.outline(node).values():

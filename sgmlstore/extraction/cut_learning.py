@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, product
@@ -50,6 +51,17 @@ class Reading:
         texts = list(dict.fromkeys([*wholes, *stretches]))[:20]
         return max(options, key=lambda option: self._merit(option, texts), default=cut)
 
+    def without_trailers(self, spots: Sequence[Spot]) -> Reading:
+        """Text after a label runs on to the next break; a link that ends several such is not part of it."""
+        ends = [node.parent.children[-1] for _, node in spots if self.cut.following and node.parent]
+        wordings = Counter(end.text for end in ends if end.name == "a" and end.text)
+        trailers = (
+            Step(("a",), (Condition("text", text),))
+            for text, count in wordings.items()
+            if 1 < count < len(ends) and self.cut.until_nth == 1 and all(text not in it for it in self.texts)
+        )
+        return replace(self, cut=replace(self.cut, until=(*self.cut.until, *trailers)))
+
     def _merit(self, cut: Cut, texts: list[str]) -> tuple[float, int]:
         def merit(text: str) -> float:
             ended = cut.before is None or cut.before.split(replace(cut, before=None).trim(text) or "")
@@ -57,8 +69,12 @@ class Reading:
 
         marks = [mark for mark in (cut.after, cut.before) if mark]
         # A word is trusted as a mark once it has been seen around several values.
-        trusted = [len(mark.text) * (1 if len(texts) > 2 or not has_words(mark.text) else -1) for mark in marks]
-        awkward = sum(0.03 * (mark.nth != 1) + 0.03 * (mark.nth > 1) + 0.08 * mark.text.isspace() for mark in marks)
+        trusted = [
+            len(mark.text) * (1 if len(texts) > 2 or not has_words(mark.text) else -1) for mark in marks
+        ]
+        awkward = sum(
+            0.03 * (mark.nth != 1) + 0.03 * (mark.nth > 1) + 0.08 * mark.text.isspace() for mark in marks
+        )
         return round(fmean(map(merit, texts)) - awkward - 0.05 * cut.number, 2), sum(trusted)
 
 
@@ -79,9 +95,13 @@ def _marks(
     marks = (
         Mark(text, nth)
         for text in texts
-        for nth in dict.fromkeys([margin.count(text) if side else values[margins.index(margin)].count(text) + 1, LAST])
+        for nth in dict.fromkeys(
+            [margin.count(text) if side else values[margins.index(margin)].count(text) + 1, LAST]
+        )
     )
-    return [mark for mark in marks if [leaves(mark, whole) for whole in wholes] == [it.strip() for it in wanted]]
+    return [
+        mark for mark in marks if [leaves(mark, whole) for whole in wholes] == [it.strip() for it in wanted]
+    ]
 
 
 def _raw_offset(text: str, squeezed: int) -> int:
@@ -132,7 +152,9 @@ class _Span:
 
     def stop(self) -> Node | None:
         """The element before which it ends."""
-        ends_item = self.starts[self.last + 1] == self.occurrence.offset_in(self.holder) + len(self.occurrence.squeezed)
+        ends_item = self.starts[self.last + 1] == self.occurrence.offset_in(self.holder) + len(
+            self.occurrence.squeezed
+        )
         for item in self.holder.content[self.last + 1 :]:
             if isinstance(item, str):
                 ends_item = False
@@ -158,7 +180,9 @@ def _bounds(spans: list[_Span], markers: list[Node | None]) -> Iterator[tuple[tu
     stops = [stop for span in spans if (stop := span.stop())]
     for more in ([marker for marker in markers if marker], []):
         for exactly in (False, True):
-            steps = tuple(dict.fromkeys(_like(it, exactly or it.name not in BLOCK_ELEMENTS) for it in stops + more))
+            steps = tuple(
+                dict.fromkeys(_like(it, exactly or it.name not in BLOCK_ELEMENTS) for it in stops + more)
+            )
             if not any(span.passed(steps, marker) for span, marker in zip(spans, markers, strict=True)):
                 yield steps, 1
     steps = tuple(dict.fromkeys(_like(stop, True) for stop in stops))
@@ -167,20 +191,26 @@ def _bounds(spans: list[_Span], markers: list[Node | None]) -> Iterator[tuple[tu
     yield (), 1
 
 
-def _reading(occurrences: Sequence[Occurrence], nodes: Sequence[Node], cut: Cut, skipped: Sequence[int]) -> Reading | None:
+def _reading(
+    occurrences: Sequence[Occurrence], nodes: Sequence[Node], cut: Cut, skipped: Sequence[int]
+) -> Reading | None:
     texts, margins = [], []
     for occurrence, node, offset in zip(occurrences, nodes, skipped, strict=True):
         stretch = cut.stretch(occurrence.page, node)
         start = _raw_offset(stretch, offset)
         start += stretch[start : start + 1] == " "
         end = start + _raw_offset(stretch[start:], len(occurrence.squeezed))
+        # Invisible characters at either end are not worth a mark.
+        start, end = start if squeeze(stretch[:start]) else 0, end if squeeze(stretch[end:]) else len(stretch)
         texts.append(stretch[start:end])
         margins.append((stretch[:start], stretch[end:]))
     spots = [Spot(occurrence.page, node) for occurrence, node in zip(occurrences, nodes, strict=True)]
     reading = Reading(spots, cut, texts, margins)
     reading = replace(reading, cut=reading.tuned([]))
     values = (squeeze(reading.cut.value(*spot) or "") for spot in spots)
-    return reading if all(value == it.squeezed for value, it in zip(values, occurrences, strict=True)) else None
+    return (
+        reading if all(value == it.squeezed for value, it in zip(values, occurrences, strict=True)) else None
+    )
 
 
 def _read(occurrences: Sequence[Occurrence], holders: Sequence[Node]) -> Reading | None:
@@ -206,7 +236,11 @@ def _read(occurrences: Sequence[Occurrence], holders: Sequence[Node]) -> Reading
 
 def _is_dressing(page: Page, node: Node) -> bool:
     """Whether an element only styles or links its text."""
-    return page.is_html and node.name not in BLOCK_ELEMENTS and not (classes(node) or "itemprop" in node.attributes)
+    return (
+        page.is_html
+        and node.name not in BLOCK_ELEMENTS
+        and not (classes(node) or "itemprop" in node.attributes)
+    )
 
 
 def readings(occurrences: Sequence[Occurrence]) -> list[Reading]:

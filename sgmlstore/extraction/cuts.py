@@ -64,7 +64,8 @@ class Cut:
         stops = (
             place
             for place in range(start, len(content))
-            if not isinstance(item := content[place], str) and any(it.matches(page, item) for it in self.until)
+            if not isinstance(item := content[place], str)
+            and any(it.matches(page, item) for it in self.until)
         )
         chosen = list(stops)[-1:] if self.until_nth == LAST else islice(stops, self.until_nth - 1, None)
         return spaced_text(content[start : next(iter(chosen), None)], holder).strip()

@@ -27,15 +27,15 @@ def _paths_by_document(tables: Tables) -> Select[Any]:
     return select(tag.document, tag.path).where(tag.name == bindparam("name")).distinct()
 
 
+def _may_match(step: Step, path: PathNode) -> bool:
+    needed = {it.key or "class" for it in step.conditions if it.kind in ("attribute", "class")}
+    return step.allows(path.name) and needed <= {attribute.name for attribute in path.attributes}
+
+
 def _fits(selector: Selector, path: PathNode) -> bool:
-    trail = selector.trace(path)
-    if not trail:
-        return False
-    for step, node in trail:
-        wanted = {it.key if it.kind == "attribute" else "class" for it in step.conditions if it.kind in ("attribute", "class")}
-        if not wanted <= {attribute.name for attribute in node.attributes}:
-            return False
-    return all(any(step.allows(above.name) for above in path.upwards()) for step in selector.within)
+    return selector.climb(path, _may_match) is not None and all(
+        any(_may_match(step, above) for above in path.upwards()) for step in selector.within
+    )
 
 
 def _holding(session: Session, selectors: Iterable[Selector]) -> set[int]:
@@ -61,7 +61,11 @@ def _holding(session: Session, selectors: Iterable[Selector]) -> set[int]:
 
 def possible_documents(session: Session, rule: Rule) -> list[DocumentInfo]:
     """All but those that the structure table rules out, in load order."""
-    by_field = {it.name: _holding(session, (route.selector for route in it.routes)) for it in rule.columns if not rule.records or it.role == "required"}
+    by_field = {
+        it.name: _holding(session, (route.selector for route in it.routes))
+        for it in rule.columns
+        if not rule.records or it.role == "required"
+    }
     if rule.records:
         possible = _holding(session, [rule.records]).intersection(*by_field.values())
     else:
@@ -93,4 +97,8 @@ def like_pages(session: Session, spots: Sequence[Spot], known: Iterable[str]) ->
             room -= document.elements
     model = _parts(page) if chosen else set()
     pages = [Page(*read) for read in read_trees(session, sorted(chosen))]
-    return [it for it in pages if len(model & (parts := _parts(it))) >= _LEAST_LIKENESS * min(len(model), len(parts))]
+    return [
+        it
+        for it in pages
+        if len(model & (parts := _parts(it))) >= _LEAST_LIKENESS * min(len(model), len(parts))
+    ]

@@ -39,18 +39,24 @@ def check_name(name: object, of: str) -> str:
 
 def read_examples(session: Session, document: DocumentInfo, given: Examples) -> list[Example]:
     """A record that came from extraction knows its own document and elements."""
-    records = [given] if isinstance(given, Mapping) else list(given) if isinstance(given, Iterable) else [given]
+    records = (
+        [given] if isinstance(given, Mapping) else list(given) if isinstance(given, Iterable) else [given]
+    )
     examples = []
     for record in records:
         if not isinstance(record, Mapping):
             raise ExtractionError(f"an example is a mapping of field to value, not {str(record)[:60]!r}")
         if len(records) > MOST_EXAMPLES or len(record) > MOST_FIELDS:
-            raise ExtractionError(f"a rule takes up to {MOST_EXAMPLES} examples of up to {MOST_FIELDS} fields")
+            raise ExtractionError(
+                f"a rule takes up to {MOST_EXAMPLES} examples of up to {MOST_FIELDS} fields"
+            )
         home = document
         if isinstance(record, Record) and (elements := {k: v for k, v in record.elements.items() if v}):
             home = document_around(session, next(iter(elements.values())).id)
             record = {**record, **{k: Pick(v, text=record[k]) for k, v in elements.items() if record[k]}}
-        values = tuple(_given(session, home, check_name(field, "field"), value) for field, value in record.items())
+        values = tuple(
+            _given(session, home, check_name(field, "field"), value) for field, value in record.items()
+        )
         if not any(value.text for value in values):
             raise ExtractionError("an example needs a value for at least one field")
         examples.append(Example(home.name, values))
@@ -65,7 +71,9 @@ def _given(session: Session, document: DocumentInfo, field: str, value: object) 
     elif value is None or isinstance(value, str):
         given = Given(field, value if squeeze(value or "") else None)
     else:
-        raise ExtractionError(f"field {field!r}: give a text, an Element, an element id or a Pick, not {value!r}")
+        raise ExtractionError(
+            f"field {field!r}: give a text, an Element, an element id or a Pick, not {value!r}"
+        )
     if len(given.text or "") > LONGEST_VALUE:
         raise ExtractionError(f"field {field!r}: an example's value has at most {LONGEST_VALUE:,} characters")
     return given

@@ -15,7 +15,7 @@ from operator import or_
 from sgmlstore.extraction.clues import PLACES, WORDINGS, Clue, Clues
 from sgmlstore.extraction.cut_learning import Reading
 from sgmlstore.extraction.layout import Layout
-from sgmlstore.extraction.page import CELLS, Grade, Page, classes
+from sgmlstore.extraction.page import CELLS, Grade, Page, Spot, classes
 from sgmlstore.extraction.rule import OWN_SIDES, Route, Side
 from sgmlstore.storage.tree import Node
 
@@ -25,7 +25,7 @@ _COMPARED = 4  # candidates whose text is looked at
 _LIKENESS = 4.0
 _WEIGHTS = {
     "label": 4.0, "begins": 4.0, "column": 3.0, "class": 2.5, "attribute": 2.5, "under": 1.0, "name": 1.0,
-    "plain": 1.0, "nth": 0.8, "after": 0.5, "has": 0.5, "last": 0.3,
+    "plain": 1.0, "bold": 0.5, "nth": 0.8, "after": 0.5, "has": 0.5, "last": 0.3,
 }  # fmt: skip
 
 
@@ -59,8 +59,8 @@ class _Decoys:
     kinds: set[tuple[str, ...]] = field(default_factory=set)
 
 
-def _kind(node: Node) -> tuple[str, ...]:
-    return *classes(node), "in", *classes(node.parent or node)
+def _kind(page: Page, node: Node) -> tuple[str, ...]:
+    return *classes(node), page.column(node) if node.name in CELLS else "", *classes(node.parent or node)
 
 
 class FieldLearner:
@@ -73,8 +73,9 @@ class FieldLearner:
         layouts: Sequence[Layout],
         known: Mapping[Node, Node | None],
         values: Sequence[str],
+        is_key: bool = False,
     ) -> None:
-        self._reading, self._bearing = reading, bearing
+        self._reading, self._bearing, self._is_key = reading, bearing, is_key
         self._clues = clues = Clues(reading.spots, values, bearing.tops, bearing.since)
         self._value = cache(reading.cut.value)
         self._weight = cache(self._find_weight)
@@ -86,15 +87,29 @@ class FieldLearner:
         traits = Counter((clue.level, clue.anywhere) for clue in credible if clue.is_trait)
         self._weights = [_weight(clue, traits[clue.level, clue.anywhere]) for clue in clues.all]
         self._firm = clues.mask(filter(_is_firm, credible))
-        self._solid = clues.mask(it for it in credible if it.grade or it.kind not in (*PLACES, *WORDINGS, "has"))
-        self._slot = clues.mask(it for it in credible if it.level < 3 and (it.grade or it.kind in ("name", "nth")))
+        self._traits = clues.mask(it for it in credible if it.is_trait and _is_firm(it))
+        self._own_traits = clues.mask(it for it in credible if it.is_trait and not it.level)
+        self._labels = clues.mask(it for it in credible if it.grade and _is_firm(it))
+        self._solid = clues.mask(
+            it for it in credible if it.grade or it.kind not in (*PLACES, *WORDINGS, "has")
+        )
+        self._slot = clues.mask(
+            it
+            for it in credible
+            if it.level < 3
+            and not it.anywhere
+            and it.kind != "column"
+            and (it.grade or it.kind in ("name", "nth"))
+        )
 
     def _sample(self, layouts: Sequence[Layout], known: Mapping[Node, Node | None]) -> list[_Scope]:
         bearing, scopes = self._bearing, []
         most = 20 if bearing.side not in OWN_SIDES else 200 if bearing.tops else 5000
         for layout in layouts:
             page = layout.page
-            claims = layout.claims(page.named(self._clues.levels[0].step.names), bearing.side, bearing.reach, most)
+            claims = layout.claims(
+                page.named(self._clues.levels[0].step.names), bearing.side, bearing.reach, most
+            )
             stride = 1 + len(layout.records) * len(layouts) // _MOST_RECORDS
             for place, record in enumerate(layout.records):
                 if place % stride == 0 or record in known:
@@ -140,10 +155,16 @@ class FieldLearner:
                 return clue.level < reach - 1 and clue.kind == "nth"
             if clue.kind == "label":
                 return clue.grade == Grade.MARKED and clue.level + clue.up < reach - 1
-            return clue.kind in ("name", "class", "plain") or (clue.kind == "attribute" and not clue.is_id)
+            return clue.kind in ("name", "class", "plain", "bold") or (
+                clue.kind == "attribute" and not clue.is_id
+            )
 
         general = [clue for clue in clues if is_general(clue)]
-        near = [it for it in clues if is_general(it) or (it.level < reach and it.kind in ("after", "label", "begins"))]
+        near = [
+            it
+            for it in clues
+            if is_general(it) or (it.level < reach and it.kind in ("after", "label", "begins"))
+        ]
         for option in (general, near):
             mask = self._clues.mask(option)
             if all(self._selected(it, mask)[:1] == [it.chosen] for it in self._scopes if it.chosen):
@@ -173,24 +194,36 @@ class FieldLearner:
                 best, merit = node, total
         return best
 
-    def _label_sample(self, is_key: bool) -> None:
+    def _label_sample(self) -> None:
         for scope in self._scopes:
             if not scope.is_known:
                 scope.chosen = self._choose(scope)
         decoys = _Decoys()
         for scope in self._scopes:
             won = self._bits(scope)
-            if scope.is_known or (won & self._firm == self._firm and self._weight(won) > 0.75 * self._weight(-1)):
-                lost = {node: bits & self._used for node, bits in scope.signatures.items() if bits & self._used != won}
+            if scope.is_known or (
+                won & self._firm == self._firm and self._weight(won) > 0.75 * self._weight(-1)
+            ):
+                lost = {
+                    node: bits & self._used
+                    for node, bits in scope.signatures.items()
+                    if bits & self._used != won
+                }
                 decoys.signatures |= {bits for bits in lost.values() if bits & won != won or not won}
                 decoys.solid |= {bits & self._solid for bits in lost.values() if won & self._solid & ~bits}
-                decoys.kinds |= set(map(_kind, lost))
+                decoys.kinds |= {_kind(scope.page, node) for node in lost}
         exact = {it.record.parent for it in self._scopes if self._selected(it, self._solid)}
         for scope in self._scopes:
             if scope.chosen and not scope.is_known:
                 value = self._value(scope.page, scope.chosen)
-                stray = is_key and scope.record.parent not in exact and self._firm & ~self._bits(scope)
-                if not value or stray or not self._is_plausible(scope.chosen, self._bits(scope), value, decoys):
+                stray = (
+                    self._is_key and scope.record.parent not in exact and self._traits & ~self._bits(scope)
+                )
+                if (
+                    not value
+                    or stray
+                    or not self._is_plausible(scope.page, scope.chosen, self._bits(scope), value, decoys)
+                ):
                     scope.chosen = None
 
     def _label_headings(self) -> None:
@@ -203,28 +236,32 @@ class FieldLearner:
     def _bits(self, scope: _Scope) -> int:
         return scope.signatures[scope.chosen] & self._used if scope.chosen else 0
 
-    def _is_plausible(self, node: Node, bits: int, value: str, decoys: _Decoys) -> bool:
-        if bits == self._used:
+    def _is_plausible(self, page: Page, node: Node, bits: int, value: str, decoys: _Decoys) -> bool:
+        if bits == self._used or (self._labels and not self._solid & ~bits):
             return True
         if any(not bits & ~decoy for decoy in decoys.signatures):
             return False
         is_alike = self._reading.likeness(value) > 0.6
-        if self._firm & ~bits and _kind(node) not in decoys.kinds and not self._slot & ~bits:
-            # In the value's very place, with a class that is never seen beside it.
-            return is_alike or node.name in CELLS
+        is_new = _kind(page, node) not in decoys.kinds
+        if self._firm & ~bits and is_new and not self._slot & ~bits and not self._is_key:
+            # In the value's very place, with a class or in a column that is never seen beside it.
+            if is_alike or node.name in CELLS:
+                return True
         if any(not bits & self._solid & ~decoy for decoy in decoys.solid):
             return False
         share = self._weight(bits) / self._weight(-1)
         if bits & self._firm == self._firm:
             return bool(self._firm) or share > 0.4
-        return share > 0.3 and is_alike
+        is_named = not page.is_html or (self._own_traits and not self._own_traits & ~bits)
+        return share > 0.3 and bool(is_alike or is_named)
 
-    def routes(self, is_key: bool = False) -> list[Route]:
-        self._label_sample(is_key)
+    def routes(self) -> list[Route]:
+        self._label_sample()
         if self._bearing.side not in OWN_SIDES:
             self._label_headings()
-        stretches = [self._reading.cut.stretch(it.page, it.chosen) for it in self._scopes[:40] if it.chosen]
-        cut = self._reading.tuned(stretches)
+        chosen = [Spot(scope.page, scope.chosen) for scope in self._scopes if scope.chosen][:40]
+        reading = self._reading.without_trailers(chosen)
+        cut = reading.tuned([reading.cut.stretch(*spot) for spot in chosen])
         pending, masks = list(self._scopes), []
         while len(masks) < _MOST_ROUTES and (mask := self._cover(pending)):
             masks.append(self._pruned(mask, pending))
@@ -248,7 +285,9 @@ class FieldLearner:
             if wider == mask:
                 continue
             right, wrong = balance(wider)
-            if (mask and wrong <= least and self._weight(wider) > 0.3 * self._weight(-1)) or (not mask and (bits in examples or right > 2 * wrong)):
+            if (mask and wrong <= least and self._weight(wider) > 0.3 * self._weight(-1)) or (
+                not mask and (bits in examples or right > 2 * wrong)
+            ):
                 mask, least = wider, wrong
         return mask
 
@@ -266,7 +305,15 @@ class FieldLearner:
         # A label that changes nothing yet still guards against a row that other pages will have.
         named = any(it.is_trait and not it.level for it in clues)
         guards = [it for it in clues if it.grade and not it.anywhere and not it.up and not named][:1]
-        for clue in sorted(clues, key=lambda it: (_is_firm(it), it.kind == "name", it.kind == "nth", self._weights[self._clues.all.index(it)])):
+        for clue in sorted(
+            clues,
+            key=lambda it: (
+                _is_firm(it),
+                it.kind == "name",
+                it.kind == "nth",
+                self._weights[self._clues.all.index(it)],
+            ),
+        ):
             stays = clue.level <= context and not clue.anywhere and (clue.kind == "name" or clue.is_trait)
             if stays or clue in around or clue in guards:
                 continue

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
-from sgmlstore.extraction.page import HEADINGS, Page, by_id, contains, siblings, upwards
+from sgmlstore.extraction.page import HEADINGS, Page, above, by_id, contains, siblings, upwards
 from sgmlstore.extraction.rule import Side
 from sgmlstore.storage.tree import Node
 
@@ -60,7 +60,7 @@ class Layout:
     def _nearest(self, nodes: Iterable[Node], before: bool, reach: int, most: int) -> dict[Node, list[Claim]]:
         by_scope: dict[Node | None, list[Node]] = defaultdict(list)
         for node in nodes:
-            by_scope[next(islice(upwards(node), reach, None), None)].append(node)
+            by_scope[above(node, reach)].append(node)
 
         def nearest(record: Node) -> Iterator[Claim]:
             for scope in upwards(record.parent):

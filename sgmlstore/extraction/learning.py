@@ -44,7 +44,13 @@ def learn_rule(
 def _rules(lesson: Lesson) -> Iterator[Rule]:
     readings = {name: ways[0] for name, ways in lesson.readings.items()}
     nodes = {
-        name: dict(zip((at for at, it in enumerate(lesson.placed) if name in it), (it.node for it in reading.spots), strict=True))
+        name: dict(
+            zip(
+                (at for at, it in enumerate(lesson.placed) if name in it),
+                (it.node for it in reading.spots),
+                strict=True,
+            )
+        )
         for name, reading in readings.items()
     }
     repeated = repetitions(readings, nodes, len(lesson.examples), lesson.pages, lesson.values)
@@ -80,15 +86,23 @@ def _is_plainly_a_list(rule: Rule, lesson: Lesson) -> bool:
     if not all(column.routes for column in rule.columns) or (shared and (len(own) < 2 or not titled)):
         return False
     usual = {it.name for it in rule.columns if it.name in own and it.role != "optional"}
-    counts = [sum(len(own & it.values.keys()) > len(own) / 2 for it in match(rule, page)) for page in lesson.pages]
-    return counts[0] > 1 and 2 * len(usual) >= len(own) and 2 * sum(it > 1 for it in counts) >= sum(it > 0 for it in counts)
+    counts = [
+        sum(len(own & it.values.keys()) > len(own) / 2 for it in match(rule, page)) for page in lesson.pages
+    ]
+    return (
+        counts[0] > 1
+        and 2 * len(usual) >= len(own)
+        and 2 * sum(it > 1 for it in counts) >= sum(it > 0 for it in counts)
+    )
 
 
 def _failure(rule: Rule, lesson: Lesson) -> str:
     for number, example in enumerate(lesson.examples, 1):
         if not all(column.routes for column in rule.columns) or not lesson.giving(rule, example):
             return f"the values of example {number} do not make one record in the way that the others do"
-    wanted = {spot for example in lesson.examples for spot in lesson.giving(rule, example)} if lesson.wrong else ()
+    wanted = (
+        {spot for example in lesson.examples for spot in lesson.giving(rule, example)} if lesson.wrong else ()
+    )
     for number, example in enumerate(lesson.wrong, 1):
         if found := lesson.giving(rule, example):
             why = "is also an example" if found[0] in wanted else "cannot be told from the examples"

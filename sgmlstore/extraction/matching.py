@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sgmlstore.extraction.layout import Layout
-from sgmlstore.extraction.page import Page
+from sgmlstore.extraction.page import Page, above, upwards
 from sgmlstore.extraction.rule import OWN_SIDES, Field, Route, Rule
 from sgmlstore.storage.tree import Node
 
@@ -83,7 +83,21 @@ def _listed(rule: Rule, matches: list[Match]) -> list[Match]:
         if required <= each.values.keys()
         and (keys <= each.values.keys() or set() < usual - keys <= each.values.keys())
     ]
-    if rule.records and rule.records.steps[0].conditions:
+    for column in rule.columns:
+        if column.role == "divider":
+            headings = {each.values[column.name].holder for each in matches if column.name in each.values}
+            if scopes := {above(heading, column.routes[0].reach) for heading in headings}:
+                matches = [
+                    it
+                    for it in matches
+                    if column.name in it.values or not scopes.isdisjoint(upwards(it.record))
+                ]
+    if rule.outermost:
+        parents = {each.record.parent for each in matches}
+        nested = {it for it in parents if it and not parents.isdisjoint(upwards(it.parent))}
+        matches = [each for each in matches if each.record.parent not in nested]
+    marks = [rule.records, *(it.routes[0].selector for it in rule.columns if it.role == "key")]
+    if any(it.kind == "class" for each in marks if each for step in each.steps[:2] for it in step.conditions):
         return matches
     # Bare rows and items are everywhere: a list of them counts if one at least is mostly filled in.
     lists = {each.record.parent for each in matches if 2 * len(usual & each.values.keys()) > len(usual)}

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 from heapq import nlargest
+from itertools import takewhile
 
 from sgmlstore.errors import ExtractionError
-from sgmlstore.extraction.page import TITLES, Page, Spot, upwards
+from sgmlstore.extraction.page import TITLES, Page, Spot, is_in_sentence, upwards
 from sgmlstore.extraction.rule import Given
 from sgmlstore.extraction.spelling import fold, squeeze
 from sgmlstore.storage.tree import Node
-from sgmlstore.text.runs import BLOCK_ELEMENTS
 from sgmlstore.text.words import is_unspaced
 
 # What speaks against an occurrence, on the scale of steps through the tree.
-_RUN, _PART, _WITHIN_WORD, _IN_SENTENCE, _UNSEEN, _TITLE = 1.5, 4.0, 12.0, 1.0, 5.0, -1.0
+_RUN, _PART, _WITHIN_WORD, _IN_SENTENCE, _UNSEEN, _TITLE = 1.5, 4.0, 15.0, 2.5, 5.0, -1.0
 _LONGEST_SHOWN = 80
 
 
@@ -68,7 +68,11 @@ class Occurrence:
     def overlaps(self, other: Occurrence) -> bool:
         if (self.finder, self.attribute) != (other.finder, other.attribute):
             return False
-        return self.start < other.end and other.start < self.end and (not self.attribute or self.node is other.node)
+        return (
+            self.start < other.end
+            and other.start < self.end
+            and (not self.attribute or self.node is other.node)
+        )
 
 
 class Finder:
@@ -93,12 +97,11 @@ class Finder:
                 self._by_offset[node.id - page.root.id] = node
             elif not isinstance(item, str):
                 stack.append((item, iter(item.content), len(self._starts)))
-            elif (folded := fold(item).rstrip()) or item.startswith(" "):
-                if folded:
-                    self._starts.append(length + len(folded) - len(folded.lstrip()))
-                    self._rows.append((item, node))
-                    parts.append(folded)
-                    length += len(folded)
+            elif folded := fold(item).rstrip():
+                self._starts.append(length + len(folded) - len(folded.lstrip()))
+                self._rows.append((item, node))
+                parts.append(folded)
+                length += len(folded)
         self.text = "".join(parts)
 
     def find(self, given: Given) -> list[Occurrence]:
@@ -114,7 +117,9 @@ class Finder:
             found += self._in_attributes(pattern, given.attribute, in_part=not found)
             if found:
                 least = min(each.doubt for each in found)
-                return sorted((it for it in found if it.doubt < least + _WITHIN_WORD - _PART), key=lambda it: it.node.id)
+                return sorted(
+                    (it for it in found if it.doubt < least + _WITHIN_WORD - _PART), key=lambda it: it.node.id
+                )
         raise ExtractionError(self._missing(given))
 
     def _in_element(self, pattern: re.Pattern[str], node: Node, attribute: str) -> list[Occurrence]:
@@ -129,25 +134,32 @@ class Finder:
         return [self._occurrence(*found.span()) for found in pattern.finditer(self.text, start, end)]
 
     def _occurrence(self, start: int, end: int) -> Occurrence:
-        first, last = bisect_right(self._starts, start) - 1, bisect_right(self._starts, end - 1) - 1
-        node = next(above for above in upwards(self._rows[first][1]) if self.extents[above][1] >= end)
-        outer = node
-        while outer.parent and self.extents[outer.parent] == self.extents[node]:
-            outer = outer.parent
+        first = bisect_right(self._starts, start) - 1
+        node = next(each for each in upwards(self._rows[first][1]) if self.extents[each][1] >= end)
+        *_, outer = takewhile(lambda each: self.extents[each] == self.extents[node], upwards(node))
         if self.extents[node] == (start, end):
-            inline = self.page.is_html and outer.name not in BLOCK_ELEMENTS
-            around = outer.parent.content if inline and outer.parent else ()
-            doubt = _IN_SENTENCE * any(isinstance(item, str) and len(item) > 20 for item in around)
+            doubt = _IN_SENTENCE * (self.page.is_html and is_in_sentence(outer))
         else:
-            next_row = self._starts[last + 1] if last + 1 < len(self._starts) else len(self.text)
-            opens, closes = self._starts[first] == start, next_row - end <= 1 and not self.text[end:next_row].strip()
-            splits = (not opens and _joined(self.text, start)) or (not closes and _joined(self.text, end))
-            doubt = _RUN if opens and closes else _WITHIN_WORD if splits else _PART
+            doubt = self._doubt_of_part(start, end, node)
         if self.page.is_html and outer.name in ("title", "head", "option", "noscript"):
             doubt += _UNSEEN
         elif outer.name in TITLES or node.name in TITLES or (outer.parent and outer.parent.name in TITLES):
             doubt += _TITLE
         return Occurrence(self, node, start, end, doubt)
+
+    def _doubt_of_part(self, start: int, end: int, node: Node) -> float:
+        row_start = self._starts[bisect_right(self._starts, start) - 1]
+        next_row = bisect_right(self._starts, end - 1)
+        row_end = self._starts[next_row] if next_row < len(self._starts) else len(self.text)
+        before = self.text[max(row_start, start - 30) : start]
+        after = self.text[end : min(row_end, end + 30)].rstrip()
+        if not before and not after:
+            return _RUN
+        if (before and _joined(self.text, start)) or (after and _joined(self.text, end)):
+            return _WITHIN_WORD
+        # Between words, with no sign to cut at, a value is most likely just mentioned.
+        bare = before.rstrip()[-1:].isalpha() + after.lstrip()[:1].isalpha()
+        return _PART + bare * (_IN_SENTENCE if self.extents[node][1] - self.extents[node][0] > 50 else 0.5)
 
     @cached_property
     def _attributes(self) -> list[tuple[Node, str, str]]:
@@ -171,7 +183,9 @@ class Finder:
     def _missing(self, given: Given) -> str:
         wanted = (given.text or "")[: 2 * _LONGEST_SHOWN].casefold()
         pairs = {wanted[place : place + 2] for place in range(len(wanted))}
-        short = (node.text for node, (start, end) in self.extents.items() if 0 < end - start < 4 * len(wanted))
+        short = (
+            node.text for node, (start, end) in self.extents.items() if 0 < end - start < 4 * len(wanted)
+        )
         texts = dict.fromkeys([*short, *(text.strip()[:1000] for text, _ in self._rows)])
 
         def shared_pairs(text: str) -> float:
@@ -181,7 +195,9 @@ class Finder:
         likely = nlargest(30, texts, key=shared_pairs)
         nearest = max(likely, key=lambda it: SequenceMatcher(None, wanted, it.casefold()).ratio(), default="")
         advice = f"; the nearest text is {_shown(nearest)}" if nearest else "; it has no text at all"
-        return f"field {given.field!r}: {_shown(given.text or '')} is not in {self.page.document.name}{advice}"
+        return (
+            f"field {given.field!r}: {_shown(given.text or '')} is not in {self.page.document.name}{advice}"
+        )
 
 
 def _joined(text: str, place: int) -> bool:

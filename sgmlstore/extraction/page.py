@@ -12,9 +12,10 @@ from itertools import islice, takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
-from sgmlstore.extraction.spelling import LONGEST_LABEL, has_words, label_key, label_text
+from sgmlstore.extraction.spelling import LONGEST_LABEL, has_words, is_prose, label_key, label_text
 from sgmlstore.storage.documents import DocumentInfo
 from sgmlstore.storage.tree import Node
+from sgmlstore.text.runs import BLOCK_ELEMENTS
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 TITLES = frozenset({*HEADINGS, "title", "caption", "legend", "summary", "head", "heading"})
@@ -25,19 +26,25 @@ by_id = attrgetter("id")
 
 # Classes that say where an element stands or how it is lit, and nothing of what it is.
 _STATE = re.compile(
-    r"(?:^|[-_])(?:odd|even|alt|alternate|first|last|active|selected|current|highlight|highlighted)(?:$|[-_\dA-Z])"
-    r"|[a-z](?:Odd|Even|Alt|First|Last)|^(?:odd|even|alt|first|last)row|^row-?(?:\d+|[cC]olor\d*)$"
+    r"(?:(?:.*[-_])?(?:row|item|tr|li|is|child|post)[-_]?)?"
+    r"(?:odd|even|alt|alternate|first|last|active|selected|current|highlight(?:ed)?)"
+    r"(?:[-_]?(?:row|item|child|color|\d))*|row[-_]?(?:\d+|color\d*)|.*[-_](?:odd|even)",
+    re.IGNORECASE,
 )
 _COLON = re.compile("[:：]")
 _LABELLING = frozenset({"th", "dt", "b", "strong", "label", "term", *TITLES})
 _LABELLING_CLASS = re.compile("label|key|caption", re.IGNORECASE)
 _ROWS = frozenset({"table", "thead", "tbody", "ul", "ol", "dl"})
 _FARTHEST_LABEL = 12
+_MOST_DEFINITIONS = 50
+_WRAPPING = 40  # ids
+_DEEPEST_OUTLINE = 12
+_LONGEST_SENTENCE = 40  # items of content
 
 
 @lru_cache(maxsize=1 << 12)
 def _classes(attribute: str) -> tuple[str, ...]:
-    return tuple(name for name in attribute.split() if not _STATE.search(name))
+    return tuple(name for name in attribute.split() if not _STATE.fullmatch(name))
 
 
 def classes(node: Node) -> tuple[str, ...]:
@@ -51,12 +58,16 @@ def upwards(node: Node | None) -> Iterator[Node]:
         node = node.parent
 
 
+def above(node: Node, levels: int) -> Node | None:
+    return next(islice(upwards(node), levels, None), None)
+
+
 def contains(outer: Node, inner: Node) -> bool:
     return outer.id <= inner.id <= outer.last_id
 
 
 def common_ancestor(one: Node, other: Node) -> Node:
-    return next(above for above in upwards(one) if contains(above, other))
+    return next(each for each in upwards(one) if contains(each, other))
 
 
 def siblings(node: Node, step: int) -> Iterator[Node]:
@@ -75,6 +86,22 @@ def pieces(item: Node | str, holder: Node, backwards: bool = False) -> Iterator[
             yield item, holder
         else:
             stack += [(inner, item) for inner in (item.content if backwards else reversed(item.content))]
+
+
+def is_bold(node: Node) -> bool:
+    """Whether an element has text, and all of it is set off as headers are."""
+    outside = node.parent
+    holders = (takewhile(lambda it: it is not outside, upwards(holder)) for _, holder in pieces(node, node))
+    return all(any(it.name in ("b", "strong", "th") for it in around) for around in holders) and bool(
+        node.text
+    )
+
+
+def is_in_sentence(node: Node) -> bool:
+    around = (
+        node.parent.content[:_LONGEST_SENTENCE] if node.parent and node.name not in BLOCK_ELEMENTS else ()
+    )
+    return any(isinstance(item, str) and is_prose(item) for item in around)
 
 
 def spaced_text(items: Iterable[Node | str], holder: Node) -> str:
@@ -98,7 +125,16 @@ class Label(NamedTuple):
 
 def _is_marked(holder: Node, top: Node) -> bool:
     around = takewhile(lambda node: node is not top, upwards(holder))
-    return any(it.name in _LABELLING or _LABELLING_CLASS.search(it.attributes.get("class", "")) for it in around)
+    return any(
+        it.name in _LABELLING or _LABELLING_CLASS.search(it.attributes.get("class", "")) for it in around
+    )
+
+
+class _Heading(NamedTuple):
+    name: str
+    scope: Node
+    key: str
+    text: str
 
 
 def _is_one_phrase(node: Node) -> bool:
@@ -147,7 +183,9 @@ class Page:
         for up, beside in enumerate(islice(upwards(node), _FARTHEST_LABEL)):
             if (parent := beside.parent) is None:
                 break
-            place = self.place(beside)
+            # A term labels all of its definitions.
+            more = takewhile(lambda it: it.name == "dd", siblings(beside, -1)) if beside.name == "dd" else ()
+            place = self.place([beside, *islice(more, _MOST_DEFINITIONS)][-1])
             for item in reversed(parent.content[max(0, place - _FARTHEST_LABEL) : place]):
                 for text, holder in pieces(item, parent, backwards=True):
                     colon = colon or text.endswith((":", "："))
@@ -156,7 +194,10 @@ class Page:
                     grade = Grade.MARKED if colon else Grade.STRAY
                     if not isinstance(item, str) and _is_one_phrase(item):
                         text = item.text
-                        unlike = item.name in CELLS or (item.name, classes(item)) != (beside.name, classes(beside))
+                        unlike = item.name in CELLS or (item.name, classes(item)) != (
+                            beside.name,
+                            classes(beside),
+                        )
                         grade = Grade.MARKED if colon or _is_marked(holder, parent) else Grade(unlike)
                     return Label(label_text(text[-LONGEST_LABEL:]), grade, up)
         return Label("")
@@ -184,21 +225,28 @@ class Page:
         return label_text(cell.text) if cell is not node and (cell.name == "th" or in_head) else ""
 
     @cached_property
-    def _outlines(self) -> tuple[list[int], list[dict[str, str]]]:
-        starts, outlines = [0], [dict[str, str]()]
-        open_headings: list[tuple[str, str, str]] = []
-        for heading in self.named(HEADINGS):
-            text = label_text(heading.text)
-            open_headings = [each for each in open_headings if each[0] < heading.name]
-            open_headings.append((heading.name, label_key(text), text))
-            starts.append(heading.id)
-            outlines.append({key: text for _, key, text in open_headings})
+    def _outlines(self) -> tuple[list[int], list[list[_Heading]]]:
+        starts, outlines = [0], [list[_Heading]()]
+        for node in self.named(HEADINGS):
+            text = label_text(node.text)
+            # It heads the first element around it that is more than a wrapper.
+            most = node.last_id - node.id + _WRAPPING
+            wider = (
+                it for it in upwards(node) if it.last_id - it.id > most or len(it.text) > len(node.text) + 9
+            )  # noqa: B023
+            scope = next(wider, self.root)
+            before = [it for it in outlines[-1][-_DEEPEST_OUTLINE:] if it.scope.last_id > node.id]
+            kept = [it for it in before if it.name < node.name or not contains(scope, it.scope)]
+            starts.append(node.id)
+            outlines.append([*kept, _Heading(node.name, scope, label_key(text), text)])
         return starts, outlines
 
     def outline(self, node: Node) -> dict[str, str]:
         """The headings that an element stands under, outermost first, by their keys."""
         starts, outlines = self._outlines
-        return outlines[bisect_left(starts, node.id + (node.name not in HEADINGS)) - 1]
+        found = outlines[bisect_left(starts, node.id + 1) - 1]
+        found = found[:-1] if node.name in HEADINGS else found
+        return {it.key: it.text for it in found if contains(it.scope, node)}
 
 
 class Spot(NamedTuple):

@@ -12,7 +12,7 @@ from sgmlstore.extraction.field_learning import Bearing, FieldLearner
 from sgmlstore.extraction.layout import Layout
 from sgmlstore.extraction.lesson import USUAL, Lesson
 from sgmlstore.extraction.matching import follow
-from sgmlstore.extraction.page import Page
+from sgmlstore.extraction.page import Page, classes, is_in_sentence
 from sgmlstore.extraction.placement import misfits
 from sgmlstore.extraction.rule import Field, Route, Rule
 from sgmlstore.extraction.wrappers import wider_is_better
@@ -44,7 +44,11 @@ class PageLearner:
         like = {page for page, count in found.items() if 2 * count >= len(trials)}
         return Rule(
             tuple(
-                Field(name, it.routes, "usual" if len(like & it.values.keys()) >= USUAL * len(like) else "optional")
+                Field(
+                    name,
+                    it.routes,
+                    "usual" if len(like & it.values.keys()) >= USUAL * len(like) else "optional",
+                )
                 for name, it in trials.items()
             )
         )
@@ -82,8 +86,14 @@ class PageLearner:
         if not values:
             return _Trial(routes, values, -100)
         merit = 3 * len(values) / len(self._layouts) + 2 * fmean(map(ways[0].likeness, values.values()))
-        is_constant = len(values) > 2 and len(set(values.values())) == 1
-        merit -= 3 * is_constant + handicap + 0.2 * (len(routes) - 1)
+        selector = routes[0].selector
+        kinds = {it.kind for step in (*selector.steps[:3], *selector.within) for it in step.conditions}
+        if kinds.isdisjoint(("label", "begins")):
+            # Without a label, what never changes is the template's, and a link in a sentence is there by chance.
+            is_constant = len(values) > 2 and len(set(values.values())) == 1
+            is_mention = is_in_sentence(ways[0].spots[0].node) and not classes(ways[0].spots[0].node)
+            merit -= 2.5 * is_constant + 3 * is_mention
+        merit -= handicap + 0.2 * (len(routes) - 1)
         return _Trial(routes, values, merit)
 
     def _routes(self, name: str, reading: Reading) -> tuple[Route, ...]:

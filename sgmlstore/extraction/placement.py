@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
+from heapq import nsmallest
+from itertools import chain
 from math import log2
 from statistics import fmean
 
@@ -16,13 +19,14 @@ from sgmlstore.storage.tree import Node
 Choices = Mapping[str, list[Occurrence]]
 Placed = dict[str, Occurrence]
 
-_STARTS = 10
+_STARTS = (8, 3)
 _NEIGHBOURS = 6
 _OVERLAP, _REPEAT, _UNLIKE, _DOUBT = 30.0, 50.0, 3.0, 1.5
 
 
 class _Placer:
-    def __init__(self) -> None:
+    def __init__(self, examples: Sequence[Choices] = ()) -> None:
+        self._uses = Counter((field, found[0].squeezed) for it in examples for field, found in it.items())
         self._depth = cache(self._find_depth)
         self._keys = cache(self._find_keys)
         self.distance = cache(self._find_distance)
@@ -44,10 +48,13 @@ class _Placer:
     def cost(self, field: str, it: Occurrence, placed: Placed, models: Sequence[Placed]) -> float:
         others = [other for name, other in placed.items() if name != field]
         distances = [self.distance(it, other) for other in others] or [0]
-        clash = _OVERLAP * any(it.overlaps(other) for other in others)
+        taken = (other for model in models for name, other in model.items() if name != field)
+        clash = _OVERLAP * any(map(it.overlaps, chain(others, taken)))
         cost = _DOUBT * it.doubt + min(distances) + 0.5 * fmean(distances) + clash
         if peers := [model[field] for model in models if field in model]:
-            unlike = difference(self._keys(it), self._keys(peers[0])) + 3 * (it.attribute != peers[0].attribute)
+            unlike = difference(self._keys(it), self._keys(peers[0])) + 3 * (
+                it.attribute != peers[0].attribute
+            )
             cost += _UNLIKE * unlike
         return cost
 
@@ -64,18 +71,21 @@ class _Placer:
             for field, found in near.items():
                 placed[field] = min(found, key=lambda it: self.cost(field, it, placed, models))  # noqa: B023
         cost = sum(self.cost(field, it, placed, models) for field, it in placed.items())
-        repeats = any(all(field in model and it.overlaps(model[field]) for field, it in placed.items()) for model in models)
+        repeats = any(
+            all(field in model and it.overlaps(model[field]) for field, it in placed.items())
+            for model in models
+        )
         return cost + _REPEAT * repeats, placed
 
     def starts(self, choices: Choices, models: Sequence[Placed]) -> list[Placed]:
-        """The best occurrences of the rarest value that is the example's own."""
-
-        def rarity(field: str) -> tuple[bool, int]:
-            return any(model.get(field) in choices[field] for model in models), len(choices[field])
-
-        pivot = min(choices, key=rarity)
-        ranked = sorted(choices[pivot], key=lambda it: self.cost(pivot, it, {}, models))
-        return [{pivot: it} for it in ranked[:_STARTS]]
+        """The best occurrences of the rarest values that are the example's own."""
+        own = [field for field, found in choices.items() if self._uses[field, found[0].squeezed] == 1]
+        pivots = sorted(own or choices, key=lambda field: len(choices[field]))[:2]
+        return [
+            {pivot: it}
+            for pivot, most in zip(pivots, _STARTS, strict=False)
+            for it in nsmallest(most, choices[pivot], key=partial(self.cost, pivot, placed={}, models=models))
+        ]
 
     def best(self, choices: Choices, models: Sequence[Placed]) -> tuple[float, Placed]:
         settled = (self.settle(choices, start, models) for start in self.starts(choices, models))
@@ -100,7 +110,7 @@ def misfits(field: str, found: list[Occurrence], placed: Placed) -> dict[Occurre
 
 def place(examples: Sequence[Choices]) -> list[Placed]:
     """One occurrence for each value of each example."""
-    placer = _Placer()
+    placer = _Placer(examples)
     first, *others = examples
     outcomes = []
     for start in placer.starts(first, []):

@@ -38,6 +38,10 @@ def _member(hint: Any, plain: Any, place: str) -> Any:
         return tuple(_member(arguments[0], each, f"{place}[{index}]") for index, each in enumerate(plain))
     if type(plain) is str:
         plain.encode()  # a lone surrogate could be neither stored nor printed
-    if plain in arguments if origin is Literal else type(plain) is hint and (hint is not int or abs(plain) < 2**62):
+    if (
+        plain in arguments
+        if origin is Literal
+        else type(plain) is hint and (hint is not int or abs(plain) < 2**62)
+    ):
         return plain
     raise ValueError(f"{place} cannot be {str(plain)[:40]!r}")

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from sgmlstore.extraction.alignment import difference, keys_of, path_of
 from sgmlstore.extraction.clues import PLACES, Clue, Clues
-from sgmlstore.extraction.page import Page, Spot, classes
+from sgmlstore.extraction.page import Page, Spot, classes, is_bold
 from sgmlstore.extraction.selectors import Condition, Selector, Step
 from sgmlstore.storage.tree import Node
 
@@ -25,10 +25,17 @@ class RecordSelection:
     """
 
     def __init__(
-        self, examples: Sequence[Spot], candidates: Sequence[Spot], values: Sequence[str], group_height: int
+        self,
+        examples: Sequence[Spot],
+        candidates: Sequence[Spot],
+        values: Sequence[str],
+        group_height: int,
+        has_classes: bool,
     ) -> None:
         self._examples, self._candidates, self._values = list(examples), candidates, values
         self._group_height = group_height
+        # Records that their own classes identify seldom need the words above them as well.
+        self._wording_share = 0.95 if has_classes else _MOST_PAGES
         self._learn()
         if variants := self._variants():
             self._examples += variants
@@ -41,17 +48,27 @@ class RecordSelection:
     def _learn(self) -> None:
         self._clues = clues = Clues(self._examples, self._values)
         names = clues.levels[0].step.names
-        self._signatures = {it: clues.signature(*it) for it in (*self._examples, *self._candidates) if it.node.name in names}
+        self._signatures = {
+            it: clues.signature(*it) for it in (*self._examples, *self._candidates) if it.node.name in names
+        }
         self._chosen: list[Clue] = []
         self._unless: list[Selector] = []
         self._kept = list(self._signatures)
         height = self._climb()
         for clue in clues.all:
             if clue.anywhere and clue.level > height and self._is_general(clue):
-                self._try(clue, _MOST_PAGES, if_it_matters=any(it.anywhere for it in self._chosen))
+                is_worded = clue.kind == "begins"
+                if_it_matters = is_worded or any(it.anywhere for it in self._chosen)
+                self._try(clue, self._wording_share if is_worded else _MOST_PAGES, if_it_matters)
         for clue in clues.all:
             if clue.kind == "under" and self._is_general(clue):
-                self._try(clue, _MOST_PAGES, if_it_matters=True)
+                self._try(clue, self._wording_share, if_it_matters=True)
+            elif (
+                clue.kind == "label"
+                and clues.levels[clue.level].step.names == ("dd",)
+                and self._is_general(clue)
+            ):
+                self._try(clue, 0.3, if_it_matters=True)
 
     def _climb(self) -> int:
         """Take the path upwards until it says something of its own. Gives the level reached."""
@@ -77,12 +94,18 @@ class RecordSelection:
     def _is_general(self, clue: Clue) -> bool:
         """Whether a clue can be expected to hold of other records than the examples."""
         level = self._clues.levels[clue.level]
-        few = len({spot.page for spot in self._signatures}) < 3
+        few = len({spot.page for spot in self._signatures}) < 2
         if clue.condition is None:
             return not _NUMBERED.search(level.step.names[0])
         if clue.kind == "class":
             is_deep = _SECTION.search(clue.condition.value) or few
-            return not (is_deep and _NUMBERED.search(clue.condition.value)) or not clue.level
+            others = (
+                it.condition.value
+                for it in self._clues.all
+                if it.condition and it.kind == "class" and it.level == clue.level
+            )
+            is_spare = (is_deep and clue.level) or not all(map(_NUMBERED.search, others))
+            return not (is_spare and _NUMBERED.search(clue.condition.value))
         if clue.kind == "attribute" and not clue.is_id:
             return self._examples[0].page.is_html and not clue.condition.value.isdigit()
         if clue.kind != "under" and 0 < clue.level < self._group_height and clue.is_id:
@@ -92,7 +115,9 @@ class RecordSelection:
         if clue.is_id:
             return clue.level > self._group_height and not self._echoes(clue.condition.value, level.nodes[0])
         bit = self._clues.mask([clue])
-        return len({spot.node.parent for spot in self._kept if self._signatures[spot] & bit}) > 1 and bool(self._group_height)
+        return len({spot.node.parent for spot in self._kept if self._signatures[spot] & bit}) > 1 and bool(
+            self._group_height
+        )
 
     def _echoes(self, id: str, node: Node | None) -> bool:
         """Whether an id was made from its element's title, or is a serial number."""
@@ -107,7 +132,12 @@ class RecordSelection:
         own = {spot.page for spot in self._examples}
         if least_share and len(before - own) > 1 and (len(after) < least_share * len(before) or after <= own):
             return False
-        if least_share and len(before - own) == 1 and after <= own and clue.kind != "class":
+        if (
+            least_share
+            and len(before - own) == 1
+            and after <= own
+            and (clue.kind != "class" or least_share > 0.5)
+        ):
             return False
         if if_it_matters and len(kept) == len(self._kept):
             return False
@@ -119,14 +149,23 @@ class RecordSelection:
         """On like pages where nothing was found, lists whose path is nearly the examples'."""
         served = {spot.page for spot in self._kept}
         model = keys_of(path_of(self._examples[0].node))
-        firm = self._clues.mask(it for it in self._chosen if it.kind == "under" or (it.is_trait and not it.level))
+        firm = self._clues.mask(
+            it for it in self._chosen if it.kind == "under" or (it.is_trait and not it.level)
+        )
         best: dict[Page, tuple[float, Spot]] = {}
-        known = {keys_of(path_of(spot.node)) for spot in self._candidates if spot.page in served and spot.node.parent}
+        known = {
+            keys_of(path_of(spot.node))
+            for spot in self._candidates
+            if spot.page in served and spot.node.parent
+        }
         for spot, bits in self._signatures.items():
             if spot.page not in served and bits & firm == firm:
                 keys = keys_of(path_of(spot.node))
                 # A path that also occurs beside the real records is something else.
-                if keys not in known and (apart := difference(model, keys)) < best.get(spot.page, (_NEAR_PATH,))[0]:
+                if (
+                    keys not in known
+                    and (apart := difference(model, keys)) < best.get(spot.page, (_NEAR_PATH,))[0]
+                ):
                     best[spot.page] = apart, spot
         return list({keys_of(path_of(spot.node)): spot for _, spot in best.values()}.values())[:3]
 
@@ -162,7 +201,16 @@ class RecordSelection:
 
 
 _FREE = 1.0
-_KIND_COSTS = {"class": 0.0, "attribute": 0.1, "name": 0.1, "plain": 0.1, "under": 0.2, "begins": 0.3, "text": 0.9}
+_KIND_COSTS = {
+    "class": 0.0,
+    "attribute": 0.1,
+    "name": 0.1,
+    "plain": 0.1,
+    "bold": 0.1,
+    "under": 0.2,
+    "begins": 0.3,
+    "text": 0.9,
+}
 
 
 def _cost(kind: str, lost: int, of: int, by_place: bool) -> float:
@@ -179,13 +227,18 @@ def _descriptions(spot: Spot) -> Iterable[Selector]:
         attributes = (it for it in each.attributes.items() if it[0] == "id" or not page.is_html)
         return [
             *(Condition("class", name) for name in classes(each)),
-            *(Condition("attribute", value, name) for name, value in attributes if each is not node or name != "id"),
+            *(
+                Condition("attribute", value, name)
+                for name, value in attributes
+                if each is not node or name != "id"
+            ),
         ]
 
     wordings = [Condition("under", text) for text in page.outline(node).values() if text]
     if lead := page.lead(node).text:
         wordings.append(Condition("begins", lead))
-    for condition in (*traits(node), *wordings, Condition("text", node.text)):
+    bold = [Condition("bold")] * is_bold(node)
+    for condition in (*traits(node), *bold, *wordings, Condition("text", node.text)):
         yield Selector((replace(own, conditions=(condition,)),))
     for above in path_of(node)[1:]:
         for condition in traits(above):

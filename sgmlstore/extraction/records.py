@@ -31,7 +31,9 @@ class Record(dict[str, str | None]):
     @property
     def elements(self) -> dict[str, Element | None]:
         """For each field, the element that the value stands in."""
-        return {name: Element(self._database, self._ids[name]) if name in self._ids else None for name in self}
+        return {
+            name: Element(self._database, self._ids[name]) if name in self._ids else None for name in self
+        }
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A database cannot travel, so a copy or a pickle is the plain dict.
@@ -48,6 +50,14 @@ class Records(Sequence[Record]):
         self._names = documents
         with database.read() as session:
             self._named(session)  # a wrong name is reported at once
+
+    @property
+    def document_column(self) -> str:
+        """A name for a column of document names that no field has."""
+        name = "document"
+        while name in map(str.lower, self.fields):
+            name = f"_{name}"
+        return name
 
     def _named(self, session: Session) -> list[DocumentInfo]:
         return list(dict.fromkeys(found for name in self._names for found in find_documents(session, name)))

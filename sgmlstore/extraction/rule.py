@@ -18,6 +18,10 @@ FORMAT = "sgmlstore rule 1"
 Side = Literal["inside", "beside", "shared", "before", "after"]
 OWN_SIDES = ("inside", "beside", "shared")
 
+# key: what marks an element as a record. required: there is no record without it. usual: nearly all have it.
+# divider: a heading that divides a list; on a page that has it, lists without any are of something else.
+Role = Literal["key", "required", "usual", "divider", "optional"]
+
 
 @dataclass(frozen=True, slots=True)
 class Route:
@@ -41,8 +45,7 @@ class Route:
 class Field:
     name: str
     routes: tuple[Route, ...]  # the first that finds a value gives it
-    # key: what marks an element as a record. required: no record without it. usual: nearly all have it.
-    role: Literal["key", "required", "usual", "optional"] = "optional"
+    role: Role = "optional"
 
     @property
     def is_own(self) -> bool:
@@ -71,6 +74,7 @@ class Rule:
 
     columns: tuple[Field, ...]
     records: Selector | None = None  # without, each document is one record
+    outermost: bool = False  # a list within a list of records is part of its item
     examples: tuple[Example, ...] = ()
     wrong: tuple[Example, ...] = ()
     name: str | None = field(default=None, compare=False)
@@ -110,7 +114,7 @@ class Rule:
 
     def __str__(self) -> str:
         width = max(map(len, self.fields))
-        lines = [f"a record for each {self.records or 'document'}"]
+        lines = [f"a record for each {'outermost ' * self.outermost}{self.records or 'document'}"]
         for column in self.columns:
             first, *others = column.routes
             lines.append(f"  {column.name:{width}} = {first}" + " (required)" * (column.role == "required"))

@@ -20,7 +20,9 @@ def rule_names(session: Session) -> list[str]:
 
 def read_rule(session: Session, name: str) -> Rule:
     table = session.database.tables.rule
-    definition = session.connection.scalar(select(table.c.definition).where(table.c.name == check_name(name, "rule")))
+    definition = session.connection.scalar(
+        select(table.c.definition).where(table.c.name == check_name(name, "rule"))
+    )
     if definition is None:
         raise _unknown(session, name)
     return Rule.from_json(definition, name)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Protocol, Self, TypeVar
 
-from sgmlstore.extraction.page import Page, classes, siblings, upwards
+from sgmlstore.extraction.page import Page, classes, is_bold, siblings, upwards
 from sgmlstore.extraction.spelling import label_key
 from sgmlstore.storage.tree import Node
 
@@ -16,7 +16,19 @@ ANY = "*"
 _LONGEST_SEARCHED = 200
 
 Kind = Literal[
-    "class", "plain", "attribute", "nth", "last", "after", "label", "begins", "under", "column", "has", "text"
+    "class",
+    "plain",
+    "bold",
+    "attribute",
+    "nth",
+    "last",
+    "after",
+    "label",
+    "begins",
+    "under",
+    "column",
+    "has",
+    "text",
 ]
 
 
@@ -47,6 +59,7 @@ def is_plain(page: Page, node: Node) -> bool:
 _HOLDS: dict[Kind, Callable[[Condition, Page, Node], bool]] = {
     "class": lambda it, _, node: it.value in classes(node),
     "plain": lambda _, page, node: is_plain(page, node),
+    "bold": lambda _, __, node: is_bold(node),
     "attribute": lambda it, _, node: node.attributes.get(it.key) == it.value,
     "nth": lambda it, _, node: position(node, it.key, it.number + 1) == it.number,
     "last": lambda _, __, node: all(sibling.name != node.name for sibling in siblings(node, 1)),
@@ -78,7 +91,7 @@ class Condition:
                 return f"#{self.value}" if self.key == "id" else f"[{self.key}={quoted(self.value)}]"
             case "nth":
                 return f"[{self.number} since {self.key}]" if self.key else f"[{self.number}]"
-            case "plain" | "last":
+            case "plain" | "bold" | "last":
                 return f"[{self.kind}]"
             case "after":
                 return f"[after {self.value}]" if self.value else "[first child]"
@@ -94,11 +107,8 @@ class Step:
     def allows(self, name: str) -> bool:
         return name in self.names or ANY in self.names
 
-    def meets(self, page: Page, node: Node) -> bool:
-        return all(condition.holds(page, node) for condition in self.conditions)
-
     def matches(self, page: Page, node: Node) -> bool:
-        return self.allows(node.name) and self.meets(page, node)
+        return self.allows(node.name) and all(condition.holds(page, node) for condition in self.conditions)
 
     def __str__(self) -> str:
         names = self.names[0] if len(self.names) == 1 else f"({'|'.join(self.names)})"
@@ -124,27 +134,41 @@ class Selector:
     rooted: bool = False  # the last step is the record's own element, or one of its run of siblings
     unless: tuple[Selector, ...] = ()
 
-    def trace(self, start: Nested) -> list[tuple[Step, Nested]]:
-        """Each step with what it falls on, going by names alone; empty if they do not fit."""
-        trail: list[tuple[Step, Nested]] = []
-        node: Nested | None = start
+    def climb(self, start: Nested, accepts: Callable[[Step, Nested], bool]) -> Nested | None:
+        """Where the last step falls, if `accepts` lets each step, but optional ones, fall on its element."""
+        ways: dict[Nested | None, Nested | None] = {
+            start: None
+        }  # the next element, and the last that was taken
         for step in self.steps:
-            if node is not None and step.allows(node.name):
-                trail.append((step, node))
-                node = node.parent
-            elif not step.optional:
-                return []
-        return trail
+            taken = {node.parent: node for node in ways if node is not None and accepts(step, node)}
+            ways = {**ways, **taken} if step.optional else {**taken}
+            if not ways:
+                return None
+        return next(iter(ways.values()))
 
     def top(self, page: Page, node: Node) -> Node | None:
         """If the element matches, the one that the last step falls on."""
-        trail = self.trace(node)
-        if not trail or not all(step.meets(page, each) for step, each in trail if step.conditions):
-            return None
-        for step in self.within:
-            if not any(step.allows(each.name) and step.meets(page, each) for each in upwards(node.parent)):
+        trail: list[tuple[Step, Node]] = []
+        top: Node | None = None
+        above: Node | None = node
+        # Names are cheaper to compare than all else, so they go first.
+        for step in self.steps:
+            if step.optional:
+                top, trail = self.climb(node, lambda step, each: step.matches(page, each)), []
+                break
+            if above is None or (above.name not in step.names and ANY not in step.names):
                 return None
-        return None if any(other.top(page, node) for other in self.unless) else trail[-1][1]
+            if step.conditions:
+                trail.append((step, above))
+            top, above = above, above.parent
+        for step, each in trail:
+            for condition in step.conditions:
+                if not _HOLDS[condition.kind](condition, page, each):
+                    return None
+        for step in self.within:
+            if not any(step.matches(page, each) for each in upwards(node.parent)):
+                return None
+        return None if self.unless and any(other.top(page, node) for other in self.unless) else top
 
     def find(self, page: Page) -> dict[Node, Node]:
         """The matching elements in document order, each with its `top`."""

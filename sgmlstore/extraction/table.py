@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Literal, get_args
 
 from sqlalchemy import Column, MetaData, Table, Text, insert, inspect
@@ -18,23 +17,19 @@ IfExists = Literal["fail", "append", "replace"]
 _LONGEST_NAME = 63  # bytes; PostgreSQL silently shortens a longer one
 
 
-def document_column(fields: Sequence[str]) -> str:
-    """A name for the column of document names that no field has."""
-    name = "document"
-    while name in map(str.lower, fields):
-        name = f"_{name}"
-    return name
-
-
 def write_table(session: Session, records: Records, name: str, if_exists: IfExists) -> int:
     if if_exists not in get_args(IfExists):
         raise ExtractionError(f"if_exists is 'fail', 'append' or 'replace', not {if_exists!r}")
     if check_name(name, "table").lower().startswith(PREFIX):
-        raise ExtractionError(f"tables whose names begin with {PREFIX} belong to the store; choose another name")
-    columns = [document_column(records.fields), *records.fields]
+        raise ExtractionError(
+            f"tables whose names begin with {PREFIX} belong to the store; choose another name"
+        )
+    columns = [records.document_column, *records.fields]
     for each in (name, *columns):
         if len(each.encode()) > _LONGEST_NAME:
-            raise ExtractionError(f"{each!r} is too long for a name in SQL: the limit is {_LONGEST_NAME} bytes")
+            raise ExtractionError(
+                f"{each!r} is too long for a name in SQL: the limit is {_LONGEST_NAME} bytes"
+            )
     connection, schema = session.connection, session.database.schema
     # Keys of our own: a field's name need not be fit for a bound parameter.
     keys = [f"c{place}" for place in range(len(columns))]

@@ -17,8 +17,12 @@ def wider_is_better(layouts: Sequence[Layout], inner: Sequence[Route], wider: Se
         for record, whole in follow(layout, wider).items():
             part = narrow.get(record)
             if part is None:
-                more += any(isinstance(item, str) and has_words(item) for item in whole.holder.content)
-            elif part.text != whole.text and (whole.holder.name in CELLS or part.holder.name not in PARAGRAPHS):
+                more += whole.holder.name in CELLS or any(
+                    isinstance(it, str) and has_words(it) for it in whole.holder.content
+                )
+            elif part.text != whole.text and (
+                whole.holder.name in CELLS or part.holder.name not in PARAGRAPHS
+            ):
                 kind = part.holder.name, classes(part.holder)
                 more += any(
                     isinstance(item, str) or (item is not part.holder and (item.name, classes(item)) == kind)
