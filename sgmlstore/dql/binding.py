@@ -26,7 +26,7 @@ class Catalog:
     first_steps: list[Variable] = field(default_factory=list)
 
     def frame_for(self, source: s.Source) -> Variable:
-        names = matching(source.name, self.structure.elements)
+        names = matching(source.name, self.structure)
         step = s.Step("top" if source.top_only else "bound", source.name)
         paths = {path for path in self.paths_named(names) if path.parent is None or not source.top_only}
         if not paths and not self.lenient:
@@ -118,8 +118,7 @@ class Binder:
         return Ref(steps[-1], tuple(steps), at=path.at)
 
     def _step(self, step: s.Step, source: Variable | None, shared: Shared, in_condition: bool) -> Variable:
-        stored = self._structure.attributes if step.axis == "attribute" else self._structure.elements
-        names = matching(step.name, stored)
+        names = matching(step.name, self._structure, attributes=step.axis == "attribute")
         if step.axis == "bound" and not step.filters and self._means_frame(step.name, names):
             return self.frame
         key = (source, step.axis, names or step.name, step.filters)

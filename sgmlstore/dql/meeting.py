@@ -26,7 +26,10 @@ class Meetings:
         if not candidates:
             return self._frame
         paths = self._frame.paths.union(*(end.paths for _, end in candidates))
-        return self._helper(Variable("deepest", None, frozenset(), paths, candidates=candidates))
+        starts = list(dict.fromkeys(start for start, _ in self._holders))
+        return self._helper(
+            Variable("deepest", None, frozenset(), paths, candidates=candidates, starts=starts)
+        )
 
     def labels(self, names: frozenset[str], meeting: Variable) -> set[PathNode]:
         """The labels of these names on the elements around the meeting element, up to the FROM element."""
@@ -65,6 +68,9 @@ class Meetings:
             parents = (end for path, end in ends.items() if end is path.parent)
             if parent is frame or not any(self._stands_for_parent(parent, path) for path in parents):
                 return None
+        for other in self._holders.values():
+            if other is not None and other.source is start and other.ends == ends:
+                return other
         holder = Variable("holder", start, frozenset(), set(ends.values()), ends=ends)
         holder.may_leave_frame = _may_leave(frame, start, ends)
         return self._helper(holder)
@@ -103,20 +109,38 @@ def _may_leave(frame: Variable, start: Variable, ends: dict[PathNode, PathNode])
 def contenders(deepest: Variable, present: Collection[Variable]) -> list[Variable]:
     """The variables that can be the deepest, given some that are sure to be there; the latest first."""
     assert deepest.frame is not None
-    sure = [start for start, end in deepest.candidates if start in present and not end.may_leave_frame]
+    sure = [(start, end) for start, end in deepest.candidates if start in present and not end.may_leave_frame]
+
+    left = [
+        (start, end) for start, end in deepest.candidates if not any(lies_under(s, start) for s, _ in sure)
+    ]
+    around = [end for start, end in left if (start, end) in sure]
     found = [
         end
-        for start, end in reversed(deepest.candidates)
-        if not any(lies_under(other, start) for other in sure)
+        for start, end in left
+        if not any(_climbs_to(start, end, each, present) for each in around if each is not end)
     ]
-    return found if sure else [*found, deepest.frame]
+    return [*reversed(found)] if sure else [*reversed(found), deepest.frame]
+
+
+def _climbs_to(start: Variable, end: Variable, around: Variable, present: Collection[Variable]) -> bool:
+    """Whether a variable was found inside another, and its climb ends there or higher."""
+    lower = start
+    while lower.axis in ("child", "descendant") and lower.is_plain and lower.source is not None:
+        if (lower := settled(lower.source, present)) is around:
+            return not paths_under(end.paths, around.paths)
+    return False
 
 
 def settled(variable: Variable, present: Collection[Variable]) -> Variable:
     """A "deepest" with one contender is that contender."""
-    if variable.axis == "deepest" and len(found := contenders(variable, present)) == 1:
-        return found[0]
-    return variable
+    if variable.axis != "deepest":
+        return variable
+    sure = tuple(each in present for each in variable.starts)
+    if sure not in variable.settled:
+        found = contenders(variable, present)
+        variable.settled[sure] = found[0] if len(found) == 1 else variable
+    return variable.settled[sure]
 
 
 def lies_under(lower: Variable, upper: Variable) -> bool:

@@ -9,17 +9,13 @@ from sgmlstore.dql.syntax import Mistake, Name, Step
 from sgmlstore.storage.structure import PathNode, Structure
 
 
-def matching(name: Name, stored: Collection[str]) -> frozenset[str]:
+def matching(name: Name, structure: Structure, attributes: bool = False) -> frozenset[str]:
+    stored = structure.attributes if attributes else structure.elements
     if name.exact:
         return frozenset({name.key} if name.key in stored else ())
     if name.is_wildcard:
         return frozenset(stored)
-    return frozenset(each for each in stored if _matches(name.key, each.casefold()))
-
-
-def _matches(key: str, stored: str) -> bool:
-    # A namespace declaration is not an attribute named after its prefix.
-    return stored == key or (stored.endswith(f":{key}") and not stored.startswith("xmlns:"))
+    return frozenset(each for each in structure.spellings.get(name.key, ()) if each in stored)
 
 
 def _offer(name: Name, stored: Iterable[str], mark: str = "") -> str:
@@ -39,7 +35,7 @@ def unknown_element(name: Name, structure: Structure) -> Mistake:
     if not structure.roots:
         return Mistake(f"there is no element named {name.written}: the store is empty", name)
     advice = _offer(name, structure.elements)
-    if matching(name, structure.attributes):
+    if matching(name, structure, attributes=True):
         advice = f"; did you mean the attribute @{name.written}?"
     elif name.exact and not advice:
         advice = "; double quotes make a name, single quotes make text"
@@ -52,9 +48,10 @@ def misplaced(step: Step, under: Collection[PathNode], context: str, structure: 
     name, written = step.name, step.name.written
     if step.axis == "attribute":
         return _misplaced_attribute(name, under, context, structure)
-    names = matching(name, structure.elements)
+    names = matching(name, structure)
     if not names:
-        if step.axis == "child" and matching(name, {a.name for path in under for a in path.attributes}):
+        attributes = matching(name, structure, attributes=True)
+        if step.axis == "child" and any(a.name in attributes for path in under for a in path.attributes):
             return Mistake(f"{context} has no child {written}; did you mean {context}/@{written}?", name)
         return unknown_element(name, structure)
     if step.axis == "top":
@@ -74,7 +71,7 @@ def _misplaced_attribute(
     present = sorted({attribute.name for path in under for attribute in path.attributes})
     owners = [
         path.parent.name
-        for each in sorted(matching(name, structure.attributes))
+        for each in sorted(matching(name, structure, attributes=True))
         for path in structure.attributes[each]
         if path.parent
     ]

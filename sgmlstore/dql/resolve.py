@@ -24,6 +24,8 @@ class Rows:
     where: s.Node | None
     # A row is dropped if all of these are missing.
     one_of: list[Variable] = field(default_factory=list)
+    # Values that add no rows, as those of ORDER BY.
+    asides: list[s.Node] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,7 @@ def resolve(select: s.Select, catalog: Catalog, keep_empty: bool = False) -> Que
                 dict.fromkeys(ref.variable for value in rows.values for ref in references(value))
             )
         order_by = [replace(each, value=binder.aside(each.value)) for each in order_by]
+        rows.asides = [each.value for each in order_by]
         query = Query(select, rows, rows.values, order_by)
     for ordering in query.order_by if select.distinct else ():
         if not _is_made_of(ordering.value, query.columns):

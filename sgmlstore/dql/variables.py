@@ -65,6 +65,9 @@ class Variable:
     may_leave_frame: bool = False
     # For "deepest": bound variables, each with where its climb ends.
     candidates: list[tuple[Variable, Variable]] = field(default_factory=list)
+    # What it comes down to, by which of all the bound variables are sure to be there.
+    starts: list[Variable] = field(default_factory=list)
+    settled: dict[tuple[bool, ...], Variable] = field(default_factory=dict)
 
     @property
     def is_attribute(self) -> bool:

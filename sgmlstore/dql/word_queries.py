@@ -82,7 +82,9 @@ class Needle:
 
 def contains_needle(text: str) -> Needle:
     phrase = tuple(
-        Word(word[:LONGEST_WORD], True) if text[end : end + 1] == "*" else Word(word)
+        Word(word[:LONGEST_WORD], True)
+        if text[end : end + 1] == "*" and not is_unspaced(word)
+        else Word(word)
         for _, end, word in word_spans(text)
     )
     return Needle((phrase,) if phrase else ())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -68,6 +68,7 @@ class Structure:
             else:
                 (parent.attributes if is_attribute else parent.children).append(node)
         self._holders: dict[frozenset[str], frozenset[str]] = {}
+        self._nesting: dict[str, float] = {}
 
     def holders(self, names: frozenset[str]) -> frozenset[str]:
         """The names that can hold one of these: some stored element of theirs has such a descendant."""
@@ -75,6 +76,28 @@ class Structure:
             above = enclosing(node for name in names for node in self.elements[name])
             self._holders[names] = frozenset(node.name for node in above)
         return self._holders[names]
+
+    @cached_property
+    def spellings(self) -> dict[str, list[str]]:
+        """The stored names by their case-folded forms, with their prefixes and without."""
+        found: dict[str, list[str]] = {}
+        for name in {*self.elements, *self.attributes}:
+            whole = name.casefold()
+            # A namespace declaration is not an attribute named after its prefix.
+            local = whole if whole.startswith("xmlns:") else whole.rpartition(":")[2]
+            for key in {whole, local}:
+                found.setdefault(key, []).append(name)
+        return found
+
+    def nesting(self, name: str) -> float:
+        """How many elements of a name lie within one outermost of them, on average, where that is the most."""
+        if name not in self._nesting:
+            inner: Counter[PathNode] = Counter()
+            for node in self.elements[name]:
+                if (outermost := [above for above in node.upwards() if above.name == name][-1]) is not node:
+                    inner[outermost] += node.count
+            self._nesting[name] = max((count / node.count for node, count in inner.items()), default=0)
+        return self._nesting[name]
 
     @cached_property
     def text_children(self) -> dict[tuple[str, str], bool]:

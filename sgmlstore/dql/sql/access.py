@@ -39,6 +39,7 @@ class Access:
     is_exact: bool = False
     # For the word index: what it is asked.
     word_query: Callable[[Run], WordQuery | None] | None = None
+    finds_numbers: bool = False
 
     def counter(self, build: Build) -> Callable[[Run, int], int]:
         """A function that counts the index's entries for a run, up to a limit."""
@@ -89,7 +90,11 @@ def _by_keys(predicate: s.Predicate, variable: Variable, kind: int, *alternative
     def way(keys: Keys) -> Way:
         def start(joins: Joins) -> Row:
             row = joins.new_row_for(variable)
-            joins.add(row, [of_variable(joins, row, variable), *keys(joins, row)], fenced=True)
+            named = of_variable(joins, row, variable)
+            if kind == PRESENCE:
+                joins.add(row, [named])
+            else:
+                joins.build.backend.seek_by_index(joins, row, "value", [named, *keys(joins, row)])
             return row
 
         return start
@@ -136,7 +141,9 @@ def _by_comparison(
         ]
 
     alternatives = (within_bounds, _all_numbers) if kind == "text" else (within_bounds,)
-    return _by_keys(comparison, variable, EQUALITY if is_equality else RANGE, *alternatives)
+    access = _by_keys(comparison, variable, EQUALITY if is_equality else RANGE, *alternatives)
+    access.finds_numbers = kind != "text"
+    return access
 
 
 def _all_numbers(_: Joins, row: Row) -> list[Sql]:

@@ -9,8 +9,15 @@ from itertools import pairwise
 from sgmlstore.dql.meeting import settled
 from sgmlstore.dql.sql import descent, filters
 from sgmlstore.dql.sql.backend import ZERO
-from sgmlstore.dql.sql.joins import Joins
-from sgmlstore.dql.sql.ranges import in_document_of, join_around, join_parent, of_variable
+from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.ranges import (
+    in_document_of,
+    join_around,
+    join_parent,
+    of_variable,
+    place_around,
+    place_of,
+)
 from sgmlstore.dql.variables import Variable
 
 # Along these, a row's path alone says whether it has the elements above it.
@@ -42,7 +49,6 @@ def join_above(joins: Joins, lower: Variable, upper: Variable) -> None:
         found = row
     elif lower.axis in ("child", "attribute"):
         found = join_parent(joins, row, lower.paths, upper)
-        joins.tests += [of_variable(joins, found, upper)] if len(upper.name_ids) == 1 else []
         if lower.is_attribute:
             found.stand_in(id=row.id, document=row.document)  # so that the order of the rows is seen to hold
     elif lower.axis == "descendant":
@@ -59,6 +65,19 @@ def join_above(joins: Joins, lower: Variable, upper: Variable) -> None:
             )
         joins.add(found, [of_variable(joins, found, upper), *keys], tests)
     joins.rows[upper] = found
+
+
+def place_above(joins: Joins, rungs: list[Variable]) -> Row:
+    """The place of the last rung's row, without joining that if it can be spared.
+
+    There may be no element of the rung's name in that place: looking it up will show.
+    """
+    if rungs[-1] in joins.on_demand and rungs[-2].axis in _DOWNWARD:
+        lower = joins.row(rungs[-2])
+        if rungs[-2].axis == "descendant":
+            return place_around(joins, rungs[-1], lower)
+        return place_of(lower, lower["id" if lower.is_attribute else "parent"])
+    return joins.row(rungs[-1])
 
 
 def climb(joins: Joins, rungs: list[Variable]) -> None:

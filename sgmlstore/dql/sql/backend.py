@@ -29,6 +29,7 @@ TRUE, FALSE = sql("(1 = 1)"), sql("(1 = 0)")
 class Backend(ABC):
     # The columns that place a row, in the order of the tables' keys.
     place: tuple[str, ...]
+    has_recursion = True
     # Whether rows lie on several machines, so that a subquery is only cheap if it keeps to one document.
     is_distributed = False
 
@@ -46,6 +47,10 @@ class Backend(ABC):
         self, joins: Joins, row: Row, named: Sql, places: Any, tests: list[Sql], optional: bool
     ) -> None:
         """Join the rows whose places a subquery gives, each once."""
+
+    @abstractmethod
+    def seek_by_index(self, joins: Joins, row: Row, index: str, keys: list[Sql]) -> None:
+        """Start from the rows that one of their table's other indexes finds: `value` or `apart`."""
 
     @abstractmethod
     def seek_ids(self, joins: Joins, row: Row, named: Sql, ids: Question) -> None:
@@ -138,10 +143,6 @@ class Backend(ABC):
     @abstractmethod
     def occurrences(self, joins: Joins, word: Sql) -> tuple[Row, Sql]:
         """Join the text rows that have a word, with a count to add up."""
-
-    @abstractmethod
-    def add_apart(self, joins: Joins, row: Row, named: Sql) -> None:
-        """Start from the elements that have `words`, by the index of those."""
 
     @abstractmethod
     def row_words(self, text_row: Row) -> Sql:

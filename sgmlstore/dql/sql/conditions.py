@@ -11,7 +11,9 @@ from sgmlstore.dql.meeting import with_anchors
 from sgmlstore.dql.sql import descent, predicates
 from sgmlstore.dql.sql.backend import FALSE, TRUE, Sql
 from sgmlstore.dql.sql.joins import Joins
-from sgmlstore.dql.variables import Ref, Variable, needed_by
+from sgmlstore.dql.variables import Ref, Variable, needed_by, references
+
+_LARGE_DOCUMENT = 10_000  # words
 
 
 def condition_sql(joins: Joins, condition: s.Node) -> Sql:
@@ -74,6 +76,8 @@ def _group_sql(joins: Joins, group: list[s.Node]) -> Sql:
     if not variables:
         assert isinstance(only, s.Predicate)
         return predicates.predicate_sql(joins, only)
+    if (by_document := _by_document(joins, group, variables)) is not None:
+        return by_document
     inner = Joins(joins.build, joins)
     if (
         isinstance(only, s.IsNull)
@@ -94,3 +98,28 @@ def _group_sql(joins: Joins, group: list[s.Node]) -> Sql:
             break
     inner.tests += all_of(inner, group)
     return inner.exists()
+
+
+def _by_document(joins: Joins, group: list[s.Node], variables: list[Variable]) -> Sql | None:
+    """Conditions on `//name` alone are the same for all rows of a document, so a large one is asked once."""
+    build, source = joins.build, variables[0].source
+    roots = build.structure.roots
+    if variables[0].axis != "anywhere" or source is None or not source.is_inside:
+        return None
+    if joins.row(source).table is build.tables.document:
+        return None
+    if sum(root.word_count for root in roots) < _LARGE_DOCUMENT * sum(root.count for root in roots):
+        return None
+    mentioned = (ref.variable for part in group for ref in references(part))
+    outside = [
+        each for each in with_anchors(mentioned, (), lambda each: each is source) if not each.is_inside
+    ]
+    if any(map(joins.knows, outside)) or any(
+        ref.variable.is_inside for part in group for ref in references(part)
+    ):
+        return None
+    documents = Joins(build)
+    row = documents.rows[source] = documents.new_row(build.tables.document)
+    row.stand_in(document=row.id)
+    documents.add(row, [])
+    return joins.row(source).document.in_(documents.select(row.id).where(*all_of(documents, group)))

@@ -18,6 +18,7 @@ from sgmlstore.dql.sql.ranges import (
     join_around,
     join_parent,
     of_variable,
+    place_of,
 )
 from sgmlstore.dql.variables import Variable
 
@@ -134,8 +135,7 @@ def _with_labels(joins: Joins, variable: Variable) -> CompoundSelect[Any]:
         child = children.new_row_for(variable)
         keys = [child["name"] == sql(name_id), *inside(children, child, parent)]
         children.add(child, keys, [child["parent"] == parent.id])
-        label = Row("", None)
-        label.stand_in(document=parent.document, id=children.first(child.id, child.id))
+        label = place_of(parent, children.first(child.id, child.id))
         places.append(around.select(*around.place(label)))
     return build.backend.union(places)
 

@@ -53,11 +53,12 @@ class Groups:
             value = values.value_of(source.joins, node)
             self._kinds[f"g{place}"] = value.kind
             columns |= _views(f"g{place}", value, text=True, number=value.kind != "text")
-        self._keys = list(columns)
+        self._keys = sorted(columns)  # the number before the text, as in the value index
         return source, columns
 
     def _add_own_rows(self, given: Rows) -> None:
         source, columns = self._source(given)
+        source.offer_value_index()
         ties = source.order() if self._count else []
         identity = source.finish()
         if not self._count and (ready := self._ready_count(source)) is not None:
@@ -87,9 +88,9 @@ class Groups:
         if "COUNT" in functions:
             columns[f"{name}_c_i"] = ONE if isinstance(node, Ref) else case((value.native.is_not(None), ONE))
         order = source.order() if "STRING_AGG" in functions else []
-        each_once = [joins.row(end)[column] for end in ends for column in ("id", "name") if joins.knows(end)]
+        each_once = [fact for end in ends for fact in values.facts_of(joins, Ref(end), "id", "name")]
         if ends and not isinstance(node, Ref):
-            joins.tests.append(func.coalesce(*(joins.row(end).id for end in ends), NULL).is_not(None))
+            joins.tests.append(func.coalesce(*each_once[::2], NULL).is_not(None))
         identity = source.finish()
         if functions == {"COUNT"} and isinstance(node, Ref) and not argument.distinct and not self._count:
             if (ready := self._ready_count(source)) is not None:

@@ -78,6 +78,8 @@ class Joins:
         self.has_few_rows: bool = outer.has_few_rows if outer else False
         # Variables that are joined only if something asks for them, in this order, each by its function.
         self.on_demand: dict[Variable, Callable[[], None]] = {}
+        # Variables whose texts are sure to be numbers.
+        self.numbers: set[Variable] = set()
         self.score: Sql | None = None
         # The document of a row that is never missing.
         self.document: Sql | None = outer.document if outer else None

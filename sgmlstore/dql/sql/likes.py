@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from sqlalchemy import and_, case, func, or_
+from sqlalchemy import case, func, or_
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.parameters import as_text
@@ -12,7 +12,7 @@ from sgmlstore.dql.patterns import Like, parse_like
 from sgmlstore.dql.sql import values, word_matches
 from sgmlstore.dql.sql.backend import ONE, ZERO, Sql, sql
 from sgmlstore.dql.sql.joins import Joins, Row
-from sgmlstore.dql.sql.ranges import join_around, of_variable
+from sgmlstore.dql.sql.ranges import join_around, of_variable, place_around
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.dql.sql.texts import text_of
 from sgmlstore.dql.variables import Ref, Variable
@@ -72,7 +72,7 @@ class Pattern:
                     (self.matches(func.ltrim(inner.select(text["text"]).scalar_subquery())), ONE), else_=ZERO
                 )
             ]
-        element = join_around(found, variable, hit, strictly=False)
+        element = (join_around if with_verdict else place_around)(found, variable, hit, strictly=False)
         ways = [
             found.select(*found.place(element), element["name"], *(each.label("sure") for each in sure))
             if sure
@@ -122,5 +122,5 @@ def test(joins: Joins, like: s.Search) -> Sql:
         is_candidate = joins.build.backend.is_among(
             row, pattern.candidates(subject.variable), joins.build.alias()
         )
-        found = case((is_candidate, found), else_=and_(row.id.is_(None), row.id == ZERO))
+        found = case((is_candidate, found), else_=row.id == ZERO)  # false, or NULL if it is missing
     return ~found if like.negated else found

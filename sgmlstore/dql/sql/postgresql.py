@@ -73,6 +73,9 @@ class PostgreSQL(Backend):
         else:
             joins.add_table(self.fenced(found.select(row["*"])).lateral(row.alias), tests, optional)
 
+    def seek_by_index(self, joins: Joins, row: Row, index: str, keys: list[Sql]) -> None:
+        joins.add(row, keys, fenced=True)
+
     def seek_ids(self, joins: Joins, row: Row, named: Sql, ids: Question) -> None:
         # The key starts with the document, so that is found first.
         documents = joins.build.database.statement(_documents_of_ids)
@@ -163,9 +166,6 @@ class PostgreSQL(Backend):
     def occurrences(self, joins: Joins, word: Sql) -> tuple[Row, Sql]:
         row = self.hits(joins, func.quote_literal(word))
         return row, func.cardinality(func.array_positions(func.string_to_array(row["words"], SPACE), word))
-
-    def add_apart(self, joins: Joins, row: Row, named: Sql) -> None:
-        joins.add(row, [named, row["words"].is_not(None)])
 
     def row_words(self, text_row: Row) -> Sql:
         return func.split_part(text_row["words"], sql(f"'{SEAM}'"), ONE)

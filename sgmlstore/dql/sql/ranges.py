@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from sqlalchemy import Select, case, select
 
 from sgmlstore.dql.sql.backend import ONE, Sql, sql
 from sgmlstore.dql.sql.joins import Joins, Row
 from sgmlstore.dql.variables import Variable
-from sgmlstore.storage.structure import PathNode, enclosing
+from sgmlstore.storage.structure import PathNode
 
 # Up to this many names are each tried in the index; with more, the row's path says which it is.
 _FEW_NAMES = 3
+# With more namesakes than this inside one element, going from parent to parent beats looking at them all.
+_WIDE_NEST = 400
 
 
 def of_variable(joins: Joins, row: Row, variable: Variable) -> Sql:
@@ -21,6 +26,15 @@ def inside(joins: Joins, row: Row, outer: Row) -> list[Sql]:
     return [*joins.same_document(row, outer), row.id > outer.id, row.id < outer["last"]]
 
 
+def _last_before(joins: Joins, name: Sql, lower: Row, strictly: bool, fact: Callable[[Row], Sql]) -> Sql:
+    """A fact of the last element of a name to start before a lower row."""
+    inner = Joins(joins.build, joins)
+    before = inner.new_row(joins.build.tables.tag)
+    earlier = before.id < lower.id if strictly else before.id <= lower.id
+    inner.add(before, [before["name"] == name, *inner.same_document(before, lower), earlier])
+    return inner.first(fact(before), before.id.desc())
+
+
 def covering(
     joins: Joins, row: Row, name: Sql, lower: Row, strictly: bool, may_nest: bool
 ) -> tuple[list[Sql], list[Sql]]:
@@ -28,28 +42,77 @@ def covering(
 
     Each of them is the last of that name to start before it, or lies between that one and its outermost.
     """
-    limit = lower.id - ONE if strictly else lower.id
-    inner = Joins(joins.build, joins)
-    before = inner.new_row(joins.build.tables.tag)
-    inner.add(before, [before["name"] == name, *inner.same_document(before, lower), before.id <= limit])
-    first = inner.first(before["outermost" if may_nest else "id"], before.id.desc())
-    placed = row.id.between(first, limit) if may_nest else row.id == first
+    first = _last_before(
+        joins, name, lower, strictly, lambda before: before["outermost" if may_nest else "id"]
+    )
+    placed = row.id.between(first, lower.id - ONE if strictly else lower.id) if may_nest else row.id == first
     return [row["name"] == name, *joins.same_document(row, lower), placed], [row["last"] >= lower.id]
+
+
+def _nesting(joins: Joins, variable: Variable) -> float:
+    return max(map(joins.build.structure.nesting, {path.name for path in variable.paths}), default=0)
 
 
 def join_around(joins: Joins, variable: Variable, lower: Row, strictly: bool = True) -> Row:
     """Join every element that has a name of the variable and lies around the lower row."""
-    build = joins.build
+    build, nesting = joins.build, _nesting(joins, variable)
     if len(variable.name_ids) == 1:
         name = sql(variable.name_ids[0])
     else:
         names = joins.new_row(None)
         joins.add_table(build.backend.each_integer(sql(f"'{variable.name_ids}'"), names.alias))
         name = names["value"]
-    namesakes = set(build.namesakes(variable))
-    may_nest = not namesakes.isdisjoint(enclosing(namesakes))
     row = joins.new_row_for(variable)
-    joins.add(row, *covering(joins, row, name, lower, strictly, may_nest))
+    if nesting > _WIDE_NEST and build.backend.has_recursion:
+        line = _line_of_parents(joins, name, lower, strictly)
+        build.backend.seek_among(joins, row, row["name"] == name, line, [row["last"] >= lower.id], False)
+    else:
+        joins.add(row, *covering(joins, row, name, lower, strictly, may_nest=nesting > 0))
+    return row
+
+
+def _line_of_parents(joins: Joins, name: Sql, lower: Row, strictly: bool) -> Select[Any]:
+    """The last element of a name to start before a lower row, and its ancestors up to the outermost."""
+    build = joins.build
+
+    def columns(row: Row, outermost: Sql) -> list[Sql]:
+        facts = (row[column].label(column) for column in ("document", "id", "parent", "path"))
+        return [*facts, outermost.label("outermost")]
+
+    start = Joins(build, joins)
+    last = start.new_row(build.tables.tag)
+    keys, _ = covering(start, last, name, lower, strictly, may_nest=False)
+    start.add(last, keys)
+    line = start.select(*columns(last, last["outermost"])).cte(build.alias(), recursive=True, nesting=True)
+
+    step, below = Joins(build), Row(line.name, None)
+    below.stand_in(parent=sql(f"{line.name}.parent"), outermost=sql(f"{line.name}.outermost"))
+    step.add_table(line, [below["parent"] >= below["outermost"]])
+    path, parent_path, parent = (step.new_row(t) for t in (*[build.tables.structure] * 2, build.tables.tag))
+    step.add(path, [path.id == below["path"]])
+    step.add(parent_path, [parent_path.id == sql(f"{path.alias}.parent")])
+    placed = [*step.same_document(parent, below), parent.id == below["parent"]]
+    step.add(parent, [parent["name"] == parent_path["name"], *placed])
+    whole = line.union_all(step.select(*columns(parent, below["outermost"])))
+    return select(*map(sql, build.backend.place)).select_from(whole)
+
+
+def place_around(joins: Joins, variable: Variable, lower: Row, strictly: bool = True) -> Row:
+    """`join_around` for when only the place is wanted. It may be NULL, for no element.
+
+    Where only one element can lie around a row, a single seek names it.
+    """
+    if len(variable.name_ids) != 1 or _nesting(joins, variable):
+        return join_around(joins, variable, lower, strictly)
+    name = sql(variable.name_ids[0])
+    around = _last_before(joins, name, lower, strictly, lambda row: case((row["last"] >= lower.id, row.id)))
+    return place_of(lower, around)
+
+
+def place_of(neighbour: Row, id: Sql) -> Row:
+    """A row that is only a place: an id in the document of another row."""
+    row = Row("", None)
+    row.stand_in(document=neighbour.document, id=id)
     return row
 
 

@@ -94,7 +94,12 @@ class RowJoins:
     def _scan_start(self, start: Start) -> Variable:
         """The lowest variable whose elements can be read by name, with no need of those above it."""
         rows, present = self._rows, self.joins.present
-        mentioned = [ref.variable for each in (*rows.values, rows.where) if each for ref in references(each)]
+        mentioned = [
+            ref.variable
+            for each in (*rows.values, *rows.asides, rows.where)
+            if each
+            for ref in references(each)
+        ]
         everything = with_anchors([*mentioned, *rows.variables], present, lambda _: False)
         lowest = rows.frame
         while lowest not in mentioned and not lowest.filters:
@@ -116,7 +121,9 @@ class RowJoins:
         hung_from = {anchor for each in rows.variables for anchor in anchors(each, present)}
         used = with_anchors([*tested, *hung_from], present, lambda _: False)
         return {
-            each for each in rows.variables if each.is_single and each not in used and each not in present
+            each
+            for each in rows.variables
+            if each.is_single and each.source in present and each not in used and each not in present
         }
 
     def _id(self, variable: Variable) -> Sql:
@@ -161,8 +168,10 @@ class RowJoins:
         return path.variable.is_inside and any(step in self.joins.present for step in path.steps)
 
     def _is_flat(self, path: Ref) -> bool:
-        joined = [step for step in path.steps[:-1] if step in self.joins.rows]
-        return path.steps[0] in self.joins.present and not any(step.nests for step in joined)
+        if path.steps[0] not in self.joins.present:
+            # Then a row in which it is missing has no other to be told from.
+            return not any(each.nests and each is not path.variable for each in self._joined())
+        return not any(step.nests for step in path.steps[:-1] if step in self.joins.rows)
 
     @property
     def has_one_line(self) -> bool:
@@ -239,6 +248,12 @@ class RowJoins:
                 if lower.axis != "descendant" and (lower in fixed or not lower.nests):
                     fixed.add(upper)
         return any(each.nests and each not in fixed for each in self._joined())
+
+    def offer_value_index(self) -> None:
+        """Rows that are just one name's elements, grouped by their text, can be read in that order."""
+        start = self._start
+        if self._rows.values == [Ref(start)] and [*self.joins.rows] == [start] and not start.has_long:
+            self.joins.tests.append(self.joins.rows[start]["value"].is_not(None))
 
     def count_from_structure(self) -> Sql | None:
         """After `finish`: the number of rows, if they are just all the elements of some paths."""

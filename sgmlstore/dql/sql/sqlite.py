@@ -53,6 +53,13 @@ class SQLite(Backend):
     ) -> None:
         joins.add(row, [named, row.id.in_(places)], tests, optional)
 
+    def seek_by_index(self, joins: Joins, row: Row, index: str, keys: list[Sql]) -> None:
+        # Left to itself, SQLite would read the whole table to have its rows in order.
+        name = row.table.description if row.table is not None else ""
+        joins.add_table(
+            table(quoted_name(f"{name} AS {row.alias} INDEXED BY {name}_{index}", quote=False)), keys
+        )
+
     def seek_ids(self, joins: Joins, row: Row, named: Sql, ids: Question) -> None:
         joins.add(row, [named, self.one_of(joins, row.id, ids, "integer")])
 
@@ -132,10 +139,6 @@ class SQLite(Backend):
         row.stand_in(id=row["doc"])
         joins.add(row, [row["term"] == word])
         return row, sql(1)
-
-    def add_apart(self, joins: Joins, row: Row, named: Sql) -> None:
-        indexed = table(quoted_name(f"{PREFIX}tag AS {row.alias} INDEXED BY {PREFIX}tag_apart", quote=False))
-        joins.add_table(indexed, [named, row["words"].is_not(None)])
 
     def row_words(self, text_row: Row) -> Sql:
         return func.coalesce(text_row["words"], func.sgmlstore_word_string(text_row["text"]))

@@ -16,7 +16,14 @@ from sgmlstore.dql.sql import ascent, conditions, filters
 from sgmlstore.dql.sql.access import Access, Way
 from sgmlstore.dql.sql.joins import Joins, Row
 from sgmlstore.dql.sql.leads import Lead
-from sgmlstore.dql.sql.ranges import inside, join_around, join_parent, of_variable
+from sgmlstore.dql.sql.ranges import (
+    in_document_of,
+    inside,
+    join_around,
+    join_parent,
+    of_variable,
+    place_around,
+)
 from sgmlstore.dql.variables import Variable, references
 
 
@@ -27,6 +34,12 @@ class Route:
     access: Access
     rungs: list[Variable]
     target: Variable
+    # Whether the top rung is also a label of the elements around the target.
+    by_labels: bool = False
+
+    @property
+    def leaves_frame(self) -> bool:
+        return self.rungs[-1].axis in ("top", "anywhere")
 
     @property
     def is_whole(self) -> bool:
@@ -46,8 +59,8 @@ class Start:
         routes = [self._route(access) for access in lead.accesses]
         if len({route.target for route in routes}) > 1:
             for route in routes:
-                route.target = self._frame
-        lifted = [route.rungs[-1] for route in routes if not route.is_whole]
+                route.target, route.by_labels = self._frame, False
+        lifted = [route.rungs[-1] for route in routes if not (route.is_whole or route.leaves_frame)]
         return routes if all(map(self._is_inside, lifted)) else None
 
     def _route(self, access: Access) -> Route:
@@ -56,14 +69,16 @@ class Start:
         for place, rung in enumerate(rungs):
             if self._is_target(rung):
                 return Route(access, rungs[: place + 1], rung)
-            if rung in self._of_row:
+            if rung in self._of_row or rung.axis in ("top", "anywhere"):
                 rungs = rungs[: place + 1]
                 break
         top = rungs[-1]
+        if top.axis in ("top", "anywhere"):
+            return Route(access, rungs, self._frame)
         if top.labels and not (top.sibling_of or top.preferred or top.unless_named or top.outside):
             assert top.source is not None
             if self._is_target(meeting := settled(top.source, present)):
-                return Route(access, rungs, meeting)
+                return Route(access, rungs, meeting, by_labels=True)
         around = (each for each in self._required if lies_under(top, each) and self.reaches_frame(each))
         return Route(access, rungs, next(around, self._frame))
 
@@ -87,8 +102,11 @@ class Start:
             # No row is found twice, so the matches can stand in the query itself, and LIMIT stops them early.
             self._go(joins, first, first.access.ways[0])
             joins.row(target)
+            if first.access.finds_numbers:
+                joins.numbers.add(first.access.variable)
             return target
-        group = self._group(lead, target) if all(route.is_whole for route in routes) else []
+        is_exact = all(route.is_whole or (route.by_labels and not self._frame.nests) for route in routes)
+        group = self._group(lead, routes) if is_exact else []
         ways = [
             each for route in routes for way in route.access.ways for each in self._places(route, way, group)
         ]
@@ -98,7 +116,7 @@ class Start:
         joins.prove(group)
         return target
 
-    def _group(self, lead: Lead, target: Variable) -> list[s.Node]:
+    def _group(self, lead: Lead, routes: list[Route]) -> list[s.Node]:
         """The conditions that the lead shares elements with, if the target is all else that they need."""
         present = self._joins.present
 
@@ -109,7 +127,8 @@ class Start:
         groups = conditions.groups_of(lead.neighbours, open_in)
         group = next(each for each in groups if any(part is lead.condition for part in each))
         mentioned = (ref.variable for part in group for ref in references(part))
-        needed = with_anchors(mentioned, present, lambda variable: variable is target)
+        joined = set.intersection(*({route.target, *route.rungs} for route in routes))
+        needed = with_anchors(mentioned, present, joined.__contains__)
         return group if self._of_row.isdisjoint(needed) else []
 
     def _go(self, joins: Joins, route: Route, way: Way) -> None:
@@ -124,32 +143,46 @@ class Start:
             joins.tests += filters.tests_of(joins, rung, joins.row(rung)) if rung.filters else []
 
     def _places(self, route: Route, way: Way, group: list[s.Node]) -> list[Select[Any]]:
-        labels = not route.is_whole and route.rungs[-1].labels and route.target is not self._frame
-        return [
-            self._place(route, way, group, as_label) for as_label in ((False, True) if labels else (False,))
-        ]
+        return [self._place(route, way, group, as_label) for as_label in (False, True)[: 1 + route.by_labels]]
 
     def _place(self, route: Route, way: Way, group: list[s.Node], as_label: bool) -> Select[Any]:
         joins, target, top = Joins(self._joins.build), route.target, route.rungs[-1]
         joins.present, joins.has_few_rows = set(self._joins.present), True
         self._go(joins, route, way)
+        if route.by_labels:
+            joins.on_demand[target] = partial(_join_meeting, joins, top, target, as_label)
         joins.tests += conditions.all_of(joins, group or [route.access.predicate])
-        if as_label:
-            label, row = joins.row(top), joins.new_row_for(target)
-            joins.tests += joins.build.on_paths(label["path"], top.labels, joins.build.namesakes(top))
-            joins.add(
-                row,
-                [of_variable(joins, row, target), *inside(joins, row, join_parent(joins, label, top.labels))],
-            )
-        elif not route.is_whole:
-            row = join_around(joins, target, joins.row(top), strictly=False)
-        elif target in joins.on_demand and route.rungs[-2].axis in ("child", "attribute"):
-            # The id is all that is wanted; looking it up by name will show whether it is the right element.
-            lower, row = joins.row(route.rungs[-2]), Row("", None)
-            row.stand_in(document=lower.document, id=lower["id" if lower.is_attribute else "parent"])
-        else:
+        if route.leaves_frame:
+            return _in_documents(joins, joins.row(top), target)
+        if route.by_labels:
             row = joins.row(target)
+        elif not route.is_whole:
+            row = place_around(joins, target, joins.row(top), strictly=False)
+        else:
+            row = ascent.place_above(joins, route.rungs)
         return joins.select(*joins.place(row))
+
+
+def _join_meeting(joins: Joins, variable: Variable, meeting: Variable, as_label: bool) -> None:
+    """A match lies inside its meeting element, or is the label of an element around that."""
+    match = joins.row(variable)
+    if as_label:
+        row = joins.new_row_for(meeting)
+        joins.tests += joins.build.on_paths(match["path"], variable.labels, joins.build.namesakes(variable))
+        parent = join_parent(joins, match, variable.labels)
+        joins.add(row, [of_variable(joins, row, meeting), *inside(joins, row, parent)])
+    else:
+        row = join_around(joins, meeting, match)
+    joins.rows[meeting] = row
+
+
+def _in_documents(matches: Joins, match: Row, variable: Variable) -> Select[Any]:
+    """The places of a variable's elements in the documents that have a match."""
+    joins = Joins(matches.build)
+    found, row = joins.new_row(None), joins.new_row_for(variable)
+    joins.add_table(matches.select(match.document.label("document")).distinct().subquery(found.alias))
+    joins.add(row, [of_variable(joins, row, variable), *in_document_of(joins, row, found)])
+    return joins.select(*joins.place(row))
 
 
 def _is_one_to_one(variable: Variable) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal, TypeAlias
 
 from sqlalchemy import Select, func, select
@@ -69,7 +70,7 @@ def statement(build: Build, query: Query, output_of: OutputOf) -> tuple[Select[A
         if ties and (query.grouping is not None or not source.has_one_line):
             ties = [build.backend.rank(ties)]
         chosen, (parts, keys, ties) = merged(build, chosen, parts, [parts, keys, ties])
-    order = [_directed(key, each) for key, (_, each) in zip(keys, sorts, strict=True)]
+    order = [_directed(joins, key, each) for key, (_, each) in zip(keys, sorts, strict=True)]
     result = chosen(*(part.label(f"c{place}") for place, part in enumerate(parts))).order_by(*order, *ties)
     if written.limit is not None or written.offset is not None:
         result = result.limit(_bound(build, written.limit, _NO_LIMIT)).offset(
@@ -127,6 +128,8 @@ def _firsts(
 def _sort_keys(joins: Joins, ordering: s.Ordering) -> list[Sql]:
     backend, node = joins.build.backend, ordering.value
     numbers_last = ordering.descending != ordering.nulls_first
+    if isinstance(node, Ref) and node.variable in joins.numbers:
+        return [joins.row(node.variable)["number"]]
     if isinstance(node, Ref) and len(backend.place) == 1:
         # One key, so a path that is not part of the row is looked up once.
         return [
@@ -142,8 +145,10 @@ def _sort_keys(joins: Joins, ordering: s.Ordering) -> list[Sql]:
     )
 
 
-def _directed(key: Sql, ordering: s.Ordering) -> Sql:
+def _directed(joins: Joins, key: Sql, ordering: s.Ordering) -> Sql:
     directed = key.desc() if ordering.descending else key.asc()
+    if isinstance(ordering.value, Ref) and ordering.value.variable in joins.numbers:
+        return directed  # as the value index has them, so that LIMIT stops early
     return directed.nulls_first() if ordering.nulls_first else directed.nulls_last()
 
 
@@ -175,9 +180,7 @@ def result_columns(query: Query, elements: ElementForm) -> OutputOf:
         elements = "markup" if len(query.columns) == 1 else "text"
 
     def output_of(joins: Joins, node: s.Node) -> Output:
-        def facts(ref: s.Node, *columns: str) -> list[Sql]:
-            return [values.of_element(joins, ref, lambda _, row, c=column: row[c]) for column in columns]
-
+        facts = partial(values.facts_of, joins)
         if isinstance(node, s.Call) and node.function in ("MARKUP", "SNIPPET"):
             ref = node.arguments[0]
             if isinstance(ref, Ref) and ref.variable.is_attribute:

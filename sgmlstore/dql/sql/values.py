@@ -97,6 +97,13 @@ def of_element(joins: Joins, ref: s.Node, fact: Callable[[Joins, Row], Sql]) -> 
     return inner.first(fact(inner, row), row.id)
 
 
+def facts_of(joins: Joins, ref: s.Node, *columns: str) -> list[Sql]:
+    def column_of(column: str) -> Sql:
+        return of_element(joins, ref, lambda _, row: row[column])
+
+    return [*map(column_of, columns)]
+
+
 def _kind_of(value: Scalar) -> Kind:
     if value is None or isinstance(value, str):
         return "null" if value is None else "text"

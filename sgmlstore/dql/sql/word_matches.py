@@ -14,7 +14,7 @@ from sgmlstore.dql.searches import Wanted, wanted_by
 from sgmlstore.dql.sql.backend import EMPTY, FALSE, SPACE, ZERO, Sql
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins, Row
-from sgmlstore.dql.sql.ranges import join_around, of_variable
+from sgmlstore.dql.sql.ranges import join_around, of_variable, place_around
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.dql.sql.texts import rows_within
 from sgmlstore.dql.syntax import Mistake
@@ -43,7 +43,9 @@ def apart_rows(build: Build, variable: Variable) -> tuple[Joins, Row]:
         joins.add(row, [of_variable(joins, row, variable)])
         row.stand_in(words=build.backend.element_words(joins, row), word_count=ZERO)
     else:
-        build.backend.add_apart(joins, row, of_variable(joins, row, variable))
+        build.backend.seek_by_index(
+            joins, row, "apart", [of_variable(joins, row, variable), row["words"].is_not(None)]
+        )
     return joins, row
 
 
@@ -62,15 +64,19 @@ class NeedleSql:
     has_phrases: bool
 
 
-def join_holders(joins: Joins, variable: Variable, needle: NeedleSql, across_rows: bool) -> Row:
+def join_holders(
+    joins: Joins, variable: Variable, needle: NeedleSql, across_rows: bool, place_only: bool = False
+) -> Row:
     """Join, for each text row where the needle starts, the elements that have it there."""
     build, backend = joins.build, joins.build.backend
     if across_rows:
         hit = backend.hits(joins, needle.across_rows())
     else:
         hit = backend.hits(joins, needle.within_a_row, needle.pattern if needle.has_phrases else None)
-    element = join_around(joins, variable, hit, strictly=False)
-    if any(path.apart for path in build.namesakes(variable)):
+    has_apart = any(path.apart for path in build.namesakes(variable))
+    join = place_around if place_only and not (has_apart or across_rows) else join_around
+    element = join(joins, variable, hit, strictly=False)
+    if has_apart:
         joins.tests.append(element["words"].is_(None))
     if across_rows:
         rows, text = rows_within(joins, hit.id, element)
@@ -133,7 +139,7 @@ class Words:
         ways = []
         for across_rows in (False, True) if as_sql.has_phrases else (False,):
             joins = Joins(build)
-            element = join_holders(joins, variable, as_sql, across_rows)
+            element = join_holders(joins, variable, as_sql, across_rows, place_only=True)
             ways.append(joins.select(*joins.place(element)))
         if variable.has_apart:
             joins, row = apart_rows(build, variable)
@@ -190,4 +196,4 @@ def test(joins: Joins, search: s.Search) -> Sql:
     words = Words(joins.build, search)
     row = joins.row(words.variable)
     found = and_(*words.tests(joins, row))
-    return and_(row.id.is_not(None), ~found if search.negated else found)
+    return and_(row.id.is_not(None), ~func.coalesce(found, FALSE) if search.negated else found)

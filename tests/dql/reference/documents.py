@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from copy import deepcopy
 from functools import cached_property
 from itertools import count
 from unicodedata import category
@@ -53,7 +54,8 @@ class Node:
 
     @property
     def markup(self):
-        return etree.tostring(self.source, encoding="unicode", with_tail=False)
+        # A copy declares only the namespaces that it uses.
+        return etree.tostring(deepcopy(self.source), encoding="unicode", with_tail=False)
 
     @property
     def path(self):
