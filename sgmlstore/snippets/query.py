@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from math import exp
+from math import exp, inf
 
 from sgmlstore.errors import Error
 from sgmlstore.snippets.entities import kind_asked_for
@@ -131,7 +131,6 @@ class Query:
         self.exact_words = [f" {word} " for word in dict.fromkeys(spoken) if word not in STOP_WORDS]
         self.stop_words = [f" {word} " for word in dict.fromkeys(spoken) if word in STOP_WORDS]
         self.pairs = [f" {first} {second}" for first, second in dict.fromkeys(pairwise(spoken))]
-
         self._loanwords = set(_LOANWORD.findall(text))
 
     def is_accident(self, matched: str) -> bool:
@@ -168,11 +167,9 @@ def _stressed(clues: list[Clue], asking: re.Match[str]) -> list[Clue]:
     for side in words(asking.string[: asking.start()])[::-1], words(asking.string[asking.start() :]):
         for distance, word in enumerate(side):
             distances[word] = min(distance, distances.get(word, distance))
-    return [
-        replace(
-            clue,
-            weight=clue.weight
-            * (1 + _NEAR_QUESTION * exp(-max(distances.get(w, 99) for w in clue.term.words) / _FADING)),
-        )
-        for clue in clues
-    ]
+
+    def stress(clue: Clue) -> float:
+        distance = max(distances.get(word, inf) for word in clue.term.words)
+        return 1 + _NEAR_QUESTION * exp(-distance / _FADING)
+
+    return [replace(clue, weight=clue.weight * stress(clue)) for clue in clues]

@@ -27,6 +27,9 @@ def default_length(content: Content) -> int:
 def choose(evidence: Evidence, budget: int) -> list[Span]:
     """Stretches of the content's text, in order. If the text has a match, so has one of them."""
     content = evidence.content
+    fits = content.shown_length(0, len(content.text) - 1) <= budget
+    if fits and not any(passage.is_minor for passage in content.passages):
+        return [(0, len(content.text))]
     best = evidence.best_sentences(max(evidence.query.style.shortlist, budget // 100))
     if not best:
         return _reading_on(content, content.lead(), budget)
@@ -106,12 +109,14 @@ def _topped_up(content: Content, runs: list[Span], budget: int) -> list[Span]:
 def _reading_on(content: Content, start: int, budget: int) -> list[Span]:
     """As much from here on as fits, up to the end of a sentence or at least of a word."""
     limit = start + budget - (0 if content.is_boundary(start) else len(content.ellipsis))
-    limit -= len(content.ellipsis) * len(content.headings_within(start + 1, limit))
+    for heading_end in content.headings_within(start + 1, limit):
+        if heading_end <= limit:
+            limit = max(limit - len(content.ellipsis), heading_end - 1)
     limit = min(limit, content.next_minor(start))
+    if limit <= start:
+        return []
     # The space after a last sentence is not shown; after a cut, one character goes to the ellipsis.
-    end = content.sentences[
-        content.sentence_at(max(limit, start) + content.text.startswith((" ", "\n"), limit))
-    ]
+    end = content.sentences[content.sentence_at(limit + content.text.startswith((" ", "\n"), limit))]
     if end - start < (limit - start) * _FULL_ENOUGH:
         end = cut_at_word(content.text, start, limit - 1)
     return [(start, end)] if end > start else []

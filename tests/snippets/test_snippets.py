@@ -136,6 +136,16 @@ def test_a_word_in_katakana_is_marked_whole_and_its_scraps_are_not(sqlite_store)
     ]
 
 
+def test_a_text_that_just_fits_is_shown_whole(sqlite_store):
+    sqlite_store.load(b"<p>Wait. The ink dries.</p>", name="p.xml")
+    assert sqlite_store.snippet("p.xml", "ink", length=20).text == "Wait. The ink dries."
+
+
+def test_no_room_even_for_an_ellipsis(sqlite_store):
+    sqlite_store.load(b"<p>(Ink dries slowly here.)</p>", name="p.xml")
+    assert sqlite_store.snippet("p.xml", "ink", length=1).text == ""
+
+
 def test_an_element_without_text(sqlite_store):
     sqlite_store.load(b"<a><b/></a>", name="a.xml")
     assert sqlite_store.snippet("a.xml", "anything").text == ""
