@@ -63,3 +63,5 @@ class Findings:
     notes: list[str] = field(default_factory=list)
     # The resolved path of every other file that was read: entities, DTDs, catalogs, includes.
     dependencies: set[str] = field(default_factory=set)
+    # Those of them that an include took only a part of, or took as plain text.
+    excerpted: set[str] = field(default_factory=set)
