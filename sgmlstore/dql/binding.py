@@ -130,8 +130,8 @@ class Binder:
                 return shared.setdefault(key, variable)
             self._catalog.first_steps.append(variable)
         else:
-            variable = self._column_step(step, source, names) if in_condition else None
-            variable = variable or self._later_step(step, source or self.frame, names)
+            of_a_column = self._column_step(step, source, names) if in_condition else None
+            variable = of_a_column or self._later_step(step, source or self.frame, names)
         variable.filters = [self._filter(variable, each) for each in step.filters]
         shared[key] = variable
         if not in_condition:

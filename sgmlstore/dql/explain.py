@@ -24,10 +24,7 @@ class Explanation:
     parameters: Mapping[str, Any]
 
     def lines(self) -> list[str]:
-        values = [
-            f"-- {name} = {f'a table of {len(value):,} digits, by path' if isinstance(value, bytes) else repr(value)}"
-            for name, value in self.parameters.items()
-        ]
+        values = [f"-- {name} = {_shown(value)}" for name, value in self.parameters.items()]
         return [*(meeting.description for meeting in self.meetings), "", *self.sql.splitlines(), *values]
 
     def __str__(self) -> str:
@@ -46,6 +43,10 @@ def explanation(
     # sqlparse refuses very long statements, and would take long over them.
     laid_out = sqlparse.format(sql, reindent=True) if len(sql) < 12_000 else sql
     return Explanation([top, *meetings.values()], laid_out, parameters)
+
+
+def _shown(value: object) -> str:
+    return f"a table of {len(value):,} digits, by path" if isinstance(value, bytes) else repr(value)
 
 
 def _places(variable: Variable) -> str:

@@ -91,10 +91,9 @@ def evaluate_list(items: Sequence[Node], arguments: Arguments) -> list[Scalar]:
 
 def compared_as(value: Scalar, operator: str) -> Scalar:
     """Untyped text is a number, unless equality is asked of a spelling such as 007 or 1.10."""
-    if isinstance(value, Untyped) and (number := number_of(value)) is not None:
-        if operator not in ("=", "!=") or number_text(number) == value:
-            return number
-    return value
+    if not isinstance(value, Untyped) or (number := number_of(value)) is None:
+        return value
+    return number if operator not in ("=", "!=") or number_text(number) == value else value
 
 
 def as_text(value: Scalar) -> str | None:

@@ -11,12 +11,13 @@ from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any
 
-from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+from lark import Lark, Token, Tree, UnexpectedInput
 from lark.visitors import Transformer_NonRecursive
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.limits import check_length, check_size
 from sgmlstore.dql.syntax import Mistake
+from sgmlstore.dql.syntax_errors import place_of, syntax_mistake
 
 # For each function, the least and the most arguments.
 FUNCTIONS = {
@@ -54,64 +55,11 @@ def parse(text: str) -> s.Statement:
     try:
         tree = _parser().parse(text)
     except UnexpectedInput as error:
-        raise _syntax_mistake(error, text) from None
+        raise syntax_mistake(error, text, _parser()) from None
     builder = _Builder(tree)
     explain, select = builder.transform(tree)
     check_size(select)
     return s.Statement(select, explain is not None, tuple(builder.parameters))
-
-
-def _at(token: Token) -> s.Node:
-    return s.Node(at=(token.start_pos or 0, token.end_pos or 0))
-
-
-def _syntax_mistake(error: UnexpectedInput, text: str) -> Mistake:
-    if isinstance(error, UnexpectedCharacters):
-        character = text[error.pos_in_stream]
-        cause = f"this {character} is never closed" if character in "'\"" else f"unexpected {character!r}"
-        if character in "‘’“”`":
-            cause += "; write 'text' and \"Name\" in straight quotes"
-        return Mistake(cause, s.Node(at=(error.pos_in_stream, error.pos_in_stream + 1)))
-    assert isinstance(error, UnexpectedToken)
-    token, accepted = error.token, error.accepts or error.expected
-    keywords = sorted(name for name in accepted if _parser_spelling(name).isalpha())
-    earlier = text[: token.start_pos or 0].split()
-    if token.type == "$END":
-        end = len(text.rstrip())
-        cause, place = "the query ends too soon", s.Node(at=(end, end + 1))
-        earlier = text.split()
-    else:
-        cause, place = f"unexpected {token[:40]}", _at(token)
-        if close := get_close_matches(token.upper(), keywords, 1):
-            return Mistake(f"{cause}; did you mean {close[0]}?", place)
-    # A misspelt keyword is first taken for an alias, so the fault shows one word late.
-    if earlier and (
-        close := get_close_matches(earlier[-1].upper(), ("FROM", "WHERE", "GROUP", "ORDER", "LIMIT"), 1, 0.7)
-    ):
-        if close[0] != earlier[-1].upper():
-            start = text.rfind(earlier[-1], 0, place.at[0])
-            place = s.Node(at=(start, start + len(earlier[-1])))
-            return Mistake(f"unexpected {earlier[-1]}; did you mean {close[0]}?", place)
-    return Mistake(f"{cause}; expected {_expectation(accepted, keywords)}", place)
-
-
-def _parser_spelling(terminal: str) -> str:
-    return "" if terminal == "$END" else _parser().get_terminal(terminal).pattern.value
-
-
-def _expectation(accepted: set[str], keywords: list[str]) -> str:
-    if "STRING" in accepted:
-        return "a name, a value or a function"
-    wanted = [f"'{mark}'" for mark in map(_parser_spelling, sorted(accepted)) if mark in (")", "]", ",")]
-    clauses = [
-        word for word in keywords if word in ("FROM", "WHERE", "GROUP", "ORDER", "LIMIT", "THEN", "END")
-    ]
-    wanted += clauses or keywords[:8]
-    if "NAME" in accepted and not clauses:
-        wanted.append("a name")
-    if "$END" in accepted:
-        wanted.append("the end of the query")
-    return ", ".join(wanted[:-1]) + " or " * (len(wanted) > 1) + wanted[-1] if wanted else "an operator"
 
 
 def _flattened(kind: type[s.And] | type[s.Or], parts: tuple[s.Node, ...]) -> s.Node:
@@ -235,21 +183,22 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
         if function not in FUNCTIONS:
             close = get_close_matches(function, FUNCTIONS, 1)
             raise Mistake(
-                f"there is no function {name}" + (f"; did you mean {close[0]}?" if close else ""), _at(name)
+                f"there is no function {name}" + (f"; did you mean {close[0]}?" if close else ""),
+                place_of(name),
             )
         least, most = FUNCTIONS[function]
         if not least <= len(arguments) <= most:
             count = str(least) if least == most else f"{least} to {most}"
-            raise Mistake(f"{function} takes {count} argument{'s' * (most != 1)}", _at(name))
+            raise Mistake(f"{function} takes {count} argument{'s' * (most != 1)}", place_of(name))
         if distinct and function not in s.AGGREGATES:
-            raise Mistake(f"{function} takes no DISTINCT", _at(distinct))
+            raise Mistake(f"{function} takes no DISTINCT", place_of(distinct))
         if function == "COUNT" and isinstance(path := arguments[0], s.Path):
             arguments = () if path.bare_name and path.bare_name.is_wildcard and not distinct else arguments
         return s.Call(function, arguments, bool(distinct))
 
     def on_cast(self, _: Token, value: s.Node, type_words: tuple[Token, ...]) -> s.Node:
         if type_words[0].upper() not in _TYPES:
-            raise Mistake("CAST gives INTEGER, REAL or TEXT", _at(type_words[0]))
+            raise Mistake("CAST gives INTEGER, REAL or TEXT", place_of(type_words[0]))
         return s.Cast(value, _TYPES[type_words[0].upper()])
 
     def on_case(

@@ -120,11 +120,11 @@ def _column_meant(node: s.Node, select: s.Select, alias_first: bool) -> s.Node:
 def _without_aliases(node: s.Node, select: s.Select, alias_first: bool = False) -> s.Node:
     if not isinstance(node, s.Path):
         return node if s.is_aggregate(node) else s.map_children(node, lambda c: _without_aliases(c, select))
-    for column in select.columns:
-        if column.alias and node.bare_name and column.alias.key.casefold() == node.bare_name.key.casefold():
-            # After `LOWER(title) AS title`, only a whole term of ORDER BY means the column, as in SQL.
-            if alias_first or s.is_aggregate(column.value) or node not in s.walk(column.value):
-                return column.value
+    name = node.bare_name and node.bare_name.key.casefold()
+    for column in (each for each in select.columns if each.alias and each.alias.key.casefold() == name):
+        # After `LOWER(title) AS title`, only a whole term of ORDER BY means the column, as in SQL.
+        if alias_first or s.is_aggregate(column.value) or node not in s.walk(column.value):
+            return column.value
     return node
 
 
@@ -146,7 +146,7 @@ def _check_calls(select: s.Select, values: Sequence[s.Node], order_by: Sequence[
 
 
 class _Grouper:
-    """Resolves a query that groups. Each aggregate's argument makes rows of its own, so none multiplies another."""
+    """Resolves a query that groups. Each aggregate's argument makes rows of its own."""
 
     def __init__(self, select: s.Select, catalog: Catalog) -> None:
         self._select, self._catalog = select, catalog

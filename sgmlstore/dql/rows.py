@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from html import escape
 from itertools import chain, islice, repeat
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 from sgmlstore.storage.element import Element
@@ -47,7 +48,9 @@ class Row(tuple[Any, ...]):
 def row_type(columns: tuple[str, ...]) -> type[Row]:
     places = {name: place for place, name in enumerate(columns)}
     # Elements may well be called `count` or `index`.
-    shadowed = {name: property(lambda row, n=name: row[n]) for name in ("count", "index") if name in places}
+    shadowed: dict[str, Any] = {
+        name: property(itemgetter(name)) for name in ("count", "index") if name in places
+    }
     return type("Row", (Row,), {"__slots__": (), "_places": places, **shadowed})
 
 

@@ -44,7 +44,7 @@ class Plan:
 
 
 class Prepared:
-    """A query resolved against one shape of the structure. `elements` is None for one that other SQL will use."""
+    """A query resolved against one shape of the structure. `elements` is None if other SQL will use it."""
 
     def __init__(self, text: str, catalog: Catalog, elements: ElementForm | None, keep_empty: bool) -> None:
         self.written = _parsed(text)

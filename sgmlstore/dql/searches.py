@@ -21,7 +21,7 @@ class Wanted:
     """An element matches if it has each of `all_of` and nothing of `none_of`."""
 
     all_of: tuple[Needle, ...]
-    none_of: Needle = Needle(())
+    none_of: Needle
     # The terms that add to its score, and whether having one of them is all that `all_of` asks.
     ranked: tuple[Needle, ...] = ()
     is_all_ranked: bool = False

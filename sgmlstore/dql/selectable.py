@@ -57,7 +57,7 @@ def _render(source: _Planned, compiler: SQLCompiler, **options: Any) -> str:
             return bindparam(None, values[element.key])
         return None
 
-    clause = replacement_traverse(plan.clause, {}, with_value)
+    clause: Any = replacement_traverse(plan.clause, {}, with_value)
     return compiler.process(clause.subquery("dql"), **{**options, "asfrom": True, "from_linter": None})
 
 

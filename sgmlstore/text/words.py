@@ -16,7 +16,7 @@ from hashlib import blake2b
 LONGEST_WORD = 100
 CUT = "…"
 
-_UNSPACED = re.compile(
+UNSPACED = re.compile(
     "[\u0e01-\u0e4f\u0e81-\u0ecf\u0edc-\u0edf\u1000-\u103f\u1780-\u17df"  # Thai, Lao, Myanmar, Khmer
     "\u3005-\u3007\u3021-\u303c\u3040-\u312f\u31a0-\u31ff"  # kana, bopomofo
     "\u3400-\u9fff\uf900-\ufaff\U0001b000-\U0001b16f\U00020000-\U0003ffff]"  # Han
@@ -44,7 +44,7 @@ def _flagged(character: str) -> str:
     if kind not in "LN":
         return " "
     folded = character.casefold().translate(_STROKED)
-    return f" {folded}{_UNSPACED_END}" if _UNSPACED.match(character) else folded
+    return f" {folded}{_UNSPACED_END}" if UNSPACED.match(character) else folded
 
 
 class _Folding(dict[int, str]):
@@ -93,7 +93,7 @@ def word_string(text: str) -> str:
 
 def is_unspaced(word: str) -> bool:
     """Whether a word is one character of a script that is written without spaces."""
-    return _UNSPACED.match(word) is not None
+    return UNSPACED.match(word) is not None
 
 
 class _Shapes(dict[int, str]):

@@ -258,8 +258,7 @@ def _by_place(joins: Joins, predicate: s.Predicate, call: s.Call) -> Access | No
         joins.build.backend.seek_ids(joins, row, of_variable(joins, row, variable), ids)
         return row
 
-    if call.function == "DOCUMENT" and joins.build.decide(lambda run: bool(items(run).numbers)):
-        return None
-    return Access(
-        predicate, variable, *((ID, [with_ids]) if call.function == "ID" else (EQUALITY, [in_documents]))
-    )
+    if call.function == "ID":
+        return Access(predicate, variable, ID, [with_ids])
+    has_numbers = joins.build.decide(lambda run: bool(items(run).numbers))
+    return None if has_numbers else Access(predicate, variable, EQUALITY, [in_documents])

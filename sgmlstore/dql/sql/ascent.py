@@ -7,7 +7,7 @@ from functools import partial
 from itertools import pairwise
 
 from sgmlstore.dql.meeting import settled
-from sgmlstore.dql.sql import descent, filters
+from sgmlstore.dql.sql import filters, meetings
 from sgmlstore.dql.sql.backend import ZERO
 from sgmlstore.dql.sql.joins import Joins, Row
 from sgmlstore.dql.sql.ranges import (
@@ -57,7 +57,7 @@ def join_above(joins: Joins, lower: Variable, upper: Variable) -> None:
         found = joins.new_row_for(upper)
         if lower.axis == "holder":
             keys = [*joins.same_document(found, row), found.id.between(row.id, row["last"])]
-            tests = descent.holder_keys(joins, lower, row, found)
+            tests = meetings.holder_keys(joins, lower, row, found)
         else:
             keys, tests = (
                 in_document_of(joins, found, row),
@@ -102,8 +102,7 @@ def climb(joins: Joins, rungs: list[Variable]) -> None:
         joins.tests += filters.tests_of(joins, rung, joins.row(rung))
 
 
-def vouch(joins: Joins, rungs: list[Variable]) -> Variable:
-    """Once nothing more will be asked for: test the path of the highest rung that is joined, and give it."""
+def vouch(joins: Joins, rungs: list[Variable]) -> None:
+    """Once nothing more will be asked for: test the path of the highest rung that is joined."""
     top = next(rung for rung in reversed(rungs) if rung in joins.rows)
     joins.tests += joins.build.on_paths(joins.rows[top]["path"], top.paths, joins.build.namesakes(top))
-    return top

@@ -24,7 +24,7 @@ _TYPES: dict[str, Any] = {"t": Text, "n": Double, "i": BigInteger}
 
 
 class Groups:
-    """In the laid-out rows, a column's name ends in its type: t for text, n for a number, i for an integer."""
+    """In the laid-out rows, a column's name ends in its type: t for text, n for number, i for integer."""
 
     def __init__(self, build: Build, query: Query) -> None:
         assert query.grouping is not None
@@ -48,7 +48,7 @@ class Groups:
     def _source(self, given: Rows) -> tuple[rows.RowJoins, dict[str, Sql]]:
         scored = next(filter(statement.is_score, (n for each in given.values for n in s.walk(each))), None)
         source = rows.RowJoins(self._build, given, scored=scored)
-        columns = {}
+        columns: dict[str, Sql] = {}
         for place, node in enumerate(given.values[: self._count]):
             value = values.value_of(source.joins, node)
             self._kinds[f"g{place}"] = value.kind
@@ -59,7 +59,7 @@ class Groups:
     def _add_own_rows(self, given: Rows) -> None:
         source, columns = self._source(given)
         source.offer_value_index()
-        ties = source.order() if self._count else []
+        ties = source.order.keys() if self._count else []
         identity = source.finish()
         if not self._count and (ready := self._ready_count(source)) is not None:
             self._ready["own_i"] = ready
@@ -68,7 +68,7 @@ class Groups:
         parts = list(columns.values())
         if identity is not None:
             chosen, (parts, ties) = statement.merged(self._build, chosen, identity, [parts, ties])
-        if ties and not source.has_one_line:
+        if ties and not source.order.has_one_line:
             # The least of each key need not come from one row, so the rows are numbered.
             ties = [self._build.backend.rank(ties)]
         self._ties = [f"o{place}_i" for place in range(len(ties))]
@@ -87,21 +87,21 @@ class Groups:
         columns |= _views(name, value, text=wants_text, number=not functions <= {"COUNT", "STRING_AGG"})
         if "COUNT" in functions:
             columns[f"{name}_c_i"] = ONE if isinstance(node, Ref) else case((value.native.is_not(None), ONE))
-        order = source.order() if "STRING_AGG" in functions else []
+        order = source.order.keys() if "STRING_AGG" in functions else []
         each_once = [fact for end in ends for fact in values.facts_of(joins, Ref(end), "id", "name")]
         if ends and not isinstance(node, Ref):
             joins.tests.append(func.coalesce(*each_once[::2], NULL).is_not(None))
         identity = source.finish()
-        if functions == {"COUNT"} and isinstance(node, Ref) and not argument.distinct and not self._count:
-            if (ready := self._ready_count(source)) is not None:
-                self._ready[f"{name}_c_i"] = ready
-                return
+        only_counts = functions == {"COUNT"} and isinstance(node, Ref) and not argument.distinct
+        if only_counts and not self._count and (ready := self._ready_count(source)) is not None:
+            self._ready[f"{name}_c_i"] = ready
+            return
         if argument.distinct:
             identity = [*groups, columns[next(key for key in columns if key.startswith(f"{name}_"))]]
         elif ends and (
             self._count or identity is not None or not all(end.is_inside for end in ends) or _is_beside(node)
         ):
-            identity = [*source.shard(), *groups, *each_once]
+            identity = [*source.order.shard(), *groups, *each_once]
         chosen: statement.Chooser = joins.select
         parts = list(columns.values())
         if order:
@@ -153,7 +153,7 @@ class Groups:
         pick = func.min if function == "MIN" else func.max
         if kind in values.NUMERIC:
             return values.of_number(joins, pick(number), kind)
-        # Numbers come before other text, so the least is a number if there is one, the greatest only if all are.
+        # Numbers come before other text: the least is a number if any is, the greatest only if all are.
         other_text = pick(self._build.backend.by_code_point(case((number.is_(None), text))))
         picked = pick(number) if function == "MIN" else case((other_text.is_(None), pick(number)))
         spelt = func.coalesce(values.of_number(joins, picked).text, other_text)

@@ -20,7 +20,7 @@ _MANY, _FEW = 5_000, 20
 _MOST_LEADS = 6
 
 
-@dataclass
+@dataclass(eq=False)
 class Lead:
     """Every row of the result has a match of one of these accesses."""
 
@@ -35,7 +35,7 @@ class Lead:
 
 
 def leads_in(joins: Joins, parts: Sequence[s.Node], known: set[Variable]) -> list[Lead]:
-    """The leads in conditions that hold together, and in the filters of their variables but the `known` ones."""
+    """The leads in conditions that hold together, and in the filters of their variables not yet `known`."""
     return [Lead(found, part, parts) for part in parts for found in _accesses(joins, part, parts, known)]
 
 

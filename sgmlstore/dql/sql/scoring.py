@@ -32,7 +32,7 @@ def searches(condition: s.Node | None, operator: str) -> Iterator[s.Search]:
 
 
 def start(joins: Joins, rows: Rows, scored: s.Node | None) -> Variable | None:
-    """If the elements that have a score are just those that match, start from them and give their variable."""
+    """If just the elements that match have a score, start from them and give their variable."""
     matches = [*searches(rows.where, "MATCH")] if scored else []
     if scored and not matches:
         raise Mistake("SCORE() needs a MATCH in WHERE", scored)

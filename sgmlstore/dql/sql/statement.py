@@ -59,15 +59,17 @@ def statement(build: Build, query: Query, output_of: OutputOf) -> tuple[Select[A
     if query.grouping is not None:
         ties, identity, chosen = groups.order(), None, groups.select
     else:
-        ties, identity, chosen = source.order(), source.finish(), joins.select
+        ties, identity, chosen = source.order.keys(), source.finish(), joins.select
 
     keys = [key for key, _ in sorts]
     if identity is not None and keys:
-        chosen, (parts, keys, ties) = _firsts(build, chosen, identity, source.choices(), [parts, keys, ties])
+        chosen, (parts, keys, ties) = _firsts(
+            build, chosen, identity, source.order.choices(), [parts, keys, ties]
+        )
     elif identity is not None:
         chosen, (parts, ties) = merged(build, chosen, identity, [parts, ties])
     if written.distinct:
-        if ties and (query.grouping is not None or not source.has_one_line):
+        if ties and (query.grouping is not None or not source.order.has_one_line):
             ties = [build.backend.rank(ties)]
         chosen, (parts, keys, ties) = merged(build, chosen, parts, [parts, keys, ties])
     order = [_directed(joins, key, each) for key, (_, each) in zip(keys, sorts, strict=True)]

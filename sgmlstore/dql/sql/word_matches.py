@@ -185,7 +185,7 @@ class _Key:
 
 
 def _contained(_: Run, text: str) -> Wanted:
-    return Wanted((contains_needle(text),))
+    return Wanted((contains_needle(text),), Needle(()))
 
 
 def _matched(run: Run, text: str, key: _Key) -> Wanted:

@@ -1,0 +1,80 @@
+"""Where a query's joins begin: at the matches of a lead, or at all the elements of one name."""
+
+from __future__ import annotations
+
+from sgmlstore.dql import syntax as s
+from sgmlstore.dql.meeting import anchors, lies_under, with_anchors
+from sgmlstore.dql.resolve import Rows
+from sgmlstore.dql.sql import conditions, leads
+from sgmlstore.dql.sql.access import WORDS
+from sgmlstore.dql.sql.backend import ONE
+from sgmlstore.dql.sql.joins import Joins
+from sgmlstore.dql.sql.ranges import of_variable
+from sgmlstore.dql.sql.start import Start
+from sgmlstore.dql.variables import Ref, Variable, references
+
+# A FROM element with more words than this is too large to start from, if there are only so many of them.
+_HUGE, _FEW_FRAMES = 2_000, 2_000
+
+
+def presume_present(joins: Joins, rows: Rows) -> None:
+    """A column's element that each of a few huge FROM elements has can be started from like any other."""
+    frame = rows.frame
+    if rows.where is None or not rows.variables or frame.count > _FEW_FRAMES or frame.average_words < _HUGE:
+        return
+    first = rows.variables[0]
+    if first in joins.present or first.source is not frame or first.filters or not first.is_plain:
+        return
+    lacking = Joins(joins.build.apart())
+    _join_all(lacking, frame)
+    lacking.tests += conditions.all_of(lacking, [s.IsNull(Ref(first), negated=False)])
+    statement = joins.build.database.prepare(lacking.select(ONE).limit(ONE))
+    if not joins.build.decide(lambda run: bool(run.session.fetch(statement))):
+        joins.present.add(first)
+
+
+def begin(joins: Joins, rows: Rows, stops_early: bool) -> Variable:
+    """Join the first of the row's variables, and give it."""
+    start = Start(joins, rows.frame, rows.variables)
+    scanned = _lowest_to_scan(rows, joins.present, start)
+    known = {rows.frame, *rows.variables}
+    filters = (each for variable in rows.variables if variable in joins.present for each in variable.filters)
+    found = [
+        lead for each in (rows.where, *filters) for lead in leads.leads_in(joins, s.conjuncts(each), known)
+    ]
+    routes = {lead: each for lead in found if (each := start.routes(lead))}
+    if lead := leads.choose(joins, [*routes], scanned.count, stops_early):
+        joins.has_few_rows = True
+        return start.follow(lead, routes[lead])
+    # If the word index was passed over here, it would not do better later.
+    joins.has_few_rows = any(lead.kind == WORDS for lead in routes)
+    _join_all(joins, scanned)
+    return scanned
+
+
+def _join_all(joins: Joins, variable: Variable) -> None:
+    row = joins.rows[variable] = joins.new_row_for(variable)
+    joins.add(row, [of_variable(joins, row, variable)])
+
+
+def _lowest_to_scan(rows: Rows, present: set[Variable], start: Start) -> Variable:
+    """The lowest variable whose elements can be read by name, with no need of those above it."""
+    nodes = (*rows.values, *rows.asides, *s.conjuncts(rows.where))
+    mentioned = [ref.variable for node in nodes for ref in references(node)]
+    everything = with_anchors([*mentioned, *rows.variables], present, lambda _: False)
+    lowest = rows.frame
+    while lowest not in mentioned and not lowest.filters:
+        match [each for each in everything if each.axis != "deepest" and lowest in _hung_from(each, present)]:
+            case [only] if only in present and lies_under(only, lowest) and start.reaches_frame(only):
+                lowest = only
+            case _:
+                break
+    return lowest
+
+
+def _hung_from(variable: Variable, present: set[Variable]) -> list[Variable]:
+    """A variable's anchors, looking through "deepest" helpers."""
+    found = anchors(variable, present)
+    return [
+        inner for each in found for inner in (anchors(each, present) if each.axis == "deepest" else [each])
+    ]
