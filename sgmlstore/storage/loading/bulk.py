@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from sqlalchemy import Table, TableClause
 
-from sgmlstore.storage.loading.columns import Columns, cells, nulls
+from sgmlstore.storage.loading.columns import Array, Columns, cells, nulls
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
@@ -20,21 +20,21 @@ _ROWS_PER_STATEMENT = (256, 16, 1)
 def insert_rows(session: Session, table: TableClause, rows: Columns) -> None:
     if not rows.size:
         return
-    rows = Columns({name: column for name, column in rows.items() if not nulls(column).all()})
+    is_null = {name: nulls(column) for name, column in rows.items()}
+    rows = Columns({name: column for name, column in rows.items() if not is_null[name].all()})
     if session.database.backend == "sqlite":
-        _insert_on_sqlite(session, table, rows)
+        _insert_on_sqlite(session, table, rows, is_null)
     else:
         assert isinstance(table, Table)
         session.copy(table, list(rows), zip(*map(cells, rows.values()), strict=True))
 
 
-def _insert_on_sqlite(session: Session, table: TableClause, rows: Columns) -> None:
+def _insert_on_sqlite(session: Session, table: TableClause, rows: Columns, is_null: dict[str, Array]) -> None:
     grid = np.empty((rows.size, len(rows)), object)
-    for place, column in enumerate(rows.values()):
+    for place, (name, column) in enumerate(rows.items()):
         # sqlite3 looks for an adapter for every None and bool, which is slow. SQLite stores NaN as NULL.
         grid[:, place] = column.view(np.uint8) if column.dtype == bool else column
-        if column.dtype == object:
-            grid[nulls(column), place] = nan
+        grid[is_null[name], place] = nan
     names, marks = ", ".join(f'"{name}"' for name in rows), f"({','.join('?' * len(rows))})"
     cursor = session.link.dbapi.cursor()
     for size in _ROWS_PER_STATEMENT:

@@ -28,6 +28,12 @@ SHARE_BYTES = 2_000_000
 # One writer cannot keep up with more.
 _MOST_WORKERS = 4
 _GZIP_RATIO = 5
+# No idle threads for numpy, and glibc keeps one batch's memory for the next instead of mapping it anew.
+_TUNING = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+}
 
 
 def size_of(source: Source) -> int:
@@ -83,14 +89,14 @@ def _shares(sources: list[Source], weights: list[int]) -> list[list[Source]]:
 
 class _Worker:
     def __init__(self) -> None:
-        environment = {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
+        environment = os.environ | _TUNING | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
         try:
             # In a session of its own it misses the terminal's Ctrl-C, which is ours to handle.
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "sgmlstore.storage.loading.worker"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env=os.environ | environment,
+                env=environment,
                 start_new_session=True,
             )
         except OSError as error:

@@ -11,7 +11,7 @@ import numpy as np
 from sqlalchemy import Select, Update, bindparam, select, update
 
 from sgmlstore.storage.loading.bulk import insert_rows
-from sgmlstore.storage.loading.columns import Array, Columns, objects, offsets
+from sgmlstore.storage.loading.columns import Array, Columns, objects, offsets, run_starts
 from sgmlstore.storage.loading.placement import Placement, path_counts
 from sgmlstore.storage.loading.removal import remove_documents, take_sources
 from sgmlstore.storage.loading.structure_edits import StructureEdits
@@ -80,14 +80,15 @@ class Writer:
             )
             self._placement, self._names_of_parts = None, set()
         else:
-            self._names_of_parts.update(np.unique(names).tolist())
+            self._names_of_parts.update(names[run_starts(names)].tolist())
         self._next_document += batch.documents.size
         self._next_id += batch.events
 
     def _add_sources(self, sources: list[SourceRead], names: Array, documents: Array) -> None:
         later_firsts = offsets(np.array([source.documents for source in sources]), self._next_document)[1:-1]
         used = [set(self._names_of_parts) for _ in sources]
-        for pair in np.unique(np.searchsorted(later_firsts, documents, "right") << 32 | names).tolist():
+        pairs = np.searchsorted(later_firsts, documents, "right") << 32 | names
+        for pair in pairs[run_starts(pairs)].tolist():
             used[pair >> 32].add(pair & 0xFFFFFFFF)
         rows = Columns(
             name=objects([source.name for source in sources]),
