@@ -38,16 +38,16 @@ def sections(random):
         yield f'<section n="{random.randrange(10**9)}"><title>{prose(4)}</title>\n{paras}</section>\n'
 
 
+def usage():
+    return [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+
+
 def processor_time():
-    used = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
-    return sum(each.ru_utime + each.ru_stime for each in used)
+    return sum(each.ru_utime + each.ru_stime for each in usage())
 
 
 def peak_megabytes():
-    return (
-        sum(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-        >> 10
-    )
+    return "+".join(str(each.ru_maxrss >> 10) for each in usage())
 
 
 def milliseconds(action):

@@ -34,7 +34,7 @@ def _index_words_on_sqlite(op: Operations) -> None:
         "CREATE VIRTUAL TABLE sgmlstore_words USING fts5(words, content='', tokenize='ascii', columnsize=0)"
     )
     # A load gathers this many bytes of index in memory, and so leaves fewer segments to merge and to search.
-    op.execute("INSERT INTO sgmlstore_words (sgmlstore_words, rank) VALUES ('hashsize', 32000000)")
+    op.execute("INSERT INTO sgmlstore_words (sgmlstore_words, rank) VALUES ('hashsize', 16000000)")
     op.execute("CREATE VIRTUAL TABLE sgmlstore_occurrences USING fts5vocab(sgmlstore_words, instance)")
     op.execute(
         "CREATE VIRTUAL TABLE sgmlstore_trigrams USING "

@@ -72,9 +72,10 @@ def test_the_parts_of_a_manual_are_neither_stored_twice_nor_failures(store, tmp_
     assert store.check() == []
 
 
-def test_files_that_include_each_other_are_both_kept(sqlite_store, tmp_path):
-    include = '<p><include xmlns="http://www.w3.org/2001/XInclude" href="{}.xml" parse="text"/></p>'
-    write(tmp_path, a=include.format("b"), b=include.format("a"))
+@pytest.mark.parametrize("how", ['parse="text"', 'xpointer="element(/1/1)"'])
+def test_a_file_that_is_only_quoted_stays_a_document(sqlite_store, tmp_path, how):
+    include = f'<p><include xmlns="http://www.w3.org/2001/XInclude" href="b.xml" {how}/></p>'
+    write(tmp_path, a=include, b="<b><quoted/>and more</b>")
     assert short(sqlite_store.load(tmp_path, xinclude=True).stored) == ["a.xml", "b.xml"]
 
 

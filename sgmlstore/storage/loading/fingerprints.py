@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -21,16 +20,16 @@ def content_digest(source: Source) -> str:
     return digest.hexdigest()
 
 
-def dependencies_of(fingerprint: str) -> list[str]:
-    """The other files that were read."""
-    parts: list[str] = json.loads(fingerprint)
-    return parts[1:]
+def parts_of(fingerprint: str) -> list[str]:
+    """The other files that were taken in whole."""
+    parts: list[str] = json.loads(fingerprint)[1]
+    return parts
 
 
 class Fingerprints:
     """Makes those of one load, reading a DTD that many files share only once.
 
-    A fingerprint is a JSON array: a digest, then the paths of the dependencies.
+    A fingerprint is a JSON array: a digest, the files that were taken in whole, and those taken in part.
     """
 
     def __init__(self, options: ReadOptions) -> None:
@@ -39,8 +38,8 @@ class Fingerprints:
         self._digests: dict[str, str] = {}
         self._began = time_ns()
 
-    def make(self, source: Source, content: str, dependencies: Iterable[str]) -> str:
-        paths = sorted(dependencies)
+    def make(self, source: Source, content: str, dependencies: set[str], excerpted: set[str]) -> str:
+        paths = sorted(dependencies | excerpted)
         # The suffix may choose the syntax, and a text stream's encoding is known.
         parts = (
             self._settings,
@@ -49,11 +48,15 @@ class Fingerprints:
             content,
             [self._digest(path) for path in paths],
         )
-        return json.dumps([sha256(ascii(parts).encode()).hexdigest()[:32], *paths])
+        digest = sha256(ascii(parts).encode()).hexdigest()[:32]
+        return json.dumps(
+            [digest, sorted(dependencies - excerpted), sorted(excerpted)], separators=(",", ":")
+        )
 
     def is_unchanged(self, source: Source, fingerprint: str) -> bool:
+        _, whole, excerpted = json.loads(fingerprint)
         try:
-            return fingerprint == self.make(source, content_digest(source), dependencies_of(fingerprint))
+            return fingerprint == self.make(source, content_digest(source), set(whole), set(excerpted))
         except ReadError:
             return False
 

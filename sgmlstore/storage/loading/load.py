@@ -11,7 +11,7 @@ from sgmlstore.readers.events import ReadOptions
 from sgmlstore.readers.sources import Source, Target, find_sources
 from sgmlstore.storage.database import Database, NoStore
 from sgmlstore.storage.loading.allowance import check_name
-from sgmlstore.storage.loading.fingerprints import Fingerprints, dependencies_of
+from sgmlstore.storage.loading.fingerprints import Fingerprints, parts_of
 from sgmlstore.storage.loading.report import LoadReport, Progress
 from sgmlstore.storage.loading.sql import is_listed, listed
 from sgmlstore.storage.loading.workers import read_all, size_of
@@ -70,12 +70,12 @@ def load(
 def _included(sources: list[Source], fingerprints: dict[str, str]) -> dict[str, str]:
     """Each source that is read as a part of another, with that one, which is itself no part."""
     names = {str(source.path): source.name for source in sources if source.path}
-    parts_of = {
-        whole: [names[path] for path in dependencies_of(fingerprint) if names.get(path, whole) != whole]
+    contents = {
+        whole: [names[path] for path in parts_of(fingerprint) if names.get(path, whole) != whole]
         for whole, fingerprint in fingerprints.items()
     }
-    every_part = {part for parts in parts_of.values() for part in parts}
-    return {part: whole for whole, parts in parts_of.items() if whole not in every_part for part in parts}
+    every_part = {part for parts in contents.values() for part in parts}
+    return {part: whole for whole, parts in contents.items() if whole not in every_part for part in parts}
 
 
 def _stored_fingerprints(database: Database, sources: list[Source]) -> dict[str, str]:

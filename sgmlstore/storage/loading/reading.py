@@ -17,7 +17,7 @@ from sgmlstore.storage.loading.text_rows import WordCache
 
 # A stretch is this many events, or fewer where they are long.
 STRETCH_EVENTS = 60_000
-_CHARACTERS_PER_EVENT = 32
+_CHARACTERS_PER_EVENT = 20
 _SAMPLES = 8
 
 
@@ -97,7 +97,7 @@ class Reading:
                 events += more
                 weight += _weight(more)
                 documents += bool(more) and isinstance(more[0], DocumentEnd)
-            fingerprint = self._fingerprints.make(source, content, findings.dependencies)
+            fingerprint = self._fingerprints.make(source, content, findings.dependencies, findings.excerpted)
             done = SourceRead(source.name, fingerprint, findings.notes, documents)
             if shredder is None:
                 yield from self._gather(done, syntax, events, weight)

@@ -33,7 +33,7 @@ class _Upkeep:
 
 class SqliteUpkeep(_Upkeep):
     # Mapped pages would count as the process's memory.
-    _BULK_SETTINGS = (("cache_size", -96_000), ("mmap_size", 0))
+    _BULK_SETTINGS = (("cache_size", -64_000), ("mmap_size", 0))
     _EVENTS_PER_MERGED_PAGE = 100
 
     def __init__(self, session: Session, earlier_events: int) -> None:

@@ -18,7 +18,7 @@ from sgmlstore.storage.vocabulary import SQLITE_TRIGRAMS, trigrams
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
 
-_WORDS_IN_MEMORY = 400_000
+_WORDS_IN_MEMORY = 250_000
 
 
 class VocabularyEdits:
