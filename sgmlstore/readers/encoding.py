@@ -1,26 +1,35 @@
-"""Bytes to text: by the encoding that is given, declared or, failing both, detected."""
+"""Bytes to text: by the encoding that is given, declared or, failing both, guessed."""
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import lru_cache
+from itertools import chain, islice
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers.events import Findings
 from sgmlstore.readers.sources import Source
 
-CANDIDATES = ("cp1252", "cp932", "euc_jp")
-_SIGNATURES = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (b"<\0", "utf-16-le"),
-    (b"\0<", "utf-16-be"),
-)
-_XML_DECLARATION = re.compile(rb"""\s*<\?xml\s[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
+_XML_DECLARATION = re.compile(rb"""\s*<\?xml\s[^>]*?encoding\s*=\s*["']([\w.:-]{1,40})["']""")
+_META = re.compile(rb"""<meta\s[^<>]*?charset\s*=\s*["']?\s*([\w.:-]{1,40})""", re.IGNORECASE)
+_HEADER_LINE = re.compile(rb"""[^<]*?\bcharset[:=] ?"?([\w.-]{1,40})""", re.IGNORECASE)
+_SGML_DOCTYPE = re.compile(rb"(?!\s*<\?xml).*?<!doctype\s+(?!html\b)\w", re.IGNORECASE | re.DOTALL)
+_JIS_ESCAPE = re.compile(rb"\x1b\$[B@]")
+
+_LABELS = {"windows-31j": "cp932", "windows-874": "cp874", "iso-8859-8-i": "iso8859-8", "ucs-2": "utf-16"}
+# Files that name one of these are commonly written in a vendor's larger version of it.
+_SUPERSETS = {
+    "shift_jis": "cp932", "euc_jp": "euc_jis_2004", "euc_kr": "cp949",
+    "gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950",
+}  # fmt: skip
+_WEB_SUPERSETS = {"iso8859-1": "cp1252", "iso8859-9": "cp1254"}
+# Python has codecs for these, but they are no character sets, or can give lone surrogates.
+_NO_CHARSETS = {"charmap", "idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7"}
+
+
+class BadBytes(ReadError):
+    """Bytes that the chosen encoding does not have."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,49 +38,137 @@ class Text:
 
     source: Source
     encoding: str
-    head: str  # the first chunk
-    is_short: bool  # the head is all there is
+    head: str  # the first chunk, with U+FFFD for bad bytes
+    is_short: bool  # the head is all there is, and has no bad bytes
 
     def __iter__(self) -> Iterator[str]:
-        return (
-            iter((self.head,))
-            if self.is_short
-            else _decode(self.source.blocks(), self.encoding, self.source.name)
-        )
+        return iter((self.head,)) if self.is_short else self.chunks("strict")
+
+    def chunks(self, errors: str) -> Iterator[str]:
+        decoder = codecs.getincrementaldecoder(self.encoding)(errors)
+        line = 1
+        for number, block in enumerate(chain(self.source.blocks(), [b""])):
+            try:
+                chunk = decoder.decode(block, final=not block)
+            except UnicodeDecodeError as error:
+                before = error.object[: error.start].decode(self.encoding, "replace")
+                cause = f"the byte 0x{error.object[error.start]:02X} is not valid {self.encoding}"
+                line += before.count("\n")
+                raise BadBytes(
+                    f"{cause}; name the encoding with --encoding", self.source.name, line
+                ) from None
+            line += chunk.count("\n")
+            yield chunk if number else chunk.removeprefix("\ufeff")
 
 
 def decode(source: Source, encoding: str | None, findings: Findings, likely: str | None = None) -> Text:
-    """The text of a source, without its byte order mark. `encoding` is the user's choice, if any."""
-    blocks = list(islice(source.blocks(), 2)) or [b""]
-    declared = _XML_DECLARATION.match(blocks[0])
-    chosen = (
+    """The text of a source, without its byte order mark.
+
+    `encoding` is the user's choice, if any; `likely` is that of the file which refers to this one.
+    """
+    blocks = list(islice(source.blocks(), 2))
+    start, is_short = (blocks[0] if blocks else b""), len(blocks) < 2
+    codec = (
         source.encoding
-        or next((name for signature, name in _SIGNATURES if blocks[0].startswith(signature)), None)
-        or encoding
-        or (declared and declared[1].decode())
-        or _detect(source, findings)
+        or _by_signature(start)
+        or _by_label(encoding, source)
+        or declared_codec(start, source)
     )
-    return Text(source, chosen, next(_decode(iter(blocks), chosen, source.name), ""), len(blocks) == 1)
+    if codec is None:
+        is_utf8 = _is_utf8(blocks if is_short else source.blocks())
+        if is_utf8:
+            codec = "iso2022_jp_ext" if start.isascii() and _JIS_ESCAPE.search(start) else "utf-8"
+        else:
+            codec = _hinted(start) or _guessed(source, start, findings, likely)
+    head = codecs.getincrementaldecoder(codec)("replace").decode(start, final=is_short)
+    return Text(source, codec, head.removeprefix("\ufeff"), is_short and "\ufffd" not in head)
 
 
-def _detect(source: Source, findings: Findings) -> str:
-    data = b"".join(source.blocks())
+@lru_cache(maxsize=64)
+def codec_of(label: str) -> str | None:
+    """Python's name for the character set that a label means, if there is one."""
+    label = label.lower().removeprefix("x-")
     try:
-        data.decode()
+        name = codecs.lookup(_LABELS.get(label, label)).name
+        "".encode(name)  # refuses codecs such as zlib
+    except (LookupError, ValueError):
+        return None
+    return None if name in _NO_CHARSETS else _SUPERSETS.get(name, name)
+
+
+def _by_signature(start: bytes) -> str | None:
+    """The encoding that a byte order mark shows, or the zero bytes of the first characters."""
+    if start.startswith(codecs.BOM_UTF8):
+        return "utf-8"
+    shape = start[:4]
+    for codec in (
+        ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be") if 0 in shape or shape > b"\xfe" else ()
+    ):
+        text = shape.decode(codec, "replace")
+        if text[0] == "\ufeff" or (text.isascii() and "\0" not in text):
+            return codec
+    return None
+
+
+def _by_label(label: str | None, source: Source) -> str | None:
+    if label is None:
+        return None
+    if codec := codec_of(label):
+        # Without a byte order mark, Python's decoders for these raise an error of another kind.
+        return f"{codec}-le" if codec in ("utf-16", "utf-32") else codec
+    raise ReadError(f"the encoding {label!r} is not known; name another with --encoding", source.name)
+
+
+def declared_codec(start: bytes, source: Source) -> str | None:
+    """What the XML declaration at the start of these bytes says."""
+    declaration = _XML_DECLARATION.match(start)
+    codec = _by_label(declaration[1].decode(), source) if declaration else None
+    return codec if codec and codec != "ascii" and _extends_ascii(codec) else None
+
+
+def _hinted(start: bytes) -> str | None:
+    """What a meta tag or a header line says. Both outlive conversion to UTF-8, so that is tried first."""
+    hint = _HEADER_LINE.match(start) or _META.search(start)
+    codec = codec_of(hint[1].decode()) if hint else None
+    if codec is None or codec == "ascii" or codec.startswith("utf") or not _extends_ascii(codec):
+        return None
+    return _WEB_SUPERSETS.get(codec, codec)
+
+
+def _extends_ascii(codec: str) -> bool:
+    """A label that was readable as ASCII cannot be right about UTF-16."""
+    return b"<?xml".decode(codec, "replace") == "<?xml"
+
+
+def _is_utf8(blocks: Iterable[bytes]) -> bool:
+    try:
+        for _ in codecs.iterdecode(blocks, "utf-8"):
+            pass
     except UnicodeDecodeError:
-        from charset_normalizer import from_bytes
-
-        best = from_bytes(data, cp_isolation=list(CANDIDATES)).best()
-        if best is None:
-            raise ReadError("the encoding is not clear; name it with --encoding", source.name) from None
-        findings.notes.append(f"{source.name}: read as {best.encoding}")
-        return best.encoding
-    return "utf-8"
+        return False
+    return True
 
 
-def _decode(blocks: Iterator[bytes], encoding: str, name: str) -> Iterator[str]:
-    try:
-        for number, chunk in enumerate(codecs.iterdecode(blocks, encoding)):
-            yield chunk if number else chunk.removeprefix("\ufeff")
-    except (UnicodeError, LookupError) as error:
-        raise ReadError(f"{error}; name the encoding with --encoding", name) from None
+def _guessed(source: Source, start: bytes, findings: Findings, likely: str | None) -> str:
+    from sgmlstore.readers.guessing import LATIN, likely_encodings, sample_of
+
+    sample = sample_of(source.blocks())
+    guesses = likely_encodings(sample)
+    if guesses == ["utf-8"]:
+        return "utf-8"  # decoding will say where it is not
+    if guesses and set(guesses) <= set(LATIN) and _SGML_DOCTYPE.match(start):
+        likely = likely or "cp1252"  # the character set of the common SGML declarations
+    is_other_script = likely in LATIN and len(guesses) == 1 and guesses[0] not in LATIN
+    if likely and not is_other_script and "\ufffd" not in sample.decode(likely, "replace"):
+        codec = likely
+    elif len(guesses) == 1:
+        codec = guesses[0]
+    elif 0 in start:
+        raise ReadError("this is binary data, not SGML, XML or HTML", source.name)
+    else:
+        choices = f" (it may be {' or '.join(guesses)})" if guesses else ""
+        cause = f"the file is not UTF-8 and its encoding is in doubt{choices}; name it with --encoding"
+        raise ReadError(cause, source.name)
+    rivals = f", though it may be {' or '.join(guesses)}" if guesses and codec not in guesses else ""
+    findings.notes.append(f"{source.name}: no encoding is declared; read as {codec}{rivals} (see --encoding)")
+    return codec

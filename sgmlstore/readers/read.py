@@ -2,22 +2,36 @@
 
 from collections.abc import Iterator
 
-from sgmlstore.readers.encoding import decode
+from sgmlstore.errors import ReadError
+from sgmlstore.readers.encoding import Text, decode
 from sgmlstore.readers.events import Document, Findings, ReadOptions
-from sgmlstore.readers.html import read_html
-from sgmlstore.readers.sources import HTML_SUFFIXES, SGML_SUFFIXES, Source
-from sgmlstore.readers.xml import read_xml
+from sgmlstore.readers.sources import Source
+from sgmlstore.readers.syntax import choose_syntax
+from sgmlstore.readers.xml import is_well_formed, read_xml
 
 
 def read(source: Source, options: ReadOptions, findings: Findings) -> Iterator[Document]:
     """The documents of a source, one for each top-level element. Raises ReadError."""
     text = decode(source, options.encoding, findings)
-    syntax = options.syntax or (
-        "html" if source.suffix in HTML_SUFFIXES else "sgml" if source.suffix in SGML_SUFFIXES else "xml"
-    )
-    if syntax == "sgml":
+    if text.is_short and not text.head.strip():
+        raise ReadError("the file is empty", source.name)
+    choice = choose_syntax(text, options.syntax)
+    if choice.syntax == "xml" or (choice.xml_if_well_formed and is_well_formed(text, options)):
+        yield from read_xml(text, options, findings)
+    elif choice.syntax == "html":
+        from sgmlstore.readers.html import read_html
+
+        yield from read_html(text, options, findings)
+    else:
+        yield from _read_sgml(text, choice.has_dtd, options, findings)
+
+
+def _read_sgml(text: Text, has_dtd: bool, options: ReadOptions, findings: Findings) -> Iterator[Document]:
+    if has_dtd:
         from sgmlstore.readers.sgml.document import read_sgml
 
-        folder = source.path and source.path.parent
-        return read_sgml(iter(text), source.name, folder, text.encoding, options, findings)
-    return (read_html if syntax == "html" else read_xml)(text, options, findings)
+        source = text.source
+        return read_sgml(iter(text), source.name, source.folder, text.encoding, options, findings)
+    from sgmlstore.readers.inferred import read_inferred
+
+    return read_inferred(text, options, findings)

@@ -5,10 +5,12 @@ import gzip
 import io
 import os
 import re
+import stat
 import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import IO, BinaryIO, TypeAlias, cast
 
@@ -25,10 +27,10 @@ SGML_SUFFIXES = frozenset({".sgml", ".sgm"})
 _DOCUMENT_SUFFIXES = (XML_SUFFIXES | HTML_SUFFIXES | SGML_SUFFIXES) - {".svg", ".xsl", ".xslt", ".xsd"}
 # These may well hold tags, but they serve documents and are none themselves.
 _AUXILIARY = re.compile(
-    r"\.(dtd|ent|mod|dcl|decl|cat|soc|dsl|xslt?|xsd|rng|svgz?|css|m?js|jsx|tsx?|json|md|rst|py|pl|sh|[ch]|pot?)"
+    r"\.(dtd|ent|mod|dcl|decl?|cat|soc|dsl|xslt?|xsd|rng|svgz?|css|m?js|jsx|tsx?|json|md|rst|py|pl|sh|[ch]|pot?)"
 )
 # A line that starts with a tag or a declaration. Mail addresses and URLs in angle brackets are no tags.
-MARKUP_LINE = re.compile(r"^[ \t]*<(?:[!?]|[^\W\d][\w.:-]*(?:\s|/?>))", re.MULTILINE)
+_MARKUP_LINE = re.compile(r"^[ \t]*<(?:[!?]|[^\W\d][\w.:-]*(?:\s|/?>))", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +48,10 @@ class Source:
         """The file name's ending in lower case, `.gz` aside."""
         return _suffix(str(self.path or self.name))
 
+    @property
+    def folder(self) -> Path | None:
+        return self.path.parent if self.path else None
+
     def open(self) -> BinaryIO:
         """The bytes from their start, with gzip undone."""
         location = self.path or (None if isinstance(self.content, bytes) else self.content.name)
@@ -53,7 +59,7 @@ class Source:
             assert isinstance(self.content, bytes)
             stream = io.BytesIO(self.content)
             return cast(BinaryIO, gzip.open(stream)) if self.content.startswith(_GZIP_MAGIC) else stream
-        file = open(location, "rb", BLOCK_BYTES)  # noqa: SIM115
+        file = io.BufferedReader(io.FileIO(location))
         if not file.peek(2).startswith(_GZIP_MAGIC):
             return file
         file.close()
@@ -101,12 +107,21 @@ def _all_sources(
         if not isinstance(target, str | os.PathLike):
             yield _from_memory(target, name)
             continue
-        for path, in_folder in _files(os.fspath(target), passed_over):
+        location = os.path.expanduser(target)
+        if "\0" in location:
+            raise ReadError(f"{location!r} is no path; give content as bytes")
+        if _is_pipe(location):  # such as <(command) in a shell: it can be read only once
+            with open(location, "rb") as pipe:
+                yield _from_memory(pipe, name or location)
+            continue
+        asked_suffix = "" if os.path.isdir(location) else os.path.splitext(location)[1]  # as by *.svg
+        for path, in_folder in _files(location, passed_over):
             if path in seen:
                 continue
             seen.add(path)
             source = Source(name or _printable(path), Path(path), in_folder)
-            if not in_folder or _is_document(source):
+            is_asked_for = asked_suffix and path.endswith(asked_suffix)
+            if not in_folder or is_asked_for or _is_document(source):
                 yield source
             else:
                 passed_over.append(source.name)
@@ -126,16 +141,26 @@ def _from_memory(target: bytes | bytearray | memoryview | IO[bytes] | IO[str], n
     return Source(name, content=copy, encoding="utf-8" if is_text else None)
 
 
+def _is_pipe(path: str) -> bool:
+    return os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode)
+
+
 def _files(target: str, passed_over: list[str]) -> Iterator[tuple[str, bool]]:
     """The resolved paths that a target stands for, each with whether it was found rather than named."""
-    target = os.path.expanduser(target)
-    matches = [] if os.path.lexists(target) else sorted(glob.glob(target, recursive=True), key=Path)
+    matches = [] if os.path.lexists(target) else sorted(glob.glob(target, recursive=True), key=_steps)
+    real_folder = cache(os.path.realpath)
     for match in matches or [target]:
-        path = os.path.realpath(match)
+        folder, last = os.path.split(match)
+        is_plain = last not in ("", ".", "..") and not os.path.islink(match)
+        path = os.path.join(real_folder(folder), last) if is_plain else os.path.realpath(match)
         if os.path.isdir(path):
             yield from ((file, True) for file in _walk(path, passed_over))
         else:
             yield path, bool(matches)
+
+
+def _steps(path: str) -> list[str]:
+    return path.split(os.sep)
 
 
 def _walk(folder: str, passed_over: list[str]) -> Iterator[str]:
@@ -162,15 +187,23 @@ def _is_document(source: Source) -> bool:
     if _AUXILIARY.fullmatch(suffix) or source.name.endswith("~"):
         return False
     try:
+        if _begins_with_tag(source):
+            return True
         start = next(source.blocks(), b"")[:8192]
-    except ReadError:
-        return True  # to be reported
+    except (OSError, ReadError):
+        return True  # to be reported when it is read
     if start.startswith((b"\xff\xfe", b"\xfe\xff")):
         text = start.decode("utf-16", "replace")
     else:
         text = start.decode("utf-8-sig", "replace")
-    markup = MARKUP_LINE.search(text)
+    markup = _MARKUP_LINE.search(text)
     return bool(markup and "\0" not in text[: markup.end()])
+
+
+def _begins_with_tag(source: Source) -> bool:
+    """The common case, at a third of the cost: a folder's files are all looked at before any is loaded."""
+    with io.FileIO(source.path or "") as file:
+        return _MARKUP_LINE.match(file.read(64).decode("latin-1")) is not None
 
 
 def _suffix(name: str) -> str:

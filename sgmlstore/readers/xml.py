@@ -1,30 +1,29 @@
-"""XML, by expat."""
+"""XML: a document for each top-level element of a file."""
 
+from collections import deque
 from collections.abc import Iterator
-from pyexpat import ErrorString, ExpatError, ParserCreate
+from dataclasses import replace
+from itertools import chain
 
-from sgmlstore.errors import ReadError
 from sgmlstore.readers.encoding import Text
-from sgmlstore.readers.events import Document, Event, Findings, ReadOptions, Verbatim
+from sgmlstore.readers.events import Document, Findings, ReadOptions
+from sgmlstore.readers.xinclude import Includer
+from sgmlstore.readers.xml_documents import documents_of
+from sgmlstore.readers.xml_input import Malformed, Reading
 
 
 def read_xml(text: Text, options: ReadOptions, findings: Findings) -> Iterator[Document]:
-    yield Document("xml", _events(text))
+    reading = Reading(text, options, findings)
+    for events in documents_of(text, reading):
+        yield Document("xml", Includer(reading).resolve(events, text) if options.xinclude else events)
+    reading.notes.finish()
 
 
-def _events(text: Text) -> Iterator[list[Event]]:
-    events: list[Event] = []
-    parser = ParserCreate("utf-8")
-    parser.ordered_attributes = parser.buffer_text = True
-    parser.StartElementHandler = lambda *start: events.append(start)
-    parser.EndElementHandler = lambda _: events.append(None)
-    parser.CharacterDataHandler = events.append
-    parser.CommentHandler = lambda data: events.append(Verbatim(f"<!--{data}-->"))
+def is_well_formed(text: Text, options: ReadOptions) -> bool:
+    """Whether the file is XML, its DTD included. Faults of other kinds are raised."""
+    reading = Reading(text, replace(options, strict=False), Findings())
     try:
-        for chunk in text:
-            parser.Parse(chunk)
-            yield events[:]
-            events.clear()
-        parser.Parse("", True)
-    except ExpatError as error:
-        raise ReadError(ErrorString(error.code), text.source.name, error.lineno, error.offset + 1) from None
+        deque(chain.from_iterable(documents_of(text, reading)), maxlen=0)
+    except Malformed:
+        return False
+    return not reading.has_malformed_dtd

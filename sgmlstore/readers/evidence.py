@@ -1,0 +1,192 @@
+"""What a file without a DTD shows about its own elements: the first of two passes over it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from sgmlstore.errors import ReadError
+from sgmlstore.readers import limits
+from sgmlstore.readers.tokens import CUT_SHORT, EMPTY, END, LITERAL, START, Token
+
+_MAX_NAMES = 200_000
+_MAX_WAITING = 100_000
+_MAX_FOLLOWERS = 50
+
+
+@dataclass(slots=True, eq=False)
+class Usage:
+    """How the file uses one name, whatever its case."""
+
+    name: str  # as written; in lower case if the file writes it in several ways
+    starts: int = 0
+    latest: int = 0  # the number of its latest start tag
+    ends: int = 0
+    with_text: int = 0  # start tags that text follows
+    with_loose_words: int = 0  # start tags such as `<b and c>`
+    has_children: bool = False  # where it has an end tag
+    is_inline: bool = False  # it has an end tag, and text on both sides
+    interrupts_text: bool = False  # it has no end tag, and stands within a line of its parent's text
+    repeats: bool = False  # it has no end tag, more than once in one parent
+    opens_parent: bool = False
+    first_child: "Usage | None" = None
+    first_child_varies: bool = False
+    followers: set["Usage"] = field(default_factory=set)  # what starts right after its end tag
+
+    @property
+    def is_prose(self) -> bool:
+        """It only looks like a tag, as in `a <b and c> d`."""
+        return not self.ends and self.with_loose_words == self.starts
+
+    @property
+    def is_record(self) -> bool:
+        """It never has an end tag, yet always begins a run of the same fields."""
+        if self.ends or self.with_text or not self.repeats or self.first_child_varies:
+            return False
+        return self.first_child not in (None, self) and (self.opens_parent or self._begins_with_field)
+
+    @property
+    def _begins_with_field(self) -> bool:
+        return bool(self.first_child and not self.first_child.ends and self.first_child.with_text)
+
+
+# A start tag that waits for its end tag: its usage, number and line, and whether it is within a line of text.
+_Waiting = tuple[Usage, int, int, bool]
+
+
+class Evidence:
+    """Matches end tags to start tags, and notes for each name what surrounds it."""
+
+    def __init__(self, tokens: Iterable[Token], file: str) -> None:
+        self.usages: dict[str, Usage] = {}  # by each spelling
+        self.is_closed = bytearray()  # for each start tag, whether it has an end tag
+        self.lacks_end_tags = False
+        self._file = file
+        self._waiting: list[_Waiting] = []
+        self._open: Counter[Usage] = Counter()
+        self._room = _MAX_WAITING
+        self._first: Usage | None = None
+        self._gather(tokens)
+        self._note_unclosed(self._waiting, -1)
+        self._check_complete()
+
+    def usage_of(self, spelling: str) -> Usage | None:
+        return self.usages.get(spelling) or self.usages.get(spelling.lower())
+
+    def _gather(self, tokens: Iterable[Token]) -> None:
+        usages, waiting, is_closed, open_names = self.usages, self._waiting, self.is_closed, self._open
+        previous: Usage | None = None  # a start tag with only white space after it so far
+        just_ended: Usage | None = None
+        in_line = False
+        for kind, name, markup, text, line in tokens:
+            has_text = bool(text) and not text.isspace()
+            if kind in (START, EMPTY):
+                usage = usages.get(name)
+                if usage is None or usage.name != name:
+                    usage = self._spelt(name, line)
+                usage.starts += 1
+                usage.latest = len(is_closed)
+                is_closed.append(kind == EMPTY)
+                if previous:
+                    previous.first_child_varies |= previous.first_child not in (None, usage)
+                    previous.first_child = usage
+                elif just_ended and len(just_ended.followers) < _MAX_FOLLOWERS:
+                    just_ended.followers.add(usage)
+                previous = just_ended = None
+                if kind == EMPTY:
+                    usage.ends += 1
+                else:
+                    if len(markup) > len(name) + 2:
+                        usage.with_loose_words += has_loose_words(name, markup)
+                    usage.with_text += has_text
+                    previous = None if has_text else usage
+                    waiting.append((usage, usage.latest, line, in_line))
+                    open_names[usage] += 1
+                    if len(waiting) > self._room:
+                        self._forget_oldest()
+            elif kind == END:
+                previous = None
+                ended = self.usage_of(name) if name else waiting[-1][0] if waiting else None
+                if ended and open_names[ended]:
+                    self._close(ended, has_text)
+                    just_ended = None if has_text else ended
+            elif kind == CUT_SHORT:
+                raise ReadError("the input ends inside the tag or comment that starts here", self._file, line)
+            elif previous and (has_text or kind == LITERAL):
+                previous.with_text += 1
+                previous = None
+            in_line = has_text and not text.rstrip(" \t").endswith("\n")
+
+    def _spelt(self, spelling: str, line: int) -> Usage:
+        folded = spelling.lower()
+        usage = self.usages.setdefault(folded, Usage(spelling))
+        self.usages[spelling] = usage
+        if usage.name != spelling:
+            # Lower-casing İ gives a combining mark, which no name may hold.
+            usage.name = folded if len(folded) == len(spelling) else usage.name
+        if len(self.usages) > _MAX_NAMES:
+            raise ReadError(f"the file has more than {_MAX_NAMES // 2:,} element names", self._file, line)
+        self._first = self._first or usage
+        return usage
+
+    def _close(self, usage: Usage, text_follows: bool) -> None:
+        waiting = self._waiting
+        index = len(waiting) - 1
+        while waiting[index][0] is not usage:
+            index -= 1
+        _, number, _, in_line = waiting[index]
+        if index + 1 < len(waiting):
+            self._note_unclosed(waiting[index + 1 :], number)
+        del waiting[index:]
+        self._open[usage] -= 1
+        self.is_closed[number] = True
+        usage.ends += 1
+        usage.has_children |= number + 1 < len(self.is_closed)
+        usage.is_inline |= in_line and text_follows
+
+    def _note_unclosed(self, children: list[_Waiting], parent: int) -> None:
+        seen = set()
+        for usage, number, _, in_line in children:
+            self._open[usage] -= 1
+            usage.repeats |= usage in seen
+            seen.add(usage)
+            if number == parent + 1:
+                usage.opens_parent = True
+                usage.interrupts_text |= in_line and parent >= 0
+
+    def _forget_oldest(self) -> None:
+        """Of one name only the first and the latest can still be closed within the limit on depth."""
+        kept: list[_Waiting] = []
+        passed: Counter[Usage] = Counter()
+        for tag in self._waiting:
+            passed[tag[0]] += 1
+            if passed[tag[0]] == 1 or self._open[tag[0]] - passed[tag[0]] <= limits.MAX_DEPTH:
+                kept.append(tag)
+        self._waiting[:] = kept
+        self._open.clear()
+        self._open.update(tag[0] for tag in kept)
+        self._room = max(self._room, 2 * len(kept))
+
+    def _check_complete(self) -> None:
+        first = self._first
+        if first is None:
+            raise ReadError("the file holds no element; it is not SGML, XML or HTML", self._file)
+        unclosed = [tag for tag in self._waiting if not tag[0].is_prose]
+        # An end tag that is missing before the last record is a slip, not the end of the input.
+        if self.is_closed[0] or first.ends > 1:
+            unclosed = [tag for tag in unclosed if tag[1] >= first.latest]
+        for usage, _, line, _ in reversed(unclosed):
+            if usage.ends:
+                cause = f"the input ends inside {usage.name}, which this file closes elsewhere"
+                raise ReadError(f"{cause}; is it cut short?", self._file, line)
+        if not unclosed or first.is_record:
+            return
+        fields = [tag[0] for tag in unclosed[1:]]
+        if any(self.is_closed) or first.with_text or not fields or not all(each.with_text for each in fields):
+            usage, _, line, _ = unclosed[0]
+            cause = f"the input ends inside {usage.name}; it is cut short, or needs a DOCTYPE and its DTD"
+            raise ReadError(cause, self._file, line)
+        self.lacks_end_tags = True
+
+
+def has_loose_words(name: str, markup: str) -> bool:
+    return "=" not in markup and not markup[len(name) + 1 : -1].isspace()

@@ -1,0 +1,238 @@
+"""SGML without a DTD. Where an end tag is missing, the file's own evidence says where the element ends."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+
+from sgmlstore.errors import ReadError
+from sgmlstore.readers import limits
+from sgmlstore.readers.encoding import Text
+from sgmlstore.readers.entities import entity_text
+from sgmlstore.readers.events import BATCH_EVENTS, Document, Event, Findings, ReadOptions, Verbatim
+from sgmlstore.readers.evidence import Evidence, Usage
+from sgmlstore.readers.notes import Notes
+from sgmlstore.readers.tokens import ATTRIBUTE, EMPTY, END, LITERAL, OTHER, START, Token, tokens
+
+_REFERENCE = re.compile(r"&(?:#0*([0-9]{1,7})(?![0-9]);?|#[xX]0*([0-9a-fA-F]{1,6});|([A-Za-z][\w.-]{0,99});)")
+_ONE_WORD_LINE = re.compile(r"[ \t]*+\S++(?<!:)(?=[ \t]*\n)")
+_ON_A_LATER_LINE = re.compile(r"[ \t]*\n")
+_BATCH_CHARACTERS = 1 << 21
+
+
+class Ending(Enum):
+    TAG = "at its end tag"
+    SIBLING = "at the next start tag of its name or of one that follows it elsewhere, or with its parent"
+    FIELD = "at the next tag that is no part of its text"
+
+
+@dataclass(slots=True)
+class _Open:
+    usage: Usage
+    ending: Ending
+    has_text: bool = False
+
+
+def read_inferred(text: Text, options: ReadOptions, findings: Findings) -> Iterator[Document]:
+    file = text.source.name
+    notes = Notes(options, findings)
+    builder = _Builder(Evidence(tokens(text, file), file), notes, file)
+    batches = builder.batches(tokens(text, file))
+    for first in batches:
+        events = _one_document(first, batches)
+        yield Document("sgml", events)
+        deque(events, maxlen=0)
+    notes.finish()
+
+
+def _one_document(
+    batch: tuple[list[Event], bool], batches: Iterator[tuple[list[Event], bool]]
+) -> Iterator[list[Event]]:
+    events, is_last = batch
+    while not is_last:
+        yield events
+        events, is_last = next(batches)
+    if events:
+        yield events
+
+
+class _Builder:
+    """The second pass. Every element gets a plain end, so that its export needs no inference."""
+
+    def __init__(self, evidence: Evidence, notes: Notes, file: str) -> None:
+        self._evidence = evidence
+        self._notes = notes
+        self._file = file
+        self._events: list[Event] = []
+        self._open: list[_Open] = []
+        self._has_element = self._has_unknown = False
+        self._finished: list[list[Event]] = []
+        self._line = 1
+
+    def batches(self, tokens: Iterator[Token]) -> Iterator[tuple[list[Event], bool]]:
+        """Lists of events, each with whether it is the last of its document."""
+        usages, is_closed = self._evidence.usages, self._evidence.is_closed
+        number = size = 0
+        for kind, name, markup, text, self._line in tokens:
+            size += len(markup) + len(text)
+            if kind in (START, EMPTY):
+                if number == len(is_closed) or name not in usages:
+                    raise ReadError("the file changed while it was being read", self._file)
+                usage = usages[name]
+                if not is_closed[number] and usage.is_prose:
+                    text = markup + text
+                else:
+                    text = self._start(usage, markup, bool(is_closed[number]), text, kind == EMPTY)
+                number += 1
+            elif kind == END:
+                self._end(name, markup)
+            elif kind == OTHER or (kind == LITERAL and not self._open):
+                self._events.append(Verbatim(markup))
+            elif kind == LITERAL:
+                text = markup[len("<![CDATA[") : -len("]]>")].replace("&", "&amp;") + text
+            else:
+                text = markup + text
+            if text:
+                self._text(text)
+            if self._finished:
+                yield self._finished.pop(), True
+                size = len(text)
+            if len(self._events) >= BATCH_EVENTS or size > _BATCH_CHARACTERS:
+                yield self._events, False
+                self._events, size = [], 0
+        if not self._has_element:
+            raise ReadError("the file holds no element; it is not SGML, XML or HTML", self._file)
+        self._close_from(0)
+        yield self._events, True
+
+    def _start(self, usage: Usage, markup: str, is_closed: bool, text: str, is_empty: bool) -> str:
+        """Open an element, and give back what is left of the text after its tag."""
+        stack = self._open
+        if stack and stack[-1].ending is not Ending.TAG:
+            self._end_implied_by(usage, is_closed)
+        if not stack and self._has_element:
+            self._finished.append(self._events)
+            self._events = []
+        self._has_element = True
+        if len(stack) >= limits.MAX_DEPTH:
+            raise ReadError(limits.TOO_DEEP, self._file, self._line)
+        self._events.append(
+            (usage.name, self._attributes(markup) if len(markup) > len(usage.name) + 2 else [])
+        )
+        if is_empty:
+            self._events.append(None)
+        elif is_closed:
+            stack.append(_Open(usage, Ending.TAG))
+        else:
+            return self._start_unclosed(usage, text)
+        return text
+
+    def _start_unclosed(self, usage: Usage, text: str) -> str:
+        stack = self._open
+        if usage.has_children:
+            self._repair("no end tag where the file has one elsewhere", usage.name, "inferred")
+        elif not stack and self._evidence.lacks_end_tags:
+            self._repair("no end tag at all, so the file may be cut short", usage.name, "ended with it")
+        elif not usage.is_record:
+            return self._start_field(usage, text)
+        stack.append(_Open(usage, Ending.SIBLING))
+        return text
+
+    def _start_field(self, usage: Usage, text: str) -> str:
+        amid_text = bool(self._open) and self._open[-1].has_text
+        is_mostly_bare = usage.with_text * 2 <= usage.starts
+        starts_later = not text or text.isspace() or _ON_A_LATER_LINE.match(text)
+        if _is_empty(usage) or (starts_later and (amid_text or is_mostly_bare)):
+            self._events.append(None)
+            return text
+        # In its parent's running text, `<STAMP>20100406` on a line of its own holds only that line.
+        if amid_text and not usage.ends and (value := _ONE_WORD_LINE.match(text)):
+            self._events += self._resolve(value[0]), None
+            return text[value.end() :]
+        self._open.append(_Open(usage, Ending.FIELD))
+        return text
+
+    def _end_implied_by(self, usage: Usage, is_closed: bool) -> None:
+        stack = self._open
+        if stack[-1].ending is Ending.FIELD and not (usage.is_inline if is_closed else _is_empty(usage)):
+            self._close_from(len(stack) - 1)
+        for index in range(len(stack) - 1, -1, -1):
+            if stack[index].ending is Ending.TAG:
+                return
+            if stack[index].usage is usage or usage in stack[index].usage.followers:
+                self._close_from(index)
+                return
+
+    def _end(self, name: str, markup: str) -> None:
+        """The first pass paired the tags: one that has a start tag ends the innermost that expects one."""
+        stack = self._open
+        index = len(stack) - 1
+        while index >= 0 and stack[index].ending is not Ending.TAG:
+            index -= 1
+        if index >= 0 and (not name or stack[index].usage is self._evidence.usage_of(name)):
+            self._close_from(index)
+        else:
+            self._repair("an end tag of no open element", markup, "left out")
+
+    def _close_from(self, index: int) -> None:
+        events, stack = self._events, self._open
+        while len(stack) > index:
+            last = events[-1] if events else None
+            # The line break after a field's value belongs to the layout of its parent.
+            if stack.pop().ending is Ending.FIELD and stack and isinstance(last, str) and last[-1] in " \t\n":
+                value = last.rstrip(" \t\n")
+                events[-1:] = (value, None, last[len(value) :]) if value else (None, last)
+            else:
+                events.append(None)
+
+    def _text(self, text: str) -> None:
+        if self._open:
+            self._events.append(self._resolve(text))
+            self._open[-1].has_text |= not text.isspace()
+            return
+        self._events.append(Verbatim(text))
+        if self._has_element and text.strip("\ufeff \t\n\f"):
+            message = "text stands outside every element; it is kept for export, but queries do not see it"
+            self._notes.remark(message, f"{self._file}:{self._line}")
+
+    def _attributes(self, markup: str) -> list[str]:
+        attributes: dict[str, str] = {}
+        for name, value in ATTRIBUTE.findall(markup, 0, len(markup) - (2 if markup[-2] == "/" else 1)):
+            if len(name) > limits.MAX_NAME_LENGTH:
+                raise ReadError(limits.NAME_TOO_LONG, self._file, self._line)
+            if name in attributes:
+                self._repair("a repeated attribute", name, "left out")
+            elif value.startswith(("'", '"')):
+                attributes[name] = self._resolve(value[1:-1].replace("\n", " ").replace("\t", " "))
+            else:
+                attributes[name] = self._resolve(value)
+        return [part for pair in attributes.items() for part in pair]
+
+    def _repair(self, fault: str, subject: str, remedy: str) -> None:
+        self._notes.repair(fault, subject, remedy, self._file, self._line)
+
+    def _resolve(self, text: str) -> str:
+        return _REFERENCE.sub(self._replacement, text) if "&" in text else text
+
+    def _replacement(self, reference: re.Match[str]) -> str:
+        decimal, hexadecimal, name = reference.groups()
+        if name:
+            if known := entity_text(name):
+                return known
+            # Only the first is told with its line, and counting lines for each would take quadratic time.
+            lines = 0 if self._has_unknown else reference.string.count("\n", 0, reference.start())
+            self._has_unknown = True
+            self._notes.unknown_entity(name, self._file, self._line + lines)
+            return reference[0]
+        code = int(decimal) if decimal else int(hexadecimal, 16)
+        if 0x80 <= code < 0xA0:  # control characters in Unicode, but always meant as Windows punctuation
+            return bytes([code]).decode("cp1252", "ignore") or chr(code)
+        if 0 < code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF:
+            return chr(code)
+        self._repair("a reference to no character", reference[0], "kept as text")
+        return reference[0]
+
+
+def _is_empty(usage: Usage) -> bool:
+    return usage.interrupts_text and not usage.ends

@@ -1,0 +1,75 @@
+"""Which reader a file needs, told from its start and its name."""
+
+import re
+from itertools import islice
+from typing import NamedTuple
+
+from sgmlstore.readers.encoding import Text
+from sgmlstore.readers.events import Syntax
+from sgmlstore.readers.sources import HTML_SUFFIXES, SGML_SUFFIXES, XML_SUFFIXES
+
+# Comments, processing instructions and lines of text may stand above the DOCTYPE or the first tag.
+_START = re.compile(
+    r"""(?:[^<]++|<!--.*?(?:--\s*+>|\Z)|<\?[^>]*+>?|<(?!!doctype\s|!sgml\s|[^\W\d][\w.:-]*+[\s/>]))*+
+    (?:<!(?P<declaration>doctype|sgml)\s++(?P<type>[^\s\[>]*+)(?P<identifiers>[^\[>]*+)
+      |<(?P<name>[\w.:-]++)(?P<attributes>[^>]*+))?""",
+    re.VERBOSE | re.DOTALL | re.IGNORECASE,
+)
+_XML_DECLARATION = re.compile(r"\s*<\?xml\s")
+_XML_HABITS = re.compile(r"""\sxmlns[:=]|(?:["']|<[\w:.-]++)\s*+/>""")
+_FIELD = re.compile(r"<([\w.-]++)>[^<\s][^<]*+(?=<)")
+_END_TAG = re.compile(r"</([\w.-]++)")
+_MAX_CHUNKS_ABOVE = 200
+_HTML_TOPS = ("html", "head", "body")
+
+
+class Choice(NamedTuple):
+    syntax: Syntax
+    has_dtd: bool = False  # by its DOCTYPE, or because it is plainly DocBook
+    xml_if_well_formed: bool = False
+
+
+def choose_syntax(text: Text, wanted: Syntax | None) -> Choice:
+    suffix = text.source.suffix
+    if wanted in ("xml", "html"):
+        return Choice(wanted)
+    if wanted is None and suffix in XML_SUFFIXES:
+        return Choice("xml")
+    start = _START.match(text.head)
+    assert start
+    if start.lastgroup is None and not text.is_short:  # a long licence, say, stands above the markup
+        start = _START.match("".join(islice(text.chunks("replace"), _MAX_CHUNKS_ABOVE)))
+        assert start
+    has_doctype = start["declaration"] is not None
+    if wanted == "sgml":
+        return Choice("sgml", has_doctype or _is_docbook(text))
+    is_html = (start["type"] or "").lower() == "html" or (start["name"] or "").lower() in _HTML_TOPS
+    says_xml = _XML_DECLARATION.match(text.head) is not None
+    if suffix in HTML_SUFFIXES:
+        return Choice("html")
+    if is_html:
+        is_fragment = (start["name"] or "html").lower() != "html"
+        return Choice("html", xml_if_well_formed=says_xml or is_fragment)
+    has_namespaces = "xmlns" in (start["attributes"] or "")
+    if says_xml and not (has_doctype or has_namespaces) and _omits_end_tags(text.head):
+        return Choice("sgml", xml_if_well_formed=True)
+    if says_xml or (has_namespaces and suffix not in SGML_SUFFIXES):
+        return Choice("xml")
+    has_dtd = has_doctype or _is_docbook(text)
+    if has_dtd and suffix in SGML_SUFFIXES:
+        # SGML can be well-formed by chance and still mean another tree, so more is asked of it.
+        return Choice(
+            "sgml", True, "XML" in (start["identifiers"] or "") or bool(_XML_HABITS.search(text.head))
+        )
+    return Choice("sgml", has_dtd, xml_if_well_formed=True)
+
+
+def _omits_end_tags(head: str) -> bool:
+    """Some programs put an XML declaration above SGML. Three fields that never end are habit, not a slip."""
+    return len(set(_FIELD.findall(head)) - set(_END_TAG.findall(head))) >= 3
+
+
+def _is_docbook(text: Text) -> bool:
+    from sgmlstore.readers.sgml.docbook import looks_like_docbook
+
+    return looks_like_docbook(text.head)

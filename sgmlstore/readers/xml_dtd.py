@@ -1,0 +1,230 @@
+"""The DTD of an XML document: its external parts, and entities that it leaves undeclared.
+
+Expat drops an undeclared entity from an attribute value without a word, and expands declared ones
+before any handler could stop it. So input is searched for references before expat sees it: what they
+will cost is charged first, and what is undeclared is declared.
+"""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from pyexpat import XML_PARAM_ENTITY_PARSING_ALWAYS, ExpatError, XMLParserType
+from typing import NamedTuple
+
+from sgmlstore.errors import ReadError
+from sgmlstore.readers import limits
+from sgmlstore.readers.entities import entity_text
+from sgmlstore.readers.reach import OutOfReach
+from sgmlstore.readers.sources import Source
+from sgmlstore.readers.xml_input import Reading, cause_of
+
+# In parsed text these noncharacters stand for the `&` of an entity that nobody declares.
+UNKNOWN_MARK = "\ufdd0\ufdef"
+
+_MAX_UNDECLARED = 100_000
+# Expat recurses once for each entity in a chain, and a chain can be expanded while the DTD is read.
+_MAX_NESTING_ENTITIES = 10_000
+_REFERENCE = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos);)([\w.:\x80-\xff-]++);")
+_PARAMETER_REFERENCE = re.compile(r"%[\w.:-]++;")
+_UNFINISHED_REFERENCE = re.compile(rb"&[\w.:\x80-\xff-]*+\Z")
+
+
+class ExternalEntity(NamedTuple):
+    name: str
+    base: Path | None
+    system: str
+    public: str | None
+
+
+@dataclass(slots=True)
+class Declarations:
+    """What a DTD says. It also holds for the document's external entities, which have their own parsers."""
+
+    entities: dict[str, str | ExternalEntity] = field(default_factory=dict)
+    attribute_lists: list[str] = field(default_factory=list)
+    default_sizes: dict[str, int] = field(default_factory=dict)  # by element name
+    missing: list[str] = field(default_factory=list)  # the identifiers of parts that were not found
+
+
+class Dtd:
+    """Keeps one parser supplied with declarations."""
+
+    def __init__(
+        self, parser: XMLParserType, reading: Reading, declared: Declarations, source: Source
+    ) -> None:
+        self.declared = declared
+        self.unknown: dict[str, int] = {}  # entity names, each with the line where it was first seen
+        self._parser = parser
+        self._reading = reading
+        self._file = source.name
+        # Expat hands back the base of each declaration. It is an index here, as a path need not be UTF-8.
+        self._folders: list[Path | None] = [source.folder]
+        self._parts: list[tuple[Path, XMLParserType]] = []  # the external parts being read
+        self._known: set[str] = set()  # to this parser
+        self._sizes: dict[str, int] = {}
+        self._nesting_entities = 0
+        self._doctype: tuple[str, str | None] | None = None
+        self._is_complete = False
+        self._waiting: list[tuple[bytes, int]] = []
+        self._unfinished = b""
+        parser.SetParamEntityParsing(XML_PARAM_ENTITY_PARSING_ALWAYS)
+        parser.UseForeignDTD(True)
+        parser.StartDoctypeDeclHandler = self._start
+        parser.EndDoctypeDeclHandler = self._complete
+        parser.EntityDeclHandler = self._entity
+        parser.AttlistDeclHandler = self._attribute
+
+    def prepare(self, data: bytes, line: int) -> None:
+        """Get ready for the references in these bytes, which start on this line."""
+        data, self._unfinished = self._unfinished + data, b""
+        if b"&" not in data:
+            return
+        if unfinished := _UNFINISHED_REFERENCE.match(data, data.rfind(b"&")):
+            self._unfinished = unfinished[0]
+            if len(self._unfinished) > limits.MAX_TOKEN_LENGTH:
+                self._unfinished = b""  # text of a CDATA section, or soon refused as a token
+        if self._is_complete:
+            self._supply(data, line)
+        else:
+            self._waiting.append((data, line))
+
+    def external_entity(self, context: str) -> ExternalEntity:
+        """The entity that expat asks for. Its context names that and the internal ones around it."""
+        entities = map(self.declared.entities.get, context.split("\f"))
+        return next(entity for entity in entities if isinstance(entity, ExternalEntity))
+
+    def read_part(self, base: str | None, system: str | None, public: str | None) -> None:
+        """Read the external subset or a parameter entity. Without an identifier the DTD is at its end."""
+        parser = (self._parts[-1][1] if self._parts else self._parser).ExternalEntityParserCreate(None)
+        path = None if system is None else self._find(base, system, public)
+        if path is None:
+            parser.Parse(b"", True)  # else expat would pass over all later declarations
+            if system is None:
+                self._complete()
+            return
+        content = "".join(self._reading.open(path, tuple(path for path, _ in self._parts)))
+        self._reading.budget.earn(len(content))
+        self._parts.append((path, parser))
+        parser.SetBase(str(len(self._folders)))
+        self._folders.append(path.parent)
+        try:
+            parser.Parse(content, True)
+        except ExpatError as error:
+            self._reading.has_malformed_dtd = True
+            remedy = "read only up to there"
+            self._reading.notes.repair("a faulty DTD", cause_of(error), remedy, str(path), error.lineno)
+        self._parts.pop()
+
+    def _find(self, base: str | None, system: str, public: str | None) -> Path | None:
+        doctype = self._doctype[0] if self._doctype and self._doctype[1] == system else None
+        try:
+            path = self._reading.locator.find(public, system, self._folders[int(base or 0)], doctype=doctype)
+        except OutOfReach:
+            line = self._parser.CurrentLineNumber
+            self._reading.notes.repair(
+                "a DTD out of reach", system, "left out (see --allow)", self._file, line
+            )
+            return None
+        if path is None:
+            self.declared.missing.append(system)
+        return path
+
+    def _start(self, name: str, system: str | None, *_: object) -> None:
+        self._doctype = name, system
+
+    def _complete(self) -> None:
+        if self._is_complete:
+            return
+        self._is_complete = True
+        if not self._doctype and self.declared.attribute_lists:
+            inherited = "".join(self.declared.attribute_lists)
+            self._reading.budget.spend(len(inherited) // 10)
+            self._declare(inherited)
+        for data, line in self._waiting:
+            self._supply(data, line)
+        self._waiting.clear()
+
+    def _entity(
+        self,
+        name: str,
+        is_parameter: bool,
+        value: str | None,
+        base: str | None,
+        system: str | None,
+        public: str | None,
+        notation: str | None,
+    ) -> None:
+        if not is_parameter:
+            self._known.add(name)
+        if self._is_complete:
+            return
+        if value and (_PARAMETER_REFERENCE.search(value) or _REFERENCE.search(value.encode())):
+            self._nesting_entities += 1
+            if self._nesting_entities > _MAX_NESTING_ENTITIES:
+                raise ReadError(f"more than {_MAX_NESTING_ENTITIES:,} entities refer to other entities")
+        if not is_parameter:
+            external = ExternalEntity(name, self._folders[int(base or 0)], system or "", public)
+            self.declared.entities[name] = external if value is None else value
+
+    def _attribute(self, element: str, name: str, kind: str, default: str | None, _: object) -> None:
+        if self._is_complete or (kind == "CDATA" and default is None):
+            return
+        value = "#IMPLIED" if default is None else _literal(default)
+        kind = kind if kind == "CDATA" else "NMTOKENS"  # all other kinds have their spaces trimmed alike
+        self.declared.attribute_lists.append(f"<!ATTLIST {element} {name} {kind} {value}>")
+        if default is not None:
+            sizes = self.declared.default_sizes
+            sizes[element] = sizes.get(element, 0) + len(name) + len(default)
+
+    def _supply(self, data: bytes, line: int) -> None:
+        counts = Counter(_REFERENCE.findall(data))
+        position = 0
+        for spelling, count in counts.items():
+            name = spelling.decode()
+            if name not in self._sizes:
+                found = data.index(b"&%s;" % spelling, position)
+                line += data.count(b"\n", position, found)
+                position = found
+            self._reading.budget.spend(count * self._size(name, line, 0))
+
+    def _size(self, name: str, line: int, depth: int) -> int:
+        """How many characters a reference gives. The first call makes the entity known to the parser."""
+        if name in self._sizes:
+            return self._sizes[name]
+        if depth >= limits.MAX_ENTITY_DEPTH:
+            raise ReadError(limits.ENTITIES_TOO_DEEP)
+        self._sizes[name] = 0  # expat refuses an entity that refers to itself
+        value = self.declared.entities.get(name)
+        if name not in self._known:
+            self._introduce(name, value, line)
+        if isinstance(value, str):
+            inner = _REFERENCE.findall(value.encode())
+            self._sizes[name] = len(value) + sum(self._size(each.decode(), line, depth + 1) for each in inner)
+        return self._sizes[name]
+
+    def _introduce(self, name: str, value: str | ExternalEntity | None, line: int) -> None:
+        if isinstance(value, ExternalEntity):
+            definition = 'SYSTEM ""'
+        elif value is not None:
+            self._reading.budget.spend(len(value))
+            definition = _literal(value)
+        elif characters := entity_text(name):
+            definition = _literal("".join(f"&#{ord(character)};" for character in characters))
+        elif len(self.unknown) < _MAX_UNDECLARED:
+            self.unknown[name] = line
+            definition = f'"{UNKNOWN_MARK}{name};"'
+        else:
+            raise ReadError(f"more than {_MAX_UNDECLARED:,} entity names are not declared")
+        with suppress(ExpatError):  # no XML name, and so no reference
+            self._declare(f"<!ENTITY {name} {definition}>")
+            if name not in self._known:
+                raise ReadError(f"&{name}; cannot be resolved: the DTD uses an undeclared parameter entity")
+
+    def _declare(self, declarations: str) -> None:
+        self._parser.ExternalEntityParserCreate(None).Parse(declarations, True)
+
+
+def _literal(value: str) -> str:
+    return '"' + re.sub('[&%"<\t\n\r]', lambda match: f"&#{ord(match[0])};", value) + '"'

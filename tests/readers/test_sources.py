@@ -1,0 +1,100 @@
+import gzip
+import io
+import os
+import pickle
+
+import pytest
+
+from sgmlstore.errors import ReadError
+from sgmlstore.readers.sources import find_sources
+from tests.readers.reading import Read, write
+
+
+def names(targets, root, passed_over=None):
+    return [os.path.relpath(source.name, root) for source in find_sources(targets, None, passed_over)]
+
+
+def test_a_folder_gives_its_documents_in_name_order_and_tells_what_it_passed_over(tmp_path):
+    documents = {
+        "a/z.xml": "<a/>",
+        "b.page": "<page/>",
+        "c.ofx": "HEADER:1\n\n<OFX></OFX>",
+        "d.sgml.gz": gzip.compress(b"<a></a>"),
+        "e.dat": "<a/>".encode("utf-16"),
+    }
+    others = {
+        ".git/x.xml": "<a/>",
+        ".hidden.xml": "<a/>",
+        "LICENSE": "Copyright\n<ann@example.org>\n",
+        "book.dtd": "<!ELEMENT a EMPTY>",
+        "logo.png": b"\x89PNG\r\n\x1a\n\0\0\n<a>",
+        "logo.svg": "<svg/>",
+        "old.xml~": "<a/>",
+        "style.css": "a {}",
+    }
+    write(tmp_path, others | documents)
+    passed_over = []
+    assert names(tmp_path, tmp_path, passed_over) == list(documents)
+    assert [os.path.relpath(path, tmp_path) for path in passed_over] == [".git", *list(others)[1:]]
+
+
+def test_a_named_file_is_never_passed_over(tmp_path):
+    assert names(write(tmp_path, {".logo.svg": "<svg/>"}), tmp_path) == [".logo.svg"]
+
+
+def test_globs_reach_into_folders_and_each_file_comes_once(tmp_path):
+    write(tmp_path, {"b.xml": "<a/>", "a/c.xml": "<a/>", "d.html": "", "[x].xml": "<a/>"})
+    (tmp_path / "link.xml").symlink_to(tmp_path / "b.xml")
+    (tmp_path / "loop").symlink_to(tmp_path)
+    assert names(f"{tmp_path}/[ab]*/*.xml", tmp_path) == ["a/c.xml"]
+    assert names(tmp_path / "[x].xml", tmp_path) == ["[x].xml"]
+    assert names([tmp_path / "b.xml", tmp_path], tmp_path) == ["b.xml", "[x].xml", "a/c.xml", "d.html"]
+
+
+def test_a_glob_for_one_kind_of_file_is_taken_at_its_word(tmp_path):
+    write(tmp_path, {"a.svg": "<svg/>", "b.xml": "<b/>"})
+    assert names(f"{tmp_path}/*.svg", tmp_path) == ["a.svg"]
+    assert names(f"{tmp_path}/*", tmp_path) == ["b.xml"]
+
+
+def test_a_missing_file_fails_only_when_it_is_read(tmp_path):
+    assert names(tmp_path / "gone.xml", tmp_path) == ["gone.xml"]
+    with pytest.raises(ReadError, match=r"gone\.xml: No such file"):
+        Read(tmp_path / "gone.xml")
+
+
+@pytest.mark.parametrize(
+    "stream", [io.BytesIO(b"<a>1</a>"), io.BytesIO(gzip.compress(b"<a>1</a>")), io.StringIO("<a>1</a>")]
+)
+def test_a_stream_can_be_read_twice(stream):
+    (source,) = find_sources(stream, "piped")
+    assert [b"".join(source.blocks()) for _ in range(2)] == [b"<a>1</a>"] * 2
+
+
+def test_a_named_pipe_can_be_read_twice():
+    reading, writing = os.pipe()
+    os.write(writing, b"<a/>")
+    os.close(writing)
+    (source,) = find_sources(f"/dev/fd/{reading}", "piped")
+    os.close(reading)
+    assert [b"".join(source.blocks()) for _ in range(2)] == [b"<a/>"] * 2
+
+
+def test_a_name_is_needed_for_bytes_and_is_for_one_file(tmp_path):
+    write(tmp_path, {"a.xml": "<a/>", "b.xml": "<b/>"})
+    with pytest.raises(ReadError, match="need a name"):
+        list(find_sources(b"<a/>"))
+    with pytest.raises(ReadError, match="one file only"):
+        next(find_sources(tmp_path, "both"))
+
+
+def test_gzip_is_known_by_its_content_and_damage_is_reported():
+    packed = gzip.compress(b"<a>" + os.urandom(500).hex().encode() + b"</a>")
+    assert Read(packed).syntax == "xml"
+    with pytest.raises(ReadError, match="gzip data is damaged"):
+        Read(packed[:-100])
+
+
+def test_a_source_can_go_to_another_process(tmp_path):
+    (source,) = find_sources(write(tmp_path, {"a.xml": "<a/>"}))
+    assert pickle.loads(pickle.dumps(source)) == source
