@@ -62,7 +62,7 @@ class Database:
         self.schema = schema
         self.tables, self.dialect, self._statements = _shared_parts(self.backend, schema)
         self._ours = source is not target
-        self._file = file_of(self.engine.url) if isinstance(source, Engine) else None
+        self._file = file_of(self.engine.url) if self._ours else None
         self.connections = connections_of(source, self._ours)
         self.driver_errors: tuple[type[Exception], ...] = (
             self.engine.dialect.loaded_dbapi.Error,
@@ -76,6 +76,13 @@ class Database:
     def name(self) -> str:
         """What messages call this database; it holds no password."""
         return describe(self.engine.url) + (f" (schema {self.schema})" if self.schema else "")
+
+    def is_same_as(self, other: Database) -> bool:
+        """Whether both lead to one store, as far as their URLs tell."""
+        url = self.engine.url
+        has_address = self.backend != "sqlite" or file_of(url) is not None
+        same_database = self.engine is other.engine or (has_address and url == other.engine.url)
+        return same_database and self.schema == other.schema
 
     def prepare(self, clause: ClauseElement) -> Statement:
         """Values bound in the clause become defaults. There is no type processing or list expansion."""

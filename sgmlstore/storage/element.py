@@ -114,8 +114,7 @@ class Element:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Element):
             return NotImplemented
-        ours, theirs = self._database, other._database
-        return self.id == other.id and (ours is theirs or ours.name == theirs.name)
+        return self.id == other.id and self._database.is_same_as(other._database)
 
     def __hash__(self) -> int:
         return hash(self.id)

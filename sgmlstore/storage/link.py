@@ -117,9 +117,12 @@ class Link(ABC):
 
     def _enter(self, writing: bool) -> bool:
         """Begin as the application would, its events included. True if the transaction is ours to end."""
-        if self.in_transaction():
-            return False
         callers = writing and self.owner is Owner.CALLER
+        if self.in_transaction():
+            # SQLAlchemy's commit does nothing unless it too knows that a transaction has begun.
+            if callers and not self.connection.in_transaction():
+                self.connection.begin()
+            return False
         if not self.connection.in_transaction():
             self.connection.begin()
             self._ends_transaction = not callers

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, insort
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from sgmlstore.storage.documents import no_element
@@ -75,15 +76,26 @@ class MarkupReader:
         return self._ahead[0]
 
 
+@lru_cache(maxsize=256)
+def _declarations(inherited: tuple[tuple[str, str], ...]) -> list[tuple[str, str, str]]:
+    """For each namespace: how its declaration begins, its prefix and colon if any, and the declaration."""
+    return [
+        (f' {name}="', name[6:] and f"{name[6:]}:", f' {name}="{escape_attribute(uri, "xml")}"')
+        for name, uri in inherited
+        if uri
+    ]
+
+
 def _declaring(markup: str, start_tag: str, inherited: dict[str, str]) -> str:
     """The markup with the default namespace, and the prefixes that it uses, declared in its start tag."""
-    declarations = ""
-    for attribute, uri in inherited.items():
-        if not uri or f' {attribute}="' in start_tag:
-            continue
-        prefix = attribute[6:] + ":"
-        # After a quote, a prefix may be that of a name given as an attribute's value.
-        if prefix == ":" or (prefix in markup and any(before + prefix in markup for before in '< "')):
-            declarations += f' {attribute}="{escape_attribute(uri, "xml")}"'
+    needed = ""
+    for beginning, prefix, declaration in _declarations(tuple(inherited.items())):
+        if prefix in markup and beginning not in start_tag and (not prefix or _uses(markup, prefix)):
+            needed += declaration
     end_of_name = start_tag.find(" ") if " " in start_tag else len(start_tag.rstrip("/>"))
-    return markup[:end_of_name] + declarations + markup[end_of_name:]
+    return f"{markup[:end_of_name]}{needed}{markup[end_of_name:]}"
+
+
+def _uses(markup: str, prefix: str) -> bool:
+    # After a quote, it may be the prefix of a name that is an attribute's value.
+    return f"<{prefix}" in markup or f" {prefix}" in markup or f'"{prefix}' in markup

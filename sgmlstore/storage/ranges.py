@@ -7,7 +7,9 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import Select, bindparam, select
+from zstandard import ZstdError
 
+from sgmlstore.errors import StoreError
 from sgmlstore.storage.documents import no_element
 from sgmlstore.storage.link import Rows
 from sgmlstore.storage.pages import Page
@@ -34,7 +36,12 @@ class Range(NamedTuple):
 @lru_cache(maxsize=32)
 def unpacked(last_id: int, content: bytes) -> Page:
     """Neighbouring elements share a page. Keyed by its content, a kept page can never be out of date."""
-    return Page(last_id, content)
+    try:
+        return Page(last_id, content)
+    except (ZstdError, ValueError):
+        raise StoreError(
+            f"the page that ends at id {last_id} is damaged; `sgmlstore check` says more"
+        ) from None
 
 
 def _rows_from(tables: Tables, name: str, column: str, one_document: bool) -> Select[Any]:

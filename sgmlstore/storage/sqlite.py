@@ -150,8 +150,9 @@ class SqliteLink(Link):
         else:
             self._savepoint()
             if self.owner is Owner.POOL:
-                # An in-memory engine has lent its one connection twice; nobody else will commit for us.
-                self._keep = ("COMMIT",)
+                # Nobody else will commit for us. With autocommit=False, sqlite3 keeps a transaction open.
+                always_open = getattr(self.driver, "autocommit", None) is False
+                self._keep = ("COMMIT", "BEGIN") if always_open else ("COMMIT",)
         if begun:
             self._lock_within_transaction()
         else:

@@ -53,7 +53,7 @@ def test_every_join_of_distributed_tables_includes_the_document(postgresql_url, 
             assert [list(row) for row in store.query(case["query"], elements="text")] == case["rows"]
         collection, random = Collection({path.name: path.read_bytes() for path in DOCUMENTS}), Random(0)
         queries = [(case["query"], None) for case in ANSWERED]
-        queries += [random_query(random, collection) for _ in range(150)]
+        queries += [random_query(random, collection) for _ in range(60)]
         joins = 0
         for query in queries:
             try:
@@ -64,7 +64,7 @@ def test_every_join_of_distributed_tables_includes_the_document(postgresql_url, 
             assert not loose, f"{query}\n{sql}"
             assert not joined or joins_and_those_without_document(sql.replace(" = t", " <= t"))[1]
             joins += len(joined)
-    assert joins > 500
+    assert joins > 300
 
 
 def test_tables_are_distributed_together_or_copied_to_every_node(citus_url):

@@ -1,7 +1,7 @@
 import pytest
 from lxml import etree
 
-from sgmlstore.errors import Error, NotFound
+from sgmlstore.errors import Error, NotFound, StoreError
 from sgmlstore.storage.documents import find_document, find_documents, list_documents
 from sgmlstore.storage.element import Element
 from sgmlstore.storage.markup import MarkupReader
@@ -149,3 +149,11 @@ def test_documents_are_found_by_name_or_any_path(store, tmp_path, monkeypatch):
         for odd in ("", "a\0b", "\udcff"):
             with pytest.raises(NotFound):
                 find_documents(session, odd)
+
+
+def test_a_damaged_page_is_an_error_of_ours(store):
+    store.load(b"<a/>", name="a.xml")
+    with store.database.write() as session:
+        session.connection.execute(store.database.tables.page.update().values(content=b"noise"))
+    with pytest.raises(StoreError, match="damaged"):
+        store.export("a.xml")

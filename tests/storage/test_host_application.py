@@ -1,6 +1,7 @@
 """A store inside an application's own database."""
 
 import asyncio
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -19,9 +20,19 @@ def begin_explicitly(engine):
     event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
 
 
-@pytest.fixture(params=["sqlite", "sqlite with BEGIN", "postgresql"])
+# sqlite3 has `autocommit` from Python 3.12 on.
+MODES = [
+    "sqlite",
+    "sqlite with BEGIN",
+    "postgresql",
+    *["sqlite without autocommit"] * (sys.version_info >= (3, 12)),
+]
+
+
+@pytest.fixture(params=MODES)
 def engine(request, open_engine):
-    engine = open_engine(request.getfixturevalue(request.param.split()[0] + "_url"))
+    options = {"autocommit": False} if "autocommit" in request.param else {}
+    engine = open_engine(request.getfixturevalue(request.param.split()[0] + "_url"), connect_args=options)
     if "BEGIN" in request.param:
         begin_explicitly(engine)
     with engine.begin() as connection:

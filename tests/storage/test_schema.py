@@ -1,9 +1,14 @@
+import shutil
 from importlib.resources import files
 
+import pytest
 from alembic.script import ScriptDirectory
 from sqlalchemy import text
 
+from sgmlstore.errors import StoreError
 from sgmlstore.storage.revisions import REVISIONS, VERSION_TABLE
+from sgmlstore.storage.statement import Statement
+from tests.storage.plain_rows import add
 
 SCHEMA = {
     "sqlite": """
@@ -36,3 +41,32 @@ def test_the_migrations_build_the_declared_tables(db_url, open_database, open_en
 def test_the_list_of_revisions_is_complete():
     scripts = ScriptDirectory(str(files("sgmlstore.migrations")))
     assert tuple(script.revision for script in scripts.walk_revisions())[::-1] == REVISIONS
+
+
+LATER_REVISION = """
+import sqlalchemy as sa
+
+revision, down_revision = "later", "{last}"
+
+
+def upgrade(op, schema):
+    op.add_column("sgmlstore_rule", sa.Column("note", sa.Text), schema=schema)
+    {more}
+"""
+
+
+def test_an_upgrade_happens_on_first_use_and_wholly_or_not_at_all(
+    db_url, open_database, tmp_path, monkeypatch
+):
+    database = open_database(db_url)
+    add(database, "kept")
+    shutil.copytree(str(files("sgmlstore.migrations")), tmp_path, dirs_exist_ok=True)
+    monkeypatch.setattr("importlib.resources.files", lambda _: tmp_path)
+    monkeypatch.setattr("sgmlstore.storage.database.REVISIONS", (*REVISIONS, "later"))
+    later = tmp_path / "versions" / "later.py"
+    later.write_text(LATER_REVISION.format(last=REVISIONS[-1], more="op.execute('nonsense')"))
+    with pytest.raises(StoreError, match="nonsense"):
+        database.read()
+    later.write_text(LATER_REVISION.format(last=REVISIONS[-1], more=""))
+    with database.read() as session:
+        assert session.fetch(Statement("SELECT name, note FROM sgmlstore_rule", {})) == [("kept", None)]
