@@ -1,0 +1,43 @@
+"""`serve`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from sgmlstore.cli.options import with_store
+from sgmlstore.cli.output import say
+
+if TYPE_CHECKING:
+    from sgmlstore.store import Store
+
+
+@click.command()
+@click.option(
+    "--port",
+    metavar="N",
+    type=click.IntRange(0, 65535),
+    default=8879,
+    show_default=True,
+    help="The port on 127.0.0.1; 0 takes any free one.",
+)
+@click.option(
+    "--timeout",
+    metavar="SECONDS",
+    type=click.FloatRange(0, min_open=True),
+    default=30,
+    show_default=True,
+    help="Stop a query or a search that takes longer.",
+)
+@with_store
+def serve(store: Store, port: int, timeout: float) -> None:
+    """Serve the workbench to a browser on this machine.
+
+    It shows the structure, runs queries and searches, and learns extraction rules from clicks.
+    """
+    from sgmlstore.web import server
+
+    server.serve(
+        store, port, timeout, lambda address: say(f"The workbench is at {address} (Ctrl-C stops it)")
+    )

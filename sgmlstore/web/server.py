@@ -1,0 +1,36 @@
+"""The workbench on a port of the loopback interface."""
+
+import logging
+import os
+import socket
+from collections.abc import Callable
+
+import waitress
+
+from sgmlstore.errors import Error
+from sgmlstore.store import Store
+from sgmlstore.web.app import create_app
+from sgmlstore.web.guard import LARGEST_REQUEST, LOOPBACK
+
+# A browser opens six connections to a host, and each may be waiting for a slow query.
+_THREADS = 8
+
+
+def serve(store: Store, port: int, timeout: float, on_listening: Callable[[str], object]) -> None:
+    """Answer until interrupted. `on_listening` is given the page's address; port 0 is any free one."""
+    store.database.read().close()  # a missing store is reported now, not on the page
+    try:
+        listener = socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        cause = os.strerror(error.errno or 0).lower()
+        raise Error(f"cannot listen on port {port}: {cause}; choose another with --port") from None
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a request that waits its turn is no news
+    with listener:
+        server = waitress.create_server(
+            create_app(store, timeout),
+            sockets=[listener],
+            threads=_THREADS,
+            max_request_body_size=LARGEST_REQUEST,
+        )
+        on_listening(f"http://{LOOPBACK}:{listener.getsockname()[1]}/")
+        server.run()

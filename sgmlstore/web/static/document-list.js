@@ -1,0 +1,33 @@
+// The stored documents, a page at a time, each a link to a view.
+
+import { get } from "./api.js";
+import { fill, h } from "./dom.js";
+import { link } from "./route.js";
+import { tasksFor } from "./tasks.js";
+import { empty, pager, panel } from "./widgets.js";
+import { counted, fileName } from "./wording.js";
+
+export function documentList(title, view) {
+  const list = h("div.scroll");
+  const run = tasksFor(list);
+  const find = h("input", { type: "search", placeholder: "Filter", "aria-label": "Filter the documents", oninput: () => load(0) });
+  const pages = pager(load);
+
+  function load(offset) {
+    run(async (signal) => {
+      const answer = await get("documents", { find: find.value, offset }, signal);
+      const items = answer.documents.map((each) => item(each, view));
+      fill(list, items.length ? h("ul.documents", {}, items) : empty("No document has such a name"));
+      list.scrollTop = 0;
+      pages.show(offset, items.length, answer);
+    });
+  }
+  load(0);
+  return panel(title, find, list, h("div.panel-foot", {}, pages.element));
+}
+
+function item({ name, root, root_name: rootName, syntax, elements }, view) {
+  const facts = `${syntax.toUpperCase()} · ${rootName} · ${counted(elements, "element")}`;
+  const label = [h("strong", {}, fileName(name)), h("small", {}, facts)];
+  return h("li", {}, h("a", { href: link(view, { at: root }), title: name }, label));
+}

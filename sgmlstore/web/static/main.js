@@ -1,0 +1,50 @@
+// Shows the view that the address names. A view is built once, and keeps its state while it is hidden.
+
+import { get } from "./api.js";
+import { documentView } from "./document-view.js";
+import { fill } from "./dom.js";
+import { extractView } from "./extract-view.js";
+import { queryView } from "./query-view.js";
+import { here } from "./route.js";
+import { searchView } from "./search-view.js";
+import { structureView } from "./structure-view.js";
+import { tasksFor } from "./tasks.js";
+import { counted } from "./wording.js";
+
+const BUILDERS = new Map([
+  ["structure", structureView],
+  ["query", queryView],
+  ["search", searchView],
+  ["extract", extractView],
+  ["document", documentView],
+]);
+
+const main = document.querySelector("main");
+const views = new Map();
+
+function showView(overview, again) {
+  const { view: asked, values } = here();
+  const name = BUILDERS.has(asked) ? asked : "structure";
+  if (!views.has(name)) {
+    views.set(name, BUILDERS.get(name)(overview));
+    main.append(views.get(name).element);
+  }
+  for (const [other, view] of views) view.element.hidden = other !== name;
+  for (const tab of document.querySelectorAll("[data-view]")) {
+    tab.ariaCurrent = tab.dataset.view === name ? "page" : null;
+    if (tab.ariaCurrent) tab.href = location.hash || "#structure";
+  }
+  document.title = `${name[0].toUpperCase()}${name.slice(1)} · sgmlstore`;
+  const view = views.get(name);
+  if (again || view.shown !== location.hash) view.show(values);
+  view.shown = location.hash;
+  if (!view.element.contains(document.activeElement)) view.focus?.();
+}
+
+tasksFor(main)(async () => {
+  const overview = await get("overview");
+  const totals = ["document", "element", "path"].map((noun) => counted(overview[`${noun}s`], noun));
+  fill(document.querySelector("#totals"), totals.join(" · "));
+  addEventListener("hashchange", (event) => showView(overview, event.detail === "again"));
+  showView(overview, false);
+});
