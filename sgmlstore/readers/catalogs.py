@@ -17,7 +17,6 @@ _CATALOG_VARIABLES = {"SGML_CATALOG_FILES": "/etc/sgml/catalog", "XML_CATALOG_FI
 
 
 class _Catalog(NamedTuple):
-    path: Path
     entries: CatalogFile
     trusted: bool  # chosen by the user or the system, so that what it names may be read
 
@@ -48,14 +47,17 @@ class Locator:
         """
         keys = [("PUBLIC", normal_public_id(public or "")), ("DOCTYPE", (doctype or "").lower())]
         keys = [key for key in (*keys, ("ENTITY", entity or "")) if key[1]]
-        listed = [found for catalog in self._catalogs for found in self._listed(catalog, keys, set())]
-        mapped = [found for catalog in self._catalogs for found in self._mapped(catalog, system, set())]
+        listed = [each for catalog in self._catalogs for each in self._listed(catalog, keys, set())]
+        mapped = [each for catalog in self._catalogs for each in self._mapped(catalog, system, set())]
         candidates = [(entry.target, catalog) for entry, catalog in mapped]
         candidates += [(entry.target, catalog) for entry, catalog in listed if entry.overrides or not system]
         spelt = self._spelt(system, base or self.folder)
         fallbacks = [(entry.target, catalog) for entry, catalog in listed]
         beside = self._beside(system, doctype)
-        return self._first([*candidates, *spelt, *fallbacks, *beside])
+        found = self._first([*candidates, *spelt, *fallbacks, *beside])
+        if found is None and self.folder:
+            self._findings.dependencies.add(str(real_path(self.folder) / "catalog"))
+        return found
 
     def find_declaration(self, public: str | None) -> Path | None:
         """The SGML declaration that the catalogs give for a DTD, or for every document."""
@@ -79,10 +81,8 @@ class Locator:
             except OutOfReach as error:
                 refusal = refusal or error
                 continue
+            self._findings.dependencies.add(str(real))  # even if it is missing: it may turn up later
             if os.path.isfile(real):
-                self._findings.dependencies.add(str(real))
-                if catalog:
-                    self._findings.dependencies.add(str(real_path(catalog.path)))
                 return real
         if refusal:
             raise refusal
@@ -143,7 +143,7 @@ class Locator:
         for variable, default in _CATALOG_VARIABLES.items():
             if variable in os.environ:
                 names = os.environ[variable].split(os.pathsep if variable.startswith("SGML") else None)
-                chosen += [path for name in names if name and (path := local_path(name, Path()))]
+                chosen += [file for name in names if name and (file := local_path(name, Path()))]
             else:
                 system.append(Path(default))
         seen: set[Path] = set()
@@ -161,6 +161,7 @@ class Locator:
                 real = real_path(path) if trusted else self.reach.check(path)
                 if real not in seen and os.path.isfile(real):
                     seen.add(real)
-                    catalogs.append(_Catalog(path, read_catalog(path), trusted))
+                    self._findings.dependencies.add(str(real))
+                    catalogs.append(_Catalog(read_catalog(path), trusted))
                     waiting += reversed(catalogs[-1].entries.next_catalogs)
         return catalogs

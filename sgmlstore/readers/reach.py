@@ -23,17 +23,24 @@ class Reach:
     def __init__(self, folder: Path | None, allow: Iterable[str] = ()) -> None:
         self._folders = [real_path(Path(each)) for each in (folder, *allow) if each is not None]
         self._catalogued: set[Path] = set()
+        self._modules: set[Path] = set()
 
     def admit(self, path: Path) -> Path:
         """Take in a file that a trusted catalog names, and give its real path."""
-        self._catalogued.add(path)
-        return real_path(path)
+        real = real_path(path)
+        if real not in self._catalogued and os.path.isfile(real):
+            self._catalogued.add(real)
+            self._modules |= _modules_of(path, file_stamp(path))
+        return real
+
+    def is_catalogued(self, path: Path) -> bool:
+        return path in self._catalogued
 
     def check(self, path: Path) -> Path:
         """The real path of a file that may be read. The answer does not tell whether others exist."""
         real = real_path(path)
         # Only the modules that a catalogued file spells out share its trust, not its whole folder.
-        if any(real in _modules_of(file) for file in self._catalogued):
+        if real in self._modules:
             return self.admit(path)
         for folder in self._folders:
             if real.is_relative_to(folder) and not _is_hidden(real.relative_to(folder)):
@@ -59,12 +66,8 @@ def _is_hidden(path: Path) -> bool:
     return any(part.startswith(".") for part in path.parts)
 
 
-def _modules_of(file: Path) -> frozenset[Path]:
-    return _read_modules(file, file_stamp(file)) if os.path.isfile(file) else frozenset()
-
-
 @lru_cache(maxsize=512)
-def _read_modules(file: Path, stamp: object) -> frozenset[Path]:
+def _modules_of(file: Path, stamp: object) -> frozenset[Path]:
     names = {os.fsdecode(name).removeprefix("file://") for name in _SYSTEM_LITERAL.findall(file.read_bytes())}
     folders = {file.parent, real_path(file).parent}
     return frozenset(real_path(folder / name) for name in names for folder in folders)

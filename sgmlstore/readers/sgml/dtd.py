@@ -1,0 +1,81 @@
+"""What a document type definition declares."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from pathlib import Path
+
+from sgmlstore.readers.sgml.models import Position
+from sgmlstore.readers.sgml.syntax import Syntax
+
+DEFAULT_ENTITY = "#DEFAULT"
+ALL_ELEMENTS = "#ALL"
+EMPTY_MAP = "#EMPTY"
+
+
+class Content(Enum):
+    ELEMENTS = auto()  # a model without #PCDATA: white space only separates
+    MIXED = auto()
+    ANY = auto()
+    EMPTY = auto()
+    CDATA = auto()
+    RCDATA = auto()
+
+
+class EntityKind(Enum):
+    TEXT = auto()  # parsed as markup
+    CDATA = auto()
+    SDATA = auto()
+    PI = auto()
+    EXTERNAL_DATA = auto()
+    SUBDOC = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    name: str  # a parameter entity's begins with %
+    kind: EntityKind
+    text: str | None  # None for an external entity
+    public: str | None = None
+    system: str | None = None
+    folder: Path | None = None  # of the file that declares it
+
+    @property
+    def identifier(self) -> str:
+        return " ".join(f'"{part}"' for part in (self.public, self.system) if part) or self.name
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Attribute:
+    name: str
+    is_cdata: bool = True
+    choices: frozenset[str] = frozenset()
+    default: str | None = None
+    keyword: str = ""  # #REQUIRED, #CURRENT, #CONREF, #FIXED or #IMPLIED
+
+
+@dataclass(frozen=True, slots=True)
+class ElementType:
+    name: str
+    content: Content = Content.ANY
+    model: Position = ()
+    omit_start: bool = False
+    omit_end: bool = False
+    inclusions: frozenset[str] = frozenset()
+    exclusions: frozenset[str] = frozenset()
+    declared: bool = True
+
+
+@dataclass(slots=True)
+class Dtd:
+    name: str  # of the document element; empty if there is no DOCTYPE
+    syntax: Syntax
+    entities: dict[str, Entity] = field(default_factory=dict)
+    elements: dict[str, ElementType] = field(default_factory=dict)
+    attributes: dict[str, dict[str, Attribute]] = field(default_factory=dict)
+    maps: dict[str, dict[str, str]] = field(default_factory=dict)  # short reference to entity name
+    used_maps: dict[str, str] = field(default_factory=dict)  # element name to map name
+    missing: str = ""  # the first part of the DTD that was not found, as a message names it
+    has_standard_entities: bool = False  # ISO's entity names stand in for sets that were not found
+
+    def element(self, name: str) -> ElementType:
+        return self.elements.get(name) or ElementType(name, omit_end=not self.missing, declared=False)
