@@ -125,11 +125,27 @@ def contenders(deepest: Variable, present: Collection[Variable]) -> list[Variabl
 
 def _climbs_to(start: Variable, end: Variable, around: Variable, present: Collection[Variable]) -> bool:
     """Whether a variable was found inside another, and its climb ends there or higher."""
-    lower = start
+    return _was_found_in(start, around, present) and not paths_under(end.paths, around.paths)
+
+
+def _was_found_in(lower: Variable, upper: Variable, present: Collection[Variable]) -> bool:
     while lower.axis in ("child", "descendant") and lower.is_plain and lower.source is not None:
-        if (lower := settled(lower.source, present)) is around:
-            return not paths_under(end.paths, around.paths)
+        if (lower := settled(lower.source, present)) is upper:
+            return True
     return False
+
+
+def shallowest(deepest: Variable, present: Collection[Variable]) -> Variable | None:
+    """A candidate that is sure to be there, and that the deepest is or lies within."""
+    for start, end in deepest.candidates:
+        others = (other for other, _ in deepest.candidates if other is not start)
+        if (
+            start in present
+            and not end.may_leave_frame
+            and all(_was_found_in(each, end, present) for each in others)
+        ):
+            return end
+    return None
 
 
 def settled(variable: Variable, present: Collection[Variable]) -> Variable:

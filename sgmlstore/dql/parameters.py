@@ -91,6 +91,8 @@ def evaluate_list(items: Sequence[Node], arguments: Arguments) -> list[Scalar]:
 
 def compared_as(value: Scalar, operator: str) -> Scalar:
     """Untyped text is a number, unless equality is asked of a spelling such as 007 or 1.10."""
+    if type(value) is int and abs(value) >= 2**53 and operator in ("=", "!="):
+        return str(value)  # long ids can differ and yet be the same double
     if not isinstance(value, Untyped) or (number := number_of(value)) is None:
         return value
     return number if operator not in ("=", "!=") or number_text(number) == value else value

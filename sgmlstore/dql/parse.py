@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import cache
@@ -47,6 +48,8 @@ def _parser() -> Lark:
     # Building the tables takes a fifth of a second. They are kept beside this module's bytecode, which only
     # those who can change the code can write to; Lark checks that they fit, and does without if it must.
     tables = Path(cache_from_source(__file__)).with_suffix(".lark")
+    with suppress(OSError):
+        tables.parent.mkdir(parents=True, exist_ok=True)
     return Lark(grammar, parser="lalr", propagate_positions=True, cache=str(tables))
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
-from sqlalchemy import Select
+from sqlalchemy import Connection, Select
 
 from sgmlstore.dql.binding import Catalog
 from sgmlstore.dql.columns import column_names, hints
@@ -23,7 +23,7 @@ from sgmlstore.dql.sql.run import Plans, Question, Run
 from sgmlstore.dql.sql.statement import ElementForm, Output, plain_columns, result_columns, statement
 from sgmlstore.dql.syntax import Mistake
 from sgmlstore.errors import Error, QueryError, StoreError
-from sgmlstore.storage.database import Database, Statement
+from sgmlstore.storage.database import Database, NoStore, Statement
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import structure_of
 
@@ -78,6 +78,13 @@ def _backend(session: Session) -> Backend:
     from sgmlstore.storage.citus import has_citus
 
     return Citus() if has_citus(session) else PostgreSQL()
+
+
+@cache
+def _empty_store() -> Database:
+    database = Database("sqlite://")
+    with database.write(create=True):
+        return database
 
 
 @contextmanager
@@ -140,17 +147,26 @@ class Runner:
         except BaseException as error:
             if session is not None:
                 session.close()
+            if isinstance(error, NoStore):
+                return self.instead_of_no_store(error).run(text, given, timeout, elements, keep_empty)
             if isinstance(error, Mistake | RecursionError | StoreError):
                 raise _for_the_user(error, text) from None
             raise
 
+    def instead_of_no_store(self, error: NoStore) -> Runner:
+        """Where unknown names count as missing, a store that nothing has created yet is an empty one."""
+        if not self._lenient:
+            raise error
+        return Runner(_empty_store(), True, self._snippet)
+
     def planned(
-        self, text: str, given: Parameters, elements: ElementForm | None
+        self, text: str, given: Parameters, elements: ElementForm | None, on: Connection | None = None
     ) -> tuple[Prepared, Plan, dict[str, Any]]:
-        """A query's plan and its parameters' values, as they are now."""
+        """A query's plan and its parameters' values, as they are now, or as the connection `on` sees them."""
+        database = self.database if on is None else Database(on, self.database.schema)
         with mistakes_in(text):
             arguments = arguments_for(_parsed(text).parameters, given)
-            with self.database.read() as session:
+            with database.read() as session:
                 prepared, run = self.prepared(session, text, elements), Run(session, arguments)
                 plan = prepared.plan(run)
                 return prepared, plan, plan.values(run)

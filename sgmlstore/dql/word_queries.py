@@ -74,6 +74,15 @@ class Needle:
         return any_of(query for phrase in self.phrases for query in _crossings(phrase))
 
     @property
+    def plain(self) -> str:
+        """The pattern as plain text, which is much quicker to look for; empty if it is more than that."""
+        if len(self.phrases) != 1 or any(word.is_prefix for word in self.phrases[0][:-1]):
+            return ""
+        return "".join(f" {word.word}" for word in self.phrases[0]) + " " * (
+            not self.phrases[0][-1].is_prefix
+        )
+
+    @property
     def pattern(self) -> str:
         """A regular expression for a word string with a space in front. Words hold no special character."""
         spelt = ("".join(f"{w.word}{'[^ ]*' * w.is_prefix} " for w in phrase) for phrase in self.phrases)

@@ -24,8 +24,22 @@ SHOWN = 6
 SHRINKING_LOADS = 60
 
 
+# The plans that only large stores get, which odd seeds ask of small ones.
+AS_IF_LARGE = {
+    "build._FEW_PATHS": 0,
+    "conditions._LARGE_DOCUMENT": 0,
+    "leads._PER_HIT": 0.001,
+    "origin._HUGE": 0,
+    "ranges._FEW_NAMES": 0,
+    "ranges._WIDE_NEST": 0,
+    "word_matches.LARGE": 3,
+}
+
+
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_store_agrees_with_the_reference(db_url, seed):
+def test_the_store_agrees_with_the_reference(db_url, seed, monkeypatch):
+    for name, value in AS_IF_LARGE.items() if seed % 2 else ():
+        monkeypatch.setattr(f"sgmlstore.dql.sql.{name}", value)
     random = Random(seed)
     documents = {}
     with Store(db_url, missing="null", timeout=20) as store:

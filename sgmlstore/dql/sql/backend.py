@@ -29,7 +29,6 @@ TRUE, FALSE = sql("(1 = 1)"), sql("(1 = 0)")
 class Backend(ABC):
     # The columns that place a row, in the order of the tables' keys.
     place: tuple[str, ...]
-    has_recursion = True
     # Whether rows lie on several machines, so that a subquery is only cheap if it keeps to one document.
     is_distributed = False
 
@@ -63,6 +62,14 @@ class Backend(ABC):
     def one_row(self, joins: Joins) -> FromClause:
         """Something to join a first table to, if that may have no rows."""
         return select(ONE).subquery(joins.build.alias())
+
+    def is_returned(self, value: Sql, values: Select[Any]) -> Sql:
+        """IN, for an independent subquery that gives no NULL."""
+        return value.in_(values)
+
+    def seek_last(self, joins: Joins, row: Row, keys: list[Sql], tests: list[Sql]) -> bool:
+        """Join the last row that has these keys, if the database can do that with one seek."""
+        return False
 
     def beside_keys(self, tests: list[Sql]) -> list[Sql]:
         """Tests that share a WHERE with the keys that tie a subquery to the row outside it."""
@@ -113,7 +120,7 @@ class Backend(ABC):
 
     @abstractmethod
     def function(self, name: str, *arguments: Sql) -> Sql:
-        """One of lower, upper, number, number_text, ln, sqrt, trunc, round, greatest and trim."""
+        """One of lower, upper, number, number_text, ln, sqrt, trunc, round, greatest, find and trim."""
 
     @abstractmethod
     def by_code_point(self, text: Sql) -> Sql: ...
@@ -137,7 +144,7 @@ class Backend(ABC):
     def spell_word_query(self, query: WordQuery) -> str: ...
 
     @abstractmethod
-    def hits(self, joins: Joins, query: Sql, phrases: Callable[[], Sql] | None = None) -> Row:
+    def hits(self, joins: Joins, query: Sql, phrases: Callable[[Sql], Sql] | None = None) -> Row:
         """Join the text rows that a word query finds. `phrases` checks what the index cannot."""
 
     @abstractmethod

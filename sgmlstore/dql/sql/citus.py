@@ -39,6 +39,9 @@ class Citus(PostgreSQL):
         # A subquery without FROM may not hold another subquery, so the text is worked out each time.
         return number_in(arguments[0]) if name == "number" else super().function(name, *arguments)
 
+    def is_returned(self, value: Sql, values: Select[Any]) -> Sql:
+        return value.in_(values)
+
     def one_row(self, joins: Joins) -> FromClause:
         # The left side of an outer join has to be distributed too.
         document = joins.new_row(joins.build.tables.document)

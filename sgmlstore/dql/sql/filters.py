@@ -44,8 +44,9 @@ def _at_position(
     joins: Joins, variable: Variable, row: Row, position: Position, earlier: Sequence[Node]
 ) -> Sql:
     build = joins.build
-    from_end = build.decide(lambda run: _index(run, position) < 0)
-    rank = build.bind(lambda run: abs(_index(run, position)), "integer")
+    # The planner must see a LIMIT to stop at it, so each position has a plan of its own.
+    index = build.decide(lambda run: _index(run, position))
+    from_end, rank = index < 0, sql(abs(index))
     parents = {path.parent for path in variable.paths if path.parent}
     paths = {child for parent in parents for child in parent.children if child.name in variable.names}
     siblings = Variable("child", None, variable.names, paths | variable.paths)

@@ -80,6 +80,7 @@ class Joins:
         self.on_demand: dict[Variable, Callable[[], None]] = {}
         # Variables whose texts are sure to be numbers.
         self.numbers: set[Variable] = set()
+        self.sorted_by: Variable | None = None
         self.score: Sql | None = None
         # The document of a row that is never missing.
         self.document: Sql | None = outer.document if outer else None

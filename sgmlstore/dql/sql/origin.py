@@ -35,6 +35,8 @@ def presume_present(joins: Joins, rows: Rows) -> None:
 
 def begin(joins: Joins, rows: Rows, stops_early: bool) -> Variable:
     """Join the first of the row's variables, and give it."""
+    if rows.asides and isinstance(first_key := rows.asides[0], Ref):
+        joins.sorted_by = first_key.variable
     start = Start(joins, rows.frame, rows.variables)
     scanned = _lowest_to_scan(rows, joins.present, start)
     known = {rows.frame, *rows.variables}

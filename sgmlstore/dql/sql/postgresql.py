@@ -22,12 +22,11 @@ from sqlalchemy import (
     column,
     func,
     select,
-    tuple_,
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSON, TSQUERY, aggregate_order_by
 
 from sgmlstore.dql.patterns import Like
-from sgmlstore.dql.sql.backend import EMPTY, NULL, ONE, SPACE, ZERO, Backend, Sql, sql
+from sgmlstore.dql.sql.backend import EMPTY, FALSE, NULL, ONE, SPACE, TRUE, ZERO, Backend, Sql, sql
 from sgmlstore.dql.sql.joins import Joins, Row
 from sgmlstore.dql.sql.run import Question, Run
 from sgmlstore.dql.sql.texts import rows_within
@@ -59,6 +58,14 @@ class PostgreSQL(Backend):
     def seek(self, table: FromClause, alias: str, keys: list[Sql]) -> tuple[FromClause, list[Sql]]:
         return self.fenced(select(sql("*")).select_from(table.alias(alias)).where(*keys)).lateral(alias), []
 
+    def seek_last(self, joins: Joins, row: Row, keys: list[Sql], tests: list[Sql]) -> bool:
+        assert row.table is not None
+        if self.is_distributed or joins.clause is None:
+            return False
+        rows = select(sql("*")).select_from(row.table.alias(row.alias)).where(*keys)
+        joins.add_table(rows.order_by(row.id.desc()).limit(ONE).lateral(row.alias), tests)
+        return True
+
     def seek_among(
         self, joins: Joins, row: Row, named: Sql, places: Any, tests: list[Sql], optional: bool
     ) -> None:
@@ -74,7 +81,8 @@ class PostgreSQL(Backend):
             joins.add_table(self.fenced(found.select(row["*"])).lateral(row.alias), tests, optional)
 
     def seek_by_index(self, joins: Joins, row: Row, index: str, keys: list[Sql]) -> None:
-        joins.add(row, keys, fenced=True)
+        # A fence would hide that the index has the rows in the order that the query wants.
+        joins.add(row, keys, fenced=row.variable is None or row.variable is not joins.sorted_by)
 
     def seek_ids(self, joins: Joins, row: Row, named: Sql, ids: Question) -> None:
         # The key starts with the document, so that is found first.
@@ -93,7 +101,12 @@ class PostgreSQL(Backend):
         return _fenced(subquery).exists()
 
     def is_among(self, row: Row, places: Any, alias: str) -> Sql:
-        return tuple_(row.document, row.id).in_(places)
+        return self.is_returned(row.id, select(sql("id")).select_from(places.subquery(alias)))
+
+    def is_returned(self, value: Sql, values: Select[Any]) -> Sql:
+        # Under CASE the values are read once and hashed, if they are thought few, as an array's always are.
+        few = select(func.unnest(func.array(values.scalar_subquery())))
+        return case((value.in_(few), TRUE), (value.is_not(None), FALSE))
 
     def one_of(self, joins: Joins, value: Sql, values: Question, kind: str) -> Sql:
         return value == any_(cast(joins.build.bind(values, None), ARRAY(_TYPES[kind])))
@@ -132,7 +145,7 @@ class PostgreSQL(Backend):
             return cast(cast(first, Numeric), Text)
         if name == "round":
             return cast(func.round(cast(first, Numeric), cast(arguments[1], Integer)), Double)
-        call: Sql = getattr(func, "btrim" if name == "trim" else name)(*arguments)
+        call: Sql = getattr(func, {"trim": "btrim", "find": "strpos"}.get(name, name))(*arguments)
         return call
 
     def by_code_point(self, text: Sql) -> Sql:
@@ -156,10 +169,10 @@ class PostgreSQL(Backend):
             return f"'{query.word}'" + ":*" * query.is_prefix
         return f"({_OPERATORS[query.kind].join(map(self.spell_word_query, query.parts))})"
 
-    def hits(self, joins: Joins, query: Sql, phrases: Callable[[], Sql] | None = None) -> Row:
+    def hits(self, joins: Joins, query: Sql, phrases: Callable[[Sql], Sql] | None = None) -> Row:
         row = joins.new_row(joins.build.tables.text)
         terms = sql(POSTGRESQL_TERMS.format(words=f"{row.alias}.words"))
-        side_by_side = [] if phrases is None else [self.regexp(SPACE.concat(row["words"]), phrases())]
+        side_by_side = [] if phrases is None else [phrases(row["words"])]
         joins.add(row, [terms.bool_op("@@")(cast(query, TSQUERY)), *side_by_side], fenced=True)
         return row
 

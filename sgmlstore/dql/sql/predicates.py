@@ -64,39 +64,20 @@ def _comparison(joins: Joins, comparison: s.Comparison) -> Sql:
     test: Sql
     if left.kind in values.NUMERIC or right.kind in values.NUMERIC:
         test = compare(left.number, right.number)
-        return and_(test, *_same_digits(joins, comparison, left))
+        return test
     if isinstance(subject, Ref) and joins.knows(subject.variable) and s.is_constant(other) and compare is eq:
         shape = joins.build.decide(lambda run: text_shape(as_text(run.value(other)) or ""))
         row = joins.row(subject.variable)
         if shape == "long":
             return and_(row["value"].is_(None), left.text == right.text)
         # SQLite can seek a value within a range of ids; PostgreSQL would read all its matches each time.
-        return (
-            and_(*equals_text(joins, row, other, shape))
-            if len(backend.place) == 1
-            else row["value"] == right.text
-        )
+        keys = equals_text(joins, row, other, shape)
+        return and_(*keys) if len(backend.place) == 1 else keys[-1]
     test = compare(left.text if compare in (eq, ne) else backend.by_code_point(left.text), right.text)
     if {left.kind, right.kind} <= {"stored", "any"}:
         are_numbers = and_(left.number.is_not(None), right.number.is_not(None))
         return case((are_numbers, compare(left.number, right.number)), else_=test)
     return test
-
-
-def _same_digits(joins: Joins, comparison: s.Comparison, left: values.Value) -> list[Sql]:
-    """Long whole numbers, such as ids, can differ and yet be the same double."""
-    other = comparison.other
-    if comparison.operator != "=" or left.kind != "stored" or not s.is_constant(other):
-        return []
-
-    def digits(run: Run) -> str:
-        value = run.value(other)
-        return str(abs(value)) if isinstance(value, int) and abs(value) >= 2**53 else ""
-
-    if not joins.build.decide(lambda run: bool(digits(run))):
-        return []
-    pattern = joins.build.bind(lambda run: f"^[+-]?0*{digits(run)}$|[.eE]", "text")
-    return [joins.build.backend.regexp(left.text, pattern)]
 
 
 def _search(joins: Joins, search: s.Search) -> Sql:
@@ -170,4 +151,5 @@ def _in_query(joins: Joins, predicate: s.InQuery) -> Sql:
     returned = sql("c0")
     among = select(returned).select_from(rows.cte(joins.build.alias())).where(returned.is_not(None))
     own = value.number if is_numeric else value.text
-    return and_(own.is_not(None), own.not_in(among)) if predicate.negated else own.in_(among)
+    found = joins.build.backend.is_returned(own, among)
+    return and_(own.is_not(None), ~found) if predicate.negated else found

@@ -26,12 +26,16 @@ def inside(joins: Joins, row: Row, outer: Row) -> list[Sql]:
     return [*joins.same_document(row, outer), row.id > outer.id, row.id < outer["last"]]
 
 
+def _before(joins: Joins, row: Row, name: Sql, lower: Row, strictly: bool) -> list[Sql]:
+    earlier = row.id < lower.id if strictly else row.id <= lower.id
+    return [row["name"] == name, *joins.same_document(row, lower), earlier]
+
+
 def _last_before(joins: Joins, name: Sql, lower: Row, strictly: bool, fact: Callable[[Row], Sql]) -> Sql:
     """A fact of the last element of a name to start before a lower row."""
     inner = Joins(joins.build, joins)
     before = inner.new_row(joins.build.tables.tag)
-    earlier = before.id < lower.id if strictly else before.id <= lower.id
-    inner.add(before, [before["name"] == name, *inner.same_document(before, lower), earlier])
+    inner.add(before, _before(inner, before, name, lower, strictly))
     return inner.first(fact(before), before.id.desc())
 
 
@@ -63,10 +67,12 @@ def join_around(joins: Joins, variable: Variable, lower: Row, strictly: bool = T
         joins.add_table(build.backend.each_integer(sql(f"'{variable.name_ids}'"), names.alias))
         name = names["value"]
     row = joins.new_row_for(variable)
-    if nesting > _WIDE_NEST and build.backend.has_recursion:
+    if nesting > _WIDE_NEST and not build.backend.is_distributed:  # Citus has no recursion
         line = _line_of_parents(joins, name, lower, strictly)
         build.backend.seek_among(joins, row, row["name"] == name, line, [row["last"] >= lower.id], False)
-    else:
+    elif nesting or not build.backend.seek_last(
+        joins, row, _before(joins, row, name, lower, strictly), [row["last"] >= lower.id]
+    ):
         joins.add(row, *covering(joins, row, name, lower, strictly, may_nest=nesting > 0))
     return row
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from functools import partial
 from typing import Any
 
 from sqlalchemy import CTE, Double, Select, case, cast, func, select
@@ -12,7 +13,7 @@ from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins, Row
 from sgmlstore.dql.sql.ranges import join_around
 from sgmlstore.dql.sql.run import Run
-from sgmlstore.dql.sql.word_matches import NeedleSql, Words, apart_rows, join_holders
+from sgmlstore.dql.sql.word_matches import NeedleSql, Words, apart_rows, has_words, join_holders
 from sgmlstore.dql.variables import Variable
 from sgmlstore.dql.word_queries import Needle
 from sgmlstore.storage.structure import enclosing
@@ -168,4 +169,10 @@ def _needle(build: Build, words: Words, term: dict[str, Sql]) -> NeedleSql:
         # It becomes a LIMIT, which on SQLite cannot read a column.
         return build.bind(lambda run: max(needle.longest for needle in words.wanted(run).ranked), "integer")
 
-    return NeedleSql(term["inside"], lambda: term["across"], lambda: term["pattern"], longest, True)
+    return NeedleSql(
+        term["inside"],
+        lambda: term["across"],
+        partial(has_words, build, pattern=term["pattern"]),
+        longest,
+        True,
+    )

@@ -104,7 +104,7 @@ class SQLite(Backend):
     def function(self, name: str, *arguments: Sql) -> Sql:
         if name == "trunc":
             return cast(arguments[0], Integer)
-        known = {"greatest": "max", "round": "round", "trim": "trim"}
+        known = {"greatest": "max", "round": "round", "trim": "trim", "find": "instr"}
         call: Sql = getattr(func, known.get(name, PREFIX + name))(*arguments)
         return call
 
@@ -128,7 +128,7 @@ class SQLite(Backend):
             return f'"{query.word}"' + " *" * query.is_prefix
         return f"({_OPERATORS[query.kind].join(map(self.spell_word_query, query.parts))})"
 
-    def hits(self, joins: Joins, query: Sql, phrases: Callable[[], Sql] | None = None) -> Row:
+    def hits(self, joins: Joins, query: Sql, phrases: Callable[[Sql], Sql] | None = None) -> Row:
         row = joins.new_row(_WORDS)
         row.stand_in(id=row["rowid"])
         joins.add(row, [row[_WORDS.name].bool_op("MATCH")(query)])

@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import Select
 
 from sgmlstore.dql import syntax as s
-from sgmlstore.dql.meeting import lies_under, settled, with_anchors
+from sgmlstore.dql.meeting import lies_under, settled, shallowest, with_anchors
 from sgmlstore.dql.sql import ascent, conditions, filters
 from sgmlstore.dql.sql.access import Access, Way
 from sgmlstore.dql.sql.joins import Joins, Row
@@ -79,6 +79,9 @@ class Start:
             assert top.source is not None
             if self._is_target(meeting := settled(top.source, present)):
                 return Route(access, rungs, meeting, by_labels=True)
+        floor = top.source and top.is_plain and shallowest(top.source, present)
+        if floor and self._is_target(floor):
+            return Route(access, rungs, floor)
         around = (each for each in self._required if lies_under(top, each) and self.reaches_frame(each))
         return Route(access, rungs, next(around, self._frame))
 

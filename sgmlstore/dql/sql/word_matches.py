@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from sqlalchemy import and_, func
@@ -59,7 +60,7 @@ class NeedleSql:
 
     within_a_row: Sql
     across_rows: Callable[[], Sql]
-    pattern: Callable[[], Sql]
+    is_in: Callable[[Sql], Sql]  # a test of a word string
     longest: Callable[[], Sql]
     has_phrases: bool
 
@@ -72,7 +73,7 @@ def join_holders(
     if across_rows:
         hit = backend.hits(joins, needle.across_rows())
     else:
-        hit = backend.hits(joins, needle.within_a_row, needle.pattern if needle.has_phrases else None)
+        hit = backend.hits(joins, needle.within_a_row, needle.is_in if needle.has_phrases else None)
     has_apart = any(path.apart for path in build.namesakes(variable))
     join = place_around if place_only and not (has_apart or across_rows) else join_around
     element = join(joins, variable, hit, strictly=False)
@@ -83,7 +84,7 @@ def join_holders(
         words = backend.row_words(text)
         following = rows.select(words.label("part")).where(words != EMPTY).order_by(text.id)
         window = backend.joined(following.limit(needle.longest()).offset(ZERO), build.alias())
-        joins.tests.append(has_words(build, window, needle.pattern()))
+        joins.tests.append(needle.is_in(window))
     return element
 
 
@@ -132,7 +133,7 @@ class Words:
         as_sql = NeedleSql(
             bind_query(build, lambda run: needle(run).within_a_row),
             lambda: bind_query(build, lambda run: needle(run).across_rows),
-            lambda: build.bind(lambda run: needle(run).pattern, "text"),
+            partial(self._is_in, needle),
             lambda: build.bind(lambda run: needle(run).longest, "integer"),
             build.decide(lambda run: needle(run).longest > 1),
         )
@@ -143,17 +144,25 @@ class Words:
             ways.append(joins.select(*joins.place(element)))
         if variable.has_apart:
             joins, row = apart_rows(build, variable)
-            ways.append(
-                joins.select(*joins.place(row)).where(has_words(build, row["words"], as_sql.pattern()))
-            )
+            ways.append(joins.select(*joins.place(row)).where(as_sql.is_in(row["words"])))
         return build.backend.union(ways)
 
     def has(self, joins: Joins, row: Row, needle: Callable[[Run], Needle]) -> Sql:
         build = self._build
         if not is_cheap_to_read(joins, self.variable):
             return build.backend.is_among(row, self.places(needle), build.alias())
-        pattern = build.bind(lambda run: needle(run).pattern, "text")
-        return has_words(build, build.backend.element_words(joins, row), pattern)
+        return self._is_in(needle, build.backend.element_words(joins, row))
+
+    def _is_in(self, needle: Callable[[Run], Needle], words: Sql) -> Sql:
+        build = self._build
+        if not build.decide(lambda run: bool(needle(run).plain)):
+            return has_words(build, words, build.bind(lambda run: needle(run).pattern, "text"))
+        return (
+            build.backend.function(
+                "find", SPACE.concat(words), build.bind(lambda run: needle(run).plain, "text")
+            )
+            > ZERO
+        )
 
     def tests(self, joins: Joins, row: Row, but_first: bool = False) -> list[Sql]:
         all_of, none_of = self.needles()

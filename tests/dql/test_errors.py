@@ -1,0 +1,114 @@
+import pytest
+
+from sgmlstore import QueryError, Store, StoreError
+
+MISTAKES = [
+    ("SELECT title FORM magazine", "did you mean FROM?", "FORM"),
+    ("SELEC title FROM magazine", "did you mean SELECT?", "SELEC"),
+    ("SELECT title FROM magazine WHER author = 'Ada'", "did you mean WHERE?", "WHER"),
+    ("SELECT title FROM magazine WHERE author = 'Ada", "never closed", "'"),
+    ("SELECT (title FROM magazine", "expected ')'", "FROM"),
+    ("SELECT title FROM magazine WHERE author = ‘Ada’", "straight quotes", "‘"),
+    ("SELECT titel FROM magazine", "did you mean title?", "titel"),
+    ("SELECT title FROM magazin", "did you mean magazine?", "magazin"),
+    ("SELECT author FROM chapter", "//author looks in the whole document", "author"),
+    ("SELECT chapter/note FROM magazine", "did you mean chapter//note?", "note"),
+    ("SELECT price/@curency FROM chapter", "did you mean @currency?", "curency"),
+    ("SELECT @currency FROM chapter", "did you mean price/@currency?", "currency"),
+    ("SELECT issue FROM magazine", "the attribute @issue", "issue"),
+    ("SELECT chapter.id FROM chapter", "did you mean chapter/@id?", "id"),
+    ("SELECT /cover FROM chapter", "did you mean //cover?", "cover"),
+    ('SELECT title FROM magazine WHERE author = "Ada"', "single quotes make text", '"Ada"'),
+    (
+        "SELECT section/heading FROM chapter WHERE heading = 'x'",
+        "section/heading or chapter/heading",
+        "heading",
+    ),
+    ("SELECT LOWR(title) FROM magazine", "did you mean LOWER?", "LOWR"),
+    ("SELECT SUBSTR(title) FROM magazine", "takes 2 to 3 arguments", "SUBSTR"),
+    ("SELECT @id, COUNT(price) FROM chapter", "neither grouped nor aggregated", "@id"),
+    ("SELECT title FROM magazine WHERE COUNT(author) > 1", "HAVING", "COUNT(author)"),
+    ("SELECT LENGTH(MARKUP(title)) FROM magazine", "whole result column", "MARKUP(title)"),
+    ("SELECT title FROM magazine ORDER BY 2", "there is no column 2", "2"),
+    ("SELECT DISTINCT title FROM magazine ORDER BY author", "only what is selected", "author"),
+    ("SELECT title FROM magazine LIMIT -1", "0 or more", "-1"),
+    ("SELECT author[0] FROM cover", "counts from 1", "0"),
+    ("SELECT title FROM magazine WHERE author = :who", "no value is given for :who", ":who"),
+    ("SELECT title FROM magazine WHERE title REGEXP '\\bInk'", "CONTAINS finds whole words", "'\\bInk'"),
+    ("SELECT title FROM magazine WHERE title REGEXP '(?i)ink'", "LOWER(x)", "'(?i)ink'"),
+    ("SELECT title FROM magazine WHERE title REGEXP '(a'", "no regular expression", "'(a'"),
+    ("SELECT title FROM magazine WHERE title LIKE 'a!' ESCAPE '!'", "ends in its escape", "'a!'"),
+    ("SELECT NEXT(price, price) FROM price", "within the FROM element", "NEXT(price, price)"),
+    ("SELECT SCORE() FROM chapter", "needs a MATCH", "SCORE()"),
+]
+
+
+@pytest.mark.parametrize(("dql", "advice", "marked"), MISTAKES)
+def test_a_mistake_is_pointed_at_with_advice(magazines, dql, advice, marked):
+    with pytest.raises(QueryError) as caught:
+        magazines.query(dql)
+    error = caught.value
+    assert advice in error.cause
+    assert dql[error.offset : error.offset + error.length] == marked
+
+
+def test_the_caret_stands_under_the_mistake_on_its_own_line(magazines):
+    with pytest.raises(QueryError) as caught:
+        magazines.query("SELECT title\nFROM magazine WHERE '印刷' = autor")
+    assert str(caught.value).splitlines() == [
+        "there is no element named autor; did you mean author? (line 2, column 28)",
+        "  FROM magazine WHERE '印刷' = autor",
+        "                               ^^^^^",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("dql", "limit"),
+    [
+        ("SELECT title FROM magazine -- " + "x" * 1_000_000, "1,000,000"),
+        ("SELECT title FROM magazine WHERE " + "NOT " * 5_000 + "author", "40 levels"),
+        ("SELECT " + " + ".join(["1"] * 5_000) + " FROM magazine", "40 levels"),
+        ("SELECT title FROM magazine WHERE " + " OR ".join(["author = 'x'"] * 401), "400 predicates"),
+        ("SELECT title FROM magazine WHERE title LIKE '" + "x" * 10_001 + "'", "10,000"),
+        ("SELECT title FROM magazine WHERE title MATCH '" + " ".join(map(str, range(301))) + "'", "300"),
+        ("SELECT " + ", ".join(f"price[price > {n}]" for n in range(70)) + " FROM chapter", "60"),
+    ],
+    ids=lambda given: given[:20],
+)
+def test_a_query_past_a_limit_is_refused(magazines, dql, limit):
+    with pytest.raises(QueryError, match=limit):
+        magazines.query(dql)
+
+
+def test_a_query_at_the_limits_is_answered(rows):
+    many = " OR ".join(f"author = 'x{number}'" for number in range(399))
+    assert rows(f"SELECT @issue FROM magazine WHERE {many} OR author = 'Ada'") == [("4",)]
+    assert rows("SELECT @issue FROM magazine WHERE " + "(" * 2_000 + "author = 'Ada'" + ")" * 2_000) == [
+        ("4",)
+    ]
+    assert rows("SELECT @issue FROM magazine WHERE " + "NOT " * 8 + "author = 'Ada'") == [("4",)]
+    nested = "body[chapter[section[section[paragraph[note CONTAINS 'toxic']]]]]"
+    assert rows(f"SELECT @issue FROM magazine WHERE {nested}") == [("4",)]
+
+
+@pytest.mark.parametrize("value", ["a\0b", "\ud800", b"bytes", {"a": 1}])
+def test_a_value_that_no_text_can_be_is_refused(magazines, value):
+    with pytest.raises(QueryError):
+        magazines.query("SELECT title FROM magazine WHERE title = ?", [value])
+
+
+def test_unknown_names_can_count_as_missing(module_db_url, magazines):
+    with Store(module_db_url, missing="null") as store:
+        assert store.query("SELECT @issue, isbn FROM magazine WHERE NOT errata").all() == [
+            ("4", None),
+            ("5", None),
+        ]
+        assert store.query("SELECT COUNT(*) FROM newspaper").all() == [(0,)]
+
+
+def test_a_store_that_is_not_there_yet_is_an_error_unless_names_may_be_missing(tmp_path):
+    path = tmp_path / "none.db"
+    with pytest.raises(StoreError, match="no store"):
+        Store(path).query("SELECT title FROM book")
+    assert Store(path, missing="null").query("SELECT COUNT(*) FROM book").all() == [(0,)]
+    assert not path.exists()

@@ -1,0 +1,73 @@
+import pickle
+
+from sgmlstore import Element
+
+
+def test_a_row_is_a_tuple_with_names(magazines):
+    result = magazines.query("SELECT @id, chapter/heading, COUNT(price) count FROM chapter GROUP BY 1, 2")
+    row = next(result)
+    assert result.columns == ["id", "heading", "count"]
+    assert result.kinds == ["text", "text", "number"]
+    assert row == ("c1", "Presses", 2) == (row.id, row["heading"], row.count)
+    assert dict(row) == {"id": "c1", "heading": "Presses", "count": 2}
+    assert pickle.loads(pickle.dumps(row)).heading == "Presses"
+    assert len(result.all()) == 3
+
+
+def test_column_names_never_collide(magazines):
+    dql = (
+        "SELECT chapter/heading, section/heading, @id, @id, price AS id_2, td[1], LOWER( price ) FROM chapter"
+    )
+    names = ["chapter/heading", "section/heading", "@id", "@id_2", "id_2", "td", "LOWER( price )"]
+    assert magazines.query(dql).columns == names
+
+
+def test_an_element_column_comes_in_the_form_that_is_asked_for(magazines):
+    dql = "SELECT heading[em] FROM magazine"
+    [(element,)] = magazines.query(dql)
+    assert isinstance(element, Element)
+    assert (element.text, element.path) == ("活字の歴史", "/magazine/body/chapter[1]/heading")
+    assert magazines.query(dql, elements="markup").all() == [(element.markup,)]
+    assert element.markup == "<heading>活字の<em>歴史</em></heading>"
+
+
+def test_rows_without_any_element_can_be_kept(magazines):
+    result = magazines.query("SELECT note FROM chapter", elements="text", keep_empty=True)
+    assert result.all() == [("Toxic.",), (None,), (None,), (None,)]
+
+
+def test_a_bare_name_at_several_depths_earns_a_hint(magazines):
+    [hint] = magazines.query("SELECT heading FROM chapter").hints
+    assert "chapter/heading" in hint
+    assert not magazines.query("SELECT chapter/heading, price FROM chapter").hints
+
+
+def test_a_notebook_shows_escaped_text_and_leaves_the_rows(magazines):
+    result = magazines.query("SELECT MARKUP(title) FROM cover")
+    assert "<td>&lt;title&gt;Type &amp;amp; Ink&lt;/title&gt;</td>" in result._repr_html_()
+    assert len(result.all()) == 2
+
+
+def test_explain_says_where_names_meet_and_binds_every_value(magazines):
+    dql = "SELECT chapter/heading FROM magazine WHERE paragraph LIKE '%Rag%' AND price > 12345"
+    lines = [line for (line,) in magazines.query(f"EXPLAIN {dql}")]
+    assert "paragraph meets chapter at chapter: /magazine/body/chapter" in lines
+    sql = magazines.explain(dql).sql
+    assert "sgmlstore_tag" in sql
+    assert "Rag" not in sql and "12345" not in sql
+
+
+def test_a_query_follows_the_structure_as_documents_come_and_go(store):
+    dql = "SELECT chapter/title FROM book WHERE price > 5"
+    store.load(b"<book><chapter><title>A</title></chapter><info><price>9</price></info></book>", name="one")
+    assert store.query(dql, elements="text").all() == [("A",)]
+    # Now a chapter can hold a price, so A no longer borrows its book's.
+    store.load(b"<book><chapter><title>B</title><price>7</price></chapter></book>", name="two")
+    assert store.query(dql, elements="text").all() == [("B",)]
+    store.delete("two")
+    assert store.query(dql, elements="text").all() == [("A",)]
+
+
+def test_a_large_result_comes_whole_and_in_order(store):
+    store.load(f"<r>{''.join(f'<n>{n}</n>' for n in range(12_000))}</r>".encode(), name="r")
+    assert [int(n.text) for (n,) in store.query("SELECT n FROM r")] == list(range(12_000))
