@@ -92,21 +92,10 @@ def read_events(path):
     return [merged(event for events in document.events for event in events) for document in documents]
 
 
-@pytest.fixture
-def dribbling_reader(monkeypatch):
-    """Hands events over three at a time, so that a stretch may end anywhere."""
-    named_events = reading._named_events
-
-    def dribble(*arguments):
-        for syntax, events in named_events(*arguments):
-            yield from ((syntax, events[start : start + 3]) for start in range(0, len(events), 3))
-
-    monkeypatch.setattr(reading, "_named_events", dribble)
-
-
 @pytest.mark.parametrize(("seed", "stretch_events"), [(1, 4), (2, 15), (3, 60), (4, 10_000)])
-def test_the_tables_follow_the_rules(store, tmp_path, monkeypatch, dribbling_reader, seed, stretch_events):
+def test_the_tables_follow_the_rules(store, tmp_path, monkeypatch, seed, stretch_events):
     monkeypatch.setattr(reading, "STRETCH_EVENTS", stretch_events)
+    monkeypatch.setattr(reading, "STEP_EVENTS", 3)
     monkeypatch.setattr(stretch, "LONGEST_TEXT", 24)
     monkeypatch.setattr(spelling, "PAGE_CHARACTERS", 150)
     random = Random(seed)

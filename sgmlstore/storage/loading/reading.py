@@ -18,6 +18,8 @@ from sgmlstore.storage.loading.text_rows import WordCache
 # A stretch is this many events, or fewer where they are long.
 STRETCH_EVENTS = 60_000
 _CHARACTERS_PER_EVENT = 20
+# It grows by this many at most, however many a reader gives at once.
+STEP_EVENTS = 4_000
 _SAMPLES = 8
 
 
@@ -96,7 +98,7 @@ class Reading:
                         yield Part(batch, source.name)
                 events += more
                 weight += _weight(more)
-                documents += bool(more) and isinstance(more[0], DocumentEnd)
+                documents += isinstance(more[0], DocumentEnd)
             fingerprint = self._fingerprints.make(source, content, findings.dependencies, findings.excerpted)
             done = SourceRead(source.name, fingerprint, findings.notes, documents)
             if shredder is None:
@@ -161,7 +163,8 @@ def _named_events(
     while document:
         syntax, number = document.syntax, number + 1
         for events in document.events:
-            yield syntax, events
+            for start in range(0, len(events), STEP_EVENTS):
+                yield syntax, events[start : start + STEP_EVENTS]
         document = next(documents, None)
         name = f"{source.name}#{number}" if document or number > 1 else source.name
         yield syntax, [DocumentEnd(name, source.name)]

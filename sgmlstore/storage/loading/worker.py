@@ -5,11 +5,13 @@ import io
 import os
 import pickle
 import sys
+from itertools import chain
 from queue import Queue
 from threading import Thread
 
-# How many messages it may be ahead of the writer.
-_AHEAD = 8
+# It may be this many blocks ahead of the writer.
+_AHEAD = 24
+_BLOCK_BYTES = 1 << 20
 
 
 def main() -> None:
@@ -27,18 +29,20 @@ def main() -> None:
     Thread(target=_send, args=(queue,), daemon=True).start()
     reading = Reading(options)
     for share in shares:
-        for message in reading.messages(share):
-            queue.put(_pickled(message))
-        queue.put(_pickled(None))
+        for message in chain(reading.messages(share), [None]):
+            with _pickled(message) as file:
+                while block := file.read(_BLOCK_BYTES):
+                    queue.put(block)
     queue.join()
 
 
-def _pickled(message: object) -> bytes:
+def _pickled(message: object) -> io.BytesIO:
     file = io.BytesIO()
     pickler = pickle.Pickler(file, pickle.HIGHEST_PROTOCOL)
     pickler.fast = True  # a message has no cycles, and noting each of its strings would double the time
     pickler.dump(message)
-    return file.getvalue()
+    file.seek(0)
+    return file
 
 
 def _send(queue: Queue[bytes]) -> None:
