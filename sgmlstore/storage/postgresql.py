@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable, Sequence
+from functools import cache
 from itertools import count
 from math import ceil, inf
 from time import monotonic
@@ -18,14 +19,28 @@ from sgmlstore.storage.link import BATCH_ROWS, Link, Owner, Rows, Values
 from sgmlstore.storage.postgresql_wire import Wire
 from sgmlstore.storage.statement import Statement
 
-# Compiling a query to machine code takes longer than any of ours runs, and every row of a cursor is read.
-_SETTINGS = ("jit = off", "cursor_tuple_fraction = 1")
+_FOR_READING = {
+    "jit": "'off'",  # compiling to machine code takes longer than our queries run
+    "cursor_tuple_fraction": "'1'",  # every row of a cursor is read
+    "random_page_cost": "'1.1'",  # a range of ids lies together, so a bitmap scan gains nothing
+    # The compiler has fixed the plan, whatever the values. Citus needs them to choose the shards.
+    "plan_cache_mode": "CASE WHEN current_setting('citus.version', true) IS NULL "
+    "THEN 'force_generic_plan' ELSE 'auto' END",
+}
+# A load's tables grow under its plans.
+_FOR_WRITING = ("SET LOCAL jit = off", "SET LOCAL plan_cache_mode = auto")
 _SNAPSHOT = "ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 _DURABLE = (
     "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"
 )
 _LOCK_SPACE = int.from_bytes(b"sgml")
 _cursor_numbers = count()
+
+
+@cache
+def _reading_settings(local: bool) -> str:
+    calls = (f"set_config('{name}', {value}, {local})" for name, value in _FOR_READING.items())
+    return f"SELECT {', '.join(calls)}"
 
 
 def postgresql_link(connection: Connection, owner: Owner) -> Link:
@@ -44,12 +59,12 @@ class PostgresqlLink(Link):
     def __init__(self, connection: Connection, owner: Owner) -> None:
         super().__init__(connection, owner)
         self._limit = inf
-        self._settings = [f"SET LOCAL {setting}" for setting in _SETTINGS]
+        self._settings = [_reading_settings(local=True)]
         if owner is Owner.STORE:
             self.may_linger = True
             self.driver.autocommit = True
             self._settings = []
-            super().run("; ".join(f"SET {setting}" for setting in _SETTINGS))
+            super().run(_reading_settings(local=False))
 
     def in_transaction(self) -> bool:
         return bool(self.driver.pgconn.transaction_status != TransactionStatus.IDLE)
@@ -76,7 +91,7 @@ class PostgresqlLink(Link):
             self._keep, self._undo = ("COMMIT",), ("ROLLBACK",)
             begin = self._begin("ISOLATION LEVEL READ COMMITTED")
             if not self.in_transaction():
-                self.run("; ".join([begin, *self._settings, _DURABLE]))
+                self.run("; ".join([begin, *_FOR_WRITING, _DURABLE]))
         else:
             self._savepoint()
         # An advisory lock also serves before the tables exist.

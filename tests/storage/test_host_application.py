@@ -117,7 +117,7 @@ def test_on_autocommit_a_write_is_a_transaction_of_its_own(db_url, open_engine, 
 def test_the_applications_settings_stay(engine):
     def settings(connection):
         pragmas = "journal_mode busy_timeout synchronous cache_size mmap_size"
-        shown = "jit statement_timeout cursor_tuple_fraction transaction_read_only transaction_isolation"
+        shown = "jit statement_timeout plan_cache_mode transaction_read_only transaction_isolation"
         verb, listed = ("PRAGMA", pragmas) if engine.name == "sqlite" else ("SHOW", shown)
         driver = connection.connection.driver_connection
         modes = [

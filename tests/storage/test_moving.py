@@ -4,7 +4,6 @@ import gzip
 import sqlite3
 import subprocess
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from sqlalchemy import make_url
@@ -14,17 +13,8 @@ from sgmlstore.errors import StoreError
 from sgmlstore.storage import transfer
 from sgmlstore.storage.transfer import copy_store
 from tests.postgresql_server import fresh_database
+from tests.storage.sample_store import RELEASES, SOURCES, fill
 
-SOURCES = {
-    "book.xml": """<book lang="en" note="{}"><title>On <em>print</em>ing</title><price>12.5</price>
-        <p>Zebra</p><p>apple</p><p>Äpfel</p><p>...</p><p>_under</p><p>印刷の本</p>
-        <p>a phrase <b>across</b> tags</p></book>""".format("long " * 30),
-    "grants.xml": "<grant>one</grant><grant>two</grant>",
-    "page.html": "<title>Tea</title><ul><li><b>Sencha</b> <i>4</i>"
-    "<li><b>Assam</b> <i>5</i></ul><script>x</script>",
-    "memo.sgml": "<!DOCTYPE memo [<!ELEMENT memo - - (p+)><!ELEMENT p - O (#PCDATA)>]>"
-    "<memo><p>one<p>two</memo>",
-}
 QUERIES = [
     "SELECT p FROM book ORDER BY p",
     "SELECT MIN(p), MAX(p) FROM book",
@@ -34,16 +24,6 @@ QUERIES = [
     "SELECT ID(p), PATH(p) FROM p WHERE p CONTAINS 'phrase across tags' OR p CONTAINS '印刷'",
     "SELECT @lang FROM book WHERE @note CONTAINS 'long long'",
 ]
-
-
-def fill(store):
-    store.load(b"<gone>leaves a gap in the ids</gone>", name="gone.xml")
-    for name, source in SOURCES.items():
-        store.load(source.encode(), name=name)
-    store.delete("gone.xml")
-    store.learn("page.html", [{"name": "Sencha", "price": "4"}], name="teas")
-    store.search_settings.language = "german"
-    return store
 
 
 def contents(store):
@@ -118,9 +98,7 @@ def test_another_collation_gives_the_same_rows(postgresql_server, expected):
         assert contents(fill(store)) == expected
 
 
-@pytest.mark.parametrize(
-    "kept", sorted(Path(__file__).parent.glob("releases/*.db.gz")), ids=lambda path: path.name
-)
+@pytest.mark.parametrize("kept", sorted(RELEASES.glob("*.db.gz")), ids=lambda path: path.name)
 def test_the_store_of_each_release_opens_whole(kept, tmp_path, expected):
     (tmp_path / "old.db").write_bytes(gzip.decompress(kept.read_bytes()))
     with Store(tmp_path / "old.db") as store:

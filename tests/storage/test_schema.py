@@ -1,5 +1,7 @@
+import re
 import shutil
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
 from alembic.script import ScriptDirectory
@@ -8,6 +10,7 @@ from sqlalchemy import text
 from sgmlstore.errors import StoreError
 from sgmlstore.storage.revisions import REVISIONS, VERSION_TABLE
 from sgmlstore.storage.statement import Statement
+from sgmlstore.storage.tables import PREFIX
 from tests.storage.plain_rows import add
 
 SCHEMA = {
@@ -70,3 +73,12 @@ def test_an_upgrade_happens_on_first_use_and_wholly_or_not_at_all(
     later.write_text(LATER_REVISION.format(last=REVISIONS[-1], more=""))
     with database.read() as session:
         assert session.fetch(Statement("SELECT name, note FROM sgmlstore_rule", {})) == [("kept", None)]
+
+
+def test_the_documented_sql_works(store):
+    page = (Path(__file__).parents[2] / "docs" / "tables.md").read_text(encoding="utf-8")
+    [example] = re.findall("```sql(.*?)```", page, re.DOTALL)
+    store.load(b"<book><chapter><title>A</title><s><title>B</title></s></chapter></book>", name="b.xml")
+    with store.database.read() as session:
+        assert session.fetch(Statement(example, {})) == [("b.xml", "A")]
+    assert all(f"`{name.removeprefix(PREFIX)}`" in page for name in store.database.tables.metadata.tables)
