@@ -1,4 +1,4 @@
-"""A small store with something of every kind in it. Run as a module, it is kept for later releases to open."""
+"""A small store with something of every kind in it. Running this module keeps it for later releases."""
 
 import gzip
 from importlib.metadata import version

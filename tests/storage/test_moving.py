@@ -18,6 +18,7 @@ from tests.storage.sample_store import RELEASES, SOURCES, fill
 QUERIES = [
     "SELECT p FROM book ORDER BY p",
     "SELECT MIN(p), MAX(p) FROM book",
+    "SELECT LOWER(p), COUNT(*) FROM p GROUP BY 1 ORDER BY 1",
     "SELECT p FROM p WHERE p > 'a' AND p < 'zz'",
     "SELECT p FROM p WHERE p ILIKE 'ä%' OR p REGEXP '^[A-Z]'",
     "SELECT ID(title), title FROM book WHERE title LIKE '%rintin%' AND price > 12",

@@ -71,9 +71,9 @@ class Backend(ABC):
         """Join the last row that has these keys, if the database can do that with one seek."""
         return False
 
-    def beside_keys(self, tests: list[Sql]) -> list[Sql]:
-        """Tests that share a WHERE with the keys that tie a subquery to the row outside it."""
-        return tests
+    def beside_keys(self, joins: Joins, first: Row) -> list[Sql]:
+        """The tests, as they stand in one WHERE with the keys of the first row."""
+        return joins.tests
 
     def rank(self, order: Sequence[Sql]) -> Sql:
         """One number that rises as these ids do."""

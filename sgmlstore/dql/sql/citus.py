@@ -8,13 +8,11 @@ from typing import Any
 from sqlalchemy import FromClause, Integer, Numeric, Select, cast, func, or_, select
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
-from sgmlstore.dql.sql.backend import Sql, sql
+from sgmlstore.dql.sql.backend import ZERO, Sql, sql
 from sgmlstore.dql.sql.build import TYPES
-from sgmlstore.dql.sql.joins import Joins
+from sgmlstore.dql.sql.joins import Joins, Row
 from sgmlstore.dql.sql.postgresql import PostgreSQL, number_in
 
-# False, but not known to be so until the query runs.
-_FALSE_LATER = sql("(pg_backend_pid() = 0)")
 _BASE, _LAST_DIGIT = sql(2**63), sql(2**63 - 1)
 
 
@@ -48,9 +46,13 @@ class Citus(PostgreSQL):
         assert document.table is not None and joins.document is not None
         return self.seek(document.table, document.alias, [document.id == joins.document])[0]
 
-    def beside_keys(self, tests: list[Sql]) -> list[Sql]:
+    def beside_keys(self, joins: Joins, first: Row) -> list[Sql]:
         # If the planner finds a test always false, it drops the keys, which are Citus's proof of colocation.
-        return [or_(test, _FALSE_LATER) for test in tests]
+        tests = [or_(test, first.id < ZERO) for test in joins.tests]
+        # Citus rewrites a query that has no subquery, and then loses the COLLATE inside `lower` and `upper`.
+        if joins.outer is None and joins.document is not None:
+            tests.append(first.id != sql("(SELECT 0)"))
+        return tests
 
     def rank(self, order: Sequence[Sql]) -> Sql:
         # Numbering the rows would bring them all to the coordinator, so the ids become one number's digits.

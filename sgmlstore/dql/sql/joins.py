@@ -84,7 +84,7 @@ class Joins:
         self.score: Sql | None = None
         # The document of a row that is never missing.
         self.document: Sql | None = outer.document if outer else None
-        self._first_keys: list[Sql] = []
+        self._first: tuple[Row, list[Sql]] | None = None  # a row whose keys go into the WHERE
         self._tables = 0
 
     def knows(self, variable: Variable) -> bool:
@@ -138,7 +138,7 @@ class Joins:
         if self.document is None and not optional and "document" in row.table.c:
             self.document = row.document
         if self.clause is None and not optional and not fenced:
-            self._first_keys = keys
+            self._first = row, keys
             self.add_table(row.table.alias(row.alias), tests)
         else:
             table, left = self.build.backend.seek(row.table, row.alias, keys)
@@ -156,8 +156,11 @@ class Joins:
             self.clause = self.build.backend.join(left, table, and_(*tests) if tests else TRUE, optional)
 
     def select(self, *columns: Sql) -> Select[Any]:
-        tests = self.build.backend.beside_keys(self.tests) if self._first_keys else self.tests
-        chosen = select(*columns).where(*self._first_keys, *tests)
+        tests = self.tests
+        if self._first is not None:
+            row, keys = self._first
+            tests = [*keys, *self.build.backend.beside_keys(self, row)]
+        chosen = select(*columns).where(*tests)
         return chosen if self.clause is None else chosen.select_from(self.clause)
 
     def exists(self) -> Sql:
