@@ -7,11 +7,12 @@ import os
 from collections.abc import Sequence
 
 from sgmlstore.errors import ExtractionError
+from sgmlstore.extraction.collector import collector_paused
 from sgmlstore.extraction.documents import like_pages
-from sgmlstore.extraction.examples import Examples, Pick, check_name, joined, read_examples
+from sgmlstore.extraction.examples import Examples, Pick, joined, read_examples
 from sgmlstore.extraction.page import Page
 from sgmlstore.extraction.records import Record, Records
-from sgmlstore.extraction.rule import Example, Rule
+from sgmlstore.extraction.rule import Example, Rule, check_name
 from sgmlstore.extraction.saved import delete_rule, read_rule, rule_names, save_rule
 from sgmlstore.extraction.table import IfExists, write_table
 from sgmlstore.storage.database import Database
@@ -41,6 +42,7 @@ def learn(
     return rule if name is None else Rules(database).save(name, rule)
 
 
+@collector_paused()
 def _learn(session: Session, examples: Sequence[Example], wrong: Sequence[Example]) -> Rule:
     from sgmlstore.extraction.learning import learn_rule
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sgmlstore.extraction.alignment import align, path_of
-from sgmlstore.extraction.page import CELLS, Grade, Page, Spot, classes
+from sgmlstore.extraction.page import CELLS, TITLES, Grade, Page, Spot, classes
 from sgmlstore.extraction.selectors import ANY, Condition, Selector, Step, position, previous
 from sgmlstore.extraction.spelling import label_key, label_text, tokens
 from sgmlstore.storage.tree import Node
@@ -51,6 +51,22 @@ class Clue:
     def is_trait(self) -> bool:
         return self.kind in ("class", "attribute")
 
+    @property
+    def is_label(self) -> bool:
+        return self.grade > Grade.STRAY and self.kind != "column"
+
+    @property
+    def is_firm(self) -> bool:
+        """Whether it says what the element is, not merely where."""
+        return not self.anywhere and (self.grade > Grade.STRAY or (self.is_trait and self.level < 2))
+
+    @property
+    def is_numbered(self) -> bool:
+        return self.condition is not None and any(map(str.isdigit, self.condition.value))
+
+    def holds(self, page: Page, node: Node) -> bool:
+        return self.condition is None or self.condition.holds(page, node)
+
 
 class Clues:
     """`tops` are where the paths end, if below the top. No wording in `values` is taken for a label."""
@@ -64,14 +80,12 @@ class Clues:
         self._values = list(values)
         self._value_keys = {label_key(label_text(value)) for value in self._values} - {""}
         self._since = since
-        self.use(list(self._common()))
-
-    def use(self, clues: list[Clue]) -> None:
-        """Go by these clues only. Bit i of a signature is for `clues[i]`."""
-        self.all = clues
+        self._own_classes = set(classes(spots[0].node))
+        self._lowest = Selector(tuple(level.step for level in self.levels[:3]))
+        self.all = list(self._common())  # bit i of a signature is for the clue at i
         self._at: dict[int, list[tuple[int, Condition | None]]] = defaultdict(list)
         self._around: dict[str, list[tuple[int, Condition | None]]] = defaultdict(list)
-        for bit, clue in enumerate(clues):
+        for bit, clue in enumerate(self.all):
             if clue.anywhere:
                 for name in self.levels[clue.level].step.names:
                     self._around[name].append((1 << bit, clue.condition))
@@ -80,12 +94,30 @@ class Clues:
         self._paths: dict[tuple[Node, int], tuple[int, Node | None]] = {}
         self._surroundings: dict[Node | None, int] = {None: 0}
 
+    def name_at(self, level: int) -> str:
+        return self.levels[level].step.names[0]
+
+    def is_made_of_title(self, clue: Clue) -> bool:
+        """Whether a clue is an id that belongs to its heading, and so differs from page to page."""
+        node = self.levels[clue.level].nodes[0]
+        if not (clue.is_id and clue.condition and node):
+            return False
+        title = next((it for it in (node, *node.children[:3]) if it.name in TITLES), None)
+        words = label_text(title.text).casefold().split()[:2] if title else []
+        return title is node or any(word in clue.condition.value.casefold() for word in words)
+
     def mask(self, clues: Iterable[Clue]) -> int:
         chosen = set(clues)
         return sum(1 << bit for bit, clue in enumerate(self.all) if clue in chosen)
 
     def of(self, mask: int) -> list[Clue]:
         return [clue for bit, clue in enumerate(self.all) if mask >> bit & 1]
+
+    def is_promising(self, node: Node) -> bool:
+        """A quick first look: whether an element has a class of the examples', or lies in the same names."""
+        if not self._own_classes.isdisjoint(classes(node)):
+            return True
+        return self._lowest.climb(node, lambda step, each: step.allows(each.name)) is not None
 
     def signature(self, page: Page, node: Node, branch: Node | None = None) -> int:
         """Which clues hold of an element. A rooted path must end at `branch`."""
@@ -198,7 +230,7 @@ class Clues:
         if node.parent is None:
             return
         since = self._since if room == 1 else ""
-        yield Clue(height, Condition("nth", key=since, number=(nth := position(node, since))))
+        yield Clue(height, Condition("nth", key=since, number=(nth := position(page, node, since))))
         if nth > 1 and not since:
             yield Clue(height, Condition("last"))
         lead = page.lead(node)

@@ -11,13 +11,14 @@ from statistics import fmean
 
 from sgmlstore.extraction.cuts import LAST, Cut, Mark
 from sgmlstore.extraction.occurrences import Occurrence
-from sgmlstore.extraction.page import HEADINGS, Page, Spot, classes, spaced_text, upwards
+from sgmlstore.extraction.page import HEADINGS, Page, Spot, classes, is_in_sentence, spaced_text, upwards
 from sgmlstore.extraction.selectors import Condition, Step
 from sgmlstore.extraction.spelling import has_words, likeness, squeeze
 from sgmlstore.storage.tree import Node
 from sgmlstore.text.runs import BLOCK_ELEMENTS
 
 _TOKEN = re.compile(r"[A-Za-zÀ-ɏͰ-ԯ]+|\d+|.")
+_MOST_LOOKED_AT = 200
 _LONGEST_MARK = 6  # tokens
 _CELLS = frozenset({"td", "th", "li", "dt", "dd", *HEADINGS})
 
@@ -65,7 +66,7 @@ class Reading:
     def _merit(self, cut: Cut, texts: list[str]) -> tuple[float, int]:
         def merit(text: str) -> float:
             ended = cut.before is None or cut.before.split(replace(cut, before=None).trim(text) or "")
-            return (value := cut.trim(text)) and (1 if ended else 0.7) * (1 + self.likeness(value)) or 0.0
+            return ((value := cut.trim(text)) and (1 if ended else 0.7) * (1 + self.likeness(value))) or 0.0
 
         marks = [mark for mark in (cut.after, cut.before) if mark]
         # A word is trusted as a mark once it has been seen around several values.
@@ -175,9 +176,16 @@ def _like(node: Node, exactly: bool) -> Step:
     return Step((node.name,), tuple(Condition("class", name) for name in classes(node)[:1] if exactly))
 
 
+def _is_last_inline(node: Node) -> bool:
+    return node.name not in BLOCK_ELEMENTS and node.parent is not None and node.parent.content[-1] is node
+
+
 def _bounds(spans: list[_Span], markers: list[Node | None]) -> Iterator[tuple[tuple[Step, ...], int]]:
     """Ways of saying where the values end, the likeliest first."""
     stops = [stop for span in spans if (stop := span.stop())]
+    if not any(markers) and all(map(_is_last_inline, stops)) and stops:
+        # Such as a link to more: the value may have links of its own.
+        yield tuple(dict.fromkeys(_like(stop, True) for stop in stops)), LAST
     for more in ([marker for marker in markers if marker], []):
         for exactly in (False, True):
             steps = tuple(
@@ -234,16 +242,14 @@ def _read(occurrences: Sequence[Occurrence], holders: Sequence[Node]) -> Reading
     return None
 
 
-def _is_dressing(page: Page, node: Node) -> bool:
-    """Whether an element only styles or links its text."""
-    return (
-        page.is_html
-        and node.name not in BLOCK_ELEMENTS
-        and not (classes(node) or "itemprop" in node.attributes)
-    )
+def _is_dressing(node: Node, pages: Sequence[Page]) -> bool:
+    """Whether an element only styles or links its text. In SGML and XML, those that also occur in sentences do."""
+    if not pages[0].is_html:
+        return any(is_in_sentence(it) for page in pages for it in page.named([node.name])[:_MOST_LOOKED_AT])
+    return node.name not in BLOCK_ELEMENTS and not (classes(node) or "itemprop" in node.attributes)
 
 
-def readings(occurrences: Sequence[Occurrence]) -> list[Reading]:
+def readings(occurrences: Sequence[Occurrence], pages: Sequence[Page]) -> list[Reading]:
     """The ways to read these occurrences alike, the likeliest first."""
     if len({it.attribute for it in occurrences}) > 1:
         return []
@@ -252,11 +258,11 @@ def readings(occurrences: Sequence[Occurrence]) -> list[Reading]:
     chains = [list(islice(upwards(it.node), len(it.holders) + (not it.attribute))) for it in occurrences]
     ranked = []
     for rank, holder in enumerate(chains[0]):
-        holders = [max(chain, key=lambda node: _kinship(node, holder)) for chain in chains]  # noqa: B023
+        holders = [max(chain, key=lambda node: _kinship(node, holder)) for chain in chains]
         widened = sum(node not in it.holders for node, it in zip(holders, occurrences, strict=True))
         if widened < len(occurrences):
             kinship = min(_kinship(node, holder) for node in holders)
-            dressing = first.is_whole and not first.picked and _is_dressing(first.page, holder)
+            dressing = first.is_whole and not first.picked and _is_dressing(holder, pages)
             ranked.append((-kinship, dressing and rank + 1 < len(first.holders), widened, rank, holders))
     ranked.sort(key=lambda each: each[:4])
     best, *others = ranked

@@ -8,7 +8,7 @@ from typing import Any
 
 from sgmlstore.errors import ExtractionError
 from sgmlstore.extraction.records import Record
-from sgmlstore.extraction.rule import Example, Given
+from sgmlstore.extraction.rule import Example, Given, check_name
 from sgmlstore.extraction.spelling import squeeze
 from sgmlstore.storage.documents import DocumentInfo, document_around
 from sgmlstore.storage.element import Element
@@ -29,12 +29,6 @@ class Pick:
     element: Element | int
     attribute: str | None = None
     text: str | None = None
-
-
-def check_name(name: object, of: str) -> str:
-    if not isinstance(name, str) or not name.strip() or not name.isprintable() or len(name) > 200:
-        raise ExtractionError(f"the name of a {of} is 1 to 200 printable characters, not {name!r}")
-    return name
 
 
 def read_examples(session: Session, document: DocumentInfo, given: Examples) -> list[Example]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
+from sgmlstore.extraction.grid import span
 from sgmlstore.extraction.page import HEADINGS, Page, above, by_id, contains, siblings, upwards
 from sgmlstore.extraction.rule import Side
 from sgmlstore.storage.tree import Node
@@ -50,6 +51,8 @@ class Layout:
             owner = branch if side == "inside" else runs.get(branch)
             if owner is not None and len(claims[owner]) < most:
                 claims[owner].append((node, branch))
+        if side == "inside" and self.records[:1] and self.records[0].name == "tr":
+            _share_tall_cells(claims)
         if side == "shared":
             for record in reversed(self.records):
                 following = next(siblings(record, 1), None)
@@ -70,6 +73,15 @@ class Layout:
                     yield from ((found[place], None) for place in places)
 
         return {record: list(islice(nearest(record), most)) for record in self.records}
+
+
+def _share_tall_cells(claims: dict[Node, list[Claim]]) -> None:
+    """What stands in a cell that spans several rows is in each of them."""
+    for row, own in claims.items():
+        for node, branch in own if any("rowspan" in cell.attributes for cell in row.children) else ():
+            cell = next((it for it in upwards(node) if it.parent is row), None)
+            for below in islice(siblings(row, 1), span(cell, "rowspan") - 1) if cell else ():
+                claims.get(below, []).append((node, branch))
 
 
 def _innermost(nodes: Iterable[Node], regions: list[Node]) -> Iterator[tuple[Node, Node]]:

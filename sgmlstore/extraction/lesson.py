@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from sgmlstore.errors import ExtractionError
 from sgmlstore.extraction.cut_learning import Reading, readings
 from sgmlstore.extraction.matching import Match, match
 from sgmlstore.extraction.page import Page, Spot
@@ -38,14 +37,17 @@ class Lesson:
 
     @cached_property
     def readings(self) -> dict[str, list[Reading]]:
-        found = {name: readings([it[name] for it in self.placed if name in it]) for name in self.fields}
-        for name, options in found.items():
-            if not options:
-                raise ExtractionError(
-                    f"field {name!r}: its examples are not cut from their elements in the same way; "
-                    "give whole elements, or parts that have the same text beside them"
-                )
-        return found
+        """The ways to read each field, the likeliest first."""
+        return {
+            name: readings([it[name] for it in self.placed if name in it], self.pages) for name in self.fields
+        }
+
+    def reading(self, name: str) -> Reading:
+        return self.readings[name][0]
+
+    def having(self, name: str) -> list[int]:
+        """The numbers of the examples that have a field."""
+        return [at for at, placed in enumerate(self.placed) if name in placed]
 
     def page_of(self, example: Example) -> Page:
         return next(page for page in self.pages if page.document.name == example.document)

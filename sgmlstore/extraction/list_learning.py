@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from sgmlstore.extraction.bearings import Bearing, bearing
 from sgmlstore.extraction.clues import Clues
 from sgmlstore.extraction.cut_learning import Reading, readings
-from sgmlstore.extraction.field_learning import Bearing, FieldLearner
+from sgmlstore.extraction.exclusion import Narrowing, of_the_template
+from sgmlstore.extraction.field_learning import learn_routes
 from sgmlstore.extraction.layout import Layout
 from sgmlstore.extraction.lesson import USUAL, Lesson
 from sgmlstore.extraction.matching import follow, lay_out, match
-from sgmlstore.extraction.page import TITLES, Spot, above, common_ancestor, is_bold, upwards
-from sgmlstore.extraction.record_selection import RecordSelection
-from sgmlstore.extraction.repetition import Repetition, bearing
-from sgmlstore.extraction.rule import OWN_SIDES, Field, Route, Rule
+from sgmlstore.extraction.page import ROWS, TITLES, Spot, classes, common_ancestor, upwards
+from sgmlstore.extraction.record_selection import select_records
+from sgmlstore.extraction.repetition import Repetition
+from sgmlstore.extraction.rule import Field, Route, Rule
+from sgmlstore.extraction.sample import Sample
+from sgmlstore.extraction.selectors import Selector
 from sgmlstore.extraction.wrappers import wider_is_better
 from sgmlstore.storage.tree import Node
 
@@ -25,80 +28,71 @@ _MOST_TRIED = 3
 
 
 class ListLearner:
-    def __init__(self, lesson: Lesson, repetition: Repetition, chosen: Mapping[str, Reading]) -> None:
+    def __init__(self, lesson: Lesson, repetition: Repetition) -> None:
         self._lesson, self._key, self._records = lesson, repetition.key, repetition.records
-        self._readings = chosen
-        self._bearings = {name: self._bearing(name, reading) for name, reading in chosen.items()}
+        self._readings = {name: lesson.reading(name) for name in lesson.fields}
+        self._bearings = {name: self._bearing(name, reading) for name, reading in self._readings.items()}
 
     def _owners(self, name: str) -> list[Node]:
-        return [
-            record
-            for record, placed in zip(self._records, self._lesson.placed, strict=True)
-            if name in placed
-        ]
+        return [self._records[at] for at in self._lesson.having(name)]
 
     def _bearing(self, name: str, reading: Reading) -> Bearing:
         return bearing(self._owners(name), [spot.node for spot in reading.spots], reading.texts)
 
     def rule(self) -> Rule:
-        lesson, key = self._lesson, self._readings[self._key]
-        examples = [Spot(spot.page, record) for spot, record in zip(key.spots, self._records, strict=True)]
-        clues = Clues(key.spots, lesson.values, self._records)
-        has_classes = any(clue.kind == "class" for clue in clues.all)
-        selection = RecordSelection(
-            examples, self._holding(clues), lesson.values, self._group_height(), has_classes
-        )
-        for name, where in self._bearings.items():
-            # A sibling that holds a heading or a value is not a record itself.
-            spots = self._readings[name].spots
-            branches = (
-                where.tops
-                if where.since
-                else [above(it.node, where.reach - 1) for it in spots if where.reach]
-            )
-            for spot, branch, record in zip(spots, branches, self._owners(name), strict=False):
-                if branch and branch.parent is record.parent:
-                    selection.exclude(Spot(spot.page, branch), examples, insist=True)
-        rule = Rule(self._columns(selection), selection.selector)
-        if self._records[0].name in ("li", "dt", "tr"):
-            outermost = replace(rule, outermost=True)
-            rule = (
-                outermost if all(lesson.giving(outermost, example) for example in lesson.examples) else rule
-            )
-        found = [Spot(page, each.record) for page in lesson.pages for each in match(rule, page)]
-        template = list(_template(found, examples))
-        wrong = [
-            spot for example in lesson.wrong for spot in lesson.giving(rule, example) if spot not in examples
+        lesson = self._lesson
+        examples = [
+            Spot(it.page, record)
+            for it, record in zip(self._readings[self._key].spots, self._records, strict=True)
         ]
+        narrowing = self._selection(examples)
+        for sibling in self._other_siblings():
+            narrowing.exclude(sibling, examples, by_kind=False)
+        rule = Rule(self._columns(narrowing.selector), narrowing.selector)
+        outermost = replace(rule, outermost=True)
+        if self._records[0].name in ROWS and all(lesson.giving(outermost, it) for it in lesson.examples):
+            rule = outermost
+        found = [Spot(page, each.record) for page in lesson.pages for each in match(rule, page)]
+        template = list(of_the_template(found, examples))
+        wrong = [spot for each in lesson.wrong for spot in lesson.giving(rule, each) if spot not in examples]
         unwanted = {*template, *wrong}
         right = [spot for spot in found if spot not in unwanted]
         rule = _requiring_headings(rule, wrong, examples)
         for spot in wrong:
             if any(each.record is spot.node for each in match(rule, spot.page)):
-                selection.exclude(spot, right, insist=True)
-        for spot in islice((it for it in template if selection.selector.top(*it)), _MOST_EXCLUDED):
-            selection.exclude(spot, right, insist=False)
-        return replace(rule, records=selection.selector)
+                narrowing.exclude(spot, right, by_kind=True)
+        for spot in islice((it for it in template if narrowing.selector.top(*it)), _MOST_EXCLUDED):
+            narrowing.exclude(spot, right, by_kind=False)
+        return replace(rule, records=narrowing.selector)
 
-    def _holding(self, clues: Clues) -> list[Spot]:
-        selector = clues.selector(it for it in clues.all if it.kind == "name")
-        return [
-            Spot(page, top)
-            for page in self._lesson.pages
-            for top in dict.fromkeys(selector.find(page).values())
+    def _selection(self, examples: Sequence[Spot]) -> Narrowing:
+        lesson = self._lesson
+        key = Clues(self._readings[self._key].spots, lesson.values, self._records)
+        selector = key.selector(clue for clue in key.all if clue.kind == "name")
+        holding = [
+            Spot(page, top) for page in lesson.pages for top in dict.fromkeys(selector.find(page).values())
         ]
+        has_classes = any(clue.kind == "class" for clue in key.all) or bool(classes(self._records[0]))
+        return Narrowing(*select_records(examples, holding, lesson.values, self._group_height(), has_classes))
+
+    def _other_siblings(self) -> Iterator[Spot]:
+        """The examples' siblings that hold a heading or a value, and so are no records themselves."""
+        for name, where in self._bearings.items():
+            for (page, node), record in zip(self._readings[name].spots, self._owners(name), strict=True):
+                sibling = next((it for it in upwards(node) if it.parent is record.parent), record)
+                if where.side != "inside" and sibling is not record:
+                    yield Spot(page, sibling)
 
     def _group_height(self) -> int:
         heights = [0]
         for name, where in self._bearings.items():
             page, node = self._readings[name].spots[0]
-            if where.side not in OWN_SIDES and len(page.named([node.name])) > 1:
+            if not where.is_own and len(page.named([node.name])) > 1:
                 record = self._owners(name)[0]
                 heights.append(list(upwards(record)).index(common_ancestor(node, record)) + 1)
         return max(heights)
 
-    def _columns(self, selection: RecordSelection) -> tuple[Field, ...]:
-        selector = selection.selector
+    def _columns(self, selector: Selector) -> tuple[Field, ...]:
         candidates = [Layout(page, list(selector.find(page))) for page in self._lesson.pages]
         key = Field(self._key, self._routes(self._key, candidates), "key")
         layouts = [lay_out(each.page, each.records, key)[0] for each in candidates]
@@ -111,9 +105,7 @@ class ListLearner:
     ) -> tuple[Route, ...]:
         known: dict[Node, Node | None] = {self._records[at]: None for at in self._lesson.lacking(name)}
         known |= zip(self._owners(name), (spot.node for spot in reading.spots), strict=True)
-        return tuple(
-            FieldLearner(reading, where, layouts, known, self._lesson.values, name == self._key).routes()
-        )
+        return learn_routes(Sample(reading, where, layouts, known, self._lesson.values), name == self._key)
 
     def _routes(self, name: str, layouts: Sequence[Layout]) -> tuple[Route, ...]:
         routes = self._learnt(name, self._readings[name], self._bearings[name], layouts)
@@ -129,21 +121,26 @@ class ListLearner:
     def _column(self, name: str, layouts: Sequence[Layout]) -> Field:
         column = Field(name, self._routes(name, layouts))
         total = sum(len(layout.records) for layout in layouts)
+        if not column.routes:
+            return column
         if column.is_own:
             return replace(column, role="usual") if len(_found(column, layouts)) >= USUAL * total else column
         found = _found(column, layouts)
         for other in self._elsewhere(name, layouts) if len(found) < USUAL * total else ():
             if len(more := _found(other, layouts)) > len(found):
                 column, found = other, more
-        route = column.routes[0]
-        scopes = Counter(above(node, route.reach) for node in set(found))
-        if route.side != "before" or self._lesson.lacking(name):
-            return column
+        return replace(column, role="required") if self._is_required(column, layouts) else column
+
+    def _is_required(self, heading: Field, layouts: Sequence[Layout]) -> bool:
+        """Whether what comes under no such heading is something other than a record that lacks one."""
+        route, headed = heading.routes[0], [follow(layout, heading.routes).keys() for layout in layouts]
+        if route.side != "before" or not set(self._records) <= set[Node]().union(*headed):
+            return False
         if not route.reach and not layouts[0].page.is_html:
-            return replace(column, role="required")
-        return (
-            replace(column, role="divider") if route.reach and max(scopes.values(), default=0) > 1 else column
-        )
+            return True  # an attribute of an element around
+        # If most pages have the like before their first heading, it is a fixed part of theirs, such as a summary.
+        with_both = sum(0 < len(found) < len(it.records) for found, it in zip(headed, layouts, strict=True))
+        return with_both >= max(3, 0.6 * sum(map(bool, headed)))
 
     def _elsewhere(self, name: str, layouts: Sequence[Layout]) -> Iterator[Field]:
         """A value that all examples share, such as a title, may also stand in a place that more pages have."""
@@ -153,9 +150,9 @@ class ListLearner:
         for occurrence in (
             sorted(titles, key=lambda it: it.doubt)[:_MOST_TRIED] if len(set(spots)) == 1 else ()
         ):
-            for reading in readings([occurrence] * len(owners))[:1]:
+            for reading in readings([occurrence] * len(owners), self._lesson.pages)[:1]:
                 where = self._bearing(name, reading)
-                if where.side not in OWN_SIDES:
+                if not where.is_own:
                     yield Field(name, self._learnt(name, reading, where, layouts))
 
 
@@ -179,26 +176,3 @@ def _requiring_headings(rule: Rule, wrong: Sequence[Spot], examples: Sequence[Sp
 
 def _found(column: Field, layouts: Sequence[Layout]) -> list[Node]:
     return [value.holder for layout in layouts for value in follow(layout, column.routes).values()]
-
-
-def _template(found: Sequence[Spot], examples: Sequence[Spot]) -> Iterator[Spot]:
-    """Records that are no data: lists that every page has word for word, and header rows."""
-    lists: dict[Node, list[Spot]] = defaultdict(list)
-    for spot in found:
-        lists[spot.node.parent or spot.node].append(spot)
-    own = {spot.node.parent for spot in examples}
-    wordings = {parent: tuple(spot.node.text[:100] for spot in spots[:5]) for parent, spots in lists.items()}
-    pages_with = Counter(
-        wording for wording, _ in {(wordings[parent], it[0].page) for parent, it in lists.items()}
-    )
-    firsts = Counter(wording[0] for wording in wordings.values() if len(wording) > 1)
-    pages = len({spot.page for spot in found})
-    example_wordings = {wordings.get(parent) for parent in own if parent}
-    for parent, spots in lists.items():
-        wording = wordings[parent]
-        if wording not in example_wordings and pages_with[wording] >= max(3, 0.7 * pages):
-            yield from spots
-        elif spots[0].node.name == "tr" and all(it.node.text[:100] != wording[0] for it in examples):
-            heads_most = firsts[wording[0]] >= max(2, 0.7 * len(lists)) and len(set(wordings.values())) > 1
-            if heads_most or (is_bold(spots[0].node) and not is_bold(examples[0].node)):
-                yield spots[0]

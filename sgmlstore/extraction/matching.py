@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sgmlstore.extraction.layout import Layout
-from sgmlstore.extraction.page import Page, above, upwards
+from sgmlstore.extraction.page import Page, upwards
 from sgmlstore.extraction.rule import OWN_SIDES, Field, Route, Rule
 from sgmlstore.storage.tree import Node
 
@@ -60,7 +60,7 @@ def match(rule: Rule, page: Page) -> list[Match]:
         lists = {record.parent for record in keyed.records}
         in_lists = Layout(page, [record for record in layout.records if record.parent in lists])
         has_runs = any(column.routes[0].side in ("beside", "shared") for column in rule.columns)
-        layout = keyed if has_runs and layout.records[:1] and layout.records[0].name != "dt" else in_lists
+        layout = keyed if has_runs else in_lists
     if not layout.records:
         return []
     found |= {column.name: follow(layout, column.routes) for column in rule.columns if column is not key}
@@ -73,6 +73,10 @@ def match(rule: Rule, page: Page) -> list[Match]:
     return [each for each in matches if len(each.values) >= rule.fewest_values]
 
 
+def _is_banner(row: Node) -> bool:
+    return len(row.children) == 1 and "colspan" in row.children[0].attributes
+
+
 def _listed(rule: Rule, matches: list[Match]) -> list[Match]:
     usual = {column.name for column in rule.columns if column.is_own and column.role != "optional"}
     keys = {column.name for column in rule.columns if column.role == "key"}
@@ -83,15 +87,11 @@ def _listed(rule: Rule, matches: list[Match]) -> list[Match]:
         if required <= each.values.keys()
         and (keys <= each.values.keys() or set() < usual - keys <= each.values.keys())
     ]
-    for column in rule.columns:
-        if column.role == "divider":
-            headings = {each.values[column.name].holder for each in matches if column.name in each.values}
-            if scopes := {above(heading, column.routes[0].reach) for heading in headings}:
-                matches = [
-                    it
-                    for it in matches
-                    if column.name in it.values or not scopes.isdisjoint(upwards(it.record))
-                ]
+    own = {column.name for column in rule.columns if column.is_own}
+    if len(own) > 1:
+        matches = [
+            each for each in matches if len(own & each.values.keys()) > 1 or not _is_banner(each.record)
+        ]
     if rule.outermost:
         parents = {each.record.parent for each in matches}
         nested = {it for it in parents if it and not parents.isdisjoint(upwards(it.parent))}

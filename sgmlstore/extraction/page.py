@@ -12,6 +12,7 @@ from itertools import islice, takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
+from sgmlstore.extraction.grid import columns_of
 from sgmlstore.extraction.spelling import LONGEST_LABEL, has_words, is_prose, label_key, label_text
 from sgmlstore.storage.documents import DocumentInfo
 from sgmlstore.storage.tree import Node
@@ -20,6 +21,7 @@ from sgmlstore.text.runs import BLOCK_ELEMENTS
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 TITLES = frozenset({*HEADINGS, "title", "caption", "legend", "summary", "head", "heading"})
 CELLS = frozenset({"td", "th", "entry", "cell"})
+ROWS = frozenset({"li", "tr", "dt"})
 PARAGRAPHS = frozenset({"p", "para", "simpara", "pre", "blockquote"})
 
 by_id = attrgetter("id")
@@ -34,11 +36,11 @@ _STATE = re.compile(
 _COLON = re.compile("[:：]")
 _LABELLING = frozenset({"th", "dt", "b", "strong", "label", "term", *TITLES})
 _LABELLING_CLASS = re.compile("label|key|caption", re.IGNORECASE)
-_ROWS = frozenset({"table", "thead", "tbody", "ul", "ol", "dl"})
+_LISTS = frozenset({"table", "thead", "tbody", "ul", "ol", "dl"})
 _FARTHEST_LABEL = 12
 _MOST_DEFINITIONS = 50
 _WRAPPING = 40  # ids
-_DEEPEST_OUTLINE = 12
+_DEEPEST_OUTLINE = 6  # headings kept at either end
 _LONGEST_SENTENCE = 40  # items of content
 
 
@@ -60,6 +62,14 @@ def upwards(node: Node | None) -> Iterator[Node]:
 
 def above(node: Node, levels: int) -> Node | None:
     return next(islice(upwards(node), levels, None), None)
+
+
+def up_to(inner: Node, outer: Node) -> list[Node]:
+    return [*takewhile(lambda node: node is not outer, upwards(inner)), outer]
+
+
+def between(one: Node, later: Node) -> list[Node]:
+    return list(takewhile(lambda node: node.id < later.id, siblings(one, 1)))
 
 
 def contains(outer: Node, inner: Node) -> bool:
@@ -138,7 +148,7 @@ class _Heading(NamedTuple):
 
 
 def _is_one_phrase(node: Node) -> bool:
-    return node.last_id - node.id < 16 and len(node.text) <= LONGEST_LABEL and node.name not in _ROWS
+    return node.last_id - node.id < 16 and len(node.text) <= LONGEST_LABEL and node.name not in _LISTS
 
 
 class Page:
@@ -148,6 +158,8 @@ class Page:
         self.is_html = document.syntax == "html" or root.name == "html"
         self._named: dict[str, list[Node]] = defaultdict(list)
         self._places: dict[Node, dict[Node | str, int]] = {}
+        self._columns: dict[Node, int] = {}
+        self._headers: dict[Node, dict[int, Node]] = {}
         self._labels: dict[Node, Label] = {}
         stack = [root]
         while stack:
@@ -163,6 +175,11 @@ class Page:
 
     def elements(self) -> Iterator[Node]:
         return (node for nodes in self._named.values() for node in nodes)
+
+    def dismantle(self) -> None:
+        """Let the tree be freed at once. Left to the cycle collector, that takes as long as all the rest."""
+        for node in self.elements():
+            node.parent = None
 
     def place(self, node: Node) -> int:
         """Where a node stands in its parent's content."""
@@ -211,18 +228,27 @@ class Page:
                 return Label(label_text(words), Grade.MARKED if marked else Grade.STRAY)
         return Label("")
 
-    def column(self, node: Node) -> str:
+    def column_number(self, cell: Node) -> int:
+        """From 1; 0 outside a table."""
+        part = cell.parent and cell.parent.parent
+        if part and cell not in self._columns:
+            self._columns |= columns_of(part.children)
+        return self._columns.get(cell, 0)
+
+    def column(self, cell: Node) -> str:
         """The header of a table cell's column."""
-        row = node.parent
-        if row is None or row.parent is None:
+        part = cell.parent and cell.parent.parent
+        if part is None:
             return ""
-        earlier = (part for part in siblings(row.parent, -1) if part.name == "thead" and part.children)
-        header = next(earlier, row.parent).children[0].children
-        if len(header) != len(row.children):
-            return ""
-        cell = header[bisect_left(row.children, node.id, key=by_id)]
-        in_head = cell.parent is not None and cell.parent.parent is not row.parent
-        return label_text(cell.text) if cell is not node and (cell.name == "th" or in_head) else ""
+        if part not in self._headers:
+            head = next(
+                (it for it in islice(siblings(part, -1), 3) if it.name == "thead" and it.children), None
+            )
+            cells = (head or part).children[0].children
+            is_header = head or all(it.name == "th" for it in cells)
+            self._headers[part] = {self.column_number(it): it for it in cells} if is_header else {}
+        header = self._headers[part].get(self.column_number(cell), cell)
+        return "" if header is cell or "colspan" in header.attributes else label_text(header.text)
 
     @cached_property
     def _outlines(self) -> tuple[list[int], list[list[_Heading]]]:
@@ -233,9 +259,10 @@ class Page:
             most = node.last_id - node.id + _WRAPPING
             wider = (
                 it for it in upwards(node) if it.last_id - it.id > most or len(it.text) > len(node.text) + 9
-            )  # noqa: B023
+            )
             scope = next(wider, self.root)
-            before = [it for it in outlines[-1][-_DEEPEST_OUTLINE:] if it.scope.last_id > node.id]
+            before = [it for it in outlines[-1] if it.scope.last_id > node.id]
+            del before[_DEEPEST_OUTLINE:-_DEEPEST_OUTLINE]
             kept = [it for it in before if it.name < node.name or not contains(scope, it.scope)]
             starts.append(node.id)
             outlines.append([*kept, _Heading(node.name, scope, label_key(text), text)])

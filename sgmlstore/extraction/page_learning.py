@@ -7,14 +7,17 @@ from dataclasses import dataclass, replace
 from heapq import nsmallest
 from statistics import fmean
 
+from sgmlstore.extraction.bearings import Bearing
 from sgmlstore.extraction.cut_learning import Reading, readings
-from sgmlstore.extraction.field_learning import Bearing, FieldLearner
+from sgmlstore.extraction.field_learning import learn_routes
 from sgmlstore.extraction.layout import Layout
 from sgmlstore.extraction.lesson import USUAL, Lesson
 from sgmlstore.extraction.matching import follow
-from sgmlstore.extraction.page import Page, classes, is_in_sentence
+from sgmlstore.extraction.page import Grade, Page, Spot, classes, is_in_sentence
 from sgmlstore.extraction.placement import misfits
 from sgmlstore.extraction.rule import Field, Route, Rule
+from sgmlstore.extraction.sample import Sample
+from sgmlstore.extraction.spelling import LONGEST_LABEL, label_key
 from sgmlstore.extraction.wrappers import wider_is_better
 from sgmlstore.storage.tree import Node
 
@@ -28,9 +31,19 @@ class _Trial:
     routes: tuple[Route, ...]
     values: dict[Page, str]
     merit: float
+    is_labelled: bool = False
 
     def agreement(self, other: _Trial) -> list[bool]:
         return [other.values[page] == value for page, value in self.values.items() if page in other.values]
+
+
+def _has_label(spot: Spot) -> bool:
+    page, node = spot
+    label = page.label(node)
+    is_headed = label_key(label.text) in page.outline(node)
+    return (label.grade > Grade.STRAY and not is_headed) or any(
+        colon in node.text[:LONGEST_LABEL] for colon in ":："
+    )
 
 
 class PageLearner:
@@ -56,7 +69,7 @@ class PageLearner:
     def _best(self, name: str) -> _Trial:
         """A value may stand in several places. The best is there on most pages, varies, and is borne out."""
         lesson = self._lesson
-        having = [at for at, placed in enumerate(lesson.placed) if name in placed]
+        having = lesson.having(name)
         trials = [self._try(name, lesson.readings[name], 0)]
         if len(having) == 1 and len(lesson.pages) > 1:
             placed = lesson.placed[having[0]]
@@ -65,14 +78,17 @@ class PageLearner:
             trials += [
                 self._try(name, ways, 0.2 + 0.1 * (misfit[it] - least))
                 for it in nsmallest(_MOST_TRIED - 1, misfit, key=misfit.__getitem__)
-                if (ways := readings([it]))
+                if (ways := readings([it], lesson.pages))
             ]
 
         def merit(trial: _Trial) -> float:
             borne_out = (sum(trial.agreement(other)) for other in trials if other is not trial)
             return trial.merit + 0.6 * max(borne_out, default=0) / len(lesson.pages)
 
-        best = max(trials, key=merit)
+        # A labelled value may be missing from most pages; what fills those gaps but contradicts it is not it.
+        best = max(
+            (it for it in trials if not trials[0].is_labelled or all(trials[0].agreement(it))), key=merit
+        )
         for other in trials:
             agreement = best.agreement(other)
             if len(agreement) > 2 and all(agreement) and other.values.keys() - best.values.keys():
@@ -86,15 +102,15 @@ class PageLearner:
         if not values:
             return _Trial(routes, values, -100)
         merit = 3 * len(values) / len(self._layouts) + 2 * fmean(map(ways[0].likeness, values.values()))
-        selector = routes[0].selector
-        kinds = {it.kind for step in (*selector.steps[:3], *selector.within) for it in step.conditions}
-        if kinds.isdisjoint(("label", "begins")):
-            # Without a label, what never changes is the template's, and a link in a sentence is there by chance.
-            is_constant = len(values) > 2 and len(set(values.values())) == 1
-            is_mention = is_in_sentence(ways[0].spots[0].node) and not classes(ways[0].spots[0].node)
-            merit -= 2.5 * is_constant + 3 * is_mention
-        merit -= handicap + 0.2 * (len(routes) - 1)
-        return _Trial(routes, values, merit)
+        conditions = (it for step in routes[0].selector.steps[:3] for it in step.conditions)
+        is_labelled = any(it.kind in ("label", "begins") for it in conditions) and _has_label(
+            ways[0].spots[0]
+        )
+        # What never changes is likely the template's, and a bare link in a sentence is there by chance.
+        is_constant = len(values) > 2 and len(set(values.values())) == 1
+        is_mention = is_in_sentence(node := ways[0].spots[0].node) and not classes(node)
+        merit += 1 if is_labelled else -2.5 * is_constant - 3 * is_mention
+        return _Trial(routes, values, merit - handicap - 0.2 * (len(routes) - 1), is_labelled)
 
     def _routes(self, name: str, reading: Reading) -> tuple[Route, ...]:
         lesson = self._lesson
@@ -106,4 +122,4 @@ class PageLearner:
             root = lesson.page_of(example).root
             if known.get(root, root) is None and all(given.field != name for given in example.values):
                 del known[root]
-        return tuple(FieldLearner(reading, Bearing(), self._layouts, known, lesson.values).routes())
+        return learn_routes(Sample(reading, Bearing(), self._layouts, known, lesson.values))

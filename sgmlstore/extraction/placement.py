@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from heapq import nsmallest
-from itertools import chain
+from itertools import chain, islice
 from math import log2
 from statistics import fmean
 
@@ -21,7 +21,8 @@ Placed = dict[str, Occurrence]
 
 _STARTS = (8, 3)
 _NEIGHBOURS = 6
-_OVERLAP, _REPEAT, _UNLIKE, _DOUBT = 30.0, 50.0, 3.0, 1.5
+_COMPARED_STEPS = 5
+_OVERLAP, _REPEAT, _UNLIKE, _DOUBT = 30.0, 50.0, 2.5, 1.5
 
 
 class _Placer:
@@ -29,6 +30,7 @@ class _Placer:
         self._uses = Counter((field, found[0].squeezed) for it in examples for field, found in it.items())
         self._depth = cache(self._find_depth)
         self._keys = cache(self._find_keys)
+        self._unlikeness = cache(self._find_unlikeness)
         self.distance = cache(self._find_distance)
 
     @staticmethod
@@ -36,14 +38,23 @@ class _Placer:
         return sum(1 for _ in upwards(node))
 
     @staticmethod
-    def _find_keys(occurrence: Occurrence) -> tuple[Key, ...]:
-        return keys_of(path_of(occurrence.holders[-1]))
+    def _find_keys(occurrence: Occurrence) -> list[tuple[Key, ...]]:
+        return [keys_of(path_of(holder)[:_COMPARED_STEPS]) for holder in occurrence.holders[:_COMPARED_STEPS]]
+
+    def _find_unlikeness(self, one: Occurrence, other: Occurrence) -> float:
+        least = min(
+            # Records lie at different depths, so the steps further up count for little.
+            0.75 * difference(a[:2], b[:2]) + 0.25 * difference(a, b)
+            for a in self._keys(one)
+            for b in self._keys(other)
+        )
+        return least + 3 * (one.attribute != other.attribute)
 
     def _find_distance(self, one: Occurrence, other: Occurrence) -> float:
         a, b = one.holders[-1], other.holders[-1]
         steps = self._depth(a) + self._depth(b) - 2 * self._depth(common_ancestor(a, b))
         gap = max(0, max(a.id, b.id) - min(a.last_id, b.last_id))
-        return 0.5 * steps + 0.5 * log2(2 + gap)
+        return 0.5 * steps + 0.7 * log2(2 + gap)
 
     def cost(self, field: str, it: Occurrence, placed: Placed, models: Sequence[Placed]) -> float:
         others = [other for name, other in placed.items() if name != field]
@@ -52,10 +63,7 @@ class _Placer:
         clash = _OVERLAP * any(map(it.overlaps, chain(others, taken)))
         cost = _DOUBT * it.doubt + min(distances) + 0.5 * fmean(distances) + clash
         if peers := [model[field] for model in models if field in model]:
-            unlike = difference(self._keys(it), self._keys(peers[0])) + 3 * (
-                it.attribute != peers[0].attribute
-            )
-            cost += _UNLIKE * unlike
+            cost += _UNLIKE * self._unlikeness(it, peers[0])
         return cost
 
     def settle(self, choices: Choices, start: Placed, models: Sequence[Placed]) -> tuple[float, Placed]:
@@ -69,7 +77,7 @@ class _Placer:
         }
         for _ in range(2):
             for field, found in near.items():
-                placed[field] = min(found, key=lambda it: self.cost(field, it, placed, models))  # noqa: B023
+                placed[field] = min(found, key=lambda it: self.cost(field, it, placed, models))
         cost = sum(self.cost(field, it, placed, models) for field, it in placed.items())
         repeats = any(
             all(field in model and it.overlaps(model[field]) for field, it in placed.items())
@@ -87,9 +95,9 @@ class _Placer:
             for it in nsmallest(most, choices[pivot], key=partial(self.cost, pivot, placed={}, models=models))
         ]
 
-    def best(self, choices: Choices, models: Sequence[Placed]) -> tuple[float, Placed]:
+    def best(self, choices: Choices, models: Sequence[Placed]) -> Placed:
         settled = (self.settle(choices, start, models) for start in self.starts(choices, models))
-        return min(settled, key=lambda outcome: outcome[0])
+        return min(settled, key=lambda outcome: outcome[0])[1]
 
 
 def _near(found: list[Occurrence], origin: Node) -> list[Occurrence]:
@@ -108,24 +116,24 @@ def misfits(field: str, found: list[Occurrence], placed: Placed) -> dict[Occurre
     return {it: placer.cost(field, it, placed, []) for it in found}
 
 
-def place(examples: Sequence[Choices]) -> list[Placed]:
-    """One occurrence for each value of each example."""
+def placements(examples: Sequence[Choices]) -> list[list[Placed]]:
+    """Ways to give each value of each example one occurrence, the best first."""
     placer = _Placer(examples)
     first, *others = examples
-    outcomes = []
+    costs: dict[tuple[frozenset[tuple[str, Occurrence]], ...], float] = {}
     for start in placer.starts(first, []):
-        total, placed = placer.settle(first, start, [])
-        later: list[Placed] = []
+        placed = [placer.settle(first, start, [])[1]]
         for choices in others:
-            cost, chosen = placer.best(choices, [placed, *later])
+            placed.append(placer.best(choices, placed))
+        # Each example may have followed the mistakes of one before it, so all look again.
+        total = 0.0
+        for at in range(len(placed)):
+            pivot = dict(islice(placed[at].items(), 1))
+            cost, placed[at] = placer.settle(examples[at], pivot, placed[:at] + placed[at + 1 :])
             total += cost
-            later.append(chosen)
-        if later:
-            cost, placed = placer.settle(first, start, later)
-            total += cost
-        outcomes.append((total, [placed, *later]))
-    best = min(outcomes, key=lambda outcome: round(outcome[0], 1))[1]
-    # The first example has now seen the others, which may have followed its mistakes.
-    for index in range(1, len(best)):
-        best[index] = placer.best(examples[index], best[:index] + best[index + 1 :])[1]
-    return best
+        costs.setdefault(tuple(frozenset(it.items()) for it in placed), round(total, 1))
+    ranked = sorted(costs, key=costs.__getitem__)
+    return [
+        [{name: dict(it)[name] for name in of} for it, of in zip(way, examples, strict=True)]
+        for way in ranked
+    ]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, overload
 
+from sgmlstore.extraction.collector import collector_paused
 from sgmlstore.extraction.documents import possible_documents
 from sgmlstore.extraction.matching import match
 from sgmlstore.extraction.page import Page
@@ -18,6 +19,13 @@ from sgmlstore.storage.tree import read_trees
 
 # A document's name, and for each of its records the text and element id of the fields that it has.
 Found = tuple[str, list[dict[str, tuple[str, int]]]]
+
+
+def _found(rule: Rule, page: Page) -> Found:
+    matches = match(rule, page)
+    page.dismantle()
+    rows = [{name: (text, holder.id) for name, (text, holder) in it.values.items()} for it in matches]
+    return page.document.name, rows
 
 
 class Record(dict[str, str | None]):
@@ -65,10 +73,11 @@ class Records(Sequence[Record]):
     def found(self, session: Session) -> Iterator[Found]:
         """The records of each document, read in this session."""
         documents = self._named(session) if self._names else possible_documents(session, self.rule)
-        for document, root in read_trees(session, documents):
-            matches = match(self.rule, Page(document, root))
-            rows = [{name: (text, holder.id) for name, (text, holder) in it.values.items()} for it in matches]
-            yield document.name, rows
+        trees = read_trees(session, documents)
+        for _ in documents:
+            with collector_paused():
+                found = _found(self.rule, Page(*next(trees)))
+            yield found
 
     def _stream(self) -> Iterator[Record]:
         session = self._database.read()

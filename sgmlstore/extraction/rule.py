@@ -19,8 +19,13 @@ Side = Literal["inside", "beside", "shared", "before", "after"]
 OWN_SIDES = ("inside", "beside", "shared")
 
 # key: what marks an element as a record. required: there is no record without it. usual: nearly all have it.
-# divider: a heading that divides a list; on a page that has it, lists without any are of something else.
-Role = Literal["key", "required", "usual", "divider", "optional"]
+Role = Literal["key", "required", "usual", "optional"]
+
+
+def check_name(name: object, of: str) -> str:
+    if not isinstance(name, str) or not name.strip() or not name.isprintable() or len(name) > 200:
+        raise ExtractionError(f"the name of a {of} is 1 to 200 printable characters, not {str(name)[:60]!r}")
+    return name
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +91,8 @@ class Rule:
     @property
     def fewest_values(self) -> int:
         """A page of another kind may have a value or two by chance, but not half of the usual ones."""
-        return max(1, (sum(column.role != "optional" for column in self.columns) + 1) // 2)
+        usual = sum(column.role != "optional" for column in self.columns)
+        return max(1 + (usual > 1 and len(self.columns) > 2), (usual + 1) // 2)
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **to_plain(self)}, ensure_ascii=False, indent=1)
@@ -104,6 +110,8 @@ class Rule:
         return rule if name is None else replace(rule, name=name)
 
     def _check(self) -> None:
+        for name in self.fields:
+            check_name(name, "field")
         if len(set(self.fields)) < len(self.fields):
             raise ValueError("two fields have one name")
         for route in (route for column in self.columns for route in column.routes):

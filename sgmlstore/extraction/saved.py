@@ -8,8 +8,7 @@ from difflib import get_close_matches
 from sqlalchemy import delete, insert, select
 
 from sgmlstore.errors import NotFound
-from sgmlstore.extraction.examples import check_name
-from sgmlstore.extraction.rule import Rule
+from sgmlstore.extraction.rule import Rule, check_name
 from sgmlstore.storage.session import Session
 
 

@@ -36,8 +36,13 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def position(node: Node, since: str = "", limit: int = -1) -> int:
-    """Among the siblings of its name, from 1, counted from the last one named `since`, up to `limit`."""
+def position(page: Page, node: Node, since: str = "", limit: int = -1) -> int:
+    """Among the siblings of its name, from 1, counted from the last one named `since`, up to `limit`.
+
+    Of a table cell, its column.
+    """
+    if node.name in ("td", "th") and not since:
+        return page.column_number(node)
     count = 1
     for sibling in siblings(node, -1):
         if sibling.name == node.name:
@@ -61,7 +66,7 @@ _HOLDS: dict[Kind, Callable[[Condition, Page, Node], bool]] = {
     "plain": lambda _, page, node: is_plain(page, node),
     "bold": lambda _, __, node: is_bold(node),
     "attribute": lambda it, _, node: node.attributes.get(it.key) == it.value,
-    "nth": lambda it, _, node: position(node, it.key, it.number + 1) == it.number,
+    "nth": lambda it, page, node: position(page, node, it.key, it.number + 1) == it.number,
     "last": lambda _, __, node: all(sibling.name != node.name for sibling in siblings(node, 1)),
     "after": lambda it, _, node: previous(node) == it.value,
     "label": lambda it, page, node: label_key(page.label(node).text) == label_key(it.value),
@@ -161,7 +166,8 @@ class Selector:
             if step.conditions:
                 trail.append((step, above))
             top, above = above, above.parent
-        for step, each in trail:
+        # The classes of those above are quicker to check than the labels that the element itself may need.
+        for step, each in reversed(trail):
             for condition in step.conditions:
                 if not _HOLDS[condition.kind](condition, page, each):
                     return None
@@ -172,7 +178,15 @@ class Selector:
 
     def find(self, page: Page) -> dict[Node, Node]:
         """The matching elements in document order, each with its `top`."""
-        return {node: top for node in page.named(self.steps[0].names) if (top := self.top(page, node))}
+        nodes = page.named(self.steps[0].names)
+        # Most elements of a name fail on a class, or on their parent's name: those are quick to weed out.
+        for condition in self.steps[0].conditions[:1]:
+            if condition.kind == "class":
+                nodes = [node for node in nodes if condition.value in node.attributes.get("class", "")]
+        for step in self.steps[1:2]:
+            if not step.optional and ANY not in step.names:
+                nodes = [node for node in nodes if node.parent and node.parent.name in step.names]
+        return {node: top for node in nodes if (top := self.top(page, node))}
 
     def __str__(self) -> str:
         path = "/".join(map(str, reversed(self.steps)))

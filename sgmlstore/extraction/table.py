@@ -7,8 +7,8 @@ from typing import Literal, get_args
 from sqlalchemy import Column, MetaData, Table, Text, insert, inspect
 
 from sgmlstore.errors import ExtractionError
-from sgmlstore.extraction.examples import check_name
 from sgmlstore.extraction.records import Records
+from sgmlstore.extraction.rule import check_name
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.tables import PREFIX
 
