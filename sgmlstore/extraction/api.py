@@ -44,7 +44,7 @@ def learn(
 
 @collector_paused()
 def _learn(session: Session, examples: Sequence[Example], wrong: Sequence[Example]) -> Rule:
-    from sgmlstore.extraction.learning import learn_rule
+    from sgmlstore.extraction.learning.learn import learn_rule
 
     if not examples:
         raise ExtractionError("give at least one example")

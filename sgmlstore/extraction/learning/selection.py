@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from sgmlstore.extraction.alignment import difference, keys_of, path_of
-from sgmlstore.extraction.clues import Clue, Clues
+from sgmlstore.extraction.learning.alignment import difference, keys_of, path_of
+from sgmlstore.extraction.learning.clues import Clue, Clues
 from sgmlstore.extraction.page import ROWS, Page, Spot, above, classes
 
 _SECTION = re.compile(r"sect|^article$|^main$|^body$|^chapter$|^div\d", re.IGNORECASE)

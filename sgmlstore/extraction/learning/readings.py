@@ -10,7 +10,7 @@ from itertools import islice, product
 from statistics import fmean
 
 from sgmlstore.extraction.cuts import LAST, Cut, Mark
-from sgmlstore.extraction.occurrences import Occurrence
+from sgmlstore.extraction.learning.occurrences import Occurrence
 from sgmlstore.extraction.page import HEADINGS, Page, Spot, classes, is_in_sentence, spaced_text, upwards
 from sgmlstore.extraction.selectors import Condition, Step
 from sgmlstore.extraction.spelling import has_words, likeness, squeeze

@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 from heapq import nsmallest
 from statistics import fmean
 
-from sgmlstore.extraction.bearings import Bearing
-from sgmlstore.extraction.cut_learning import Reading, readings
-from sgmlstore.extraction.field_learning import learn_routes
 from sgmlstore.extraction.layout import Layout
-from sgmlstore.extraction.lesson import USUAL, Lesson
+from sgmlstore.extraction.learning.bearings import Bearing
+from sgmlstore.extraction.learning.lesson import USUAL, Lesson
+from sgmlstore.extraction.learning.placement import misfits
+from sgmlstore.extraction.learning.readings import Reading, readings
+from sgmlstore.extraction.learning.routes import learn_routes
+from sgmlstore.extraction.learning.sample import Sample
+from sgmlstore.extraction.learning.wrappers import wider_is_better
 from sgmlstore.extraction.matching import follow
 from sgmlstore.extraction.page import Grade, Page, Spot, classes, is_in_sentence
-from sgmlstore.extraction.placement import misfits
 from sgmlstore.extraction.rule import Field, Route, Rule
-from sgmlstore.extraction.sample import Sample
 from sgmlstore.extraction.spelling import LONGEST_LABEL, label_key
-from sgmlstore.extraction.wrappers import wider_is_better
 from sgmlstore.storage.tree import Node
 
 _MOST_TRIED = 4

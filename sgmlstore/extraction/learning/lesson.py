@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from sgmlstore.extraction.cut_learning import Reading, readings
+from sgmlstore.extraction.learning.placement import Choices, Placed
+from sgmlstore.extraction.learning.readings import Reading, readings
 from sgmlstore.extraction.matching import Match, match
 from sgmlstore.extraction.page import Page, Spot
-from sgmlstore.extraction.placement import Choices, Placed
 from sgmlstore.extraction.rule import Example, Given, Rule
 from sgmlstore.extraction.spelling import squeeze
 

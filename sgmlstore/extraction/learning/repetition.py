@@ -10,8 +10,8 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import permutations
 
-from sgmlstore.extraction.clues import Clue, Clues
-from sgmlstore.extraction.lesson import Lesson
+from sgmlstore.extraction.learning.clues import Clue, Clues
+from sgmlstore.extraction.learning.lesson import Lesson
 from sgmlstore.extraction.page import (
     CELLS,
     HEADINGS,

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from sgmlstore.extraction.clues import PLACES, WORDINGS
+from sgmlstore.extraction.learning.clues import PLACES, WORDINGS
+from sgmlstore.extraction.learning.sample import Sample, Scope
 from sgmlstore.extraction.page import CELLS, Page, classes
-from sgmlstore.extraction.sample import Sample, Scope
 from sgmlstore.storage.tree import Node
 
 _COMPARED = 4  # candidates whose text is looked at

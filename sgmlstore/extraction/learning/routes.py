@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from sgmlstore.extraction.clues import Clue
-from sgmlstore.extraction.guessing import guess
+from sgmlstore.extraction.learning.clues import Clue
+from sgmlstore.extraction.learning.guessing import guess
+from sgmlstore.extraction.learning.sample import Sample, Scope
 from sgmlstore.extraction.page import Spot
 from sgmlstore.extraction.rule import Route
-from sgmlstore.extraction.sample import Sample, Scope
 
 _MOST_ROUTES = 4
 _MOST_VARIANTS = 30

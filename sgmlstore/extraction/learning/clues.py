@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from sgmlstore.extraction.alignment import align, path_of
+from sgmlstore.extraction.learning.alignment import align, path_of
 from sgmlstore.extraction.page import CELLS, TITLES, Grade, Page, Spot, classes
 from sgmlstore.extraction.selectors import ANY, Condition, Selector, Step, position, previous
 from sgmlstore.extraction.spelling import label_key, label_text, tokens

@@ -11,8 +11,8 @@ from itertools import chain, islice
 from math import log2
 from statistics import fmean
 
-from sgmlstore.extraction.alignment import Key, difference, keys_of, path_of
-from sgmlstore.extraction.occurrences import Occurrence
+from sgmlstore.extraction.learning.alignment import Key, difference, keys_of, path_of
+from sgmlstore.extraction.learning.occurrences import Occurrence
 from sgmlstore.extraction.page import common_ancestor, upwards
 from sgmlstore.storage.tree import Node
 

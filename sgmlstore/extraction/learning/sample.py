@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cache, reduce
 from operator import or_
 
-from sgmlstore.extraction.bearings import Bearing
-from sgmlstore.extraction.clues import PLACES, WORDINGS, Clue, Clues
-from sgmlstore.extraction.cut_learning import Reading
 from sgmlstore.extraction.layout import Layout
+from sgmlstore.extraction.learning.bearings import Bearing
+from sgmlstore.extraction.learning.clues import PLACES, WORDINGS, Clue, Clues
+from sgmlstore.extraction.learning.readings import Reading
 from sgmlstore.extraction.page import HEADINGS, Grade, Page
 from sgmlstore.storage.tree import Node
 

@@ -6,21 +6,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from sgmlstore.extraction.bearings import Bearing, bearing
-from sgmlstore.extraction.clues import Clues
-from sgmlstore.extraction.cut_learning import Reading, readings
-from sgmlstore.extraction.exclusion import Narrowing, of_the_template
-from sgmlstore.extraction.field_learning import learn_routes
 from sgmlstore.extraction.layout import Layout
-from sgmlstore.extraction.lesson import USUAL, Lesson
+from sgmlstore.extraction.learning.bearings import Bearing, bearing
+from sgmlstore.extraction.learning.clues import Clues
+from sgmlstore.extraction.learning.exclusion import Narrowing, of_the_template
+from sgmlstore.extraction.learning.lesson import USUAL, Lesson
+from sgmlstore.extraction.learning.readings import Reading, readings
+from sgmlstore.extraction.learning.repetition import Repetition
+from sgmlstore.extraction.learning.routes import learn_routes
+from sgmlstore.extraction.learning.sample import Sample
+from sgmlstore.extraction.learning.selection import select_records
+from sgmlstore.extraction.learning.wrappers import wider_is_better
 from sgmlstore.extraction.matching import follow, lay_out, match
 from sgmlstore.extraction.page import ROWS, TITLES, Spot, classes, common_ancestor, upwards
-from sgmlstore.extraction.record_selection import select_records
-from sgmlstore.extraction.repetition import Repetition
 from sgmlstore.extraction.rule import Field, Route, Rule
-from sgmlstore.extraction.sample import Sample
 from sgmlstore.extraction.selectors import Selector
-from sgmlstore.extraction.wrappers import wider_is_better
 from sgmlstore.storage.tree import Node
 
 _MOST_EXCLUDED = 6

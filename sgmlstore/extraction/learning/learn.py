@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from sgmlstore.errors import ExtractionError
-from sgmlstore.extraction.lesson import Lesson
-from sgmlstore.extraction.list_learning import ListLearner
+from sgmlstore.extraction.learning.lesson import Lesson
+from sgmlstore.extraction.learning.lists import ListLearner
+from sgmlstore.extraction.learning.occurrences import Finder
+from sgmlstore.extraction.learning.pages import PageLearner
+from sgmlstore.extraction.learning.placement import placements
+from sgmlstore.extraction.learning.repetition import repetitions
 from sgmlstore.extraction.matching import match
-from sgmlstore.extraction.occurrences import Finder
 from sgmlstore.extraction.page import TITLES, Page, Spot, upwards
-from sgmlstore.extraction.page_learning import PageLearner
-from sgmlstore.extraction.placement import placements
-from sgmlstore.extraction.repetition import repetitions
 from sgmlstore.extraction.rule import Example, Rule
 
 _MOST_TRIED = 3

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sgmlstore.extraction.alignment import path_of
-from sgmlstore.extraction.clues import PLACES, Clue, Clues
+from sgmlstore.extraction.learning.alignment import path_of
+from sgmlstore.extraction.learning.clues import PLACES, Clue, Clues
 from sgmlstore.extraction.page import Page, Spot, classes, is_bold
 from sgmlstore.extraction.selectors import Condition, Selector, Step
 from sgmlstore.storage.tree import Node
