@@ -1,6 +1,7 @@
 """The Extract view: a rule from clicks, its records, and the saved rules."""
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import islice
 from typing import Any, cast
 
@@ -17,6 +18,7 @@ routes = Blueprint("extraction", __name__)
 MOST_LIT = 20_000
 
 _Picks = dict[str, Pick]
+_ByDocument = dict[str, list[_Picks]]
 
 
 def _drafts() -> Drafts:
@@ -33,10 +35,10 @@ def _pick(value: object) -> Pick:
     return Pick(given.checked(parts.get("element"), int, "element"), attribute, text)
 
 
-def _by_document(name: str) -> dict[str, list[_Picks]]:
+def _by_document(name: str) -> _ByDocument:
     """The request's records, each `{values: [{field, element, attribute?, text?}, ...]}`."""
     grouped = defaultdict(list)
-    for record in given.objects(name):
+    for record in given.items(name, dict):
         picks = {}
         for value in given.checked(record.get("values"), list, "values"):
             pick = _pick(value)
@@ -49,18 +51,30 @@ def _by_document(name: str) -> dict[str, list[_Picks]]:
 
 @routes.post("/extract/learn")
 def learn() -> dict[str, Any]:
-    """The saved rule `base`, if one is named, taught the `examples` and the `wrong` records."""
+    """The saved rule `base`, if one is named, taught the `examples` and the `wrong` records.
+
+    Its fields come in the order of `fields`, so that a click never moves a column or changes its colour.
+    """
     store, base = given.current_store(), given.text("base", "")
-    examples, wrong = _by_document("examples"), _by_document("wrong")
     rule = store.rules.get(base) if base else None
-    for document in {**examples, **wrong}:
+    for document, examples, wrong in _steps(_by_document("examples"), _by_document("wrong")):
         if rule is None:
-            rule = store.learn(document, examples[document], wrong=wrong[document])
+            rule = store.learn(document, examples, wrong=wrong)
         else:
-            rule = store.rules.refine(rule, document, examples[document], wrong[document])
+            rule = store.rules.refine(rule, document, examples, wrong)
     if rule is None:
         raise ExtractionError("click a value first")
+    places = {name: place for place, name in enumerate(given.items("fields", str))}
+    columns = sorted(rule.columns, key=lambda column: places.get(column.name, len(places)))
+    rule = replace(rule, columns=tuple(columns))
     return {"draft": _drafts().add(rule), "fields": rule.fields, "description": str(rule)}
+
+
+def _steps(examples: _ByDocument, wrong: _ByDocument) -> list[tuple[str, list[_Picks], list[_Picks]]]:
+    """A rule learns from one document at a time, and takes a wrong record only once it has all its fields."""
+    last = list(examples)[-1:]
+    steps = [(name, records, wrong[name] if name in last else []) for name, records in examples.items()]
+    return steps + [(name, [], records) for name, records in wrong.items() if name not in last]
 
 
 def _draft() -> Rule:

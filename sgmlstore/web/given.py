@@ -57,5 +57,5 @@ def choice(name: str, choices: Collection[str]) -> str:
     return chosen
 
 
-def objects(name: str) -> list[dict[str, Any]]:
-    return [checked(each, dict, f"each of {name}") for each in checked(_values().get(name, []), list, name)]
+def items(name: str, kind: type[T]) -> list[T]:
+    return [checked(each, kind, f"each of {name}") for each in checked(_values().get(name, []), list, name)]

@@ -35,7 +35,7 @@ def page_of(rows: Iterable[T]) -> tuple[list[T], bool]:
 
 
 def _in_time(rows: Iterable[T]) -> Iterator[T]:
-    """The store's limit counts the database's time; a late page also costs the making of the rows before it."""
+    """The store's limit counts the database's time alone, but skipped rows have to be made too."""
     limit, started = given.current_store().timeout, monotonic()
     for row in rows:
         if limit is not None and monotonic() - started > limit:
@@ -48,7 +48,7 @@ def shortened(text: str, longest: int) -> str:
 
 
 def cell(value: object, longest: int = LONGEST_CELL) -> dict[str, Any] | None:
-    """`length` is set where the text is cut short. Numbers are spelt here: JavaScript would round large ones."""
+    """`length` is set where the text is cut short. Numbers go as text: JavaScript rounds large ones."""
     if value is None or (isinstance(value, float) and not isfinite(value)):
         return None
     text = str(value)
@@ -65,7 +65,7 @@ def cell(value: object, longest: int = LONGEST_CELL) -> dict[str, Any] | None:
 def download(
     stem: str, format: str, columns: Sequence[str], rows: Iterable[Row], kinds: Sequence[str] = ()
 ) -> Response:
-    """A failure in the first rows is an error answer; a later one breaks the connection, and so the download."""
+    """A failure in the first rows is an error answer; a later one breaks the download off."""
     ending, media_type = DOWNLOADS[format]
     chunks = render(format, columns, rows, kinds=kinds)
     first = next(chunks, "")

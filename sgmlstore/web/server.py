@@ -5,7 +5,7 @@ import os
 import socket
 from collections.abc import Callable
 
-import waitress
+from waitress.server import create_server
 
 from sgmlstore.errors import Error
 from sgmlstore.store import Store
@@ -26,7 +26,7 @@ def serve(store: Store, port: int, timeout: float, on_listening: Callable[[str],
         raise Error(f"cannot listen on port {port}: {cause}; choose another with --port") from None
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a request that waits its turn is no news
     with listener:
-        server = waitress.create_server(
+        server = create_server(
             create_app(store, timeout),
             sockets=[listener],
             threads=_THREADS,

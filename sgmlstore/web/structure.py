@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
 from heapq import nlargest
 from typing import Any
 
@@ -37,7 +36,10 @@ def overview() -> dict[str, Any]:
         pair[0]: pair[1] for pair, label in structure.text_children.items() if label and pair[1] in _TITLES
     }
     titled.pop("head", None)  # HTML's has a title, and nothing else to read
-    sections = nlargest(_MOST_SECTIONS, titled, key=counts.__getitem__)
+    words = {
+        name: sum(node.word_count for node in structure.elements[name] if node.parent) for name in titled
+    }
+    sections = nlargest(_MOST_SECTIONS, filter(words.get, titled), key=words.__getitem__)
     return {
         "documents": documents,
         "elements": int(elements),
@@ -51,7 +53,7 @@ def overview() -> dict[str, Any]:
 def _first_queries(structure: Structure, titled: dict[str, str]) -> list[str]:
     queries = []
     for pair in titled.items():
-        section, title = (_spelt(name, structure.elements) for name in pair)
+        section, title = (_spelt(name, structure) for name in pair)
         queries += [
             f"SELECT {section}/{title} FROM {section}",
             f"SELECT {section}/{title}, LENGTH({section}) AS size FROM {section} ORDER BY size DESC",
@@ -92,12 +94,12 @@ def first_query() -> dict[str, str]:
         structure = structure_of(session)
     node = _node(structure, given.number("path"))
     if node.parent is None:
-        return {"dql": f"SELECT * FROM /{_spelt(node.name, structure.elements)}"}
-    parent = _spelt(node.parent.name, structure.elements)
+        return {"dql": f"SELECT * FROM /{_spelt(node.name, structure)}"}
+    parent = _spelt(node.parent.name, structure)
     if node in node.parent.attributes:
-        step = "@" + _spelt(node.name, structure.attributes)
+        step = "@" + _spelt(node.name, structure, is_attribute=True)
     else:
-        step = _spelt(node.name, structure.elements)
+        step = _spelt(node.name, structure)
     return {"dql": f"SELECT {parent}/{step} FROM {parent}"}
 
 
@@ -107,11 +109,9 @@ def _node(structure: Structure, path: int) -> PathNode:
     return structure.nodes[path]
 
 
-def _spelt(name: str, stored: Collection[str]) -> str:
+def _spelt(name: str, structure: Structure, is_attribute: bool = False) -> str:
     """In double quotes, unless it means this name alone without them."""
     is_plain = re.fullmatch(NAME, name) and name.upper() not in (*BEFORE_OPERAND, *AFTER_OPERAND)
-    return (
-        name
-        if is_plain and matching(name_of(name), stored) == {name}
-        else '"' + name.replace('"', '""') + '"'
-    )
+    if is_plain and matching(name_of(name), structure, attributes=is_attribute) == {name}:
+        return name
+    return '"' + name.replace('"', '""') + '"'

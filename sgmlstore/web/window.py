@@ -54,7 +54,7 @@ def ancestry(session: Session, tag: Tag) -> list[Tag]:
 
 
 def _open_at(session: Session, document: DocumentInfo, first_id: int) -> list[Tag]:
-    """Whatever is open where a page begins is the last element that started before it, or lies around that."""
+    """What is open where a page begins is the last element to start before it, or lies around that."""
     before = first_id - 1
     while before >= document.root:
         page = page_at(session, before, document.id)

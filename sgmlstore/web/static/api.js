@@ -16,12 +16,15 @@ export function send(method, path, values, signal) {
 /** The answer; or an Error, which for a wrong query has its `offset` and `length`. */
 async function ask(url, options) {
   const response = await fetch(url, options).catch((error) => {
-    throw error.name === "AbortError" ? error : new Error("The server does not answer. Is `sgmlstore serve` running?");
+    throw error.name === "AbortError"
+      ? error
+      : new Error("The server does not answer. Is `sgmlstore serve` running?");
   });
   if (response.headers.get("Content-Type") !== "application/json") {
     throw new Error(`The server refused the request: ${response.statusText}.`);
   }
   const answer = await response.json();
-  if (!response.ok) throw Object.assign(new Error(answer.error), { offset: answer.offset, length: answer.length });
+  if (!response.ok)
+    throw Object.assign(new Error(answer.error), { offset: answer.offset, length: answer.length });
   return answer;
 }

@@ -12,7 +12,12 @@ export class Completions {
   constructor(input, onAccept) {
     this.input = input;
     this.onAccept = onAccept;
-    this.element = h("ul.completions", { id: "completions", role: "listbox", "aria-label": "Completions", hidden: true });
+    this.element = h("ul.completions", {
+      id: "completions",
+      role: "listbox",
+      "aria-label": "Completions",
+      hidden: true,
+    });
     input.setAttribute("aria-controls", this.element.id);
     input.ariaAutoComplete = "list";
     const whileOpen = keys({
@@ -43,7 +48,10 @@ export class Completions {
     this.close();
     if (!completions.length || document.activeElement !== this.input) return;
     this.#offered = completions;
-    fill(this.element, completions.map((completion, index) => this.#option(completion, index))).hidden = false;
+    fill(
+      this.element,
+      completions.map((completion, index) => this.#option(completion, index)),
+    ).hidden = false;
     const room = this.input.offsetWidth - this.element.offsetWidth;
     this.element.style.left = `${Math.max(Math.min(anchor.offsetLeft, room), 0)}px`;
     this.element.style.top = `${anchor.offsetTop + anchor.offsetHeight}px`;
@@ -65,7 +73,12 @@ export class Completions {
       this.#accept();
     };
     const label = h("span", { class: `dql-${kind === "element" ? "name" : kind}` }, text);
-    return h("li", { id: `completion-${index}`, role: "option", onpointerdown }, label, h("small", {}, count ? number(count) : kind));
+    return h(
+      "li",
+      { id: `completion-${index}`, role: "option", onpointerdown },
+      label,
+      h("small", {}, count ? number(count) : kind),
+    );
   }
 
   #choose(index) {

@@ -5,12 +5,17 @@ import { fill, h } from "./dom.js";
 import { link } from "./route.js";
 import { tasksFor } from "./tasks.js";
 import { empty, pager, panel } from "./widgets.js";
-import { counted, fileName } from "./wording.js";
+import { counted, shortName } from "./wording.js";
 
 export function documentList(title, view) {
   const list = h("div.scroll");
   const run = tasksFor(list);
-  const find = h("input", { type: "search", placeholder: "Filter", "aria-label": "Filter the documents", oninput: () => load(0) });
+  const find = h("input", {
+    type: "search",
+    placeholder: "Filter",
+    "aria-label": "Filter the documents",
+    oninput: () => load(0),
+  });
   const pages = pager(load);
 
   function load(offset) {
@@ -28,6 +33,6 @@ export function documentList(title, view) {
 
 function item({ name, root, root_name: rootName, syntax, elements }, view) {
   const facts = `${syntax.toUpperCase()} · ${rootName} · ${counted(elements, "element")}`;
-  const label = [h("strong", {}, fileName(name)), h("small", {}, facts)];
+  const label = [h("strong", {}, shortName(name)), h("small", {}, facts)];
   return h("li", {}, h("a", { href: link(view, { at: root }), title: name }, label));
 }

@@ -56,7 +56,9 @@ export class Editor {
     const firstChange = now.findIndex((character, index) => character !== before[index]);
     const same = firstChange < 0 ? now.length : firstChange;
     const growth = now.length - before.length;
-    this.#kinds = now.map((_, index) => this.#kinds[index < same ? index : Math.max(index - growth, same - 1)]);
+    this.#kinds = now.map(
+      (_, index) => this.#kinds[index < same ? index : Math.max(index - growth, same - 1)],
+    );
     this.#characters = now;
     this.#mistake = null;
     this.#paint();
@@ -75,7 +77,8 @@ export class Editor {
       this.#paint(start);
       const typed = this.#characters.slice(start, cursor).join("");
       const isFinished = completions.length === 1 && completions[0].text === typed;
-      if (suggest && cursor === this.#cursor) this.#completions.open(isFinished ? [] : completions, this.#caret);
+      if (suggest && cursor === this.#cursor)
+        this.#completions.open(isFinished ? [] : completions, this.#caret);
     });
   }
 
@@ -87,7 +90,8 @@ export class Editor {
       const isWrong = index >= this.#mistake?.start && index < this.#mistake?.end;
       const className = `dql-${this.#kinds[index] || "plain"}${isWrong ? " mistake" : ""}`;
       if (index === caretAt) pieces.push(this.#caret);
-      if (index === caretAt || run?.className !== className) pieces.push((run = h("span", { class: className }, "")));
+      if (index === caretAt || run?.className !== className)
+        pieces.push((run = h("span", { class: className }, "")));
       run.firstChild.appendData(character);
     });
     fill(this.#copy, pieces);

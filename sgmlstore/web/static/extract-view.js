@@ -26,8 +26,11 @@ export function extractView(overview) {
   const reader = new Reader("extract", h("a.button", { href: "#extract" }, "Other document"), relight);
   const chooser = documentList("Choose a document to click in", "extract");
   const picker = new Picker(reader);
-  const table = recordsPanel((index) => teach(() => withoutRecord(now().lesson, records[index])));
-  const rules = rulePanel({ onLesson: (lesson) => teach(() => lesson), onUndo: () => step(() => history.length > 1 && history.pop()) });
+  const table = recordsPanel((index) => reject(records[index]));
+  const rules = rulePanel({
+    onLesson: (lesson) => teach(() => lesson),
+    onUndo: () => step(() => history.length > 1 && history.pop()),
+  });
   const saved = savedRules({
     onOpen: (base) => teach(() => ({ ...NO_LESSON, base })),
     // The saved rule now holds what was taught on top of it.
@@ -53,16 +56,19 @@ export function extractView(overview) {
   function teach(nextLesson) {
     return step(async () => {
       const lesson = nextLesson();
-      history.push(isEmpty(lesson) ? { lesson: NO_LESSON, rule: null } : { lesson, rule: await send("POST", "extract/learn", lesson) });
+      const fields = lesson.base === now().lesson.base ? now().rule?.fields : [];
+      if (isEmpty(lesson)) history.push({ lesson: NO_LESSON, rule: null });
+      else history.push({ lesson, rule: await send("POST", "extract/learn", { ...lesson, fields }) });
     });
   }
 
   async function refresh() {
     const { lesson, rule } = now();
-    const found = rule && within && (await get("extract/records", { draft: rule.draft, within }));
+    const root = within;
+    const found = rule && root && (await get("extract/records", { draft: rule.draft, within: root }));
     records = found ? asValues(found.records, rule.fields) : [];
     relight();
-    table.show(rule, within, found);
+    table.show(rule, root, found);
     rules.show(lesson, rule, history.length > 1);
     saved.show(rule?.draft, lesson.base);
   }
@@ -71,10 +77,14 @@ export function extractView(overview) {
     light(reader, records, now().rule?.fields ?? [], now().lesson);
   }
 
+  function reject(record) {
+    teach(() => withoutRecord(now().lesson, record, records));
+  }
+
   function rejection(clicked) {
     const holds = ({ element: id }) => reader.byId.get(id)?.contains(clicked);
     const record = records.find(({ own }) => own.some(holds));
-    return record && (() => teach(() => withoutRecord(now().lesson, record)));
+    return record && (() => reject(record));
   }
 
   enablePointing(reader, (clicked, pointed) => {
@@ -87,7 +97,9 @@ export function extractView(overview) {
     reader.element.hidden = !at;
     if (at) await reader.open(Number(at));
     const root = reader.element.hidden ? null : reader.document?.root;
-    if (root !== within) step(() => (within = root));
+    if (root === within) return;
+    within = root;
+    step(() => {});
   }
   step(() => {});
   return { element, show, focus: () => reader.pane.focus() };

@@ -11,11 +11,23 @@ export function isEmpty({ base, examples }) {
 export function asValues(records, fields) {
   const lists = records.map(({ cells }) =>
     cells.flatMap((cell, index) =>
-      cell ? [{ field: fields[index], element: cell.element, shown: cell.text, text: cell.length ? undefined : cell.text }] : [],
+      cell
+        ? [
+            {
+              field: fields[index],
+              element: cell.element,
+              shown: cell.text,
+              text: cell.length ? undefined : cell.text,
+            },
+          ]
+        : [],
     ),
   );
   const uses = Map.groupBy(lists.flat(), keyOf);
-  return lists.map((values) => ({ values, own: values.filter((value) => uses.get(keyOf(value)).length === 1) }));
+  return lists.map((values) => ({
+    values,
+    own: values.filter((value) => uses.get(keyOf(value)).length === 1),
+  }));
 }
 
 function keyOf({ element, field }) {
@@ -38,7 +50,9 @@ export function withValue(lesson, value, records, byId) {
   const taught = { values: [...kept, value] };
   return {
     ...lesson,
-    examples: example ? lesson.examples.map((each) => (each === example ? taught : each)) : [...lesson.examples, taught],
+    examples: example
+      ? lesson.examples.map((each) => (each === example ? taught : each))
+      : [...lesson.examples, taught],
     wrong: lesson.wrong.filter(({ values }) => !values.some((each) => keyOf(each) === keyOf(value))),
   };
 }
@@ -60,30 +74,52 @@ function homeOf(value, records, byId, lesson) {
   }
   // Among siblings, such as dt and dd, the record is one of the two neighbours: an example, if one is.
   const next = near.findIndex(({ record }) => record.own[0].element > value.element);
-  const neighbours = (next < 0 ? near.slice(-1) : near.slice(Math.max(next - 1, 0), next + 1)).map(({ record }) => record);
+  const neighbours = (next < 0 ? near.slice(-1) : near.slice(Math.max(next - 1, 0), next + 1)).map(
+    ({ record }) => record,
+  );
   const open = neighbours.filter(lacksField);
-  return open.find((record) => exampleOf(lesson, record)) ?? (open[0] === neighbours[0] ? open[0] : undefined);
+  return (
+    open.find((record) => exampleOf(lesson, record)) ?? (open[0] === neighbours[0] ? open[0] : undefined)
+  );
 }
 
 /** Whether an element is the lowest that holds all of these. */
 function spans(around, elements) {
-  return elements.length > 1 && ![...around.children].some((child) => elements.every((each) => child.contains(each)));
+  return (
+    elements.length > 1 &&
+    ![...around.children].some((child) => elements.every((each) => child.contains(each)))
+  );
 }
 
-export function withoutRecord(lesson, record) {
+/** If the record was an example, the other examples take over its fields, with the values found for them. */
+export function withoutRecord(lesson, record, records) {
   const example = exampleOf(lesson, record);
-  const examples = lesson.examples.filter((each) => each !== example);
-  return { ...lesson, examples, wrong: [...lesson.wrong, { values: record.values }] };
+  const completed = (each) => {
+    const found = example && records.find((other) => exampleOf({ examples: [each] }, other));
+    const lacking = found?.values.filter(({ field }) => !each.values.some((value) => value.field === field));
+    return { values: [...each.values, ...(lacking ?? [])] };
+  };
+  const examples = lesson.examples.filter((each) => each !== example).map(completed);
+  return tidied({ ...lesson, examples, wrong: [...lesson.wrong, { values: record.values }] });
 }
 
 /** Take back an example or a wrong record. */
 export function without(lesson, taught) {
   const others = (list) => list.filter((each) => each !== taught);
-  return { ...lesson, examples: others(lesson.examples), wrong: others(lesson.wrong) };
+  return tidied({ ...lesson, examples: others(lesson.examples), wrong: others(lesson.wrong) });
 }
 
 export function withoutField(lesson, name) {
-  const less = (list) =>
-    list.map(({ values }) => ({ values: values.filter(({ field }) => field !== name) })).filter(({ values }) => values.length);
-  return { ...lesson, examples: less(lesson.examples), wrong: less(lesson.wrong) };
+  return tidied({ ...lesson, examples: keeping(lesson.examples, (field) => field !== name) });
+}
+
+/** A wrong record may have only the fields that some example has. */
+function tidied(lesson) {
+  const taught = new Set(lesson.examples.flatMap(({ values }) => values.map(({ field }) => field)));
+  return lesson.base ? lesson : { ...lesson, wrong: keeping(lesson.wrong, (field) => taught.has(field)) };
+}
+
+function keeping(list, isKept) {
+  const lessened = list.map(({ values }) => ({ values: values.filter(({ field }) => isKept(field)) }));
+  return lessened.filter(({ values }) => values.length);
 }

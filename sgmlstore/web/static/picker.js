@@ -18,10 +18,24 @@ export class Picker {
     const { fields, onValue, rejection } = options;
     const node = this.reader.stored.get(element);
     const sources = sourcesOf(node, element, pointed);
-    const text = h("input", { "aria-label": "Value", dir: "auto", title: "Delete what is not part of the value" });
+    const text = h("input", {
+      "aria-label": "Value",
+      dir: "auto",
+      title: "Delete what is not part of the value",
+    });
     const showSource = () => (text.value = sources[source.selectedIndex]?.shown ?? "");
-    const source = h("select", { "aria-label": "Take", onchange: showSource }, sources.map(({ label }) => h("option", {}, label)));
-    const name = h("input", { "aria-label": "Field name", placeholder: "New field name", required: true, maxlength: 200, pattern: ".*\\S.*" });
+    const source = h(
+      "select",
+      { "aria-label": "Take", onchange: showSource },
+      sources.map(({ label }) => h("option", {}, label)),
+    );
+    const name = h("input", {
+      "aria-label": "Field name",
+      placeholder: "New field name",
+      required: true,
+      maxlength: 200,
+      pattern: ".*\\S.*",
+    });
     const closing = (action) => () => {
       this.element.close();
       action();
@@ -35,17 +49,39 @@ export class Picker {
     const reject = rejection(element);
     const naming = sources.length > 0 && [
       text,
-      fields.length > 0 && h("div.chips", {}, h("span", {}, "It is a"), fields.map((field, index) => fieldChip(field, index, closing(() => take(field))))),
+      fields.length > 0 &&
+        h(
+          "div.chips",
+          {},
+          h("span", {}, "Add to"),
+          fields.map((field, index) =>
+            fieldChip(
+              field,
+              index,
+              closing(() => take(field)),
+            ),
+          ),
+        ),
       h("div.asking", {}, name, h("button.primary", {}, "Add")),
     ];
     const head = [
       h("code", {}, `<${node.name}>`),
       sources.length > 1 && source,
-      parent && button("Wider", () => this.open(parent, {}, options), { title: "Take the element around this one" }),
+      parent &&
+        button("Wider", () => this.open(parent, {}, options), { title: "Take the element around this one" }),
     ];
     const body = naming || h("p.advice", {}, "This element has no text and no attributes.");
     const rejecting = reject && button("Reject this record", closing(reject), { class: "danger" });
-    fill(this.element, form("", closing(() => take(name.value.trim())), h("div.what", {}, head), body, rejecting));
+    fill(
+      this.element,
+      form(
+        "",
+        closing(() => take(name.value.trim())),
+        h("div.what", {}, head),
+        body,
+        rejecting,
+      ),
+    );
     showSource();
     this.#showBeside(element);
     (naming ? name : this.element).focus();
@@ -55,13 +91,18 @@ export class Picker {
     element.classList.add("picking");
     this.picked?.classList.toggle("picking", this.picked === element);
     this.picked = element;
-    this.element.addEventListener("close", () => this.element.open || element.classList.remove("picking"), { once: true });
+    this.element.addEventListener("close", () => this.element.open || element.classList.remove("picking"), {
+      once: true,
+    });
     this.element.showModal();
     const { left, top, bottom } = element.getBoundingClientRect();
     const { offsetWidth: width, offsetHeight: height } = this.element;
     const within = (place, room) => `${Math.max(Math.min(place, room - GAP), GAP)}px`;
     this.element.style.left = within(left, innerWidth - width);
-    this.element.style.top = within(bottom + GAP + height < innerHeight ? bottom + GAP : top - GAP - height, innerHeight - height);
+    this.element.style.top = within(
+      bottom + GAP + height < innerHeight ? bottom + GAP : top - GAP - height,
+      innerHeight - height,
+    );
   }
 }
 
@@ -70,13 +111,23 @@ function sourcesOf(node, element, { part, isSelected }) {
   const whole = collapsed(element.innerText);
   const sources = whole ? [{ label: "all its text", element: node.id, shown: whole }] : [];
   if (part && part !== whole) {
-    const piece = { label: isSelected ? "the selected text" : "the clicked part", element: node.id, text: part, shown: part };
+    const piece = {
+      label: isSelected ? "the selected text" : "the clicked part",
+      element: node.id,
+      text: part,
+      shown: part,
+    };
     sources.splice(isSelected ? 0 : 1, 0, piece);
   }
   const attributesOf = (owner, prefix) =>
     owner.attributes
       .filter(([, value]) => value.trim())
-      .map(([attribute, value]) => ({ label: `${prefix}@${attribute}`, element: owner.id, attribute, shown: collapsed(value) }));
+      .map(([attribute, value]) => ({
+        label: `${prefix}@${attribute}`,
+        element: owner.id,
+        attribute,
+        shown: collapsed(value),
+      }));
   sources.push(...attributesOf(node, ""));
   for (let above = node.parent; above; above = above.parent) {
     if (above.role === "span.link") sources.push(...attributesOf(above, `${above.name}/`));

@@ -16,10 +16,13 @@ export function enablePointing(reader, onPoint) {
   }
 
   function step(direction) {
-    const stops = [...pane.querySelectorAll("[data-name]")].filter((each) => isValue(reader.stored.get(each), each));
+    const stops = [...pane.querySelectorAll("[data-name]")].filter((each) =>
+      isValue(reader.stored.get(each), each),
+    );
     const { top } = pane.getBoundingClientRect();
     const place = stops.indexOf(reader.byId.get(cursor));
-    const next = place < 0 ? stops.find((each) => each.getBoundingClientRect().top >= top) : stops[place + direction];
+    const next =
+      place < 0 ? stops.find((each) => each.getBoundingClientRect().top >= top) : stops[place + direction];
     if (!next) return false;
     moveTo(next);
     next.scrollIntoView({ block: "nearest" });

@@ -18,10 +18,14 @@ export function queryView(overview) {
     go("query", { dql: editor.text, form: asked.form });
   };
   const editor = new Editor(submit);
-  const forms = switcher("Show rows as", { table: "Table", markup: "Markup" }, (form) => go("query", { ...asked, form }));
+  const forms = switcher("Show rows as", { table: "Table", markup: "Markup" }, (form) =>
+    go("query", { ...asked, form }),
+  );
   const pages = pager((offset) => go("query", { ...asked, offset }));
   const [messages, saving] = [h("div.messages"), h("div.downloads")];
-  const [results, meetings, sql] = ["results", "met", "statement"].map((name) => h(`div.scroll.${name}`, { tabindex: 0 }));
+  const [results, meetings, sql] = ["results", "met", "statement"].map((name) =>
+    h(`div.scroll.${name}`, { tabindex: 0 }),
+  );
   const runRows = tasksFor(results, failed);
   const runExplanation = tasksFor(meetings, clearExplanation); // the rows report the same error
 
@@ -40,7 +44,8 @@ export function queryView(overview) {
   function failed(error) {
     clearRows(empty("The query did not run"));
     fill(messages, problem(error));
-    if (Number.isInteger(error.offset) && editor.text === asked.dql) editor.markMistake(error.offset, error.length);
+    if (Number.isInteger(error.offset) && editor.text === asked.dql)
+      editor.markMistake(error.offset, error.length);
   }
 
   async function loadRows(signal) {
@@ -49,7 +54,10 @@ export function queryView(overview) {
     const answer = await send("POST", "query/rows", { dql, form, offset }, signal);
     fill(results, answer.rows.length ? (form === "table" ? asTable : asMarkup)(answer) : empty("No rows"));
     results.scrollTo(0, 0);
-    fill(messages, answer.hints.map((hint) => h("p.hint", {}, hint)));
+    fill(
+      messages,
+      answer.hints.map((hint) => h("p.hint", {}, `Hint: ${hint}`)),
+    );
     fill(saving, answer.rows.length > 0 && downloads("query/download", { dql }, FORMATS));
     pages.show(offset, answer.rows.length, answer);
   }
@@ -89,16 +97,24 @@ export function queryView(overview) {
 function firstSteps({ documents, queries }) {
   if (!documents) return emptyStore();
   const links = queries.map((dql) => h("li", {}, h("a", { href: link("query", { dql }) }, dql)));
-  const advice = h("p", {}, "DQL is SQL's SELECT, with element names for tables and columns. Try one of these:");
+  const advice = h(
+    "p",
+    {},
+    "DQL is SQL's SELECT, with element names for tables and columns. Try one of these:",
+  );
   return empty("Ask by element name", advice, h("ul.suggestions", {}, links));
 }
 
 function asTable({ columns, rows }) {
   const opening = (cell, text) => h("a", { href: link("document", { at: cell.element }) }, text);
-  return grid(columns, rows.map((cells) => cells.map((cell) => gridCell(cell, opening))));
+  return grid(
+    columns,
+    rows.map((cells) => cells.map((cell) => gridCell(cell, opening))),
+  );
 }
 
 function asMarkup({ rows }) {
-  const tinted = (text) => text.split(/(<[^<>]*>)/).map((part, index) => (index % 2 ? h("span.tag", {}, part) : part));
+  const tinted = (text) =>
+    text.split(/(<[^<>]*>)/).map((part, index) => (index % 2 ? h("span.tag", {}, part) : part));
   return rows.map(([cell]) => h("pre.markup", {}, cellText({ ...cell, text: tinted(cell.text) })));
 }

@@ -5,7 +5,7 @@ import { button, fill, h } from "./dom.js";
 import { render } from "./rendering.js";
 import { link } from "./route.js";
 import { tasksFor } from "./tasks.js";
-import { fileName } from "./wording.js";
+import { shortName } from "./wording.js";
 
 const MOST_WINDOWS = 8;
 const MARGIN = 48;
@@ -28,8 +28,16 @@ export class Reader {
     this.pane = h("div.scroll.reading", { tabindex: 0, role: "document", "aria-label": "The document" });
     this.run = tasksFor(this.pane);
     const toggleTags = () => (tags.ariaPressed = this.pane.classList.toggle("with-tags"));
-    const tags = button("Tags", toggleTags, { "aria-pressed": "false", title: "Show names, attributes and hidden elements" });
-    this.element = h("section.panel.reader", {}, h("div.panel-head", {}, this.#place, tags, tools), this.pane);
+    const tags = button("Tags", toggleTags, {
+      "aria-pressed": "false",
+      title: "Show names, attributes and hidden elements",
+    });
+    this.element = h(
+      "section.panel.reader",
+      {},
+      h("div.panel-head", {}, this.#place, tags, tools),
+      this.pane,
+    );
     // The end loads by itself as it comes near; the start does when the user has scrolled up to it.
     const ends = new IntersectionObserver(
       (entries) => entries.some((entry) => entry.isIntersecting) && this.#slideIfIdle("later"),
@@ -42,7 +50,10 @@ export class Reader {
   /** Show the document around an element, with the words of a search marked. */
   open(at, words = "") {
     return this.run(async (signal) => {
-      const isShown = this.byId.get(at)?.isConnected && words === this.#words && !this.#windows[0].open.some(({ id }) => id === at);
+      const isShown =
+        this.byId.get(at)?.isConnected &&
+        words === this.#words &&
+        !this.#windows[0].open.some(({ id }) => id === at);
       const [{ document, steps }, around] = await Promise.all([
         get("element", { id: at }, signal),
         isShown || get("window", { at, words }, signal),
@@ -60,8 +71,13 @@ export class Reader {
 
   #showPlace(steps) {
     const { name } = this.document;
-    const step = (each) => h("a", { href: link(this.view, { at: each.element, words: this.#words }) }, each.step);
-    fill(this.#place, h("strong", { title: name }, fileName(name)), h("span.steps", {}, steps.slice(-12).map(step)));
+    const step = (each) =>
+      h("a", { href: link(this.view, { at: each.element, words: this.#words }) }, each.step);
+    fill(
+      this.#place,
+      h("strong", { title: name }, shortName(name)),
+      h("span.steps", {}, steps.slice(-12).map(step)),
+    );
     this.#place.lastChild.scrollLeft = this.#place.lastChild.scrollWidth;
   }
 
@@ -75,7 +91,9 @@ export class Reader {
     if (!at) return;
     this.run(async (signal) => {
       const added = await get("window", { at, toward, words: this.#words }, signal);
-      const windows = isLater ? [...this.#windows, added].slice(-MOST_WINDOWS) : [added, ...this.#windows].slice(0, MOST_WINDOWS);
+      const windows = isLater
+        ? [...this.#windows, added].slice(-MOST_WINDOWS)
+        : [added, ...this.#windows].slice(0, MOST_WINDOWS);
       // An element that begins in a window which stays is held still on the screen.
       const staying = this.#windows.at(isLater ? -1 : 0).events;
       const isDrawn = (event) => event?.id && this.byId.get(event.id).getClientRects().length;

@@ -33,7 +33,8 @@ function treeOf(events) {
   let open = top;
   for (const event of events) {
     if (event === null) open = open.parent;
-    else if (event.id) open.content.push((open = { ...event, parent: open, depth: open.depth + 1, content: [] }));
+    else if (event.id)
+      open.content.push((open = { ...event, parent: open, depth: open.depth + 1, content: [] }));
     else {
       open.content.push(event);
       open.hasText ||= Boolean(event.mark ?? event.trim());
@@ -64,5 +65,8 @@ function elementFor(node, isHtml) {
 }
 
 function spelt(attributes) {
-  return attributes.map(([name, value]) => ` ${name}="${value.slice(0, 60)}"`).join("").slice(0, 240);
+  return attributes
+    .map(([name, value]) => ` ${name}="${value.slice(0, 60)}"`)
+    .join("")
+    .slice(0, 240);
 }

@@ -1,7 +1,9 @@
 // How a stored element is shown: as one of a few inert HTML tags, with a class of the workbench's own.
 
 function table(groups) {
-  return new Map(Object.entries(groups).flatMap(([role, names]) => names.split(/\s+/).map((name) => [name, role])));
+  return new Map(
+    Object.entries(groups).flatMap(([role, names]) => names.split(/\s+/).map((name) => [name, role])),
+  );
 }
 
 const KEPT_IN_HTML = `b bdi blockquote br caption cite code dd del dfn dl dt em h1 h2 h3 h4 h5 h6 hr i ins kbd li ol p pre
@@ -56,7 +58,8 @@ const PHRASES = table({
   "span.link": "link ref ulink url",
 });
 const TITLE = /^(title|head|heading|refentrytitle)$/;
-const SECTION = /^(appendix|article|book|chapter|div\d?|glossary|page|part|preface|refentry|reference|refsect\d|refsynopsisdiv|sec|sect\d?|section|simplesect)$/;
+const SECTION =
+  /^(appendix|article|book|chapter|div\d?|glossary|page|part|preface|refentry|reference|refsect\d|refsynopsisdiv|sec|sect\d?|section|simplesect)$/;
 const HEADER = /(info|header|meta)$/;
 const HOLDS_PHRASES = /^(p|pre|td|th|h\d|div\.(term|caption)|code|em|strong|sub|sup|span.*)$/;
 
@@ -77,11 +80,14 @@ function proseRole(node, name) {
   const amongPhrases = parent.hasText || HOLDS_PHRASES.test(parent.role);
   if (amongPhrases && PHRASES.has(name)) return PHRASES.get(name);
   if (TITLE.test(name) && node.content.length) {
-    return SECTION.test(around) || HEADER.test(around) ? `h${Math.min(node.sections || 1, 5)}` : "div.caption";
+    return SECTION.test(around) || HEADER.test(around)
+      ? `h${Math.min(node.sections || 1, 5)}`
+      : "div.caption";
   }
   if (name === "listitem" && around === "varlistentry") return "div.indented";
   if (name === "glossterm") return "div.term";
-  if (name === "table") return node.content.some((child) => localName(child.name ?? "") === "tgroup") ? "div" : "table";
+  if (name === "table")
+    return node.content.some((child) => localName(child.name ?? "") === "tgroup") ? "div" : "table";
   // `item`, `row` and `entry` are as common in data as in prose.
   const role = PROSE.get(name);
   const fits = { li: /^[uo]l$/, tr: /^t(able|head|body)$/, td: /^tr$/ }[role]?.test(parent.role) ?? true;

@@ -16,11 +16,19 @@ export function rulePanel({ onLesson, onUndo }) {
   const messages = h("div.messages");
   const undo = button("Undo", onUndo);
   const clear = button("Start over", () => onLesson(NO_LESSON));
-  const remover = (label, lesson) => button("×", () => onLesson(lesson), { class: "quiet", "aria-label": label, title: label });
+  const remover = (label, lesson) =>
+    button("×", () => onLesson(lesson), { class: "quiet", "aria-label": label, title: label });
 
   function taught(lesson, title, list, fields) {
-    const value = ({ field, shown }) => h("span.value", { "data-hue": fields.indexOf(field) % HUES, title: field }, shown.slice(0, 200));
-    const item = (each) => h("li", {}, h("span.values", {}, each.values.map(value)), remover("Take this back", without(lesson, each)));
+    const value = ({ field, shown }) =>
+      h("span.value", { "data-hue": fields.indexOf(field) % HUES, title: field }, shown.slice(0, 200));
+    const item = (each) =>
+      h(
+        "li",
+        {},
+        h("span.values", {}, each.values.map(value)),
+        remover("Take this back", without(lesson, each)),
+      );
     return list.length > 0 && [h("h3", {}, title), h("ul.taught", { "aria-label": title }, list.map(item))];
   }
 
@@ -29,21 +37,47 @@ export function rulePanel({ onLesson, onUndo }) {
     clear.disabled = isEmpty(lesson);
     fill(messages);
     if (!rule) {
-      const byKeys = h("p.advice", {}, "By keyboard: the arrows move among the document's values, and Enter names one.");
-      fill(body, h("ol.steps", {}, STEPS.map((step) => h("li", {}, step))), byKeys);
+      const byKeys = h(
+        "p.advice",
+        {},
+        "By keyboard: the arrows move among the document's values, and Enter names one.",
+      );
+      fill(
+        body,
+        h(
+          "ol.steps",
+          {},
+          STEPS.map((step) => h("li", {}, step)),
+        ),
+        byKeys,
+      );
       return;
     }
     const field = (name, index) =>
-      h("span.field-name", {}, fieldChip(name, index), !lesson.base && remover(`Remove the field ${name}`, withoutField(lesson, name)));
+      h(
+        "span.field-name",
+        {},
+        fieldChip(name, index),
+        !lesson.base && remover(`Remove the field ${name}`, withoutField(lesson, name)),
+      );
     fill(
       body,
       h("h3", {}, lesson.base ? `Fields of ${lesson.base}` : "Fields"),
       h("div.chips", {}, rule.fields.map(field)),
       taught(lesson, "Examples", lesson.examples, rule.fields),
       taught(lesson, "Rejected", lesson.wrong, rule.fields),
+      h("p.advice", {}, STEPS.at(-1)),
       h("h3", {}, "What it does"),
-      h("pre.description", {}, rule.description),
+      h(
+        "pre.description",
+        {},
+        rule.description.split("\n").map((line) => h("div", {}, line)),
+      ),
     );
   }
-  return { element: panel("Rule", [undo, clear], messages, body), show, complain: (error) => fill(messages, problem(error)) };
+  return {
+    element: panel("Rule", [undo, clear], messages, body),
+    show,
+    complain: (error) => fill(messages, problem(error)),
+  };
 }

@@ -11,19 +11,30 @@ export function savedRules({ onOpen, onSaved, onDeleted }) {
   const list = h("ul.scroll.saved");
   const messages = h("div.messages", { role: "status" });
   const run = tasksFor(list, (error) => fill(messages, problem(error)));
-  const name = h("input", { "aria-label": "Name of the rule", placeholder: "Name of the rule", required: true, maxlength: 200 });
+  const name = h("input", {
+    "aria-label": "Name of the rule",
+    placeholder: "Name of the rule",
+    required: true,
+    maxlength: 200,
+  });
   const saveButton = h("button.primary", { disabled: true }, "Save");
 
   function showNames({ rules }) {
     names = rules;
     const item = (each) =>
-      h("li", {}, button(each, () => onOpen(each), { class: "open" }), button("Delete", () => remove(each), { class: "quiet", "aria-label": `Delete ${each}` }));
+      h(
+        "li",
+        {},
+        button(each, () => onOpen(each), { class: "open" }),
+        button("Delete", () => remove(each), { class: "quiet", "aria-label": `Delete ${each}` }),
+      );
     fill(list, rules.map(item));
   }
 
   function save() {
     const chosen = name.value.trim();
-    if (chosen !== opened.name && names.includes(chosen) && !confirm(`Replace the saved rule “${chosen}”?`)) return;
+    if (chosen !== opened.name && names.includes(chosen) && !confirm(`Replace the saved rule “${chosen}”?`))
+      return;
     run(async () => {
       showNames(await send("PUT", "rules", { name: chosen, draft: opened.draft }));
       await onSaved(chosen);
@@ -47,5 +58,8 @@ export function savedRules({ onOpen, onSaved, onDeleted }) {
     fill(messages);
   }
   run(async () => showNames(await get("rules")));
-  return { element: panel("Saved rules", null, form("asking", save, name, saveButton), messages, list), show };
+  return {
+    element: panel("Saved rules", null, form("asking", save, name, saveButton), messages, list),
+    show,
+  };
 }

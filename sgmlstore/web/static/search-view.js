@@ -5,18 +5,26 @@ import { button, fill, form, h } from "./dom.js";
 import { go, link } from "./route.js";
 import { tasksFor } from "./tasks.js";
 import { empty, emptyStore, pager } from "./widgets.js";
-import { fileName } from "./wording.js";
+import { shortName } from "./wording.js";
 
 export function searchView(overview) {
   let asked = {};
-  const words = h("input.words", { type: "search", placeholder: "Words, or a question", "aria-label": "Words" });
-  const within = h("input", { list: "names", placeholder: "another name", "aria-label": "Search in elements named" });
-  const submit = () => go("search", { words: words.value, within: within.value.trim() });
+  const words = h("input.words", {
+    type: "search",
+    placeholder: "Words, or a question",
+    "aria-label": "Words",
+  });
+  const within = h("input", {
+    list: "names",
+    placeholder: "another name",
+    "aria-label": "Search in elements named",
+  });
+  const submit = () => {
+    const pressed = units.find((unit) => unit.ariaPressed === "true");
+    go("search", { words: words.value, within: within.value.trim() || pressed?.value });
+  };
   const units = ["", ...overview.sections].map((name) =>
-    button(name || "documents", () => {
-      within.value = name;
-      submit();
-    }, { value: name }),
+    button(name || "documents", () => go("search", { words: words.value, within: name }), { value: name }),
   );
   const results = h("div.hits");
   const run = tasksFor(results);
@@ -25,8 +33,8 @@ export function searchView(overview) {
   function show(values) {
     asked = values;
     words.value = values.words ?? "";
-    within.value = values.within ?? "";
-    for (const unit of units) unit.ariaPressed = unit.value === within.value;
+    within.value = overview.sections.includes(values.within) ? "" : (values.within ?? "");
+    for (const unit of units) unit.ariaPressed = unit.value === (values.within ?? "");
     const offset = Number(values.offset ?? 0);
     run(async (signal) => {
       if (!overview.documents || !words.value.trim()) {
@@ -39,7 +47,12 @@ export function searchView(overview) {
         throw error;
       });
       const hits = answer.hits.map((each) => hit(each, values.words));
-      fill(results, hits.length ? h("ol", {}, hits) : empty("Nothing matches", h("p", {}, "Try other words, or fewer marks.")));
+      fill(
+        results,
+        hits.length
+          ? h("ol", {}, hits)
+          : empty("Nothing matches", h("p", {}, "Try other words, or look in whole documents.")),
+      );
       pages.show(offset, hits.length, answer);
       element.scrollTop = 0;
     });
@@ -50,7 +63,11 @@ export function searchView(overview) {
     submit,
     h("div.asking", {}, words, h("button.primary", {}, "Search")),
     h("div.units", { role: "group", "aria-label": "What a hit is" }, h("span", {}, "Find"), units, within),
-    h("datalist", { id: "names" }, overview.names.map((value) => h("option", { value }))),
+    h(
+      "datalist",
+      { id: "names" },
+      overview.names.map((value) => h("option", { value })),
+    ),
   );
   const element = h("div.view.search", {}, h("div.column", {}, box, results, pages.element));
   return { element, show, focus: () => (asked.words ? results.querySelector(".opened") : words)?.focus() };
@@ -62,21 +79,34 @@ function rules() {
     ['"oil hole"', "the words side by side"],
     ["+ink -paper", "must have one, must not have the other"],
   ];
-  const list = h("dl.rules", {}, meanings.map(([written, meaning]) => [h("dt", {}, h("code", {}, written)), h("dd", {}, meaning)]));
+  const list = h(
+    "dl.rules",
+    {},
+    meanings.map(([written, meaning]) => [h("dt", {}, h("code", {}, written)), h("dd", {}, meaning)]),
+  );
   return empty("Search the text of every document", list);
 }
 
 function hit({ element, quoted, title, document, path, snippet }, words) {
   // Coming back from the document puts the keyboard on the link that was followed.
   const onclick = ({ currentTarget }) => {
-    for (const each of currentTarget.closest("ol").querySelectorAll("a")) each.classList.toggle("opened", each === currentTarget);
+    for (const each of currentTarget.closest("ol").querySelectorAll("a"))
+      each.classList.toggle("opened", each === currentTarget);
   };
-  const opening = (at, ...content) => h("a", { href: link("document", { at, words }), onclick, dir: "auto" }, content);
+  const opening = (at, ...content) =>
+    h("a", { href: link("document", { at, words }), onclick, dir: "auto" }, content);
   return h(
     "li.hit",
     {},
-    h("h2", {}, opening(element, title || fileName(document))),
-    h("p.place", { title: document }, h("span", {}, fileName(document)), h("code", {}, path)),
-    h("p.snippet", {}, opening(quoted, snippet.map(([text, found]) => (found ? h("mark", {}, text) : text)))),
+    h("h2", {}, opening(element, title || shortName(document))),
+    h("p.place", { title: document }, h("span", {}, shortName(document)), h("code", {}, path)),
+    h(
+      "p.snippet",
+      {},
+      opening(
+        quoted,
+        snippet.map(([text, found]) => (found ? h("mark", {}, text) : text)),
+      ),
+    ),
   );
 }

@@ -12,7 +12,12 @@ export function structureView(overview) {
   const tree = new Tree("Element names", attributesAndSample);
   const body = h("div.scroll");
   const run = tasksFor(body);
-  const find = h("input", { type: "search", placeholder: "Find a name", "aria-label": "Find a name", oninput: show });
+  const find = h("input", {
+    type: "search",
+    placeholder: "Find a name",
+    "aria-label": "Find a name",
+    oninput: show,
+  });
 
   function show() {
     run(async (signal) => {
@@ -20,7 +25,11 @@ export function structureView(overview) {
       if (!signal.aborted) fill(body, found ? tree.element : empty("No element has such a name"));
     });
   }
-  const advice = h("div.panel-foot", {}, "A name or an attribute starts a query. A sample opens its document.");
+  const advice = h(
+    "div.panel-foot",
+    {},
+    "A name or an attribute starts a query. A sample opens its document.",
+  );
   const names = panel("Element names", find, body, advice);
   return { element: h("div.view.structure", {}, names, documentList("Documents", "document")), show };
 }

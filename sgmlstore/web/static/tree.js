@@ -37,7 +37,7 @@ export class Tree {
     const byParent = Map.groupBy(paths, (path) => path.parent);
     const under = (id, level) => (byParent.get(id) ?? []).map((path) => ({ path, level })).reverse();
     const rows = [];
-    for (const waiting = under(0, 1); waiting.length; ) {
+    for (const waiting = under(0, 1); waiting.length;) {
       const { path, level } = waiting.pop();
       rows.push(this.#row(path, level));
       if (byParent.has(path.id)) rows.at(-1).ariaExpanded = true;
@@ -55,7 +55,8 @@ export class Tree {
     for (let level = 1; ; level++) {
       const rows = [...this.element.querySelectorAll(`[aria-level="${level}"][aria-expanded]`)];
       const gain = rows.reduce((sum, row) => sum + this.#paths.get(row).children, 0);
-      if (signal.aborted || !gain || this.element.childElementCount + gain > MOST_ROWS_OPENED_UNASKED * 2) return;
+      if (signal.aborted || !gain || this.element.childElementCount + gain > MOST_ROWS_OPENED_UNASKED * 2)
+        return;
       await Promise.all(rows.map((row) => this.#toggle(row)));
       if (this.element.childElementCount > MOST_ROWS_OPENED_UNASKED) return;
     }
@@ -65,7 +66,9 @@ export class Tree {
     const rows = paths.map((path) => this.#row(path, level));
     const next = offset + paths.length;
     if (next < total) {
-      const more = button(`${number(total - next)} more`, () => this.#extend(row, source, next), { tabindex: -1 });
+      const more = button(`${number(total - next)} more`, () => this.#extend(row, source, next), {
+        tabindex: -1,
+      });
       const row = this.#bareRow(level, h("span.lead.more", {}, more));
       rows.push(row);
     }
@@ -107,7 +110,8 @@ export class Tree {
     if (!row.ariaExpanded || row.ariaBusy) return;
     if (row.ariaExpanded === "true") {
       const inside = [];
-      while (levelOf(row.nextElementSibling) > levelOf(row)) inside.push(this.element.removeChild(row.nextElementSibling));
+      while (levelOf(row.nextElementSibling) > levelOf(row))
+        inside.push(this.element.removeChild(row.nextElementSibling));
       row.ariaExpanded = false;
       this.#makeTabStop(row);
       // Rows that `showPaths` chose are not the whole branch, so opening it again fetches that.
@@ -115,7 +119,9 @@ export class Tree {
       return;
     }
     row.ariaBusy = true;
-    const rows = this.#loaded.get(row) ?? (await this.#fetchRows({ parent: this.#paths.get(row).id }, levelOf(row) + 1, 0));
+    const rows =
+      this.#loaded.get(row) ??
+      (await this.#fetchRows({ parent: this.#paths.get(row).id }, levelOf(row) + 1, 0));
     this.#loaded.set(row, rows);
     row.after(...rows);
     Object.assign(row, { ariaBusy: null, ariaExpanded: true });
@@ -136,7 +142,8 @@ export class Tree {
       ArrowUp: () => row.previousElementSibling?.focus(),
       Home: () => this.element.firstElementChild.focus(),
       End: () => this.element.lastElementChild.focus(),
-      ArrowRight: () => (row.ariaExpanded === "false" && !place ? this.#toggle(row) : stops[place + 1]?.focus()),
+      ArrowRight: () =>
+        row.ariaExpanded === "false" && !place ? this.#toggle(row) : stops[place + 1]?.focus(),
       ArrowLeft: () => {
         if (place > 0) stops[place - 1].focus();
         else if (row.ariaExpanded === "true") this.#toggle(row);
@@ -175,6 +182,11 @@ export function attributesAndSample({ attributes, more_attributes: more, sample 
     {},
     attributes.map((attribute) => queryButton(attribute, "attribute", `@${attribute.name}`)),
     more > 0 && h("span.cut", {}, `and ${number(more)} more`),
-    sample && h("a.sample", { href: link("document", { at: sample.element }), tabindex: -1, dir: "auto" }, sample.text),
+    sample &&
+      h(
+        "a.sample",
+        { href: link("document", { at: sample.element }), tabindex: -1, dir: "auto" },
+        sample.text,
+      ),
   );
 }

@@ -23,7 +23,9 @@ export function panel(title, tools, ...body) {
 
 /** A row of buttons of which one is pressed. `choose(value)` presses one without calling `onChoice`. */
 export function switcher(label, choices, onChoice) {
-  const buttons = Object.entries(choices).map(([value, text]) => button(text, () => onChoice(value), { value }));
+  const buttons = Object.entries(choices).map(([value, text]) =>
+    button(text, () => onChoice(value), { value }),
+  );
   const choose = (value) => buttons.forEach((each) => (each.ariaPressed = each.value === value));
   choose(buttons[0].value);
   return { element: h("div.switcher", { role: "group", "aria-label": label }, buttons), choose };
@@ -53,7 +55,11 @@ export function pager(onOffset) {
 
 export function downloads(path, values, formats) {
   const links = Object.entries(formats).map(([format, label]) =>
-    h("a", { href: apiUrl(path, { ...values, format }), download: true, "aria-label": `Download ${label}` }, label),
+    h(
+      "a",
+      { href: apiUrl(path, { ...values, format }), download: true, "aria-label": `Download ${label}` },
+      label,
+    ),
   );
   return [h("span", {}, "Download"), links];
 }
@@ -64,14 +70,27 @@ export function cellText({ text, length }) {
 }
 
 export function grid(headings, rows) {
-  const head = h("tr", {}, headings.map((heading) => h("th", { scope: "col" }, heading)));
-  return h("table.grid", {}, h("thead", {}, head), h("tbody", {}, rows.map((cells) => h("tr", {}, cells))));
+  const holdsNumbers = (column) => rows.some((cells) => cells[column].classList.contains("number"));
+  const heading = (label, column) => h(holdsNumbers(column) ? "th.number" : "th", { scope: "col" }, label);
+  const head = h("tr", {}, headings.map(heading));
+  return h(
+    "table.grid",
+    {},
+    h("thead", {}, head),
+    h(
+      "tbody",
+      {},
+      rows.map((cells) => h("tr", {}, cells)),
+    ),
+  );
 }
 
 /** `wrap` may put an element's text into a link. */
 export function gridCell(cell, wrap) {
   if (!cell) return h("td.missing", { "aria-label": "missing" });
-  const content = cell.element ? wrap(cell, cell.text ? cellText(cell) : h("span.cut", {}, "no text")) : cellText(cell);
+  const content = cell.element
+    ? wrap(cell, cell.text ? cellText(cell) : h("span.cut", {}, "no text"))
+    : cellText(cell);
   return h(cell.number ? "td.number" : "td", { dir: "auto" }, content);
 }
 

@@ -8,9 +8,9 @@ export function counted(value, noun) {
   return `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 }
 
-/** The last part of a document's name, which is most often a path. */
-export function fileName(name) {
-  return name.split(/[\\/]/).findLast(Boolean) ?? name;
+/** A document's name is most often a path. Its folder tells one index.html from another. */
+export function shortName(name) {
+  return name.split(/[\\/]/).filter(Boolean).slice(-2).join("/") || name;
 }
 
 export function collapsed(text) {
