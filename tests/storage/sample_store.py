@@ -1,6 +1,7 @@
 """A small store with something of every kind in it. Running this module keeps it for later releases."""
 
 import gzip
+import os
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,6 +32,7 @@ def fill(store):
 
 
 if __name__ == "__main__":
+    os.environ.update(SGML_CATALOG_FILES="", XML_CATALOG_FILES="")  # or the store would name the system's
     with TemporaryDirectory() as folder:
         fill(Store(Path(folder, "store.db"))).close()
         content = gzip.compress(Path(folder, "store.db").read_bytes(), mtime=0)
