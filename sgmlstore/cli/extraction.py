@@ -60,9 +60,8 @@ def _records(pairs: Pairs) -> list[dict[str, object]]:
 def _report(store: Store, rule: Rule) -> None:
     write([f"{rule}\n"])
     document = rule.examples[-1].document
-    say(
-        f"Saved {rule.name!r}. It finds {counted(len(store.extract(rule, document)), 'record')} in {document}."
-    )
+    found = counted(len(store.extract(rule, document)), "record")
+    say(f"Saved {rule.name!r}. It finds {found} in {document}.")
 
 
 @click.command()

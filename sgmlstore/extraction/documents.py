@@ -18,7 +18,7 @@ from sgmlstore.storage.tables import Tables
 from sgmlstore.storage.tree import read_trees
 
 _MOST_LIKE = 14
-_MOST_ELEMENTS = 30_000
+_MOST_ELEMENTS = 36_000
 _LEAST_LIKENESS = 0.45
 
 

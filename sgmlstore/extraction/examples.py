@@ -24,7 +24,7 @@ Examples = Iterable[Mapping[str, Any]] | Mapping[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class Pick:
-    """A value in a certain element: one of its attributes, or a part of its text, or a part of an attribute."""
+    """A value in a certain element: one of its attributes, or a part of that or of its text."""
 
     element: Element | int
     attribute: str | None = None

@@ -69,10 +69,27 @@ class Layout:
             for scope in upwards(record.parent):
                 if found := by_scope.get(scope):
                     split = bisect_right(found, record.id - 1 if before else record.last_id, key=by_id)
-                    places = range(split - 1, -1, -1) if before else range(split, len(found))
-                    yield from ((found[place], None) for place in places)
+                    for place in range(split - 1, -1, -1) if before else range(split, len(found)):
+                        if before and self._is_outranked(found[place], reach, record):
+                            break
+                        yield found[place], None
 
         return {record: list(islice(nearest(record), most)) for record in self.records}
+
+    def _is_outranked(self, node: Node, reach: int, record: Node) -> bool:
+        """Whether a node is a heading whose section a higher one has ended before the record."""
+        path = list(islice(upwards(node), reach + 1))
+        for height, heading in enumerate(path[:-1]):
+            for name in HEADINGS[: HEADINGS.index(heading.name)] if heading.name in HEADINGS else ():
+                higher = self.page.named([name])
+                last = bisect_right(higher, record.id, key=by_id) - 1
+                if (
+                    last >= 0
+                    and higher[last].id > node.id
+                    and above(higher[last], reach - height) is path[-1]
+                ):
+                    return True
+        return False
 
 
 def _share_tall_cells(claims: dict[Node, list[Claim]]) -> None:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import NamedTuple
 
 from sgmlstore.extraction.layout import Layout
-from sgmlstore.extraction.page import Page, upwards
+from sgmlstore.extraction.page import Page, classes, upwards
 from sgmlstore.extraction.rule import OWN_SIDES, Field, Route, Rule
+from sgmlstore.extraction.selectors import Selector
 from sgmlstore.storage.tree import Node
 
 
@@ -77,28 +78,31 @@ def _is_banner(row: Node) -> bool:
     return len(row.children) == 1 and "colspan" in row.children[0].attributes
 
 
+def _has_class(selector: Selector | None) -> bool:
+    return any(
+        it.kind == "class" for step in (selector.steps[:2] if selector else ()) for it in step.conditions
+    )
+
+
 def _listed(rule: Rule, matches: list[Match]) -> list[Match]:
-    usual = {column.name for column in rule.columns if column.is_own and column.role != "optional"}
-    keys = {column.name for column in rule.columns if column.role == "key"}
-    required = {column.name for column in rule.columns if column.role == "required"}
-    matches = [
-        each
-        for each in matches
-        if required <= each.values.keys()
-        and (keys <= each.values.keys() or set() < usual - keys <= each.values.keys())
-    ]
+    """Without the elements that are selected but are no records."""
     own = {column.name for column in rule.columns if column.is_own}
-    if len(own) > 1:
-        matches = [
-            each for each in matches if len(own & each.values.keys()) > 1 or not _is_banner(each.record)
-        ]
+    usual = {column.name for column in rule.columns if column.is_own and column.role != "optional"}
+    keys = {column.name: column.routes[0].selector for column in rule.columns if column.role == "key"}
+    required = {column.name for column in rule.columns if column.role == "required"}
+    is_marked = any(map(_has_class, (rule.records, *keys.values())))
+
+    def is_record(record: Node, has: Set[str]) -> bool:
+        if not required <= has or (len(own & has) < min(2, len(own)) and _is_banner(record)):
+            return False
+        others = usual - keys.keys()
+        return keys.keys() <= has or (others <= has and bool(others or (own & has and classes(record))))
+
+    matches = [each for each in matches if is_record(each.record, each.values.keys())]
+    lists = {each.record.parent for each in matches}
     if rule.outermost:
-        parents = {each.record.parent for each in matches}
-        nested = {it for it in parents if it and not parents.isdisjoint(upwards(it.parent))}
-        matches = [each for each in matches if each.record.parent not in nested]
-    marks = [rule.records, *(it.routes[0].selector for it in rule.columns if it.role == "key")]
-    if any(it.kind == "class" for each in marks if each for step in each.steps[:2] for it in step.conditions):
-        return matches
-    # Bare rows and items are everywhere: a list of them counts if one at least is mostly filled in.
-    lists = {each.record.parent for each in matches if 2 * len(usual & each.values.keys()) > len(usual)}
+        lists = {it for it in lists if it is None or lists.isdisjoint(upwards(it.parent))}
+    if not is_marked:
+        # Bare rows and items are everywhere: a list of them counts if one at least is mostly filled in.
+        lists &= {each.record.parent for each in matches if 2 * len(usual & each.values.keys()) > len(usual)}
     return [each for each in matches if each.record.parent in lists]

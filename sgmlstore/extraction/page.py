@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from enum import IntEnum
 from functools import cached_property, lru_cache
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -158,6 +158,7 @@ class Page:
         self.is_html = document.syntax == "html" or root.name == "html"
         self._named: dict[str, list[Node]] = defaultdict(list)
         self._places: dict[Node, dict[Node | str, int]] = {}
+        self._ranks: dict[Node, int] = {}
         self._columns: dict[Node, int] = {}
         self._headers: dict[Node, dict[int, Node]] = {}
         self._labels: dict[Node, Label] = {}
@@ -170,8 +171,8 @@ class Page:
 
     def named(self, names: Collection[str]) -> list[Node]:
         """The elements with these names, in document order."""
-        found = [node for name in names for node in self._named.get(name, ())]
-        return found if len(names) == 1 else sorted(found, key=by_id)
+        lists = [self._named[name] for name in names if name in self._named]
+        return lists[0] if len(lists) == 1 else sorted(chain(*lists), key=by_id)
 
     def elements(self) -> Iterator[Node]:
         return (node for nodes in self._named.values() for node in nodes)
@@ -188,6 +189,13 @@ class Page:
         if node.parent not in self._places:
             self._places[node.parent] = {item: place for place, item in enumerate(node.parent.content)}
         return self._places[node.parent][node]
+
+    def rank(self, node: Node) -> int:
+        """Where a node stands among the siblings of its name, from 1."""
+        if node.parent and node not in self._ranks:
+            alike = (child for child in node.parent.children if child.name == node.name)
+            self._ranks |= {child: rank for rank, child in enumerate(alike, 1)}
+        return self._ranks.get(node, 1)
 
     def label(self, node: Node) -> Label:
         """The words that stand just before an element."""

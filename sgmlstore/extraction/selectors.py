@@ -21,6 +21,7 @@ Kind = Literal[
     "bold",
     "attribute",
     "nth",
+    "every",
     "last",
     "after",
     "label",
@@ -41,12 +42,11 @@ def position(page: Page, node: Node, since: str = "", limit: int = -1) -> int:
 
     Of a table cell, its column.
     """
-    if node.name in ("td", "th") and not since:
-        return page.column_number(node)
+    if not since:
+        return page.column_number(node) if node.name in ("td", "th") else page.rank(node)
     count = 1
     for sibling in siblings(node, -1):
-        if sibling.name == node.name:
-            count += 1
+        count += sibling.name == node.name
         if sibling.name == since or count == limit:
             break
     return count
@@ -67,6 +67,7 @@ _HOLDS: dict[Kind, Callable[[Condition, Page, Node], bool]] = {
     "bold": lambda _, __, node: is_bold(node),
     "attribute": lambda it, _, node: node.attributes.get(it.key) == it.value,
     "nth": lambda it, page, node: position(page, node, it.key, it.number + 1) == it.number,
+    "every": lambda it, page, node: str(page.rank(node) % max(1, it.number)) == it.value,
     "last": lambda _, __, node: all(sibling.name != node.name for sibling in siblings(node, 1)),
     "after": lambda it, _, node: previous(node) == it.value,
     "label": lambda it, page, node: label_key(page.label(node).text) == label_key(it.value),
@@ -96,6 +97,8 @@ class Condition:
                 return f"#{self.value}" if self.key == "id" else f"[{self.key}={quoted(self.value)}]"
             case "nth":
                 return f"[{self.number} since {self.key}]" if self.key else f"[{self.number}]"
+            case "every":
+                return f"[{self.number}n+{self.value}]"
             case "plain" | "bold" | "last":
                 return f"[{self.kind}]"
             case "after":

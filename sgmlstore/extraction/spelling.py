@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from math import sqrt
 from typing import NamedTuple
 
 LONGEST_LABEL = 60
@@ -85,6 +86,6 @@ def likeness(one: str, other: str) -> float:
     if not one or not other:
         return 0.0
     a, b = _shape(one[:200]), _shape(other[:200])
-    length = (min(a.length, b.length) / max(a.length, b.length)) ** 0.5
+    length = sqrt(min(a.length, b.length) / max(a.length, b.length))
     digits = max(0.0, 1 - 2.5 * abs(a.digits - b.digits))
     return 0.3 * length + 0.35 * digits + 0.25 * _overlap(a.signs, b.signs) + 0.1 * _overlap(a.words, b.words)

@@ -42,7 +42,8 @@ def test_the_example_program_runs():
 
 def test_japanese_with_width_forgiven_and_the_heading_given_once(taught):
     page = (
-        "<h1>肉じゃが</h1><dl><dt>豚肉<dd>１５０ｇ<dt><img src=a.jpg>じゃがいも<dd>３個<dt>みりん<dd>大さじ２</dl>"
+        "<h1>肉じゃが</h1><dl><dt>豚肉<dd>１５０ｇ<dt><img src=a.jpg>じゃがいも<dd>３個"
+        "<dt>みりん<dd>大さじ２</dl>"
         "<h1>ｻﾗﾀﾞ</h1><dl><dt>レタス<dd>１／２玉</dl>"
     )
     found = taught(
@@ -52,7 +53,10 @@ def test_japanese_with_width_forgiven_and_the_heading_given_once(taught):
 
 
 def test_a_step_that_one_example_lacks_is_optional(sqlite_store):
-    page = "<ul><li><b>a</b><i>1</i><li><a><b>b</b><u>!</u></a><i>2</i><li><b>c</b><i>3</i><li><a><b>d</b><u>!</u></a></ul>"
+    page = (
+        "<ul><li><b>a</b><i>1</i><li><a><b>b</b><u>!</u></a><i>2</i>"
+        "<li><b>c</b><i>3</i><li><a><b>d</b><u>!</u></a></ul>"
+    )
     sqlite_store.load(page.encode(), name="p", syntax="html")
     rule = sqlite_store.learn("p", records("k v", "a1", "b2"))
     assert "li/a?/b" in str(rule)
@@ -96,7 +100,8 @@ def test_columns_are_found_by_their_headers(taught):
 def test_cards_with_optional_parts_stripes_and_extra_classes(taught):
     def card(classes, name, price, was=""):
         old = was and f"<span class=was>{was}</span>"
-        return f"<div class='item {classes}'><h3><a href=/{name}>{name}</a></h3>{old}<span class=now>{price}</span></div>"
+        title = f"<h3><a href=/{name}>{name}</a></h3>"
+        return f"<div class='item {classes}'>{title}{old}<span class=now>{price}</span></div>"
 
     cards = [("odd sale", "Kettle", "$20", "$25"), ("even", "Mug", "$4"), ("odd sale", "Pan", "$9", "$12")]
     page = f"<div id=shop>{''.join(card(*it) for it in cards)}</div><div id=side><h3>Help</h3></div>"
@@ -110,7 +115,8 @@ def test_cards_with_optional_parts_stripes_and_extra_classes(taught):
 
 def test_fields_are_told_apart_by_their_labels(taught):
     def entry(name, **facts):
-        return f"<div class=e><h2>{name}</h2><ul>{''.join(f'<li><b>{k}:</b> {v}' for k, v in facts.items())}</ul></div>"
+        lines = "".join(f"<li><b>{label}:</b> {value}" for label, value in facts.items())
+        return f"<div class=e><h2>{name}</h2><ul>{lines}</ul></div>"
 
     page = (
         entry("Oak", Height="30 m", Age="900")
@@ -147,7 +153,10 @@ def test_a_record_before_the_first_heading_has_none(taught):
 
 
 def test_a_heading_and_its_first_paragraph(taught):
-    page = "<h2>Ash</h2><p>A pale wood.<p>It bends well.<h2>Box</h2><p>A dense wood.<h2>Fir</h2><h2>Elm</h2><p>Tough.<p>Rare."
+    page = (
+        "<h2>Ash</h2><p>A pale wood.<p>It bends well.<h2>Box</h2><p>A dense wood."
+        "<h2>Fir</h2><h2>Elm</h2><p>Tough.<p>Rare."
+    )
     found = taught([page], *records("name text", ("Ash", "A pale wood."), ("Box", "A dense wood.")))
     assert found[0][2:] == [("Fir", None), ("Elm", "Tough.")]
 
@@ -161,7 +170,10 @@ def test_a_value_of_several_paragraphs(taught):
 
 
 def test_terms_in_a_row_share_a_definition(taught):
-    page = "<dl><dt>-a<dd>Show all the files.<dt>-l<dd>Use a long listing.<dt>-q<dt>--quiet<dd>Say nothing at all.</dl>"
+    page = (
+        "<dl><dt>-a<dd>Show all the files.<dt>-l<dd>Use a long listing."
+        "<dt>-q<dt>--quiet<dd>Say nothing at all.</dl>"
+    )
     found = taught(
         [page], *records("option text", ("-a", "Show all the files."), ("-l", "Use a long listing."))
     )
@@ -175,7 +187,10 @@ def test_records_in_running_text(taught):
 
 
 def test_several_fields_in_one_text(taught):
-    page = "<ol><li>Emma (1815) - Jane Austen<li>Kim (1901) - Rudyard Kipling<li>Moby-Dick (1851) - H. Melville<li>Beowulf</ol>"
+    page = (
+        "<ol><li>Emma (1815) - Jane Austen<li>Kim (1901) - Rudyard Kipling"
+        "<li>Moby-Dick (1851) - H. Melville<li>Beowulf</ol>"
+    )
     examples = records(
         "title year author", ("Emma", "1815", "Jane Austen"), ("Kim", "1901", "Rudyard Kipling")
     )
@@ -224,7 +239,8 @@ def test_xml_fields_named_by_an_attribute(taught):
 def test_sgml_with_omitted_tags(taught):
     page = (
         "<!DOCTYPE menu [<!ELEMENT menu - - (dish+)><!ELEMENT dish - O (name, cost?)>"
-        "<!ELEMENT (name|cost) O O (#PCDATA)>]><menu><dish>Soup<cost>4<dish>Tea<dish>Pie<cost>6<dish>Ham<cost>4</menu>"
+        "<!ELEMENT (name|cost) O O (#PCDATA)>]>"
+        "<menu><dish>Soup<cost>4<dish>Tea<dish>Pie<cost>6<dish>Ham<cost>4</menu>"
     )
     found = taught([page], *records("dish cost", ("Soup", "4"), ("Pie", "6")), syntax="sgml")
     assert found == [[("Soup", "4"), ("Tea", None), ("Pie", "6"), ("Ham", "4")]]
@@ -241,3 +257,34 @@ def test_sgml_with_omitted_tags(taught):
 def test_a_wrong_record_takes_its_kind_with_it(taught, page, wanted):
     found = taught([page], {"tree": "Ash"}, {"tree": "Box"}, wrong=[{"tree": "Buy"}])
     assert found == [[(tree,) for tree in wanted.split()]]
+
+
+def test_a_higher_heading_ends_a_lower_one(taught):
+    page = "<h2>2020</h2><h3>Jan</h3><ul><li>a<li>b</ul><h2>2021</h2><ul><li>c</ul><h3>Mar</h3><ul><li>d</ul>"
+    found = taught([page], *records("year month item", ("2020", "Jan", "a"), ("2020", "Jan", "b")))
+    assert found[0][2:] == [("2021", None, "c"), ("2021", "Mar", "d")]
+
+
+@pytest.mark.parametrize("form", ["<p>{}<p>{}", "<table><tr><td>{}<tr><td>{}</table>"])
+def test_siblings_that_take_turns(taught, form):
+    people = [("Ann", "31"), ("Bo", "45"), ("Cy", "28"), ("Di", "52")]
+    page = "".join(form.format(*it) for it in people).replace("</table><table>", "")
+    assert taught([page], *records("name age", *people[:2])) == [people]
+
+
+def test_each_tag_of_a_post_is_a_record(taught):
+    posts = {"One": "xy", "Two": "zwv", "Three": "x"}
+    links = {title: " ".join(f"<a class=tag>{tag}</a>" for tag in tags) for title, tags in posts.items()}
+    page = "".join(
+        f"<div class=post><h2>{title}</h2><div>Tags: {it}</div></div>" for title, it in links.items()
+    )
+    wanted = [(title, tag) for title, tags in posts.items() for tag in tags]
+    assert taught([page], *records("title tag", wanted[0], wanted[2])) == [wanted]
+
+
+def test_either_field_may_be_missing(taught):
+    rows = [("A", "1"), ("B", "2"), (None, "3"), ("D", None)]
+    page = "".join(
+        f"<div class=row>{f'<b>{a}</b>' if a else ''}{f'<i>{b}</i>' if b else ''}</div>" for a, b in rows
+    )
+    assert taught([page], *records("name number", *rows[:2])) == [rows]

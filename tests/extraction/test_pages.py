@@ -63,8 +63,8 @@ def test_the_spelling_of_an_example_is_forgiven(taught, typed):
 
 
 def test_a_variant_of_the_template_gets_a_second_route(taught):
-    pages = [f"<h1>{name}</h1><div class=buy><span class={kind}>{price}</span></div>" for name, kind, price in
-             [("Mug", "price", "$4.00"), ("Pan", "sale", "$9.50"), ("Jug", "gone", "Sold out for now")]]  # fmt: skip
+    goods = [("Mug", "price", "$4.00"), ("Pan", "sale", "$9.50"), ("Jug", "gone", "Sold out for now")]
+    pages = ["<h1>{}</h1><div class=buy><span class={}>{}</span></div>".format(*each) for each in goods]
     found = taught(pages, {"name": "Mug", "price": "$4.00"})
     assert found[1:] == [[("Pan", "$9.50")], [("Jug", None)]]
 

@@ -12,17 +12,25 @@ from sgmlstore.extraction.page import Page, Spot, classes, is_bold
 from sgmlstore.extraction.selectors import Condition, Selector, Step
 from sgmlstore.storage.tree import Node
 
-# What says most about a kind of element is cheapest. Anything that loses other records costs more than all these.
+# What says most about a kind of element is cheapest. To lose other records costs more than any.
 _COSTS = {"class": 0.0, "attribute": 0.1, "name": 0.1, "plain": 0.1, "bold": 0.1, "under": 0.2, "begins": 0.3}
 _OTHER, _OWN_TEXT, _LOSING = 0.5, 0.9, 1.0
 _MOST_RIGHT = 500
+_LONGEST_PERIOD = 12
 _COMPARED = 100  # characters of a record
 
 
 class Narrowing:
     def __init__(self, clues: Clues, chosen: list[Clue]) -> None:
         self._clues, self._chosen = clues, chosen
+        self._turn: tuple[Condition, ...] = ()
         self.selector = clues.selector(chosen)
+
+    def _selector(self, *more: Clue) -> Selector:
+        selector = self._clues.selector([*self._chosen, *more])
+        own, *upper = selector.steps
+        steps = (replace(own, conditions=own.conditions + self._turn), *upper)
+        return replace(selector, steps=steps, unless=self.selector.unless)
 
     def exclude(self, wrong: Spot, right: Sequence[Spot], *, by_kind: bool) -> None:
         """Lose `wrong` and, if that can be, none of `right`.
@@ -45,11 +53,29 @@ class Narrowing:
             _, self.selector, clue = min(options, key=cost)
             self._chosen += filter(None, [clue])
 
+    def alternate(self, others: Sequence[Spot]) -> None:
+        """Where nothing but their turn tells records from these siblings, take every second, or third ..."""
+        examples = self._clues.spots
+        for period in range(2, _LONGEST_PERIOD + 1):
+            turns, other_turns = (
+                {page.rank(node) % period for page, node in it} for it in (examples, others)
+            )
+            if len(turns) == 1 and turns.isdisjoint(other_turns):
+                self._turn = (Condition("every", str(*turns), number=period),)
+                self.selector = self._selector()
+                return
+
+    def can_tell(self, wrong: Spot) -> bool:
+        """Whether more than its own words sets an element apart from the examples."""
+        return not self.selector.top(*wrong) or any(
+            kind not in ("begins", "text") for kind, *_ in self._options(wrong)
+        )
+
     def _options(self, wrong: Spot) -> Iterator[tuple[str, Selector, Clue | None]]:
         clues, unless = self._clues, self.selector.unless
         for clue in clues.of(~clues.signature(*wrong)):
             if clue.kind != "has" and (clue.level or clue.kind not in PLACES):
-                yield clue.kind, replace(clues.selector([*self._chosen, clue]), unless=unless), clue
+                yield clue.kind, self._selector(clue), clue
         for condition, peculiar in _peculiarities(*wrong):
             if not any(peculiar.top(*example) for example in clues.spots):
                 yield condition.kind, replace(self.selector, unless=(*unless, peculiar)), None

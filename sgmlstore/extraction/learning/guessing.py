@@ -49,7 +49,7 @@ def _kinds(page: Page, node: Node) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 
 class _Judge:
-    """Tells a variant of the field from another field: what stands next to the value in some record is a decoy."""
+    """Tells a variant of the field from a decoy: what stands next to the value in some record."""
 
     def __init__(self, sample: Sample, is_key: bool) -> None:
         self._sample, self._is_key = sample, is_key

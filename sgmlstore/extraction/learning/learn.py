@@ -37,7 +37,7 @@ def learn_rule(
     for lesson in (Lesson(examples, wrong, choices, placed, sample) for placed in ways):
         if unreadable := [name for name in lesson.fields if not lesson.readings[name]]:
             failures.append(
-                f"the examples of the field {unreadable[0]!r} are not cut from their elements in the same way; "
+                f"the examples of {unreadable[0]!r} are not cut from their elements in the same way; "
                 "give whole elements, or parts that have the same text beside them"
             )
             continue
@@ -99,5 +99,6 @@ def _failure(rule: Rule, lesson: Lesson) -> str:
     for number, example in enumerate(lesson.wrong, 1):
         if found := lesson.giving(rule, example):
             is_example = any(found[0] in lesson.giving(rule, each) for each in lesson.examples)
-            return f"wrong record {number} {'is also an example' if is_example else 'cannot be told from the examples'}"
+            why = "is also an example" if is_example else "cannot be told from the examples"
+            return f"wrong record {number} {why}"
     return ""

@@ -46,8 +46,6 @@ class ListLearner:
             for it, record in zip(self._readings[self._key].spots, self._records, strict=True)
         ]
         narrowing = self._selection(examples)
-        for sibling in self._other_siblings():
-            narrowing.exclude(sibling, examples, by_kind=False)
         rule = Rule(self._columns(narrowing.selector), narrowing.selector)
         outermost = replace(rule, outermost=True)
         if self._records[0].name in ROWS and all(lesson.giving(outermost, it) for it in lesson.examples):
@@ -73,7 +71,19 @@ class ListLearner:
             Spot(page, top) for page in lesson.pages for top in dict.fromkeys(selector.find(page).values())
         ]
         has_classes = any(clue.kind == "class" for clue in key.all) or bool(classes(self._records[0]))
-        return Narrowing(*select_records(examples, holding, lesson.values, self._group_height(), has_classes))
+        narrowing = Narrowing(
+            *select_records(examples, holding, lesson.values, self._group_height(), has_classes)
+        )
+        others = list(self._other_siblings())
+        for sibling in filter(narrowing.can_tell, others):
+            narrowing.exclude(sibling, examples, by_kind=False)
+        marked = key.selector(it for it in key.all if it.kind in ("name", "class"))
+        lookalikes = [
+            it for it in others if narrowing.selector.top(*it) and it.node in marked.find(it.page).values()
+        ]
+        if lookalikes and any(where.since for where in self._bearings.values()):
+            narrowing.alternate(lookalikes)
+        return narrowing
 
     def _other_siblings(self) -> Iterator[Spot]:
         """The examples' siblings that hold a heading or a value, and so are no records themselves."""
@@ -138,12 +148,12 @@ class ListLearner:
             return False
         if not route.reach and not layouts[0].page.is_html:
             return True  # an attribute of an element around
-        # If most pages have the like before their first heading, it is a fixed part of theirs, such as a summary.
+        # If most pages have the like before their first heading, it is a fixed part, such as a summary.
         with_both = sum(0 < len(found) < len(it.records) for found, it in zip(headed, layouts, strict=True))
         return with_both >= max(3, 0.6 * sum(map(bool, headed)))
 
     def _elsewhere(self, name: str, layouts: Sequence[Layout]) -> Iterator[Field]:
-        """A value that all examples share, such as a title, may also stand in a place that more pages have."""
+        """A title that all examples share may also stand in a place that more pages have."""
         owners, spots = self._owners(name), self._readings[name].spots
         choices = next(it[name] for it in self._lesson.choices if name in it)
         titles = [it for it in choices if it.is_whole and any(node.name in TITLES for node in it.holders)]

@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from heapq import nlargest
 from itertools import takewhile
+from math import pow
 
 from sgmlstore.errors import ExtractionError
 from sgmlstore.extraction.page import TITLES, Page, Spot, is_in_sentence, upwards
@@ -159,7 +160,7 @@ class Finder:
             return _WITHIN_WORD
         # Between words, with no sign to cut at, a value is most likely just mentioned.
         bare = before.rstrip()[-1:].isalpha() + after.lstrip()[:1].isalpha()
-        return _PART + bare * (_IN_SENTENCE if self.extents[node][1] - self.extents[node][0] > 50 else 0.5)
+        return _PART + bare * (_IN_SENTENCE if self.extents[node][1] - self.extents[node][0] > 50 else 1)
 
     @cached_property
     def _attributes(self) -> list[tuple[Node, str, str]]:
@@ -190,7 +191,7 @@ class Finder:
 
         def shared_pairs(text: str) -> float:
             lower = text.casefold()
-            return sum(pair in lower for pair in pairs) / (len(pairs) + len(text) ** 0.7)
+            return sum(pair in lower for pair in pairs) / (len(pairs) + pow(len(text), 0.7))
 
         likely = nlargest(30, texts, key=shared_pairs)
         nearest = max(likely, key=lambda it: SequenceMatcher(None, wanted, it.casefold()).ratio(), default="")

@@ -101,13 +101,14 @@ class _Placer:
 
 
 def _near(found: list[Occurrence], origin: Node) -> list[Occurrence]:
-    """The neighbours of a node, and the least doubtful before it, where its headings are."""
+    """The neighbours of a node, and the least doubtful others, first those before it."""
     if len(found) <= 3 * _NEIGHBOURS:
         return found
     split = bisect_left(found, origin.id, key=lambda it: it.node.id)
-    neighbours = found[max(0, split - _NEIGHBOURS) : split + _NEIGHBOURS]
-    earlier = sorted(found[max(0, split - 500) : split][::-1], key=lambda it: it.doubt)[:_NEIGHBOURS]
-    return sorted({*neighbours, *earlier}, key=lambda it: (it.node.id, it.start, it.attribute))
+    neighbours = range(max(0, split - _NEIGHBOURS), min(len(found), split + _NEIGHBOURS))
+    outwards = chain(reversed(range(split)), range(split, len(found)))
+    further = nsmallest(_NEIGHBOURS, outwards, key=lambda place: found[place].doubt)
+    return [found[place] for place in sorted({*neighbours, *further})]
 
 
 def misfits(field: str, found: list[Occurrence], placed: Placed) -> dict[Occurrence, float]:

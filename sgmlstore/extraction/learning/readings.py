@@ -52,14 +52,23 @@ class Reading:
         texts = list(dict.fromkeys([*wholes, *stretches]))[:20]
         return max(options, key=lambda option: self._merit(option, texts), default=cut)
 
-    def without_trailers(self, spots: Sequence[Spot]) -> Reading:
-        """Text after a label runs on to the next break; a link that ends several such is not part of it."""
-        ends = [node.parent.children[-1] for _, node in spots if self.cut.following and node.parent]
-        wordings = Counter(end.text for end in ends if end.name == "a" and end.text)
+    def without_trailers(self, spots: Sequence[Spot], of_pages: bool) -> Reading:
+        """Leave out an element that ends several values word for word, though not the examples'.
+
+        Such are a link after labelled text, and a badge after a page's title.
+        """
+        is_title = of_pages and any(it.name in HEADINGS for it in upwards(self.spots[0].node))
+        holders = [self.cut.holder(node) for _, node in spots if not self.cut.attribute]
+        ends = [it.content[-1] for it in holders if len(it.content) > 1]
+        wordings = Counter(
+            (end.name, end.text)
+            for end in ends
+            if not isinstance(end, str) and (is_title or (self.cut.following and end.name == "a"))
+        )
         trailers = (
-            Step(("a",), (Condition("text", text),))
-            for text, count in wordings.items()
-            if 1 < count < len(ends) and self.cut.until_nth == 1 and all(text not in it for it in self.texts)
+            Step((name,), (Condition("text", text),))
+            for (name, text), count in wordings.items()
+            if count > 1 and self.cut.until_nth == 1 and all(text not in it for it in self.texts)
         )
         return replace(self, cut=replace(self.cut, until=(*self.cut.until, *trailers)))
 
@@ -176,14 +185,16 @@ def _like(node: Node, exactly: bool) -> Step:
     return Step((node.name,), tuple(Condition("class", name) for name in classes(node)[:1] if exactly))
 
 
-def _is_last_inline(node: Node) -> bool:
-    return node.name not in BLOCK_ELEMENTS and node.parent is not None and node.parent.content[-1] is node
+def _is_last_link(node: Node) -> bool:
+    return (
+        node.name == "a" and not classes(node) and node.parent is not None and node.parent.content[-1] is node
+    )
 
 
 def _bounds(spans: list[_Span], markers: list[Node | None]) -> Iterator[tuple[tuple[Step, ...], int]]:
     """Ways of saying where the values end, the likeliest first."""
     stops = [stop for span in spans if (stop := span.stop())]
-    if not any(markers) and all(map(_is_last_inline, stops)) and stops:
+    if not any(markers) and all(map(_is_last_link, stops)) and stops:
         # Such as a link to more: the value may have links of its own.
         yield tuple(dict.fromkeys(_like(stop, True) for stop in stops)), LAST
     for more in ([marker for marker in markers if marker], []):
@@ -243,7 +254,7 @@ def _read(occurrences: Sequence[Occurrence], holders: Sequence[Node]) -> Reading
 
 
 def _is_dressing(node: Node, pages: Sequence[Page]) -> bool:
-    """Whether an element only styles or links its text. In SGML and XML, those that also occur in sentences do."""
+    """Whether an element only styles or links its text. In SGML and XML: if it occurs in sentences."""
     if not pages[0].is_html:
         return any(is_in_sentence(it) for page in pages for it in page.named([node.name])[:_MOST_LOOKED_AT])
     return node.name not in BLOCK_ELEMENTS and not (classes(node) or "itemprop" in node.attributes)

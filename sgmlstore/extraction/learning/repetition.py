@@ -20,12 +20,15 @@ from sgmlstore.extraction.page import (
     Grade,
     Spot,
     between,
+    classes,
     contains,
     is_in_sentence,
+    siblings,
     up_to,
 )
 from sgmlstore.extraction.spelling import is_prose
 from sgmlstore.storage.tree import Node
+from sgmlstore.text.runs import BLOCK_ELEMENTS
 
 # HTML's elements that make a list wherever there are several.
 _ITEMS = frozenset({*ROWS, *HEADINGS, "dd", "dl", "option", "article", "section", "table", "figure"})
@@ -108,9 +111,9 @@ class _Climb:
             return not clue.anywhere and clue.level == height + 1 and clue.kind in ("name", "class")
         match clue.kind:
             case "label":
-                # What stands before a list also stands before its first row, and marks nothing.
-                is_row = self._clues.name_at(height) in ROWS
-                return clue.grade == Grade.MARKED and clue.level + clue.up < height + (not is_row)
+                # What stands before a list also stands before its first item, and marks nothing.
+                is_own = clue.level + clue.up < height + (not self._begins_list(height))
+                return clue.grade == Grade.MARKED and is_own
             case "begins":
                 return clue.grade == Grade.MARKED
             case "nth":
@@ -118,6 +121,18 @@ class _Climb:
             case "attribute":
                 return self._tells_apart(clue)
         return clue.kind in ("name", "class", "plain", "bold")
+
+    def _begins_list(self, height: int) -> bool:
+        page, node = self._clues.spots[0].page, self._clues.levels[height].nodes[0]
+        if node is None or node.name in ROWS:
+            return True
+        after = next(siblings(node, 1), None)
+        is_twin = (
+            after
+            and node.name not in BLOCK_ELEMENTS
+            and (after.name, classes(after)) == (node.name, classes(node))
+        )
+        return bool(after and is_twin and page.label(after).grade < Grade.MARKED)
 
     def _tells_apart(self, clue: Clue) -> bool:
         """Whether an attribute picks one of several siblings, as in <field name="title">."""
@@ -145,7 +160,7 @@ class _Climb:
         if any(contains(records[at], node) for at, node in others):
             return True
         is_paragraph = any(it.name in PARAGRAPHS for it in up_to(self._reading.spots[0].node, first))
-        # Always the second line, say: a field of something larger. Terms and headings begin their own records.
+        # Always the second line, say: a field of something larger. Terms and headings begin records.
         is_later = all(it in of[1:] for it, of in zip(records, families, strict=True))
         if is_later and others and len(records) > 1 and first.name not in ("dt", *HEADINGS):
             return False

@@ -18,7 +18,7 @@ _AGAINST_EXAMPLE = 100  # mistakes that one on a known record counts for
 def learn_routes(sample: Sample, is_key: bool = False) -> tuple[Route, ...]:
     guess(sample, is_key)
     chosen = [Spot(scope.page, scope.chosen) for scope in sample.scopes if scope.chosen][:_MOST_CUT]
-    reading = sample.reading.without_trailers(chosen)
+    reading = sample.reading.without_trailers(chosen, sample.bearing.is_own and not sample.bearing.tops)
     cut = reading.tuned([reading.cut.stretch(*spot) for spot in chosen])
     pending, routes = sample.scopes, list[Route]()
     while len(routes) < _MOST_ROUTES and (mask := _cover(sample, pending)):

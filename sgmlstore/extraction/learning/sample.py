@@ -1,4 +1,4 @@
-"""Some records from the pages of the examples' kind, each with the elements that could hold a field's value."""
+"""Some records from pages like the examples', each with the elements that could hold a field's value."""
 
 from __future__ import annotations
 
@@ -124,7 +124,7 @@ class Sample:
         ]
 
     def _of_any_heading(self) -> list[Clue]:
-        """The fewest clues by which the examples' heading is the nearest: more would tie the rule to that one."""
+        """The fewest clues by which the examples' heading is the nearest: more would tie it to that one."""
         reach = self.bearing.reach
 
         def is_general(clue: Clue) -> bool:
