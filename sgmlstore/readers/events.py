@@ -17,7 +17,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-Syntax: TypeAlias = Literal["sgml", "xml", "html"]
+Syntax: TypeAlias = Literal["sgml", "xml", "html", "xhtml"]
+# Their text follows HTML's rules, and each document is held whole.
+PAGE_SYNTAXES = ("html", "xhtml")
+XML_SYNTAXES = ("xml", "xhtml")
 
 
 @dataclass(frozen=True, slots=True)

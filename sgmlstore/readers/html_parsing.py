@@ -16,7 +16,6 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
 
-MAX_PAGE_LENGTH = 100_000_000  # characters; unlike XML and SGML, a page is held whole
 MAX_ATTRIBUTES = 5_000  # in one tag
 MAX_NAMES = 20_000  # different element names in one page
 

@@ -5,6 +5,7 @@ from sgmlstore.errors import ReadError
 MAX_DEPTH = 2_000  # elements open at once
 MAX_NAME_LENGTH = 1_000  # characters in the name of an element, an attribute or an entity
 MAX_TOKEN_LENGTH = 10_000_000  # characters in one tag, comment, literal or processing instruction
+MAX_PAGE_LENGTH = 100_000_000  # characters of an HTML or XHTML page, which is held whole
 MAX_ENTITY_DEPTH = 64  # entities and includes open at once
 
 # Entities may give this many characters, and this many more for each character that was read.

@@ -7,6 +7,7 @@ from sgmlstore.readers.encoding import Text, decode
 from sgmlstore.readers.events import Document, Findings, ReadOptions
 from sgmlstore.readers.sources import Source
 from sgmlstore.readers.syntax import choose_syntax
+from sgmlstore.readers.xhtml import with_xhtml
 from sgmlstore.readers.xml import is_well_formed, read_xml
 
 
@@ -17,7 +18,8 @@ def read(source: Source, options: ReadOptions, findings: Findings) -> Iterator[D
         raise ReadError("the file is empty", source.name)
     choice = choose_syntax(text, options.syntax)
     if choice.syntax == "xml" or (choice.xml_if_well_formed and is_well_formed(text, options)):
-        yield from read_xml(text, options, findings)
+        documents = read_xml(text, options, findings)
+        yield from documents if options.syntax else with_xhtml(documents)
     elif choice.syntax == "html":
         from sgmlstore.readers.html import read_html
 

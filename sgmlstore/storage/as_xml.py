@@ -28,7 +28,7 @@ def write_xml(events: Iterable[Event]) -> Iterator[str]:
     open_elements: list[tuple[str, dict[str, str]]] = [("", {"xml": _RESERVED_URIS[0]})]
     for event in events:
         if isinstance(event, str):
-            yield _allowed(escape_text(event, "xml"))
+            yield _allowed(escape_text(event))
         elif isinstance(event, tuple):
             name = _name(event[0]).replace("xmlns:", "xmlns_x003A_")
             attributes, prefixes = _attributes(name, event[1], open_elements[-1][1])

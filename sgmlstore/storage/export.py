@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, starmap
 from typing import TYPE_CHECKING
 
+from sgmlstore.readers.events import XML_SYNTAXES
 from sgmlstore.storage.documents import DocumentInfo
 from sgmlstore.storage.pages import START, TEXT, Page
 from sgmlstore.storage.ranges import Range, pages_in
@@ -26,7 +27,7 @@ _CHUNK_CHARACTERS = 1 << 16
 
 def export(session: Session, document: DocumentInfo, xml: bool = False) -> Iterator[str]:
     """A document in its own syntax, or as well-formed XML."""
-    if document.syntax == "xml":
+    if document.syntax in XML_SYNTAXES:
         return _xml(session, document)
     if document.syntax == "html" and not xml:
         return _html(session, document)

@@ -29,18 +29,18 @@ _REFERENCES = {
     "\r": "&#13;",
 }
 # A parser would turn a literal tab or line end in an attribute, and a CR anywhere, into something else.
-_ESCAPED_IN_TEXT = {"xml": "&<>\r", "html": "&<>\r", "sgml": "&<>\r"}
-_ESCAPED_IN_ATTRIBUTE = {"xml": '&<"\t\n\r', "html": '&<"\r', "sgml": '&<"\t\n\r'}
+_ESCAPED_IN_TEXT = "&<>\r"
+_ESCAPED_IN_ATTRIBUTE, _ESCAPED_IN_HTML_ATTRIBUTE = '&<"\t\n\r', '&<"\r'
 _NAME = re.compile("<([^ />]*)")
 _ATTRIBUTE = re.compile(' ([^ ][^ =]*)="([^"]*)"')
 
 
-def escape_text(text: str, syntax: Syntax) -> str:
-    return _escape(text, _ESCAPED_IN_TEXT[syntax])
+def escape_text(text: str) -> str:
+    return _escape(text, _ESCAPED_IN_TEXT)
 
 
 def escape_attribute(value: str, syntax: Syntax) -> str:
-    return _escape(value, _ESCAPED_IN_ATTRIBUTE[syntax])
+    return _escape(value, _ESCAPED_IN_HTML_ATTRIBUTE if syntax == "html" else _ESCAPED_IN_ATTRIBUTE)
 
 
 def _escape(text: str, characters: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.events import Event, Findings, ReadOptions, Syntax, Verbatim
+from sgmlstore.readers.events import PAGE_SYNTAXES, Event, Findings, ReadOptions, Syntax, Verbatim
 from sgmlstore.readers.read import read
 from sgmlstore.readers.sources import Source
 from sgmlstore.storage.loading.allowance import check_name
@@ -88,7 +88,7 @@ class Reading:
         shredder: Shredder | None = None
         try:
             for syntax, more in _named_events(source, self._options, findings):
-                if weight >= STRETCH_EVENTS and syntax != "html":
+                if weight >= STRETCH_EVENTS and syntax not in PAGE_SYNTAXES:
                     if shredder is None:
                         yield from self._flush()
                         shredder = Shredder(syntax, self._cache, not_containers)

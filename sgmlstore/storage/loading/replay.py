@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Select, select
 from zstandard import ZstdError
 
-from sgmlstore.readers.events import Event
+from sgmlstore.readers.events import PAGE_SYNTAXES, Event
 from sgmlstore.storage.loading import reading
 from sgmlstore.storage.loading.columns import Array, Columns, cells
 from sgmlstore.storage.loading.placement import Placement, path_counts
@@ -105,7 +105,7 @@ class _Replayer:
             events: list[Event | DocumentEnd] = []
             for more in self._events(group):
                 events += more
-                if not more or (len(events) >= reading.STRETCH_EVENTS and syntax != "html"):
+                if not more or (len(events) >= reading.STRETCH_EVENTS and syntax not in PAGE_SYNTAXES):
                     batch = shredder.shred(take_stretch(events, more_follow=bool(more), recut=False))
                     placement.place(batch)
                     self._note(batch, expected)

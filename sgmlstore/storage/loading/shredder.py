@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sgmlstore.readers.events import Syntax
+from sgmlstore.readers.events import PAGE_SYNTAXES, Syntax
 from sgmlstore.storage.loading.allowance import DEEP_PATHS, REPEATED_TEXT, Allowance, check_name
 from sgmlstore.storage.loading.columns import Array, Columns, objects
 from sgmlstore.storage.loading.element_text import ElementText, set_apart
@@ -78,7 +78,7 @@ class Shredder:
             check_name(name)
         self._path_steps.earn(stretch.size)
         self._path_steps.spend(sum(self._paths.depths[known_steps:]))
-        html = HtmlRules(outline, names) if self.syntax == "html" else None
+        html = HtmlRules(outline, names) if self.syntax in PAGE_SYNTAXES else None
         elements = outline.elements
         elements.setdefault("document", np.zeros(elements.size, np.int64))
         elements["document"][outline.new] = self._documents_of(stretch, elements["id"][outline.new])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sgmlstore.readers.events import Syntax
+from sgmlstore.readers.events import XML_SYNTAXES, Syntax
 from sgmlstore.storage.loading.columns import Array, Columns, lengths, objects, offsets, run_starts
 from sgmlstore.storage.loading.html_rules import HtmlRules
 from sgmlstore.storage.loading.outline import Outline
@@ -29,7 +29,7 @@ class Speller:
         """Page rows without their documents. No page reaches past a document's end or the stretch's."""
         stretch = outline.stretch
         kinds, pieces = stretch.kinds.copy(), self._pieces(outline, attributes)
-        if html:
+        if html and self._syntax == "html":
             raw = html.raw_texts()
             kinds[raw], pieces[raw] = RAW_TEXT, stretch.events[raw]
             pieces[html.starts_that_eat_a_newline()] += "\n"
@@ -52,13 +52,13 @@ class Speller:
         pieces[stretch.ends] = self._spelt("</", ">", names[outline.ended])
         pieces[stretch.kinds == OMITTED_END] = ""
         closers = np.full(len(stretch.starts), ">", object)
-        if self._syntax == "xml":
+        if self._syntax in XML_SYNTAXES:
             is_empty = np.isin(stretch.kinds[stretch.starts + 1], (END, OMITTED_END))
             closers[is_empty] = ""
             pieces[stretch.starts[is_empty] + 1] = "/>"
         pieces[stretch.starts] = self._start_tags(names[outline.new], closers, attributes)
         texts = "\0".join(stretch.events[stretch.texts].tolist())
-        pieces[stretch.texts] = _parts(escape_text(texts, self._syntax), len(stretch.texts))
+        pieces[stretch.texts] = _parts(escape_text(texts), len(stretch.texts))
         is_verbatim = stretch.kinds == VERBATIM
         pieces[is_verbatim] = objects([event.markup for event in stretch.events[is_verbatim]])
         return pieces
