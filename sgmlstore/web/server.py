@@ -25,6 +25,7 @@ def serve(store: Store, port: int, timeout: float, on_listening: Callable[[str],
         cause = os.strerror(error.errno or 0).lower()
         raise Error(f"cannot listen on port {port}: {cause}; choose another with --port") from None
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a request that waits its turn is no news
+    logging.getLogger("waitress").addFilter(_without_traceback)
     with listener:
         server = create_server(
             create_app(store, timeout),
@@ -34,3 +35,10 @@ def serve(store: Store, port: int, timeout: float, on_listening: Callable[[str],
         )
         on_listening(f"http://{LOOPBACK}:{listener.getsockname()[1]}/")
         server.run()
+
+
+def _without_traceback(record: logging.LogRecord) -> bool:
+    """An Error reaches the server only from a download that has begun."""
+    if record.exc_info and isinstance(error := record.exc_info[1], Error):
+        record.msg, record.args, record.exc_info = "A download was broken off: %s", (error,), None
+    return True

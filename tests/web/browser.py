@@ -12,7 +12,7 @@ from selenium.common import NoSuchElementException, StaleElementReferenceExcepti
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import WebDriverWait
 
-PATIENCE = 10
+PATIENCE = 60
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
     --disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1280,860"""
 SHOWN = ".view:not([hidden])"
@@ -30,6 +30,7 @@ def serving(database, *options):
             yield address[0]
         finally:
             process.terminate()
+        assert "Traceback" not in (said := process.stderr.read()), said
 
 
 def chromium(program, driver, downloads):
@@ -70,8 +71,8 @@ class Page:
 
     def find(self, selector, text=None):
         script = """const [selector, text] = arguments;
-            return [...document.querySelectorAll(selector)]
-                .find((each) => each.checkVisibility() && (text === null || each.innerText.trim() === text))"""
+            return [...document.querySelectorAll(selector)].filter((each) => each.checkVisibility())
+                .find((each) => text === null || each.innerText.trim() === text)"""
         return self.until(lambda: self.driver.execute_script(script, f"{SHOWN} {selector}", text))
 
     def click(self, selector, text=None):

@@ -49,6 +49,12 @@ def test_a_long_document_opens_in_a_window_that_moves_both_ways(page):
     assert page.is_on_screen(page.find(".sheet h1", f"Section {opening[0]}"))
 
 
+def test_a_hit_on_a_whole_document_opens_at_what_was_found(page):
+    page.open("search", words="marker1400")
+    page.click(".hit h2 a")
+    assert page.is_on_screen(page.find(".sheet mark", "marker1400"))
+
+
 def test_a_very_deep_element_opens(page, roots):
     page.open("document", at=roots["deep.xml"] + 399)
     assert page.texts(".target") == ["bottom"]

@@ -34,7 +34,7 @@ export function enablePointing(reader, onPoint) {
     const isSelected = Boolean(collapsed(selection.toString())) && pane.contains(selection.anchorNode);
     const element = storedAround(isSelected ? selection.getRangeAt(0).commonAncestorContainer : target);
     if (!element) return;
-    const run = document.caretPositionFromPoint(clientX, clientY)?.offsetNode;
+    const run = document.caretPositionFromPoint?.(clientX, clientY)?.offsetNode;
     const part = isSelected ? selection.toString() : run?.parentNode === element ? (run.data ?? "") : "";
     moveTo(element);
     onPoint(element, { part: collapsed(part), isSelected });

@@ -42,7 +42,7 @@ export function queryView(overview) {
   }
 
   function failed(error) {
-    clearRows(empty("The query did not run"));
+    clearRows(empty("No result"));
     fill(messages, problem(error));
     if (Number.isInteger(error.offset) && editor.text === asked.dql)
       editor.markMistake(error.offset, error.length);

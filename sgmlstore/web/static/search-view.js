@@ -88,6 +88,8 @@ function rules() {
 }
 
 function hit({ element, quoted, title, document, path, snippet }, words) {
+  // The top of a long document may be far from what was found in it.
+  const isWhole = path.lastIndexOf("/") === 0;
   // Coming back from the document puts the keyboard on the link that was followed.
   const onclick = ({ currentTarget }) => {
     for (const each of currentTarget.closest("ol").querySelectorAll("a"))
@@ -98,7 +100,7 @@ function hit({ element, quoted, title, document, path, snippet }, words) {
   return h(
     "li.hit",
     {},
-    h("h2", {}, opening(element, title || shortName(document))),
+    h("h2", {}, opening(isWhole ? quoted : element, title || shortName(document))),
     h("p.place", { title: document }, h("span", {}, shortName(document)), h("code", {}, path)),
     h(
       "p.snippet",
