@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import FromClause, Integer, Numeric, Select, cast, func, or_, select
@@ -12,6 +13,9 @@ from sgmlstore.dql.sql.backend import ZERO, Sql, sql
 from sgmlstore.dql.sql.build import TYPES
 from sgmlstore.dql.sql.joins import Joins, Row
 from sgmlstore.dql.sql.postgresql import PostgreSQL, number_in
+from sgmlstore.dql.sql.run import Run
+from sgmlstore.errors import NotFound
+from sgmlstore.storage.documents import document_around
 
 _BASE, _LAST_DIGIT = sql(2**63), sql(2**63 - 1)
 
@@ -39,6 +43,17 @@ class Citus(PostgreSQL):
 
     def is_returned(self, value: Sql, values: Select[Any]) -> Sql:
         return value.in_(values)
+
+    def documents_of(self, run: Run, ids: list[int]) -> list[int]:
+        # A list of ids cannot drive seeks on the workers, so each document is asked for in turn.
+        documents, covered = [], 0
+        for element_id in sorted(ids):
+            if element_id > covered:
+                with suppress(NotFound):
+                    document = document_around(run.session, element_id)
+                    documents.append(document.id)
+                    covered = document.last_id
+        return documents
 
     def one_row(self, joins: Joins) -> FromClause:
         # The left side of an outer join has to be distributed too.
