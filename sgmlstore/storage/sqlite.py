@@ -15,7 +15,7 @@ from sgmlstore.storage.link import BATCH_ROWS, Link, Owner, Rows, Values
 from sgmlstore.storage.sqlite_file import PRAGMAS, FileConnection
 from sgmlstore.storage.statement import Statement
 from sgmlstore.storage.tables import PREFIX
-from sgmlstore.text.functions import FUNCTIONS
+from sgmlstore.text.functions import sql_functions
 
 _STEPS_BETWEEN_CHECKS = 50_000
 # SQLite sleeps where no signal reaches it, so a long wait is made of short ones.
@@ -28,7 +28,7 @@ class Watch:
     def __init__(self, dbapi: Any) -> None:
         self.deadline = inf
         self.raised: BaseException | None = None
-        for name, function in FUNCTIONS.items():
+        for name, function in sql_functions(lambda: self.deadline).items():
             dbapi.create_function(name, -1, self._guarded(function), deterministic=True)
 
     def _guarded(self, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -75,6 +75,7 @@ class SqliteLink(Link):
     def __init__(self, connection: Connection, owner: Owner) -> None:
         super().__init__(connection, owner)
         self._watch = watch_of(self.dbapi, connection.info)
+        self._watch.raised = None  # it may be left from a statement of the application's
         self._file = self.driver if isinstance(self.driver, FileConnection) else None
         self._on_wait: Callable[[], object] | None = None
         self._cursor = self._new_cursor()
