@@ -7,7 +7,7 @@ from collections.abc import Iterable, Set
 from typing import NamedTuple
 
 from sgmlstore.extraction.layout import Layout
-from sgmlstore.extraction.page import Page, classes, upwards
+from sgmlstore.extraction.page import Page, above, classes, upwards
 from sgmlstore.extraction.rule import OWN_SIDES, Field, Route, Rule
 from sgmlstore.extraction.selectors import Selector
 from sgmlstore.storage.tree import Node
@@ -92,8 +92,21 @@ def _listed(rule: Rule, matches: list[Match]) -> list[Match]:
     required = {column.name for column in rule.columns if column.role == "required"}
     is_marked = any(map(_has_class, (rule.records, *keys.values())))
 
+    # What holds a heading may look just like the records under it.
+    headings = {
+        above(each.values[column.name].holder, column.routes[0].reach - 1)
+        for column in rule.columns
+        if column.routes[0].side == "before" and column.routes[0].reach
+        for each in matches
+        if column.name in each.values
+    }
+
     def is_record(record: Node, has: Set[str]) -> bool:
-        if not required <= has or (len(own & has) < min(2, len(own)) and _is_banner(record)):
+        if (
+            record in headings
+            or not required <= has
+            or (len(own & has) < min(2, len(own)) and _is_banner(record))
+        ):
             return False
         others = usual - keys.keys()
         return keys.keys() <= has or (others <= has and bool(others or (own & has and classes(record))))

@@ -135,6 +135,8 @@ def test_fields_are_told_apart_by_their_labels(taught):
         "<section><header><h2>{}</h2></header><ul>{}</ul></section>",
         "<ul><li>{}<ul>{}</ul></li></ul>",
         "<ul><li class=head>{}</li>{}</ul>",
+        "<ul><li><h3>{}</h3></li>{}</ul>",
+        "<ul><li><b>{}</b></li>{}</ul>",
     ],
 )
 def test_a_heading_is_shared_by_the_records_under_it(taught, form, groups):
@@ -288,3 +290,17 @@ def test_either_field_may_be_missing(taught):
         f"<div class=row>{f'<b>{a}</b>' if a else ''}{f'<i>{b}</i>' if b else ''}</div>" for a, b in rows
     )
     assert taught([page], *records("name number", *rows[:2])) == [rows]
+
+
+def test_items_that_only_a_class_marks(taught):
+    dishes = {
+        "Slaw": ["two red apples, cut into thin sticks", "salt"],
+        "Mayo": ["an egg"],
+        "Bun": ["flour", "yeast"],
+    }
+    page = "".join(
+        f"<div class=title>{dish}</div>" + "".join(f"<div class=item>{it}</div>" for it in items)
+        for dish, items in dishes.items()
+    )
+    wanted = [(dish, item) for dish, items in dishes.items() for item in items]
+    assert taught([page], *records("dish item", wanted[0], wanted[2])) == [wanted]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from sgmlstore.extraction.learning.alignment import path_of
 from sgmlstore.extraction.learning.clues import PLACES, Clue, Clues
-from sgmlstore.extraction.page import Page, Spot, classes, is_bold
+from sgmlstore.extraction.matching import Match
+from sgmlstore.extraction.page import HEADINGS, Page, Spot, classes, is_bold
 from sgmlstore.extraction.selectors import Condition, Selector, Step
 from sgmlstore.storage.tree import Node
 
@@ -17,7 +18,6 @@ _COSTS = {"class": 0.0, "attribute": 0.1, "name": 0.1, "plain": 0.1, "bold": 0.1
 _OTHER, _OWN_TEXT, _LOSING = 0.5, 0.9, 1.0
 _MOST_RIGHT = 500
 _LONGEST_PERIOD = 12
-_COMPARED = 100  # characters of a record
 
 
 class Narrowing:
@@ -98,14 +98,13 @@ def _peculiarities(page: Page, node: Node) -> Iterator[tuple[Condition, Selector
             yield condition, Selector((Step((node.name,)),), (Step((around.name,), (condition,)),))
 
 
-def of_the_template(found: Sequence[Spot], examples: Sequence[Spot]) -> Iterator[Spot]:
-    """Records that are no data: lists that most pages have word for word, and header rows."""
+def of_the_template(found: Mapping[Spot, Match], examples: Sequence[Spot], key: str) -> Iterator[Spot]:
+    """Records that are no data: lists that most pages have word for word, header rows, and fixed headings."""
+    texts = {spot: tuple(value.text for value in match.values.values()) for spot, match in found.items()}
     lists: dict[Node | None, list[Spot]] = defaultdict(list)
     for spot in found:
         lists[spot.node.parent].append(spot)
-    wordings = {
-        parent: tuple(it.node.text[:_COMPARED] for it in spots[:5]) for parent, spots in lists.items()
-    }
+    wordings = {parent: tuple(texts[it] for it in spots[:5]) for parent, spots in lists.items()}
     pages_with = Counter(wording for wording, _ in {(wordings[at], it[0].page) for at, it in lists.items()})
     firsts = Counter(wording[0] for wording in set(wordings.values()))
     most_pages = max(3, 0.7 * len({spot.page for spot in found}))
@@ -114,7 +113,18 @@ def of_the_template(found: Sequence[Spot], examples: Sequence[Spot]) -> Iterator
         wording, first = wordings[parent], spots[0].node
         if wording not in of_examples and len(wording) > 1 and pages_with[wording] >= most_pages:
             yield from spots
-        elif first.name == "tr" and all(it.node.text[:_COMPARED] != wording[0] for it in examples):
+        elif first.name == "tr" and wording[0] not in map(texts.get, examples):
             heads_most = firsts[wording[0]] >= max(2, 0.9 * firsts.total())
             if heads_most or (is_bold(first) and not is_bold(examples[0].node)):
                 yield spots[0]
+    # Such as "Synopsis" among the headings: on most pages, and never with the examples' fields.
+    fields = min(len(texts.get(spot, ())) for spot in examples)
+    most_fields = fields - 1 if examples[0].node.name in HEADINGS else min(1, fields - 1)
+    by_key: dict[str, list[Spot]] = defaultdict(list)
+    for spot, match in found.items():
+        by_key[match.values[key].text if key in match.values else ""].append(spot)
+    for spots in by_key.values():
+        if len({it.page for it in spots}) >= most_pages and all(
+            len(texts[it]) <= most_fields for it in spots
+        ):
+            yield from spots

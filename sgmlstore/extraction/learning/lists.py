@@ -50,8 +50,8 @@ class ListLearner:
         outermost = replace(rule, outermost=True)
         if self._records[0].name in ROWS and all(lesson.giving(outermost, it) for it in lesson.examples):
             rule = outermost
-        found = [Spot(page, each.record) for page in lesson.pages for each in match(rule, page)]
-        template = list(of_the_template(found, examples))
+        found = {Spot(page, each.record): each for page in lesson.pages for each in match(rule, page)}
+        template = list(of_the_template(found, examples, self._key))
         wrong = [spot for each in lesson.wrong for spot in lesson.giving(rule, each) if spot not in examples]
         unwanted = {*template, *wrong}
         right = [spot for spot in found if spot not in unwanted]

@@ -19,7 +19,8 @@ from sgmlstore.storage.tree import Node
 from sgmlstore.text.words import is_unspaced
 
 # What speaks against an occurrence, on the scale of steps through the tree.
-_RUN, _PART, _WITHIN_WORD, _IN_SENTENCE, _UNSEEN, _TITLE = 1.5, 4.0, 15.0, 2.5, 5.0, -1.0
+_RUN, _PART, _WITHIN_WORD, _IN_SENTENCE, _UNSEEN, _TITLE = 2.0, 4.0, 15.0, 2.5, 5.0, -1.0
+_ATTRIBUTE = 1.5
 _LONGEST_SHOWN = 80
 
 
@@ -177,7 +178,11 @@ class Finder:
             if only in ("", name) and (hit := pattern.search(value)):
                 whole = hit[0] == value.strip()
                 if whole or (in_part and not _joined(value, hit.start()) and not _joined(value, hit.end())):
-                    doubt = (_UNSEEN + 2 * _RUN if self.page.is_html else _RUN) + (0 if whole else _PART)
+                    doubt = (
+                        (_UNSEEN + _ATTRIBUTE if self.page.is_html else 0)
+                        + _ATTRIBUTE
+                        + (0 if whole else _PART)
+                    )
                     found.append(Occurrence(self, node, *hit.span(), doubt, name))
         return found
 

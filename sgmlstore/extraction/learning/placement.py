@@ -48,7 +48,7 @@ class _Placer:
             for a in self._keys(one)
             for b in self._keys(other)
         )
-        return least + 3 * (one.attribute != other.attribute)
+        return least + 3 * (one.attribute != other.attribute) + (one.is_whole != other.is_whole)
 
     def _find_distance(self, one: Occurrence, other: Occurrence) -> float:
         a, b = one.holders[-1], other.holders[-1]

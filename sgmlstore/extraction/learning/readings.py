@@ -278,7 +278,8 @@ def readings(occurrences: Sequence[Occurrence], pages: Sequence[Page]) -> list[R
     ranked.sort(key=lambda each: each[:4])
     best, *others = ranked
     cells = [each for each in others if each[0] == best[0] and each[4][0].name in _CELLS and not each[2]]
-    chosen = [best, *cells[:1]] if first.is_whole and not first.picked else [best]
+    is_settled = first.picked or not first.is_whole or best[4][0].name in HEADINGS
+    chosen = [best] if is_settled else [best, *cells[:1]]
     found = [reading for *_, holders in chosen if (reading := _read(occurrences, holders))]
     return found or [reading for *_, holders in others if (reading := _read(occurrences, holders))][:1]
 

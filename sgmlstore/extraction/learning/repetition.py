@@ -22,6 +22,7 @@ from sgmlstore.extraction.page import (
     between,
     classes,
     contains,
+    is_bold,
     is_in_sentence,
     siblings,
     up_to,
@@ -50,18 +51,22 @@ def repetitions(lesson: Lesson) -> list[Repetition]:
     found.sort(key=lambda it: (it.records[0].id, -it.count, lesson.reading(it.key).spots[0].node.id))
     ranked: list[Repetition] = []
     for each in found:
-        is_finer = ranked and _is_finer(each, ranked[0], lesson.reading(each.key).texts[0])
+        is_finer = ranked and _is_finer(each, ranked[0], lesson)
         ranked.insert(0 if is_finer else len(ranked), each)
     return ranked
 
 
-def _is_finer(later: Repetition, earlier: Repetition, text: str) -> bool:
+def _is_finer(later: Repetition, earlier: Repetition, lesson: Lesson) -> bool:
+    reading = lesson.reading(later.key)
     one, other = later.records[0], earlier.records[0]
     if contains(other, one):
         return one is not other
     if one.parent is not other.parent:
         return later.count > earlier.count * (1 if one.name in ROWS else 1.25)
-    if one.name not in ROWS and is_prose(text) and (one.name in (*PARAGRAPHS, "dd") or len(one.children) < 2):
+    has_more = sum(contains(one, lesson.reading(name).spots[0].node) for name in lesson.fields) > 1
+    is_text = any(it.name in PARAGRAPHS for it in up_to(reading.spots[0].node, one)) and not has_more
+    is_bare = one.name == "dd" or (len(one.children) < 2 and not classes(one))
+    if one.name not in ROWS and (is_text or (is_bare and is_prose(reading.texts[0]))):
         # Paragraphs under a heading are its description, unless the examples are different ones of them.
         pairs = zip(earlier.records, later.records, strict=True)
         if len({sum(it.name == one.name for it in between(*pair)) for pair in pairs}) == 1:
@@ -146,8 +151,13 @@ class _Climb:
         families = [lists.get(record.parent, [record]) for record in records]
         several = sum(len(each) > 1 for each in lists.values())
         others = self._other_values(records)
+        spread = [
+            (at, it)
+            for at, it in others
+            if not (it.id < records[at].id and (it.name in HEADINGS or is_bold(it)))
+        ]
         if not several or any(
-            contains(it, node) for at, node in others for it in families[at] if it is not records[at]
+            contains(it, node) for at, node in spread for it in families[at] if it is not records[at]
         ):
             return False  # alone, or one of the cells or lines that a record's fields are spread over
         first, page = records[0], self._clues.spots[0].page
@@ -161,14 +171,14 @@ class _Climb:
             return True
         is_paragraph = any(it.name in PARAGRAPHS for it in up_to(self._reading.spots[0].node, first))
         # Always the second line, say: a field of something larger. Terms and headings begin records.
-        is_later = all(it in of[1:] for it, of in zip(records, families, strict=True))
+        is_later = spread == others and all(it in of[1:] for it, of in zip(records, families, strict=True))
         if is_later and others and len(records) > 1 and first.name not in ("dt", *HEADINGS):
             return False
         if first.name not in _ITEMS and (is_paragraph or is_in_sentence(first)):
             return False
         if first.name in _ITEMS or not page.is_html:
             return True
-        return 2 * several >= len(lists) and all(len(family) > 1 for family in families)
+        return 2 * several >= len(lists) and any(len(family) > 1 for family in families)
 
     def _other_values(self, records: list[Node]) -> list[tuple[int, Node]]:
         """The elements of the other fields, each with its example's number."""

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 from sgmlstore.extraction.learning.alignment import difference, keys_of, path_of
 from sgmlstore.extraction.learning.clues import Clue, Clues
-from sgmlstore.extraction.page import ROWS, Page, Spot, above, classes
+from sgmlstore.extraction.page import HEADINGS, ROWS, Page, Spot, above, classes
+from sgmlstore.extraction.spelling import label_key, label_text
 
 _SECTION = re.compile(r"sect|^article$|^main$|^body$|^chapter$|^div\d", re.IGNORECASE)
 _NUMBERED = re.compile(r"\d")
@@ -106,6 +107,8 @@ class _Choice:
             return self._page.is_html and not clue.condition.value.isdigit()
         if clue.is_id and clue.level < self._group_height:
             return False
+        if clue.kind == "begins" and self._heads_another_part(clue.condition.value):
+            return False
         if not self._is_alone:
             return True
         if clue.is_id:
@@ -113,6 +116,12 @@ class _Choice:
         # On one page, words are the template's if they come again with each group.
         lists = {spot.node.parent for spot in self._holding(clue)}
         return len(lists) > 1 and self._group_height > 0
+
+    def _heads_another_part(self, words: str) -> bool:
+        page, record = self.clues.spots[0]
+        headings = (it for it in page.named(HEADINGS) if label_key(page.lead(it).text) == label_key(words))
+        keys = {label_key(label_text(heading.text)) for heading in headings}
+        return bool(keys) and keys.isdisjoint(page.outline(record))
 
     def _holding(self, clue: Clue) -> list[Spot]:
         bit = self.clues.mask([clue])
