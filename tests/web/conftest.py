@@ -8,7 +8,7 @@ import pytest
 from sgmlstore import Store
 from tests.manual import MANUAL
 from tests.web.browser import Page, chromium, serving
-from tests.web.samples import DEEP, LONG, WIDE, hostile_documents, recipes
+from tests.web.samples import DEEP, LONG, TERMS, WIDE, hostile_documents, recipes
 
 
 class Bystander(BaseHTTPRequestHandler):
@@ -40,7 +40,7 @@ def served_file(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def served(served_file, bystander):
-    documents = {"long.xml": LONG, "wide.xml": WIDE, "deep.xml": DEEP, **recipes()}
+    documents = {"long.xml": LONG, "wide.xml": WIDE, "deep.xml": DEEP, "terms.html": TERMS, **recipes()}
     with Store(served_file) as store:
         store.load(MANUAL, name="handbook")
         for name, text in {**documents, **hostile_documents(bystander.address)}.items():

@@ -14,6 +14,8 @@ LONG = (
 )
 WIDE = "<wide>" + "".join(f"<n{n}><leaf>value {n}</leaf></n{n}>" for n in range(120)) + "</wide>"
 DEEP = "<nest>" * 400 + "bottom" + "</nest>" * 400
+STOCK = [("Chase", "2 frames"), ("Quoin", "14 wedges"), ("Roller", "3 sets")]
+TERMS = "<!DOCTYPE html><dl>" + "".join(f"<dt>{name}</dt><dd>{count}</dd>" for name, count in STOCK) + "</dl>"
 
 CURRY = [("Beef", "200 g"), ("Onion", "2 pieces"), ("Roux", "1 pack"), ("Rice", "300 g")]
 SOUP = [("Tofu", "150 g"), ("Miso", "2 spoons"), ("Leek", "1 stalk")]

@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from selenium.webdriver import Keys
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
 
-from tests.web.samples import CURRY, SOUP
+from tests.web.samples import CURRY, SOUP, STOCK
 
 
 def as_rows(*records):
@@ -69,6 +69,17 @@ def test_an_attribute_and_a_part_of_a_text_are_picked(soup):
     assert soup.rows() == [["/food/tofu", "150"], ["/food/miso", "2"], ["/food/leek", "1"]]
     lit = soup.driver.execute_script("return [...CSS.highlights.get('hue-1')].map(String)")
     assert lit == ["150", "2", "1"]
+
+
+def test_a_selection_is_a_value_and_a_sibling_before_it_joins_its_record(page, roots):
+    page.open("extract", at=roots["terms.html"])
+    count = page.find(".sheet dd", "14 wedges")
+    drag = ActionChains(page.driver).move_to_element_with_offset(count, 2 - count.size["width"] // 2, 0)
+    drag.click_and_hold().move_by_offset(15, 0).release().perform()
+    assert page.find("[aria-label='Value']").get_property("value") == "14"
+    page.press("count", Keys.ENTER)
+    page.name_value("dt", "Quoin", "part")
+    assert page.rows() == [[count.split()[0], name] for name, count in STOCK]
 
 
 def test_values_are_named_by_keyboard_alone(soup):

@@ -19,8 +19,8 @@ def test_a_row_shows_its_count_attributes_and_sample_and_its_name_starts_a_query
     assert "/book/chapter/ title 4 Setting Up" in shown
     place = shown.index("/book/chapter/ title 4 Setting Up") + 1
     page.click(f".row:nth-child({place}) .name")
+    assert page.until(page.rows) == [[title] for title in CHAPTERS]
     assert page.find("textarea").get_property("value") == "SELECT chapter/title FROM chapter"
-    assert page.rows() == [[title] for title in CHAPTERS]
 
 
 def test_a_branch_is_fetched_when_it_opens_and_a_wide_one_in_parts(page):

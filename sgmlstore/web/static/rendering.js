@@ -9,7 +9,7 @@ const TELLING_ATTRIBUTES = ["alt", "value", "placeholder", "linkend", "xref", "h
 
 /** Gives the DOM, the DOM element of each stored element's id, and the stored element of each DOM element. */
 export function render(events, { syntax, root_name: rootName }) {
-  const isHtml = syntax === "html" || localName(rootName) === "html";
+  const isHtml = syntax.endsWith("html") || localName(rootName) === "html";
   const top = treeOf(events);
   const sheet = h("div.sheet");
   const [byId, stored] = [new Map(), new WeakMap()];

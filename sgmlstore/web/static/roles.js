@@ -31,7 +31,7 @@ const PROSE = table({
   p: "abbrev-title l p para refpurpose simpara subtitle",
   div: `abstract back biblioentry bibliography body bookinfo artheader articleinfo example figure formalpara front
     glossary glossentry glosslist informalexample informaltable lg refnamediv sp terms text variablelist varlistentry`,
-  pre: "cmdsynopsis eg literallayout programlisting screen synopsis verb",
+  pre: "cmdsynopsis eg literallayout programlisting screen synopsis tscreen verb",
   ul: "itemize itemizedlist list",
   ol: "enum orderedlist procedure steps",
   li: "item listitem step",
