@@ -304,3 +304,11 @@ def test_items_that_only_a_class_marks(taught):
     )
     wanted = [(dish, item) for dish, items in dishes.items() for item in items]
     assert taught([page], *records("dish item", wanted[0], wanted[2])) == [wanted]
+
+
+@pytest.mark.parametrize("syntax", ["html", "xml"])
+def test_one_example_gives_a_list_whose_items_have_ids(taught, syntax):
+    rows = [("Tofu", "150", "g"), ("Miso", "2", "spoons"), ("Nori", "1", "sheet")]
+    page = "".join(f'<li id="of-{name}"><b>{name}</b> <i>{n} {unit}</i></li>' for name, n, unit in rows)
+    found = taught([f"<ul>{page}</ul>"], {"name": "Miso", "unit": "spoons"}, syntax=syntax)
+    assert found == [[(name, unit) for name, _, unit in rows]]

@@ -45,20 +45,19 @@ def learn_rule(
             if not (failure := _failure(rule, lesson)):
                 return replace(rule, examples=tuple(examples), wrong=tuple(wrong))
             failures.append(failure)
-    failures.append("the examples have no field in common whose values stand in separate elements")
+    failures.append("the examples need a field in common whose values stand alike, in separate elements")
     raise ExtractionError(f"no rule fits: {failures[0]}")
 
 
 def _rules(lesson: Lesson) -> Iterator[Rule]:
     if len({example.document for example in lesson.examples}) < len(lesson.examples):
-        yield from (
-            ListLearner(lesson, repetition).rule() for repetition in repetitions(lesson)[:_MOST_TRIED]
-        )
+        learners = (ListLearner(lesson, it) for it in repetitions(lesson)[:_MOST_TRIED])
+        yield from filter(None, (learner.rule() for learner in learners))
         return
     for repetition in repetitions(lesson)[:1]:
         if not _names_page(lesson, repetition.key):
             rule = ListLearner(lesson, repetition).rule()
-            if _is_plainly_a_list(rule, lesson):
+            if rule and _is_plainly_a_list(rule, lesson):
                 yield rule
     yield PageLearner(lesson).rule()
 
@@ -75,8 +74,6 @@ def _names_page(lesson: Lesson, name: str) -> bool:
 
 def _is_plainly_a_list(rule: Rule, lesson: Lesson) -> bool:
     """With one example a page, a list is meant only if the pages are full of records like it."""
-    if not all(column.routes for column in rule.columns):
-        return False
     own = {column.name: column for column in rule.columns if column.is_own}
     shared = [lesson.reading(name).spots[0] for name in lesson.fields if name not in own]
     titled = all(not page.is_html or any(it.name in TITLES for it in upwards(node)) for page, node in shared)

@@ -39,7 +39,8 @@ class ListLearner:
     def _bearing(self, name: str, reading: Reading) -> Bearing:
         return bearing(self._owners(name), [spot.node for spot in reading.spots], reading.texts)
 
-    def rule(self) -> Rule:
+    def rule(self) -> Rule | None:
+        """None if no way is found to some field."""
         lesson = self._lesson
         examples = [
             Spot(it.page, record)
@@ -47,6 +48,8 @@ class ListLearner:
         ]
         narrowing = self._selection(examples)
         rule = Rule(self._columns(narrowing.selector), narrowing.selector)
+        if not all(column.routes for column in rule.columns):
+            return None
         outermost = replace(rule, outermost=True)
         if self._records[0].name in ROWS and all(lesson.giving(outermost, it) for it in lesson.examples):
             rule = outermost

@@ -14,7 +14,7 @@ from math import pow
 from sgmlstore.errors import ExtractionError
 from sgmlstore.extraction.page import TITLES, Page, Spot, is_in_sentence, upwards
 from sgmlstore.extraction.rule import Given
-from sgmlstore.extraction.spelling import fold, squeeze
+from sgmlstore.extraction.spelling import fold, has_words, squeeze
 from sgmlstore.storage.tree import Node
 from sgmlstore.text.words import is_unspaced
 
@@ -156,7 +156,12 @@ class Finder:
         before = self.text[max(row_start, start - 30) : start]
         after = self.text[end : min(row_end, end + 30)].rstrip()
         if not before and not after:
-            return _RUN
+            # A heading less its permalink sign is as good as whole.
+            first, last = self.extents[node]
+            is_all = last - first < end - start + 4 and not has_words(
+                self.text[first:start] + self.text[end:last]
+            )
+            return 0 if is_all else _RUN
         if (before and _joined(self.text, start)) or (after and _joined(self.text, end)):
             return _WITHIN_WORD
         # Between words, with no sign to cut at, a value is most likely just mentioned.

@@ -21,6 +21,7 @@ Placed = dict[str, Occurrence]
 
 _STARTS = (8, 3)
 _NEIGHBOURS = 6
+_PASSES = 3
 _COMPARED_STEPS = 5
 _OVERLAP, _REPEAT, _UNLIKE, _DOUBT = 30.0, 50.0, 2.5, 1.5
 
@@ -75,7 +76,7 @@ class _Placer:
             for field, found in sorted(choices.items(), key=lambda item: len(item[1]))
             if field != pivot
         }
-        for _ in range(2):
+        for _ in range(_PASSES):
             for field, found in near.items():
                 placed[field] = min(found, key=lambda it: self.cost(field, it, placed, models))
         cost = sum(self.cost(field, it, placed, models) for field, it in placed.items())

@@ -74,18 +74,27 @@ class Reading:
 
     def _merit(self, cut: Cut, texts: list[str]) -> tuple[float, int]:
         def merit(text: str) -> float:
-            ended = cut.before is None or cut.before.split(replace(cut, before=None).trim(text) or "")
-            return ((value := cut.trim(text)) and (1 if ended else 0.7) * (1 + self.likeness(value))) or 0.0
+            value = cut.trim(text)
+            is_ended = cut.before is None or value != replace(cut, before=None).trim(text)
+            return (1 if is_ended else 0.7) * (1 + self.likeness(value)) if value else 0.0
 
         marks = [mark for mark in (cut.after, cut.before) if mark]
         # A word is trusted as a mark once it has been seen around several values.
         trusted = [
             len(mark.text) * (1 if len(texts) > 2 or not has_words(mark.text) else -1) for mark in marks
         ]
-        awkward = sum(
-            0.03 * (mark.nth != 1) + 0.03 * (mark.nth > 1) + 0.08 * mark.text.isspace() for mark in marks
-        )
+        awkward = sum(map(_awkwardness, marks))
         return round(fmean(map(merit, texts)) - awkward - 0.05 * cut.number, 2), sum(trusted)
+
+
+def _awkwardness(mark: Mark) -> float:
+    """Counting is fragile, a bare space says little, and a number is most likely data."""
+    return (
+        0.03 * (mark.nth != 1)
+        + 0.03 * (mark.nth > 1)
+        + 0.08 * mark.text.isspace()
+        + 0.15 * any(map(str.isdigit, mark.text))
+    )
 
 
 def _marks(
@@ -197,7 +206,9 @@ def _bounds(spans: list[_Span], markers: list[Node | None]) -> Iterator[tuple[tu
     if not any(markers) and all(map(_is_last_link, stops)) and stops:
         # Such as a link to more: the value may have links of its own.
         yield tuple(dict.fromkeys(_like(stop, True) for stop in stops)), LAST
-    for more in ([marker for marker in markers if marker], []):
+    # After a label or a break, the next one ends the value.
+    labels = [it for it in markers if it and (it.name in BLOCK_ELEMENTS or spans[0].page.lead(it).grade)]
+    for more in (labels, []):
         for exactly in (False, True):
             steps = tuple(
                 dict.fromkeys(_like(it, exactly or it.name not in BLOCK_ELEMENTS) for it in stops + more)

@@ -105,17 +105,27 @@ class _Choice:
             return not clue.is_numbered or (not tells_depth and all(it.is_numbered for it in fellows))
         if clue.kind == "attribute" and not clue.is_id:
             return self._page.is_html and not clue.condition.value.isdigit()
-        if clue.is_id and clue.level < self._group_height:
+        if clue.is_id and clue.level < max(1, self._group_height):
             return False
         if clue.kind == "begins" and self._heads_another_part(clue.condition.value):
             return False
         if not self._is_alone:
             return True
         if clue.is_id:
-            return not clue.is_numbered and not self.clues.is_made_of_title(clue)
+            is_named_place = self._page.is_html and not clue.is_numbered and not self._is_one_of_many(clue)
+            return is_named_place and not self.clues.is_made_of_title(clue)
         # On one page, words are the template's if they come again with each group.
         lists = {spot.node.parent for spot in self._holding(clue)}
         return len(lists) > 1 and self._group_height > 0
+
+    def _is_one_of_many(self, clue: Clue) -> bool:
+        """Whether an element has several siblings like it that hold records too, so that its id is data."""
+        node = self.clues.levels[clue.level].nodes[0]
+        holders = filter(None, {above(spot.node, clue.level) for spot in self._kept})
+        return (
+            node is not None
+            and sum(it.parent is node.parent and classes(it) == classes(node) for it in holders) > 2
+        )
 
     def _heads_another_part(self, words: str) -> bool:
         page, record = self.clues.spots[0]
