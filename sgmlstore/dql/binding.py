@@ -13,6 +13,8 @@ from sgmlstore.dql.syntax import Mistake
 from sgmlstore.dql.variables import Axis, Position, Ref, Variable, paths_under
 from sgmlstore.storage.structure import PathNode, Structure, enclosing
 
+NOT_A_CONDITION = "this is a value, where a condition should stand"
+
 # Steps that are written alike from the same element are one variable.
 Shared = dict[tuple[object, ...], Variable]
 
@@ -86,7 +88,7 @@ class Binder:
             # As a test, a lone * asks for any element inside.
             return s.IsNull(self._path(node, shared, in_condition), negated=True, at=node.at)
         if not isinstance(node, s.Condition):
-            raise Mistake("this is a value, where a condition should stand", node)
+            raise Mistake(NOT_A_CONDITION, node)
         return s.map_children(node, lambda child: self._value(child, shared, in_condition))
 
     def _value(self, node: s.Node, shared: Shared, in_condition: bool) -> s.Node:
@@ -202,11 +204,7 @@ class Binder:
         self._check_found(paths, step, frame)
         meeting = self._meetings.meeting(names, (each for each in self.bound if not _follows(each, namesake)))
         variable = self._new("descendant", meeting, names, paths, step)
-        if namesake and all(map(s.is_constant, step.filters)):
-            variable.sibling_of = namesake
-        elif namesake:
-            variable.outside = namesake
-            self._prefer(variable, "enclosing", namesake)
+        self._tell_apart(variable, step, namesake)
         variable.unless_named = any(path.name in names for path in meeting.paths)
         if variable.unless_named:
             self._prefer(variable, "nearest", meeting)
@@ -220,13 +218,17 @@ class Binder:
         if not inner:
             return self._new("self", frame, frame.names, frame.paths, step)
         variable = self._new("descendant", frame, frame.names, inner | frame.paths, step)
+        self._tell_apart(variable, step, namesake)
+        self._prefer(variable, "self", frame)
+        return variable
+
+    def _tell_apart(self, variable: Variable, step: s.Step, namesake: Variable | None) -> None:
+        """Another filter makes another element."""
         if namesake and all(map(s.is_constant, step.filters)):
             variable.sibling_of = namesake
         elif namesake:
             variable.outside = namesake
             self._prefer(variable, "enclosing", namesake)
-        self._prefer(variable, "self", frame)
-        return variable
 
     def _prefer(self, variable: Variable, axis: Axis, source: Variable) -> None:
         reachable = set() if axis == "self" else enclosing(source.paths)

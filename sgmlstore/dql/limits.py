@@ -1,11 +1,12 @@
 """How large a query may be. SQLite's parser and planner set the bounds; both databases keep to them."""
 
-from sgmlstore.dql.syntax import InQuery, Mistake, Node, Predicate, Step, children
+from sgmlstore.dql.syntax import InQuery, Mistake, Node, Predicate, Select, Step, children
 
 MAX_LENGTH = 1_000_000
 MAX_DEPTH = 40
 MAX_PREDICATES = 400
 MAX_STEPS = 1_000
+MAX_COLUMNS = 500
 MAX_JOINS = 60
 MAX_PATTERN = 10_000
 MAX_SEARCH_TERMS = 300
@@ -29,6 +30,8 @@ def check_size(select: Node) -> None:
             raise Mistake(f"the query has more than {MAX_PREDICATES} predicates; IN takes a long list", node)
         if steps > MAX_STEPS:
             raise Mistake(f"the query has more than {MAX_STEPS:,} steps", node)
+        if isinstance(node, Select) and len(node.columns) > MAX_COLUMNS:
+            raise Mistake(f"the query has more than {MAX_COLUMNS} columns", node.columns[MAX_COLUMNS])
         pending += [(child, depth + 1) for child in children(node)]
         if isinstance(node, InQuery):
             pending.append((node.query, depth + 1))

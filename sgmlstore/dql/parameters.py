@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
-from math import isfinite
-from numbers import Integral, Real
+from math import isnan
+from numbers import Integral, Rational, Real
+from pathlib import PurePath
+from sys import float_info
 from typing import Any, TypeAlias
 
 from sgmlstore.dql.syntax import Call, Constant, Mistake, Node, Operation, Parameter
@@ -26,9 +28,11 @@ class Untyped(str):
 
 
 def arguments_for(wanted: Sequence[Parameter], given: Parameters) -> Arguments:
-    if isinstance(given, str | bytes):
-        raise Mistake("parameters go in a mapping or a list, not in a string")
-    offered: Mapping[Any, Any] = given if isinstance(given, Mapping) else dict(enumerate(given or ()))
+    if not (given is None or isinstance(given, Mapping) or _is_many(given)):
+        raise Mistake(f"parameters go in a mapping or a list, not {type(given).__name__}")
+    offered: Mapping[Any, Any] = (
+        given if isinstance(given, Mapping) else {} if given is None else dict(enumerate(given))
+    )
     arguments: Arguments = {}
     for parameter in wanted:
         if parameter.key not in offered:
@@ -43,20 +47,36 @@ def arguments_for(wanted: Sequence[Parameter], given: Parameters) -> Arguments:
     return arguments
 
 
-def _plain(value: Any, parameter: Parameter) -> Any:
+def _is_many(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | bytearray | Mapping)
+
+
+def _plain(value: Any, parameter: Parameter) -> Scalar | list[Scalar]:
+    if not isinstance(value, Element) and _is_many(value):
+        return [_scalar(item, parameter) for item in value]
+    return _scalar(value, parameter)
+
+
+def _scalar(value: Any, parameter: Parameter) -> Scalar:
     if value is None or isinstance(value, str):
         return value
-    if isinstance(value, Integral):
-        return int(value)
+    if isinstance(value, Rational):
+        within_range(value, parameter)
+        return int(value) if isinstance(value, Integral) else float(value)
     if isinstance(value, Real | Decimal):
-        return float(value) if isfinite(value) else None
+        is_nan = value.is_nan() if isinstance(value, Decimal) else isnan(value)
+        # Infinity stays a bound that every stored number lies within.
+        return None if is_nan else max(-float_info.max, min(float(value), float_info.max))
     if isinstance(value, date):
         return value.isoformat()
-    if isinstance(value, Element):
-        return value.text
-    if isinstance(value, list | tuple | set | frozenset):
-        return [_plain(item, parameter) for item in value]
+    if isinstance(value, Element | PurePath):
+        return str(value)
     raise Mistake(f"a parameter is text, a number or None, not {type(value).__name__}", parameter)
+
+
+def within_range(number: Any, node: Node) -> None:
+    if abs(number) > float_info.max:
+        raise Mistake("this number is too large for a double", node)
 
 
 def evaluate(node: Node, arguments: Arguments) -> Scalar:
@@ -77,6 +97,8 @@ def evaluate(node: Node, arguments: Arguments) -> Scalar:
     if left is None or right is None:
         return None
     result: Scalar = left + right if node.operator == "||" else left - right
+    if not isinstance(result, str):
+        within_range(result, node)
     return result
 
 

@@ -17,6 +17,7 @@ from lark.visitors import Transformer_NonRecursive
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.limits import check_length, check_size
+from sgmlstore.dql.parameters import within_range
 from sgmlstore.dql.syntax import Mistake
 from sgmlstore.dql.syntax_errors import place_of, syntax_mistake
 
@@ -59,7 +60,7 @@ def parse(text: str) -> s.Statement:
         tree = _parser().parse(text)
     except UnexpectedInput as error:
         raise syntax_mistake(error, text, _parser()) from None
-    builder = _Builder(tree)
+    builder = _Builder()
     explain, select = builder.transform(tree)
     check_size(select)
     return s.Statement(select, explain is not None, tuple(builder.parameters))
@@ -83,7 +84,7 @@ def _compare(left: s.Node, operator: str, right: s.Node) -> s.Node:
 class _Builder(Transformer_NonRecursive[Token, Any]):
     """A method for each rule of the grammar, given the rule's children."""
 
-    def __init__(self, tree: Tree[Token]) -> None:
+    def __init__(self) -> None:
         super().__init__(visit_tokens=False)
         self.parameters: list[s.Parameter] = []
         self._unnamed = 0
@@ -106,7 +107,7 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
     on_column = staticmethod(s.Column)
 
     def on_source(self, top: Token | None, name: s.Name, alias: s.Name | None) -> s.Node:
-        return s.Source(name, top is not None, alias)
+        return s.Source(name, top == "/", alias)
 
     def on_ordering(self, value: s.Node, direction: Token | None, nulls: Token | None) -> s.Node:
         return s.Ordering(
@@ -125,10 +126,12 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
     on_comparison = staticmethod(_compare)
 
     def on_like(self, subject: s.Node, negated: Any, operator: Token, pattern: s.Node, escape: Any) -> s.Node:
-        for part in (pattern, escape):
+        is_plain_like = operator.type in ("LIKE", "ILIKE") and escape is None
+        for part in () if is_plain_like else (pattern, escape):
             if part is not None and not s.is_constant(part):
+                what = "ESCAPE and its pattern each take" if escape else f"{operator.type} takes"
                 quoting = "; text goes in single quotes" if isinstance(part, s.Path) else ""
-                raise Mistake(f"{operator.type} takes a string or a parameter{quoting}", part)
+                raise Mistake(f"{what} a string or a parameter{quoting}", part)
         return s.Search(subject, operator.type, pattern, bool(negated), escape)
 
     def on_search(self, subject: s.Node, negated: Any, operator: Token, pattern: s.Node) -> s.Node:
@@ -165,6 +168,7 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
     def on_literal(self, token: Token) -> s.Node:
         if token.type == "STRING":
             return s.Constant(token[1:-1].replace("''", "'"))
+        within_range(float(token), place_of(token))
         return s.Constant(int(token) if token.isdigit() and len(token) < 100 else float(token))
 
     def on_parameter(self, token: Token) -> s.Node:

@@ -1,12 +1,10 @@
-"""The patterns of LIKE and REGEXP."""
+"""The patterns of LIKE."""
 
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, lru_cache
 
 from sgmlstore.dql.limits import MAX_PATTERN
 from sgmlstore.dql.parameters import storable
@@ -30,13 +28,13 @@ class Like:
         return self.wildcards[:1] == self.wildcards[-1:] == "%" and not self.pieces[0] and not self.pieces[-1]
 
 
-def _check_length(pattern: str, node: Node) -> None:
+def check_pattern_length(pattern: str, node: Node) -> None:
     if len(pattern) > MAX_PATTERN:
         raise Mistake(f"the pattern has {len(pattern):,} characters; the limit is {MAX_PATTERN:,}", node)
 
 
 def parse_like(pattern: str, escape: str | None, lowered: bool, node: Node) -> Like:
-    _check_length(pattern, node)
+    check_pattern_length(pattern, node)
     if escape is not None and len(escape) != 1:
         raise Mistake("ESCAPE takes one character", node)
     pieces, wildcards = [""], ""
@@ -52,74 +50,3 @@ def parse_like(pattern: str, escape: str | None, lowered: bool, node: Node) -> L
             pieces.append("")
             wildcards += part
     return Like(tuple(piece.lower() if lowered else piece for piece in pieces), wildcards)
-
-
-_REGEXP_PART = re.compile(
-    r"""(?P<set>\[\^?\]?(?:\\.|[^\]\\])*\])|(?P<escape>\\(?:u[0-9a-fA-F]{4}|.?))|(?P<group>\(\?.?)"""
-    r"""|(?P<repeat>(?:[*+?]|\{[0-9]*,?[0-9]*\})[?+]?)|(?P<brace>\{)""",
-    re.DOTALL,
-)
-_COUNT = re.compile(r"\{([0-9]+)(?:,([0-9]*))?\}\??")
-_MOST_REPEATS = 255
-
-
-@cache
-def _members(letter: str) -> str:
-    """The characters of \\d, \\s or \\w, spelt out: PostgreSQL's own idea of them depends on its locale."""
-    if letter == "s":
-        return " "  # all white space in an element's text is this
-    runs = re.findall(f"\\{letter}+", "".join(map(chr, range(sys.maxunicode // 4))))
-    return "".join(f"{run[0]}-{run[-1]}" for run in runs)
-
-
-def _escape(escape: str, in_set: bool, node: Node) -> str:
-    letter = escape[1:]
-    if letter in ("d", "s", "w"):
-        return _members(letter) if in_set else f"[{_members(letter)}]"
-    if letter in ("D", "S", "W") and not in_set:
-        return f"[^{_members(letter.lower())}]"
-    if (
-        len(letter) == 5
-        or letter in ("t", "n", "r")
-        or (letter.isascii() and letter and not letter.isalnum())
-    ):
-        return escape
-    advice = "; CONTAINS finds whole words" if letter == "b" else ""
-    raise _unportable(escape, node, advice)
-
-
-def _unportable(part: str, node: Node, advice: str = "") -> Mistake:
-    return Mistake(f"REGEXP does not take {part}, which differs between the databases{advice}", node)
-
-
-def _portable(part: re.Match[str], node: Node) -> str:
-    text = part[0]
-    if part["escape"]:
-        return _escape(text, False, node)
-    if part["set"]:
-        if unclear := re.search(r"(?<!\\)\[[:.=]|--|&&|~~|\|\|", text[1:-1]):
-            raise _unportable(f"{unclear[0]} in a set", node)
-        return re.sub(r"\\(?:u[0-9a-fA-F]{4}|.)", lambda each: _escape(each[0], True, node), text)
-    if part["group"] and text not in ("(?:", "(?=", "(?!"):
-        raise _unportable(text, node, "; to ignore case, write LOWER(x) REGEXP ..." if text == "(?i" else "")
-    if part["brace"]:
-        raise _unportable("a bare {", node, "; write \\{")
-    if part["repeat"] and text[0] == "{":
-        count = _COUNT.fullmatch(text)
-        if count is None or any(int(each or 0) > _MOST_REPEATS for each in count.groups()):
-            raise _unportable(text, node, f"; write {{m,n}} with numbers up to {_MOST_REPEATS}")
-    elif part["repeat"] and text[1:] == "+":
-        raise _unportable(text, node)
-    return text
-
-
-@lru_cache(maxsize=64)
-def portable_regexp(pattern: str, node: Node) -> str:
-    """The pattern in the syntax that Python and PostgreSQL share."""
-    _check_length(pattern, node)
-    portable = _REGEXP_PART.sub(lambda part: _portable(part, node), storable(pattern))
-    try:
-        re.compile(pattern)
-    except (re.error, RecursionError) as error:
-        raise Mistake(f"this is no regular expression: {error}", node) from None
-    return portable

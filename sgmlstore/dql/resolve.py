@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from sgmlstore.dql import syntax as s
-from sgmlstore.dql.binding import Binder, Catalog
+from sgmlstore.dql.binding import NOT_A_CONDITION, Binder, Catalog
 from sgmlstore.dql.syntax import Mistake
 from sgmlstore.dql.variables import Ref, Variable, references
 
@@ -161,10 +161,7 @@ class _Grouper:
         columns = [self._of_a_group(value) for value in values]
         ordered = [replace(each, value=self._of_a_group(each.value)) for each in order_by]
         if self._select.having is not None:
-            having = _without_aliases(self._select.having, self._select)
-            if not isinstance(having, s.Condition):
-                having = s.IsNull(having, negated=True, at=having.at)
-            self._grouping.having = self._of_a_group(having)
+            self._grouping.having = self._test_of_a_group(_without_aliases(self._select.having, self._select))
         return Query(self._select, self._base, columns, ordered, self._grouping)
 
     def _of_a_group(self, node: s.Node) -> s.Node:
@@ -180,7 +177,20 @@ class _Grouper:
             isinstance(node, s.Call) and node.function in (*_OF_AN_ELEMENT, "SCORE")
         ):
             raise Mistake("this is neither grouped nor aggregated; add it to GROUP BY", node)
-        return s.map_children(node, self._of_a_group)
+        if isinstance(node, s.Case):
+            conditions = tuple(map(self._test_of_a_group, node.conditions))
+            return replace(node, conditions=conditions, results=tuple(map(self._of_a_group, node.results)))
+        is_logic = isinstance(node, s.And | s.Or | s.Not)
+        return s.map_children(node, self._test_of_a_group if is_logic else self._of_a_group)
+
+    def _test_of_a_group(self, node: s.Node) -> s.Node:
+        if not isinstance(node, s.Condition | s.Path):
+            raise Mistake(NOT_A_CONDITION, node)
+        resolved = self._of_a_group(node)
+        if isinstance(node, s.Path):
+            return s.IsNull(resolved, negated=True, at=node.at)
+        # A condition that is itself grouped by has become a value, 0 or 1.
+        return s.Comparison(resolved, "=", s.Constant(1)) if isinstance(resolved, Grouped) else resolved
 
     def _aggregated(self, call: s.Call) -> Aggregated:
         if not call.arguments:

@@ -15,8 +15,9 @@ from sgmlstore.dql.columns import column_names, hints
 from sgmlstore.dql.explain import Explanation, explanation
 from sgmlstore.dql.parameters import Parameters, arguments_for
 from sgmlstore.dql.parse import parse
+from sgmlstore.dql.refusals import TOO_DEEP, refusal
 from sgmlstore.dql.resolve import Query, resolve
-from sgmlstore.dql.rows import Result, Snippeter, finished
+from sgmlstore.dql.rows import Batch, Result, Snippeter, finished
 from sgmlstore.dql.sql.backend import Backend
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.run import Plans, Question, Run
@@ -99,10 +100,17 @@ def _for_the_user(error: Exception, text: str) -> Error:
     if isinstance(error, Mistake):
         start, end = error.at or (None, 0)
         return QueryError(error.cause, text, start, end - (start or 0))
-    # SQLite's parser has a small stack of its own, and no error code for it.
-    if isinstance(error, StoreError) and not str(error).endswith("parser stack overflow"):
-        return error
-    return QueryError("the query nests too deeply: use fewer filters, NOTs or subqueries inside one another")
+    if isinstance(error, StoreError):
+        return refusal(error) or error
+    return QueryError(TOO_DEEP)
+
+
+def _explained(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """A database can refuse a query long after its first rows."""
+    try:
+        yield from batches
+    except StoreError as error:
+        raise refusal(error) or error from error.__cause__
 
 
 class Runner:
@@ -140,9 +148,8 @@ class Runner:
             session = self.database.read(timeout)
             prepared, run = self.prepared(session, text, elements, keep_empty), Run(session, arguments)
             plan = prepared.plan(run)
-            batches = finished(
-                run, plan.outputs, self._snippet, session.stream(plan.statement, plan.values(run))
-            )
+            stream = _explained(session.stream(plan.statement, plan.values(run)))
+            batches = finished(run, plan.outputs, self._snippet, stream)
             return Result(prepared.columns, plan.kinds, session.deliver(batches), prepared.hints)
         except BaseException as error:
             if session is not None:

@@ -10,6 +10,7 @@ from tests.dql.random_documents import ATTRIBUTES, WORDS
 
 ODD_NEEDLES = ["%", "_", "'", '"', "\\", "C++", "", " ", "*", "a", "印", "e", "nowhere", "- +", "t i", "1"]
 REGEXPS = ["^[0-9]+$", "print(ing|ed)", "^[A-Z]", "[a-z] [a-z]", "印.", "in+k?", "^$", "[.,]$", "^.{2,5}$"]
+REGEXPS += ["^print", "prints?", "print|ink", "rin.ing$", "print(?!ing)", "(?:ink )?print", "印刷+"]
 COMPARISONS = ["=", "=", "=", "!=", "<>", "<", "<=", ">", ">="]
 
 
@@ -88,6 +89,7 @@ class _Writer:
             return "COUNT(*)"
         path = self.path(self.top, self.size - 1)[0]
         forms = ["COUNT({})", "COUNT({})", "COUNT(DISTINCT {})", "SUM({})", "AVG({})", "MIN({})", "MAX({})"]
+        forms += ["COUNT(COALESCE({}, ''))", "SUM(CASE WHEN {} IS NULL THEN 1 ELSE 100 END)"]
         return self.pick([*forms, "STRING_AGG({}, '|')", "SUM(LENGTH({}))"]).format(path)
 
     def ordering(self, columns, by_position):

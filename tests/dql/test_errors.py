@@ -39,6 +39,17 @@ MISTAKES = [
     ("SELECT title FROM magazine WHERE title REGEXP '(a'", "no regular expression", "'(a'"),
     ("SELECT title FROM magazine WHERE title LIKE 'a!' ESCAPE '!'", "ends in its escape", "'a!'"),
     ("SELECT NEXT(price, price) FROM price", "within the FROM element", "NEXT(price, price)"),
+    ("SELECT title FROM cover LIMIT 1e999", "too large", "1e999"),
+    ("SELECT @id FROM chapter GROUP BY 1 HAVING COUNT(price) AND TRUE", "a condition", "COUNT(price)"),
+    ("SELECT title FROM cover JOIN body ON 1 = 1", "needs no JOIN", "JOIN"),
+    ("SELECT title FROM cover UNION SELECT heading FROM body", "one SELECT", "UNION"),
+    ("SELECT price FROM body WHERE price = (SELECT MAX(price) FROM body)", "IN (SELECT", "SELECT"),
+    ("SELECT title FROM TEI.2", "double quotes", "TEI.2"),
+    ("SELECT heading FROM body/chapter", "FROM takes one name", "/"),
+    ("SELECT SUM(price)/2 FROM chapter", "spaces around", "/"),
+    ("SELECT title FROM cover WHERE author == 'Ada'", "written =", "=="),
+    ("SELECT title/text() FROM cover", "leave text() out", "text()"),
+    ("SELECT body//@id FROM magazine", "//*/@name", "/@"),
     ("SELECT SCORE() FROM chapter", "needs a MATCH", "SCORE()"),
 ]
 
@@ -71,6 +82,7 @@ def test_the_caret_stands_under_the_mistake_on_its_own_line(magazines):
         ("SELECT title FROM magazine WHERE " + " OR ".join(["author = 'x'"] * 401), "400 predicates"),
         ("SELECT title FROM magazine WHERE title LIKE '" + "x" * 10_001 + "'", "10,000"),
         ("SELECT title FROM magazine WHERE title MATCH '" + " ".join(map(str, range(301))) + "'", "300"),
+        ("SELECT " + ", ".join(["1"] * 501) + " FROM cover", "500 columns"),
         ("SELECT " + ", ".join(f"price[price > {n}]" for n in range(70)) + " FROM chapter", "60"),
     ],
     ids=lambda given: given[:20],
@@ -91,7 +103,7 @@ def test_a_query_at_the_limits_is_answered(rows):
     assert rows(f"SELECT @issue FROM magazine WHERE {nested}") == [("4",)]
 
 
-@pytest.mark.parametrize("value", ["a\0b", "\ud800", b"bytes", {"a": 1}])
+@pytest.mark.parametrize("value", ["a\0b", "\ud800", b"bytes", {"a": 1}, 10**400, [[1]]], ids=ascii)
 def test_a_value_that_no_text_can_be_is_refused(magazines, value):
     with pytest.raises(QueryError):
         magazines.query("SELECT title FROM magazine WHERE title = ?", [value])

@@ -2,6 +2,7 @@ from decimal import Decimal
 
 import pytest
 
+from sgmlstore import QueryError
 from sgmlstore.dql.parameters import Untyped
 
 
@@ -22,6 +23,17 @@ from sgmlstore.dql.parameters import Untyped
         ("CAST('1e999' || SUBSTR(heading, 99) AS REAL)", None),
         ("CAST(price / 4 AS TEXT)", "2.25"),
         ("ROUND(price / 7, 2)", 1.29),
+        ("ROUND(1234.5, -2)", 1200),
+        ("ROUND(2.675, 2)", 2.68),
+        ("ROUND(price, NULL)", None),
+        ("0.3 % 0.1", 0),
+        ("CAST(price * 1e30 AS INTEGER)", 9e30),
+        ("CASE WHEN price THEN 1 END", 1),
+        ("SUBSTR(heading, 2, -1)", ""),
+        ("SUBSTR(heading, 2, NULL)", None),
+        ("SUBSTR(heading, 1, LENGTH(" * 4 + "heading" + ") - 1)" * 4, "Pre"),
+        ("price" + " % 7" * 20, 2),
+        ("NULLIF(" * 20 + "heading" + ", 'x')" * 20, "Presses"),
         ("ABS(1 - price)", 8),
         ("SUBSTR(heading, 2, 3)", "res"),
         ("SUBSTR(heading, 0, 3)", "Pr"),
@@ -56,6 +68,31 @@ def test_expressions(rows, expression, expected):
 )
 def test_regexp_classes_mean_the_same_on_both_databases(rows, pattern, found):
     assert rows("SELECT COUNT(*) FROM paragraph WHERE paragraph REGEXP ?", [pattern]) == [(found,)]
+
+
+@pytest.mark.parametrize("column", ["n * 10", "n + n", "1e-300 / n", "SUM(n)", "AVG(n)", "ROUND(n, -308)"])
+def test_a_result_that_no_double_holds_is_an_error_wherever_it_comes(store, column):
+    store.load(b"<r>" + b"<n>1</n>" * 1_500 + b"<n>1.7e308</n>" * 2 + b"</r>", name="r")
+    with pytest.raises(QueryError, match="for a double"):
+        store.query(f"SELECT {column} FROM n").all()
+
+
+def test_an_aggregate_sees_the_rows_in_which_its_elements_are_missing(rows):
+    dql = "SELECT SUM(CASE WHEN price IS NULL THEN 1 ELSE 0 END), AVG(COALESCE(price, 0)) FROM chapter"
+    assert rows(dql) == [(1, 13.5)]
+    dql = "SELECT @issue, COUNT(COALESCE(chapter/table, 'none')) FROM magazine GROUP BY 1"
+    assert rows(dql) == [("4", 2), ("5", 2)]
+
+
+def test_having_takes_every_kind_of_condition(rows):
+    dql = "SELECT chapter/heading FROM chapter GROUP BY 1 HAVING chapter/heading AND COUNT(price) > 1"
+    assert rows(dql) == [("Presses",)]
+    assert rows("SELECT @issue > 4, COUNT(*) FROM magazine GROUP BY 1 HAVING @issue > 4") == [(1, 1)]
+
+
+def test_parameters_come_in_any_collection_and_infinity_is_a_bound(rows):
+    dql = "SELECT price FROM chapter WHERE price IN (?) AND price < ?"
+    assert rows(dql, iter([range(10), float("inf")])) == [("9",)]
 
 
 def test_one_query_serves_values_of_every_kind(rows):
@@ -99,8 +136,9 @@ def test_elements_are_found_by_id_and_by_document(rows):
 
 def test_keywords_and_odd_names_stand_as_names(store):
     store.load(
-        '<table xmlns:dc="urn:dc"><order desc="d"><group>g</group><text>t</text><count>2</count><case>c</case>'
-        "<cast>a</cast><next>n</next><article-title>x</article-title><章>一</章><INTU.BID>3</INTU.BID>"
+        '<table xmlns:dc="urn:dc"><order desc="d"><group>g</group><text>t</text><count>2</count>'
+        "<case>c</case><cast>a</cast><next>n</next><article-title>x</article-title>"
+        "<章>一</章><INTU.BID>3</INTU.BID>"
         "<dc:title>dc</dc:title><title>plain</title></order></table>".encode(),
         name="names.xml",
     )

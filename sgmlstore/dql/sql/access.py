@@ -81,7 +81,7 @@ def access_for(joins: Joins, predicate: s.Node, neighbours: Sequence[s.Node]) ->
         return _by_comparison(joins, predicate, variable, neighbours)
     if isinstance(predicate, s.InList) and not predicate.negated:
         return _by_list(joins, predicate, variable)
-    if isinstance(predicate, s.Search) and not predicate.negated and predicate.operator != "REGEXP":
+    if isinstance(predicate, s.Search) and not predicate.negated and s.is_constant(predicate.pattern):
         return _by_search(joins, predicate, variable)
     return None
 
@@ -179,7 +179,7 @@ def _by_list(joins: Joins, predicate: s.InList, variable: Variable) -> Access | 
 def _by_search(joins: Joins, search: s.Search, variable: Variable) -> Access | None:
     if joins.build.decide(lambda run: run.value(search.pattern) is None):
         return None
-    if search.operator in ("LIKE", "ILIKE"):
+    if search.operator in ("LIKE", "ILIKE", "REGEXP"):
         return _by_prefix(joins, search, variable) or _by_pattern(joins, search, variable)
     if variable.is_attribute:
         return None

@@ -26,11 +26,18 @@ NULL, ZERO, ONE, EMPTY, SPACE = map(sql, ("NULL", 0, 1, "''", "' '"))
 TRUE, FALSE = sql("(1 = 1)"), sql("(1 = 0)")
 
 
+def unindexed(id: Sql) -> Sql:
+    """The same id, which a planner cannot prefer to the keys that the compiler chose."""
+    return id + ZERO
+
+
 class Backend(ABC):
     # The columns that place a row, in the order of the tables' keys.
     place: tuple[str, ...]
     # Whether rows lie on several machines, so that a subquery is only cheap if it keeps to one document.
     is_distributed = False
+    # Whether a common table expression that speaks of an outer row should still stand at the very top.
+    hoists_correlated_tables = False
 
     # Joins. The compiler chooses their order; each backend makes its database keep to it.
 
@@ -120,7 +127,11 @@ class Backend(ABC):
 
     @abstractmethod
     def function(self, name: str, *arguments: Sql) -> Sql:
-        """One of lower, upper, number, number_text, ln, sqrt, trunc, round, greatest, find and trim."""
+        """One of those in text/functions.py, or greatest, find, trim, or a quick, inexact round."""
+
+    @abstractmethod
+    def whole(self, number: Sql, least: int, most: int) -> Sql:
+        """A number without its fraction, brought within bounds. NULL stays NULL."""
 
     @abstractmethod
     def by_code_point(self, text: Sql) -> Sql: ...
@@ -134,6 +145,10 @@ class Backend(ABC):
 
     @abstractmethod
     def spell_like(self, pattern: Like) -> str: ...
+
+    @abstractmethod
+    def computed_like(self, pattern: Sql) -> Sql:
+        """`spell_like` for a pattern that the database works out."""
 
     @abstractmethod
     def regexp(self, text: Sql, pattern: Sql) -> Sql: ...

@@ -8,8 +8,8 @@ from sqlalchemy import and_, func, or_
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.meeting import with_anchors
-from sgmlstore.dql.sql import descent, predicates
-from sgmlstore.dql.sql.backend import FALSE, TRUE, Sql
+from sgmlstore.dql.sql import descent, lookups, predicates
+from sgmlstore.dql.sql.backend import FALSE, TRUE, ZERO, Sql
 from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.variables import Ref, Variable, needed_by, references
 
@@ -78,6 +78,11 @@ def _group_sql(joins: Joins, group: list[s.Node]) -> Sql:
         return predicates.predicate_sql(joins, only)
     if (by_document := _by_document(joins, group, variables)) is not None:
         return by_document
+    if lookup := lookups.lookup_in(joins, group):
+        ways = lookup.ways(joins)
+        for way in ways:
+            way.tests += all_of(way, group)
+        return or_(*(way.exists() for way in ways))
     inner = Joins(joins.build, joins)
     if (
         isinstance(only, s.IsNull)
@@ -94,7 +99,7 @@ def _group_sql(joins: Joins, group: list[s.Node]) -> Sql:
         if variable in needed:
             inner.present.add(variable)
         descent.join(inner, variable, optional=variable not in needed)
-        if len(_open_groups(inner, group)) > 1:
+        if len(_open_groups(inner, group)) > 1 or lookups.lookup_in(inner, group):
             break
     inner.tests += all_of(inner, group)
     return inner.exists()
@@ -122,4 +127,7 @@ def _by_document(joins: Joins, group: list[s.Node], variables: list[Variable]) -
     row = documents.rows[source] = documents.new_row(build.tables.document)
     row.stand_in(document=row.id)
     documents.add(row, [])
-    return joins.row(source).document.in_(documents.select(row.id).where(*all_of(documents, group)))
+    documents.document = row.id
+    passing = documents.select(row.id).where(*all_of(documents, group))
+    # Under an OR, Citus cannot join with it; OFFSET has the documents' ids sent to every worker instead.
+    return joins.row(source).document.in_(passing.offset(ZERO) if build.backend.is_distributed else passing)

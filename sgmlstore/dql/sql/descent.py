@@ -42,7 +42,7 @@ def join(joins: Joins, variable: Variable, optional: bool) -> Row:
         ]
         keys, tests = [of_variable(joins, row, variable), *place], []
     else:
-        reach = _step if variable.is_plain else first_steps.reach
+        reach = step if variable.is_plain else first_steps.reach
         keys, tests = ([], []) if variable.labels else reach(joins, variable, row)
         keys.append(of_variable(joins, row, variable))
         tests += filters.tests_of(joins, variable.stands_for or variable, row)
@@ -56,7 +56,8 @@ def join(joins: Joins, variable: Variable, optional: bool) -> Row:
     return row
 
 
-def _step(joins: Joins, variable: Variable, row: Row) -> tuple[list[Sql], list[Sql]]:
+def step(joins: Joins, variable: Variable, row: Row) -> tuple[list[Sql], list[Sql]]:
+    """The keys and tests that place a plain step's row by its source."""
     source = row_of(joins, variable.source)
     if variable.axis in ("child", "descendant"):
         return inside(joins, row, source), [row["parent"] == source.id] if variable.axis == "child" else []

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import and_, case, func, or_
 
 from sgmlstore.dql.sql import descent, filters
-from sgmlstore.dql.sql.backend import FALSE, ONE, ZERO, Sql, sql
+from sgmlstore.dql.sql.backend import FALSE, ONE, ZERO, Sql, sql, unindexed
 from sgmlstore.dql.sql.joins import Joins, Row
 from sgmlstore.dql.sql.ranges import (
     inside,
@@ -49,7 +49,7 @@ def in_another_match(joins: Joins, variable: Variable, row: Row) -> Sql:
     namesake, inner = descent.row_of(joins, variable.outside), Joins(joins.build, joins)
     other = join_around(inner, variable.outside, row)
     elsewhere = or_(namesake.id.is_(None), ~namesake.id.between(other.id, other["last"]))
-    inner.tests += [other.id > descent.row_of(joins, variable.frame).id, elsewhere]
+    inner.tests += [unindexed(other.id) > descent.row_of(joins, variable.frame).id, elsewhere]
     inner.tests += filters.tests_of(Joins(joins.build), variable.outside, other)
     return inner.exists()
 
@@ -67,7 +67,7 @@ def with_labels(joins: Joins, variable: Variable) -> Any:
         parents = {path.parent for path in variable.labels if path.name_id == name_id and path.parent}
         around = Joins(build, joins)
         parent = join_around(around, Variable("enclosing", None, frozenset(), parents), meeting)
-        around.tests.append(parent.id >= frame.id)
+        around.tests.append(unindexed(parent.id) >= frame.id)
         if variable.sibling_of is not None:
             around.tests.append(~func.coalesce(_has_siblings(joins, variable), FALSE))
         around.tests += [

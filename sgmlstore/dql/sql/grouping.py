@@ -13,11 +13,11 @@ from sqlalchemy import BigInteger, Double, Select, Text, case, cast, func, selec
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.resolve import Aggregated, Argument, Grouped, Query, Rows
-from sgmlstore.dql.sql import conditions, rows, statement, values
+from sgmlstore.dql.sql import conditions, rows, scoring, statement, values
 from sgmlstore.dql.sql.backend import NULL, ONE, ZERO, Sql, sql
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins
-from sgmlstore.dql.variables import Ref, references
+from sgmlstore.dql.variables import Ref, needed_by, references
 
 N = TypeVar("N", bound=s.Node)
 _TYPES: dict[str, Any] = {"t": Text, "n": Double, "i": BigInteger}
@@ -46,8 +46,7 @@ class Groups:
             self._having.append(conditions.condition_sql(self.joins, self.known([self._grouping.having])[0]))
 
     def _source(self, given: Rows) -> tuple[rows.RowJoins, dict[str, Sql]]:
-        scored = next(filter(statement.is_score, (n for each in given.values for n in s.walk(each))), None)
-        source = rows.RowJoins(self._build, given, scored=scored)
+        source = rows.RowJoins(self._build, given, scored=scoring.score_in(given.values))
         columns: dict[str, Sql] = {}
         for place, node in enumerate(given.values[: self._count]):
             value = values.value_of(source.joins, node)
@@ -89,9 +88,13 @@ class Groups:
             columns[f"{name}_c_i"] = ONE if isinstance(node, Ref) else case((value.native.is_not(None), ONE))
         order = source.order.keys() if "STRING_AGG" in functions else []
         each_once = [fact for end in ends for fact in values.facts_of(joins, Ref(end), "id", "name")]
-        if ends and not isinstance(node, Ref):
-            joins.tests.append(func.coalesce(*each_once[::2], NULL).is_not(None))
+        # As with COALESCE(price, 0), a row that has none of the argument's elements can still give a value.
+        counts_missing = bool(ends) and (isinstance(node, s.Condition) or needed_by(node).isdisjoint(ends))
+        row_keys = source.order.keys() if counts_missing else []
         identity = source.finish()
+        if counts_missing:
+            is_missing = func.coalesce(*each_once[::2], NULL).is_(None)
+            each_once += [case((is_missing, key)) for key in identity or row_keys]
         only_counts = functions == {"COUNT"} and isinstance(node, Ref) and not argument.distinct
         if only_counts and not self._count and (ready := self._ready_count(source)) is not None:
             self._ready[f"{name}_c_i"] = ready
@@ -120,20 +123,20 @@ class Groups:
 
         def replaced(node: Any) -> Any:
             if isinstance(node, Grouped):
-                return values.Known(self._value(f"g{node.index}", lambda column: sql(column)))
+                return values.Known(self._value(f"g{node.index}"))
             if isinstance(node, Aggregated):
                 return values.Known(self._aggregate(node))
             return s.map_children(node, replaced)
 
         return [replaced(node) for node in nodes]
 
-    def _value(self, name: str, of: Any) -> values.Value:
+    def _value(self, name: str) -> values.Value:
         kind = self._kinds[name]
         if kind in values.NUMERIC:
-            return values.of_number(self.joins, of(f"{name}_{'i' if kind == 'integer' else 'n'}"), kind)
+            return values.of_number(self.joins, sql(f"{name}_{'i' if kind == 'integer' else 'n'}"), kind)
         if kind == "text":
-            return values.of_text(self.joins, of(f"{name}_t"))
-        return values.Value(kind, lambda: of(f"{name}_t"), lambda: of(f"{name}_n"))
+            return values.of_text(self.joins, sql(f"{name}_t"))
+        return values.Value(kind, lambda: sql(f"{name}_t"), lambda: sql(f"{name}_n"))
 
     def _aggregate(self, call: Aggregated) -> values.Value:
         joins, name, function = self.joins, f"a{call.argument}", call.function
@@ -143,8 +146,15 @@ class Groups:
         kind = self._kinds[name]
         number = sql(f"{name}_{'i' if kind == 'integer' else 'n'}")
         if function in ("SUM", "AVG"):
-            return values.of_number(joins, getattr(func, function.lower())(cast(number, Double)))
-        text = self._value(name, sql).text
+            # PostgreSQL's own average also sums the squares, which overflow far sooner.
+            total, call_on = func.sum(cast(number, Double)), self._build.backend.function
+            result = (
+                call_on("finite", total)
+                if function == "SUM"
+                else call_on("divide", total, func.count(number))
+            )
+            return values.of_number(joins, result)
+        text = self._value(name).text
         if function == "STRING_AGG":
             separator = sql("','") if call.separator is None else values.constant(joins, call.separator).text
             return values.of_text(

@@ -99,8 +99,8 @@ def _scan_cost(joins: Joins, leads: Sequence[Lead], rows_scanned: int, stops_ear
     words = access.variable.average_words * access.variable.count
     if words * 10 > sum(root.word_count for root in joins.build.structure.roots):
         return None
-    is_like = not isinstance(access.predicate, s.Search) or access.predicate.operator.endswith("LIKE")
-    reading = words * (_PER_WORD_SEEN if is_like else _PER_WORD_SPLIT)
+    splits = isinstance(access.predicate, s.Search) and access.predicate.operator in ("CONTAINS", "MATCH")
+    reading = words * (_PER_WORD_SPLIT if splits else _PER_WORD_SEEN)
     return max(_FEW, ((rows_scanned + access.variable.count) * _PER_ROW + reading) / _PER_HIT)
 
 

@@ -1,4 +1,4 @@
-"""LIKE and ILIKE: the word index gives candidates, and their text is then checked."""
+"""LIKE, ILIKE and REGEXP: the word index gives candidates, and their text is then checked."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ from typing import Any
 from sqlalchemy import case, func, or_
 
 from sgmlstore.dql import syntax as s
-from sgmlstore.dql.parameters import as_text
+from sgmlstore.dql.parameters import as_text, storable
 from sgmlstore.dql.patterns import Like, parse_like
+from sgmlstore.dql.regexps import Regexp, parse_regexp
 from sgmlstore.dql.sql import values, word_matches
 from sgmlstore.dql.sql.backend import ONE, ZERO, Sql, sql
 from sgmlstore.dql.sql.joins import Joins, Row
@@ -19,9 +20,15 @@ from sgmlstore.dql.variables import Ref, Variable
 from sgmlstore.dql.word_queries import WordQuery, like_query
 
 
+def _regexp(run: Run, search: s.Search) -> Regexp:
+    return parse_regexp(as_text(run.value(search.pattern)) or "", search.pattern)
+
+
 def _parsed(run: Run, predicate: s.Search | s.Comparison) -> Like:
     if isinstance(predicate, s.Comparison):
-        return Like((as_text(run.value(predicate.other)) or "",), "")
+        return Like((storable(as_text(run.value(predicate.other)) or ""),), "")
+    if predicate.operator == "REGEXP":
+        return _regexp(run, predicate).implied
     escape = None if predicate.escape is None else as_text(run.value(predicate.escape))
     pattern = as_text(run.value(predicate.pattern)) or ""
     return parse_like(pattern, escape, predicate.operator == "ILIKE", predicate.pattern)
@@ -32,7 +39,7 @@ def _query(run: Run, like: Like) -> WordQuery | None:
 
 
 class Pattern:
-    """A LIKE, or an equality with a long text, which is a pattern without wildcards."""
+    """A LIKE, an equality with a long text (one without wildcards), or a REGEXP (which implies one)."""
 
     def __init__(self, joins: Joins, predicate: s.Search | s.Comparison) -> None:
         self._build, self._predicate = joins.build, predicate
@@ -49,13 +56,21 @@ class Pattern:
         return run.once(_query, self.parsed(run))
 
     def matches(self, text: Sql) -> Sql:
-        backend = self._build.backend
-        if isinstance(self._predicate, s.Comparison):
-            return text == self._build.bind(lambda run: self.parsed(run).pieces[0], "text")
-        pattern = self._build.bind(lambda run: backend.spell_like(self.parsed(run)), "text")
+        build, backend, predicate = self._build, self._build.backend, self._predicate
+        if isinstance(predicate, s.Comparison):
+            return text == build.bind(lambda run: self.parsed(run).pieces[0], "text")
+        if predicate.operator == "REGEXP":
+            return backend.regexp(text, build.bind(lambda run: _regexp(run, predicate).portable, "text"))
+        pattern = build.bind(lambda run: backend.spell_like(self.parsed(run)), "text")
         return backend.like(
-            backend.function("lower", text) if self._predicate.operator == "ILIKE" else text, pattern
+            backend.function("lower", text) if predicate.operator == "ILIKE" else text, pattern
         )
+
+    def _is_infix(self, run: Run) -> bool:
+        """Whether a text matches as soon as any part of it does."""
+        if isinstance(self._predicate, s.Search) and self._predicate.operator == "REGEXP":
+            return _regexp(run, self._predicate).is_infix
+        return self.parsed(run).is_infix
 
     def candidates(self, variable: Variable, with_verdict: bool = False) -> Any:
         """The places of the elements that may match; with a verdict, `sure` is 1 where one text row does."""
@@ -86,9 +101,7 @@ class Pattern:
     def join_matches(self, joins: Joins, variable: Variable) -> Row:
         """Start from the elements that match."""
         build, row = self._build, joins.new_row_for(variable)
-        if variable.average_words > word_matches.LARGE and build.decide(
-            lambda run: self.parsed(run).is_infix
-        ):
+        if variable.average_words > word_matches.LARGE and build.decide(self._is_infix):
             # Putting a large element's text together costs more than all the rest.
             found = joins.new_row(None)
             keys = [sql(column) for column in (*build.backend.place, "name")]
@@ -123,4 +136,14 @@ def test(joins: Joins, like: s.Search) -> Sql:
             row, pattern.candidates(subject.variable), joins.build.alias()
         )
         found = case((is_candidate, found), else_=row.id == ZERO)  # false, or NULL if it is missing
+    return ~found if like.negated else found
+
+
+def computed_test(joins: Joins, like: s.Search) -> Sql:
+    """A LIKE whose pattern comes from the documents."""
+    backend = joins.build.backend
+    text, pattern = (values.value_of(joins, each).text for each in (like.subject, like.pattern))
+    if like.operator == "ILIKE":
+        text, pattern = backend.function("lower", text), backend.function("lower", pattern)
+    found = backend.like(text, backend.computed_like(pattern))
     return ~found if like.negated else found

@@ -10,6 +10,7 @@ from sgmlstore.dql.meeting import contenders, lies_under
 from sgmlstore.dql.sql import descent
 from sgmlstore.dql.sql.backend import ZERO, Sql, sql
 from sgmlstore.dql.sql.joins import FirstPresent, Joins, Row
+from sgmlstore.dql.sql.ranges import lowest_around, nesting_of
 from sgmlstore.dql.variables import Variable
 
 _SELF, _PARENT, _FURTHER = 1, 2, 3
@@ -31,11 +32,12 @@ def holder_keys(joins: Joins, holder: Variable, row: Row, start: Row) -> list[Sq
         path: _SELF if end is path else _PARENT if end is path.parent else _FURTHER
         for path, end in holder.ends.items()
     }
-    inner = Joins(build, joins)
-    above = inner.new_row(build.tables.tag)
-    keys = [above["name"] == name, *inner.same_document(above, start), above.id < start.id]
-    inner.add(above, keys, [above["last"] > start.id])
-    ids = {_SELF: start.id, _PARENT: start["parent"], _FURTHER: inner.first(above.id, above.id.desc())}
+    further = {end for path, end in holder.ends.items() if distances[path] == _FURTHER}
+    ids = {
+        _SELF: start.id,
+        _PARENT: start["parent"],
+        _FURTHER: lowest_around(joins, name, start, nesting_of(joins, further)),
+    }
     occurring = sorted(set(distances.values()))
     if len(occurring) == 1:
         end = ids[occurring[0]]

@@ -10,6 +10,7 @@ from sqlalchemy import (
     BigInteger,
     Double,
     FromClause,
+    Grouping,
     Integer,
     Join,
     Numeric,
@@ -27,6 +28,7 @@ from sqlalchemy.dialects.postgresql import ARRAY, JSON, TSQUERY, aggregate_order
 
 from sgmlstore.dql.patterns import Like
 from sgmlstore.dql.sql.backend import EMPTY, FALSE, NULL, ONE, SPACE, TRUE, ZERO, Backend, Sql, sql
+from sgmlstore.dql.sql.build import TYPES
 from sgmlstore.dql.sql.joins import Joins, Row
 from sgmlstore.dql.sql.run import Question, Run
 from sgmlstore.dql.sql.texts import rows_within
@@ -36,7 +38,8 @@ from sgmlstore.text.numbers import NUMBER_SYNTAX
 
 _LIKE_SPECIAL = re.compile(r"[%_\\]")
 _OPERATORS = {"any": " | ", "all": " & ", "phrase": " & "}
-_TYPES: dict[str, Any] = {"text": Text, "number": Double, "integer": BigInteger}
+_ARITHMETIC = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
+_FUNCTIONS = {"trim": "btrim", "find": "strpos", "substring": "substr"}
 # `numeric` holds any exponent of four digits, and says whether a double can.
 _NUMBER = sql("'^" + NUMBER_SYNTAX.replace("[0-9]+)?", "0*[0-9]{1,4})?").replace("\\.", "[.]") + "$'")
 
@@ -86,16 +89,15 @@ class PostgreSQL(Backend):
 
     def seek_ids(self, joins: Joins, row: Row, named: Sql, ids: Question) -> None:
         # The key starts with the document, so that is found first.
-        documents = joins.build.database.statement(_documents_of_ids)
-
-        def holding(run: Run) -> list[int]:
-            return [document for (document,) in run.session.fetch(documents, {"ids": ids(run)}) if document]
-
         placed = [
-            self.one_of(joins, row.document, holding, "integer"),
+            self.one_of(joins, row.document, lambda run: self.documents_of(run, ids(run)), "integer"),
             self.one_of(joins, row.id, ids, "integer"),
         ]
         joins.add(row, [named, *placed], fenced=True)
+
+    def documents_of(self, run: Run, ids: list[int]) -> list[int]:
+        rows = run.session.fetch(run.session.database.statement(_documents_of_ids), {"ids": ids})
+        return [document for (document,) in rows if document]
 
     def exists(self, subquery: Select[Any]) -> Sql:
         return _fenced(subquery).exists()
@@ -109,7 +111,7 @@ class PostgreSQL(Backend):
         return case((value.in_(few), TRUE), (value.is_not(None), FALSE))
 
     def one_of(self, joins: Joins, value: Sql, values: Question, kind: str) -> Sql:
-        return value == any_(cast(joins.build.bind(values, None), ARRAY(_TYPES[kind])))
+        return value == any_(cast(joins.build.bind(values, None), ARRAY(TYPES[kind])))
 
     def each_integer(self, json_array: Sql, alias: str) -> FromClause:
         array = cast(func.translate(json_array, sql("'[]'"), sql("'{}'")), ARRAY(Integer))
@@ -118,7 +120,7 @@ class PostgreSQL(Backend):
     def records(
         self, json_array: Sql, alias: str, kinds: Mapping[str, str]
     ) -> tuple[FromClause, dict[str, Sql]]:
-        columns = (column(name, _TYPES[kind]) for name, kind in kinds.items())
+        columns = (column(name, TYPES[kind]) for name, kind in kinds.items())
         rows = func.json_to_recordset(cast(json_array, JSON)).table_valued(*columns)
         return rows.render_derived(alias, with_types=True), {name: sql(f"{alias}.{name}") for name in kinds}
 
@@ -143,10 +145,23 @@ class PostgreSQL(Backend):
             return _number_of(first)
         if name == "number_text":
             return cast(cast(first, Numeric), Text)
-        if name == "round":
+        if name in ("round", "round_decimal"):
             return cast(func.round(cast(first, Numeric), cast(arguments[1], Integer)), Double)
-        call: Sql = getattr(func, {"trim": "btrim", "find": "strpos"}.get(name, name))(*arguments)
+        if name == "finite":
+            return first  # PostgreSQL refuses an overflow itself
+        if name == "remainder":
+            # By way of text, a double keeps all its digits.
+            left, right = (cast(cast(each, Text), Numeric) for each in arguments)
+            return cast(func.mod(left, func.nullif(right, ZERO)), Double)
+        if name in _ARITHMETIC:
+            second = func.nullif(arguments[1], ZERO) if name == "divide" else Grouping(arguments[1])
+            return Grouping(cast(first, Double).op(_ARITHMETIC[name])(second))
+        call: Sql = getattr(func, _FUNCTIONS.get(name, name))(*arguments)
         return call
+
+    def whole(self, number: Sql, least: int, most: int) -> Sql:
+        # GREATEST and LEAST would pass over a NULL.
+        return cast(func.trunc(func.float8smaller(func.float8larger(number, sql(least)), sql(most))), Integer)
 
     def by_code_point(self, text: Sql) -> Sql:
         return text.collate("C")
@@ -160,6 +175,10 @@ class PostgreSQL(Backend):
 
     def spell_like(self, pattern: Like) -> str:
         return pattern.spelt(lambda text: _LIKE_SPECIAL.sub(r"\\\g<0>", text), "%", "_")
+
+    def computed_like(self, pattern: Sql) -> Sql:
+        backslash = func.chr(sql(ord("\\")))
+        return func.replace(pattern, backslash, backslash.concat(backslash))
 
     def regexp(self, text: Sql, pattern: Sql) -> Sql:
         return text.bool_op("~")(pattern)

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from operator import eq, ge, gt, le, lt, ne
-from typing import Any
 
 from sqlalchemy import and_, case, or_, select
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.parameters import as_text, compared_as, evaluate_list, storable
-from sgmlstore.dql.patterns import portable_regexp
 from sgmlstore.dql.sql import likes, statement, values, word_matches
 from sgmlstore.dql.sql.backend import FALSE, Sql, sql
 from sgmlstore.dql.sql.joins import Joins, Row
@@ -19,7 +17,7 @@ from sgmlstore.dql.variables import Ref
 from sgmlstore.storage.tables import SHORT_VALUE
 from sgmlstore.text.numbers import number_of
 
-OPERATORS: dict[str, Callable[[Sql, Sql], Any]] = {"=": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
+OPERATORS: dict[str, Callable[[Sql, Sql], Sql]] = {"=": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 
 
 def predicate_sql(joins: Joins, predicate: s.Predicate) -> Sql:
@@ -61,10 +59,8 @@ def _comparison(joins: Joins, comparison: s.Comparison) -> Sql:
         right = values.constant(joins, other, compared_by=comparison.operator)
     else:
         right = values.value_of(joins, other)
-    test: Sql
     if left.kind in values.NUMERIC or right.kind in values.NUMERIC:
-        test = compare(left.number, right.number)
-        return test
+        return compare(left.number, right.number)
     if isinstance(subject, Ref) and joins.knows(subject.variable) and s.is_constant(other) and compare is eq:
         shape = joins.build.decide(lambda run: text_shape(as_text(run.value(other)) or ""))
         row = joins.row(subject.variable)
@@ -81,18 +77,13 @@ def _comparison(joins: Joins, comparison: s.Comparison) -> Sql:
 
 
 def _search(joins: Joins, search: s.Search) -> Sql:
-    build = joins.build
-    if build.decide(lambda run: run.value(search.pattern) is None):
+    if not s.is_constant(search.pattern):
+        return likes.computed_test(joins, search)
+    if joins.build.decide(lambda run: run.value(search.pattern) is None):
         return FALSE
     if search.operator in ("CONTAINS", "MATCH"):
         return word_matches.test(joins, search)
-    if search.operator != "REGEXP":
-        return likes.test(joins, search)
-    pattern = build.bind(
-        lambda run: portable_regexp(as_text(run.value(search.pattern)) or "", search.pattern), "text"
-    )
-    test = build.backend.regexp(values.value_of(joins, search.subject).text, pattern)
-    return ~test if search.negated else test
+    return likes.test(joins, search)
 
 
 class Listed:
@@ -149,7 +140,9 @@ def _in_query(joins: Joins, predicate: s.InQuery) -> Sql:
     value = values.value_of(joins, predicate.subject)
     rows, is_numeric = statement.single_column(joins.build, predicate.query, value.kind in values.NUMERIC)
     returned = sql("c0")
-    among = select(returned).select_from(rows.cte(joins.build.alias())).where(returned.is_not(None))
+    # Inlined, it would look to Citus like a join of different documents.
+    inner = rows.cte(joins.build.alias()).prefix_with("MATERIALIZED", dialect="postgresql")
+    among = select(returned).select_from(inner).where(returned.is_not(None))
     own = value.number if is_numeric else value.text
     found = joins.build.backend.is_returned(own, among)
     return and_(own.is_not(None), ~found) if predicate.negated else found

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Select, case, select
+from sqlalchemy import Select, case, func, select
 
-from sgmlstore.dql.sql.backend import ONE, Sql, sql
+from sgmlstore.dql.sql.backend import ONE, Sql, sql, unindexed
 from sgmlstore.dql.sql.joins import Joins, Row
 from sgmlstore.dql.variables import Variable
 from sgmlstore.storage.structure import PathNode
@@ -39,7 +39,7 @@ def _last_before(joins: Joins, name: Sql, lower: Row, strictly: bool, fact: Call
     return inner.first(fact(before), before.id.desc())
 
 
-def covering(
+def _covering(
     joins: Joins, row: Row, name: Sql, lower: Row, strictly: bool, may_nest: bool
 ) -> tuple[list[Sql], list[Sql]]:
     """The keys and tests for the elements of one name around a lower row.
@@ -53,28 +53,54 @@ def covering(
     return [row["name"] == name, *joins.same_document(row, lower), placed], [row["last"] >= lower.id]
 
 
-def _nesting(joins: Joins, variable: Variable) -> float:
-    return max(map(joins.build.structure.nesting, {path.name for path in variable.paths}), default=0)
+def nesting_of(joins: Joins, paths: Iterable[PathNode]) -> float:
+    """How many namesakes lie within one element of these paths' names, where that is the most."""
+    return max(map(joins.build.structure.nesting, {path.name for path in paths}), default=0)
+
+
+def _is_wide(joins: Joins, nesting: float) -> bool:
+    return nesting > _WIDE_NEST and not joins.build.backend.is_distributed  # Citus has no recursion
 
 
 def join_around(joins: Joins, variable: Variable, lower: Row, strictly: bool = True) -> Row:
     """Join every element that has a name of the variable and lies around the lower row."""
-    build, nesting = joins.build, _nesting(joins, variable)
     if len(variable.name_ids) == 1:
         name = sql(variable.name_ids[0])
     else:
         names = joins.new_row(None)
-        joins.add_table(build.backend.each_integer(sql(f"'{variable.name_ids}'"), names.alias))
+        joins.add_table(joins.build.backend.each_integer(sql(f"'{variable.name_ids}'"), names.alias))
         name = names["value"]
     row = joins.new_row_for(variable)
-    if nesting > _WIDE_NEST and not build.backend.is_distributed:  # Citus has no recursion
-        line = _line_of_parents(joins, name, lower, strictly)
-        build.backend.seek_among(joins, row, row["name"] == name, line, [row["last"] >= lower.id], False)
-    elif nesting or not build.backend.seek_last(
-        joins, row, _before(joins, row, name, lower, strictly), [row["last"] >= lower.id]
-    ):
-        joins.add(row, *covering(joins, row, name, lower, strictly, may_nest=nesting > 0))
+    add_around(joins, row, name, lower, strictly, nesting_of(joins, variable.paths))
     return row
+
+
+def add_around(joins: Joins, row: Row, name: Sql, lower: Row, strictly: bool, nesting: float) -> None:
+    """Join a row for every element of one name around the lower row."""
+    backend, is_around = joins.build.backend, row["last"] >= lower.id
+    if _is_wide(joins, nesting):
+        line = _line_of_parents(joins, name, lower, strictly)
+        backend.seek_among(joins, row, row["name"] == name, line, [is_around], False)
+    elif nesting or not backend.seek_last(
+        joins, row, _before(joins, row, name, lower, strictly), [is_around]
+    ):
+        joins.add(row, *_covering(joins, row, name, lower, strictly, may_nest=nesting > 0))
+
+
+def lowest_around(joins: Joins, name: Sql, lower: Row, nesting: float) -> Sql:
+    """The id of the lowest element of a name around a lower row."""
+    inner = Joins(joins.build, joins)
+    above = inner.new_row(joins.build.tables.tag)
+    if not _is_wide(joins, nesting):
+        inner.add(above, _before(inner, above, name, lower, strictly=True), [above["last"] > lower.id])
+        return inner.first(above.id, above.id.desc())
+    add_around(inner, above, name, lower, True, nesting)
+    climbed = inner.select(func.max(unindexed(above.id))).scalar_subquery()
+    return func.coalesce(_last_if_around(joins, name, lower, strictly=True), climbed)
+
+
+def _last_if_around(joins: Joins, name: Sql, lower: Row, strictly: bool) -> Sql:
+    return _last_before(joins, name, lower, strictly, lambda row: case((row["last"] >= lower.id, row.id)))
 
 
 def _line_of_parents(joins: Joins, name: Sql, lower: Row, strictly: bool) -> Select[Any]:
@@ -87,9 +113,10 @@ def _line_of_parents(joins: Joins, name: Sql, lower: Row, strictly: bool) -> Sel
 
     start = Joins(build, joins)
     last = start.new_row(build.tables.tag)
-    keys, _ = covering(start, last, name, lower, strictly, may_nest=False)
+    keys, _ = _covering(start, last, name, lower, strictly, may_nest=False)
     start.add(last, keys)
-    line = start.select(*columns(last, last["outermost"])).cte(build.alias(), recursive=True, nesting=True)
+    first = start.select(*columns(last, last["outermost"]))
+    line = first.cte(build.alias(), recursive=True, nesting=not build.backend.hoists_correlated_tables)
 
     step, below = Joins(build), Row(line.name, None)
     below.stand_in(parent=sql(f"{line.name}.parent"), outermost=sql(f"{line.name}.outermost"))
@@ -108,11 +135,9 @@ def place_around(joins: Joins, variable: Variable, lower: Row, strictly: bool = 
 
     Where only one element can lie around a row, a single seek names it.
     """
-    if len(variable.name_ids) != 1 or _nesting(joins, variable):
+    if len(variable.name_ids) != 1 or nesting_of(joins, variable.paths):
         return join_around(joins, variable, lower, strictly)
-    name = sql(variable.name_ids[0])
-    around = _last_before(joins, name, lower, strictly, lambda row: case((row["last"] >= lower.id, row.id)))
-    return place_of(lower, around)
+    return place_of(lower, _last_if_around(joins, sql(variable.name_ids[0]), lower, strictly))
 
 
 def place_of(neighbour: Row, id: Sql) -> Row:

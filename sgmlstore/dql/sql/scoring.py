@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from sqlalchemy import func
 
@@ -16,6 +16,12 @@ from sgmlstore.dql.sql.ranking import scores
 from sgmlstore.dql.sql.word_matches import Words
 from sgmlstore.dql.syntax import Mistake
 from sgmlstore.dql.variables import Ref, Variable, references
+
+
+def score_in(nodes: Iterable[s.Node]) -> s.Node | None:
+    """The first SCORE() in these."""
+    every = (inner for node in nodes for inner in s.walk(node))
+    return next((each for each in every if isinstance(each, s.Call) and each.function == "SCORE"), None)
 
 
 def searches(condition: s.Node | None, operator: str) -> Iterator[s.Search]:

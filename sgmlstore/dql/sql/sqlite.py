@@ -12,7 +12,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from sgmlstore.dql.patterns import Like
-from sgmlstore.dql.sql.backend import EMPTY, SPACE, Backend, Sql, sql
+from sgmlstore.dql.sql.backend import EMPTY, SPACE, Backend, Sql, sql, unindexed
 from sgmlstore.dql.sql.joins import Joins, Row
 from sgmlstore.dql.sql.run import Question
 from sgmlstore.dql.sql.texts import text_of
@@ -41,6 +41,8 @@ def _cross_join(join: _CrossJoin, compiler: SQLCompiler, **options: Any) -> str:
 
 class SQLite(Backend):
     place = ("id",)
+    # SQLite looks its names up where it is used, and its parser has the most room at the top.
+    hoists_correlated_tables = True
 
     def join(self, left: FromClause, right: FromClause, on: Sql, optional: bool) -> FromClause:
         return Join(left, right, on, isouter=True) if optional else _CrossJoin(left, right, on)
@@ -68,7 +70,7 @@ class SQLite(Backend):
 
     def is_among(self, row: Row, places: Any, alias: str) -> Sql:
         # As a common table expression it stands at the top, where SQLite's parser has the most room.
-        return (row.id + sql(0)).in_(select(sql("id")).select_from(places.cte(alias)))
+        return unindexed(row.id).in_(select(sql("id")).select_from(places.cte(alias)))
 
     def one_of(self, joins: Joins, value: Sql, values: Question, kind: str) -> Sql:
         array = joins.build.bind(lambda run: json.dumps(values(run), ensure_ascii=False), "text")
@@ -102,11 +104,12 @@ class SQLite(Backend):
         return func.group_concat(text, separator)
 
     def function(self, name: str, *arguments: Sql) -> Sql:
-        if name == "trunc":
-            return cast(arguments[0], Integer)
         known = {"greatest": "max", "round": "round", "trim": "trim", "find": "instr"}
         call: Sql = getattr(func, known.get(name, PREFIX + name))(*arguments)
         return call
+
+    def whole(self, number: Sql, least: int, most: int) -> Sql:
+        return cast(func.min(func.max(number, sql(least)), sql(most)), Integer)
 
     def by_code_point(self, text: Sql) -> Sql:
         return text
@@ -119,6 +122,11 @@ class SQLite(Backend):
 
     def spell_like(self, pattern: Like) -> str:
         return pattern.spelt(lambda text: _GLOB_SPECIAL.sub(r"[\g<0>]", text), "*", "?")
+
+    def computed_like(self, pattern: Sql) -> Sql:
+        for old, new in (("[", "[[]"), ("*", "[*]"), ("?", "[?]"), ("%", "*"), ("_", "?")):
+            pattern = func.replace(pattern, sql(f"'{old}'"), sql(f"'{new}'"))
+        return pattern
 
     def regexp(self, text: Sql, pattern: Sql) -> Sql:
         return func.sgmlstore_regexp(text, pattern)

@@ -48,9 +48,7 @@ def statement(build: Build, query: Query, output_of: OutputOf) -> tuple[Select[A
         joins, columns, order_by = groups.joins, groups.known(query.columns), groups.known(query.order_by)
     else:
         stops_early = not query.order_by and not written.distinct and _has_small_limit(build, written)
-        scored = next(
-            filter(is_score, (n for each in (*query.columns, *query.order_by) for n in s.walk(each))), None
-        )
+        scored = scoring.score_in([*query.columns, *query.order_by])
         source = rows.RowJoins(build, query.rows, stops_early, scored)
         joins, columns, order_by = source.joins, query.columns, query.order_by
     outputs = [output_of(joins, column) for column in columns]
@@ -79,10 +77,6 @@ def statement(build: Build, query: Query, output_of: OutputOf) -> tuple[Select[A
             _bound(build, written.offset, 0)
         )
     return result, outputs
-
-
-def is_score(node: s.Node) -> bool:
-    return isinstance(node, s.Call) and node.function == "SCORE"
 
 
 Chooser: TypeAlias = Callable[..., Select[Any]]

@@ -6,7 +6,8 @@ from sqlalchemy import Text, case, cast, func
 
 from sgmlstore.dql.sql.backend import EMPTY, ZERO, Sql, sql
 from sgmlstore.dql.sql.joins import Joins, Row
-from sgmlstore.dql.sql.ranges import covering
+from sgmlstore.dql.sql.ranges import add_around, nesting_of
+from sgmlstore.storage.structure import enclosing
 
 
 def rows_within(joins: Joins, start: Sql, element: Row) -> tuple[Joins, Row]:
@@ -52,7 +53,9 @@ def path_of(joins: Joins, row: Row) -> Sql:
     names = inner.new_row(None)
     inner.add_table(each.select(sql("value")).distinct().subquery(names.alias))
     above = inner.new_row(build.tables.tag)
-    inner.add(above, *covering(inner, above, names["value"], row, strictly=False, may_nest=True))
+    assert row.variable is not None
+    lineages = enclosing(row.variable.paths).union(() if row.is_attribute else row.variable.paths)
+    add_around(inner, above, names["value"], row, False, nesting_of(joins, lineages))
     index = sql("'['").concat(cast(above["position"], Text)).concat(sql("']'"))
     step = (
         sql("'/'").concat(name_of(inner, above)).concat(case((above["position"] > ZERO, index), else_=EMPTY))

@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Literal, TypeAlias
 
-from sqlalchemy import BigInteger, Double, Integer, Text, case, cast, func
+from sqlalchemy import BigInteger, Text, case, cast, func
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.meeting import with_anchors
 from sgmlstore.dql.parameters import Scalar, as_number, as_text, compared_as, storable
 from sgmlstore.dql.sql import conditions, descent, texts
-from sgmlstore.dql.sql.backend import NULL, ONE, SPACE, ZERO, Sql, sql
+from sgmlstore.dql.sql.backend import NULL, ONE, SPACE, ZERO, Sql
 from sgmlstore.dql.sql.joins import Joins, Row
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.dql.syntax import Mistake
@@ -22,6 +22,8 @@ from sgmlstore.dql.variables import Ref
 Kind: TypeAlias = Literal["stored", "text", "number", "integer", "any", "null"]
 NUMERIC = ("number", "integer")
 _LARGEST_INTEGER = 2**53
+# The counts that ROUND and SUBSTR take on both databases; larger ones give the same results.
+_MOST_PLACES, _MOST_CHARACTERS = 400, 10**9
 
 
 class Value:
@@ -118,7 +120,7 @@ def constant(joins: Joins, node: s.Node, compared_by: str = "") -> Value:
 
     kind: Kind = build.decide(lambda run: _kind_of(given(run)))
     if kind == "null":
-        return Value(kind, lambda: cast(NULL, Text), lambda: cast(NULL, Double))
+        return Value(kind, lambda: cast(NULL, Text), lambda: cast(NULL, BigInteger))
     return Value(
         kind,
         lambda: build.bind(lambda run: storable(as_text(given(run)) or ""), "text"),
@@ -169,16 +171,29 @@ def _cast(joins: Joins, value: Value, kind: str) -> Value:
     return of_number(joins, joins.build.backend.function("trunc", value.number))
 
 
+_OPERATIONS = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "%": "remainder"}
+
+
 def _operation(joins: Joins, operator: str, left: Value, right: Value) -> Value:
     if operator == "||":
         return of_text(joins, left.text.concat(right.text))
-    first, second = cast(left.number, Double), right.number
-    if operator in "+-*":
-        return of_number(joins, first.op(operator, precedence=7)(second.self_group()).self_group())
-    quotient = first.op("/", precedence=8)(func.nullif(second, ZERO))
-    if operator == "%":
-        return of_number(joins, first - joins.build.backend.function("trunc", quotient) * second)
-    return of_number(joins, quotient)
+    return of_number(joins, joins.build.backend.function(_OPERATIONS[operator], left.number, right.number))
+
+
+def _null_if(joins: Joins, value: Value, other: Value) -> Value:
+    if value.kind in NUMERIC:
+        return of_number(joins, func.nullif(value.number, other.number))
+    if other.kind in NUMERIC:
+        return Value(
+            value.kind,
+            lambda: case((value.number == other.number, NULL), else_=value.text),
+            lambda: func.nullif(value.number, other.number),
+        )
+    return Value(
+        value.kind,
+        lambda: func.nullif(value.text, other.text),
+        lambda: case((value.text == other.text, NULL), else_=value.number),
+    )
 
 
 _ELEMENT_FACTS = {"NAME": texts.name_of, "PATH": texts.path_of, "DOCUMENT": texts.document_of}
@@ -198,37 +213,20 @@ def _call(joins: Joins, call: s.Call) -> Value:
     if function == "COALESCE":
         return _coalesce(values)
     if function == "NULLIF":
-        is_numeric = first.kind in NUMERIC or rest[0].kind in NUMERIC
-        same = first.number == rest[0].number if is_numeric else first.text == rest[0].text
-        return _one_of([first], lambda views: case((same, NULL), else_=views[0]))
+        return _null_if(joins, first, rest[0])
     if function == "LENGTH":
         return of_number(joins, func.length(first.text), "integer")
     if function == "ABS":
         return of_number(joins, func.abs(first.number))
     if function == "ROUND":
-        return of_number(
-            joins, backend.function("round", first.number, _whole(joins, rest[0]) if rest else ZERO)
-        )
+        places = backend.whole(rest[0].number, -_MOST_PLACES, _MOST_PLACES) if rest else ZERO
+        return of_number(joins, backend.function("round_decimal", first.number, places))
     if function == "SUBSTR":
-        return of_text(joins, _substring(joins, first.text, *(_whole(joins, each) for each in rest)))
+        start = backend.whole(rest[0].number, -_MOST_CHARACTERS, _MOST_CHARACTERS)
+        length = (backend.whole(each.number, 0, _MOST_CHARACTERS) for each in rest[1:])
+        return of_text(joins, backend.function("substring", first.text, start, *length))
     if function == "REPLACE":
         return of_text(joins, func.replace(first.text, rest[0].text, rest[1].text))
     if function == "TRIM":
         return of_text(joins, backend.function("trim", first.text, rest[0].text if rest else SPACE))
     return of_text(joins, backend.function(function.lower(), first.text))
-
-
-def _whole(joins: Joins, value: Value) -> Sql:
-    """A count of characters or places, kept within what both databases take."""
-    limit = sql(10**9)
-    number = value.number if value.kind == "integer" else joins.build.backend.function("trunc", value.number)
-    return cast(case((number > limit, limit), (number < -limit, -limit), else_=number), Integer)
-
-
-def _substring(joins: Joins, text: Sql, start: Sql, length: Sql | None = None) -> Sql:
-    # Standard SQL counts places before the first; SQLite would count from the end.
-    first = case((start < ONE, ONE), else_=start)
-    if length is None:
-        return func.substr(text, first)
-    left = cast(start, BigInteger) + length - first
-    return func.substr(text, first, cast(case((left < ZERO, ZERO), else_=left), Integer))

@@ -1,0 +1,39 @@
+"""Plans that only wide documents get."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+SIBLINGS = 500
+
+
+def test_paths_and_meetings_in_a_wide_nest(store):
+    inner = "".join(f"<div><h>t{n}</h><p><b>in</b></p></div><p><b>out</b></p>" for n in range(SIBLINGS))
+    store.load(f"<div><h>top</h>{inner}</div>".encode(), name="wide.xml")
+    assert store.query("SELECT PATH(b) FROM p LIMIT 2 OFFSET 998").all() == [
+        ("/div/div[500]/p/b",),
+        ("/div/p[500]/b",),
+    ]
+    dql = "SELECT b, COUNT(*) FROM div WHERE h = 't7' GROUP BY b"
+    assert store.query(dql).all() == [("out", SIBLINGS), ("in", 1)]
+
+
+def test_equal_paths_are_joined_through_the_value_index(store):
+    targets = "".join(f'<s id="s{n}" n="{n}.0"/>' for n in range(SIBLINGS))
+    links = '<x to="s7"/><x to="gone"/><x to="9"/>'
+    store.load(f"<r>{targets}{links}</r>".encode(), name="a.xml")
+    store.load(b'<r><x to="s8"/></r>', name="b.xml")
+    for condition, found in [
+        ("@to = //s/@id", ["s7"]),
+        ("@to = //s/@n", ["9"]),
+        ("@to = //s[@n > 7]/@id", []),
+        ("@to = //s/@id AND //s/@n = 8", []),
+        ("NOT @to = //s/@*", ["gone", "s8"]),
+    ]:
+        assert [to for (to,) in store.query(f"SELECT @to FROM x WHERE {condition}")] == found
+
+
+def test_threads_plan_one_query_at_once(rows):
+    dql = "SELECT chapter/@id FROM magazine WHERE price = :p OR paragraph LIKE :p LIMIT 77"
+    answers = {9: [("c1",)], "15": [("c2",)], "%Rag%": [("c2",)], None: [], "x" * 200: []}
+    values = [*answers] * 8
+    with ThreadPoolExecutor(8) as threads:
+        assert list(threads.map(lambda p: rows(dql, {"p": p}), values)) == [answers[p] for p in values]
