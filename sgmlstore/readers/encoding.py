@@ -150,25 +150,23 @@ def _is_utf8(blocks: Iterable[bytes]) -> bool:
 
 
 def _guessed(source: Source, start: bytes, findings: Findings, likely: str | None) -> str:
-    from sgmlstore.readers.guessing import LATIN, likely_encodings, sample_of
+    from sgmlstore.readers.guessing import is_damaged_utf8, likely_encodings, sample_of
 
     sample = sample_of(source.blocks())
-    guesses = likely_encodings(sample)
-    if guesses == ["utf-8"]:
-        return "utf-8"  # decoding will say where it is not
-    if guesses and set(guesses) <= set(LATIN) and _SGML_DOCTYPE.match(start):
-        likely = likely or "cp1252"  # the character set of the common SGML declarations
-    is_other_script = likely in LATIN and len(guesses) == 1 and guesses[0] not in LATIN
-    if likely and not is_other_script and "\ufffd" not in sample.decode(likely, "replace"):
+    if is_damaged_utf8(sample):
+        return "utf-8"  # decoding will say where
+    # The common SGML declarations name Latin-1, and so other SGML tools read such a file.
+    likely = likely or ("cp1252" if _SGML_DOCTYPE.match(start) else None)
+    guesses = likely_encodings(sample, latin_is_western=likely is not None)
+    if likely and (likely in guesses or (len(guesses) != 1 and likely != "cp1252")):
         codec = likely
     elif len(guesses) == 1:
         codec = guesses[0]
     elif 0 in start:
         raise ReadError("this is binary data, not SGML, XML or HTML", source.name)
     else:
-        choices = f" (it may be {' or '.join(guesses)})" if guesses else ""
+        choices = f" (it may be {' or '.join(guesses[:3])})" if guesses else ""
         cause = f"the file is not UTF-8 and its encoding is in doubt{choices}; name it with --encoding"
         raise ReadError(cause, source.name)
-    rivals = f", though it may be {' or '.join(guesses)}" if guesses and codec not in guesses else ""
-    findings.notes.append(f"{source.name}: no encoding is declared; read as {codec}{rivals} (see --encoding)")
+    findings.notes.append(f"{source.name}: no encoding is declared; read as {codec} (see --encoding)")
     return codec

@@ -35,6 +35,8 @@ TURKISH = "Pompayı durdurun, ardından kırmızı vanayı yavaşça kapatın. S
         ("Arrêtez la pompe, puis fermez la vanne à côté de l’évier.", "cp1252"),
         ("Søren Müller paid £5", "cp1252"),
         ("Café", "latin-1"),
+        ("Café — 5% off", "cp1252"),
+        ("José Peña, 20°C ± 2", "cp1252"),
     ],
 )
 def test_an_undeclared_encoding_is_guessed_and_told(text, encoding):
@@ -110,7 +112,7 @@ def test_a_short_entity_takes_the_encoding_of_its_document(tmp_path):
     assert Read(write(tmp_path, {"a.xml": document, "e": "東京都".encode("euc_jp")})).text == "東京都"
 
 
-def test_sgml_with_a_doctype_keeps_to_latin_1_and_names_the_rival():
+def test_sgml_with_a_doctype_keeps_to_latin_1():
     content = f"<!doctype a [<!element a - - (#pcdata)>]><a>{TURKISH}</a>".encode("cp1254")
-    assert "read as cp1252, though it may be cp1254" in Read(content).notes[0]
+    assert "read as cp1252" in Read(content).notes[0]
     assert Read(content, encoding="cp1254").text == TURKISH
