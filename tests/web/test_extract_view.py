@@ -35,6 +35,14 @@ def test_two_clicks_light_every_like_value_above_the_records(soup):
     assert soup.texts(".lit") == soup.rows() == []
 
 
+def test_one_row_of_the_sample_manual_gives_its_table(page, roots):
+    page.open("extract", at=roots["handbook"])
+    page.name_value("td", "Roller", "part")
+    page.name_value("td", "54.50", "price")
+    assert [part for part, _ in page.rows()] == ["Chase", "Roller", "Ink disc", "Quoin", "Gauge pin"]
+    assert page.texts(".lit[data-hue='1']") == ["38.00", "54.50", "72.00", "9.25", "1.80"]
+
+
 def test_a_value_joins_the_record_that_it_stands_in_whatever_the_order_of_clicks(soup):
     soup.name_value(".link", "Tofu", "name")
     soup.name_value("i", "1 stalk", "amount")
