@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from sgmlstore.dql.limits import MAX_PATTERN
 from sgmlstore.dql.parameters import storable
@@ -22,16 +22,24 @@ _PART = re.compile(
 _MEMBER = re.compile(rf"({_ESCAPE}|.)(?:-({_ESCAPE}|.))?", re.DOTALL)
 _COUNT = re.compile(r"\{([0-9]+)(?:,([0-9]*))?\}\??")
 _MOST_REPEATS = 255
+_CLASSES = {"d": r"\p{Nd}", "s": r"\p{White_Space}", "w": r"\p{L}\p{N}_"}
+_PROPERTY = re.compile(r"\\p\{\w+\}|\\.", re.DOTALL)
 _LOOKAHEADS = ("(?=", "(?!")
 
 
 @dataclass(frozen=True)
 class Regexp:
+    # Its classes are Unicode properties, as the `regex` package takes them.
     portable: str
     # Every text that has a match also matches this.
     implied: Like
     # Whether a text has a match as soon as any part of it does.
     is_infix: bool
+
+    @cached_property
+    def spelt_out(self) -> str:
+        """With the characters of its classes listed: PostgreSQL's own idea of them depends on its locale."""
+        return _PROPERTY.sub(lambda each: _members(each[0]) if each[0][1] == "p" else each[0], self.portable)
 
 
 @lru_cache(maxsize=64)
@@ -40,7 +48,7 @@ def parse_regexp(pattern: str, node: Node) -> Regexp:
     parts = list(_PART.finditer(storable(pattern)))
     portable = "".join(_portable(part, node) for part in parts)
     try:
-        # Spelling sets out would hide their faults and move the others' positions.
+        # Rewriting the classes would hide their faults and move the others' positions.
         re.compile("".join(_without_nested_set(part[0]) if part["set"] else part[0] for part in parts))
     except (re.error, RecursionError) as error:
         raise Mistake(f"this is no regular expression: {error}", node) from None
@@ -75,18 +83,19 @@ def _portable(part: re.Match[str], node: Node) -> str:
 
 
 @cache
-def _members(letter: str) -> str:
-    """The characters of \\d, \\s or \\w, spelt out: PostgreSQL's own idea of them depends on its locale."""
-    runs = re.findall(f"\\{letter}+", "".join(map(chr, range(sys.maxunicode // 4))))
+def _members(unicode_property: str) -> str:
+    import regex
+
+    runs = regex.findall(f"{unicode_property}+", "".join(map(chr, range(sys.maxunicode // 4))))
     return "".join(f"{run[0]}-{run[-1]}" for run in runs)
 
 
 def _escape(escape: str, in_set: bool, node: Node) -> str:
     letter = escape[1:]
-    if letter in ("d", "s", "w"):
-        return _members(letter) if in_set else f"[{_members(letter)}]"
+    if letter in _CLASSES:
+        return _CLASSES[letter] if in_set else f"[{_CLASSES[letter]}]"
     if letter in ("D", "S", "W") and not in_set:
-        return f"[^{_members(letter.lower())}]"
+        return f"[^{_CLASSES[letter.lower()]}]"
     if len(letter) == 5 or letter in ("t", "n", "r") or _is_escaped_punctuation(escape):
         return escape
     advice = "; CONTAINS finds whole words" if letter == "b" else ""

@@ -16,6 +16,21 @@ def test_paths_and_meetings_in_a_wide_nest(store):
     assert store.query(dql).all() == [("out", SIBLINGS), ("in", 1)]
 
 
+def test_a_filter_finds_the_enclosing_element_among_many(store):
+    items = "".join(f'<d k="item" n="{n}"><d k="name"><a>{n}</a></d></d>' for n in range(SIBLINGS))
+    store.load(f"<r>{items}<d><a>loose</a></d></r>".encode(), name="shop.xml")
+    dql = "SELECT a, d[@k = 'item']/@n FROM r LIMIT 2 OFFSET 499"
+    assert store.query(dql, elements="text").all() == [("499", "499"), ("loose", None)]
+
+
+def test_many_columns_keep_the_rows_that_differ_only_in_a_neighbour(store):
+    attributes = " ".join(f'a{n}="{n}"' for n in range(30))
+    store.load(f"<l><b>before</b><l><i {attributes}>x</i></l></l>".encode(), name="l.xml")
+    columns = ", ".join(f"i/@a{n}" for n in range(30))
+    found = store.query(f"SELECT i, PREVIOUS(i, b), {columns} FROM l", elements="text")
+    assert [row[:2] for row in found] == [("x", "before"), ("x", None)]
+
+
 def test_equal_paths_are_joined_through_the_value_index(store):
     targets = "".join(f'<s id="s{n}" n="{n}.0"/>' for n in range(SIBLINGS))
     links = '<x to="s7"/><x to="gone"/><x to="9"/>'

@@ -134,6 +134,11 @@ def test_elements_are_found_by_id_and_by_document(rows):
     assert rows("SELECT @id FROM chapter WHERE DOCUMENT(chapter) = ?", [document]) == [("c3",), ("c4",)]
 
 
+def test_a_condition_on_a_column_from_the_top_tests_that_column(rows):
+    for condition in ("IN ('USD', 1)", "= 'USD' OR price = 30"):
+        assert rows(f"SELECT //price FROM cover WHERE price/@currency {condition}") == [("30",)]
+
+
 def test_keywords_and_odd_names_stand_as_names(store):
     store.load(
         '<table xmlns:dc="urn:dc"><order desc="d"><group>g</group><text>t</text><count>2</count>'

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, FromClause, Select, func, literal_column, 
 
 if TYPE_CHECKING:
     from sgmlstore.dql.patterns import Like
+    from sgmlstore.dql.regexps import Regexp
     from sgmlstore.dql.sql.joins import Joins, Row
     from sgmlstore.dql.sql.run import Question
     from sgmlstore.dql.word_queries import WordQuery
@@ -152,6 +153,9 @@ class Backend(ABC):
 
     @abstractmethod
     def regexp(self, text: Sql, pattern: Sql) -> Sql: ...
+
+    @abstractmethod
+    def spell_regexp(self, pattern: Regexp) -> str: ...
 
     # The word index.
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from sgmlstore.dql.meeting import settled
 from sgmlstore.dql.sql import filters, first_steps, meetings
-from sgmlstore.dql.sql.backend import Sql
+from sgmlstore.dql.sql.backend import Sql, unindexed
 from sgmlstore.dql.sql.joins import Joins, Row
 from sgmlstore.dql.sql.ranges import (
     document_fact,
     in_document_of,
     inside,
+    is_crowded,
+    join_around,
     of_variable,
 )
 from sgmlstore.dql.variables import Variable
@@ -36,9 +38,10 @@ def join(joins: Joins, variable: Variable, optional: bool) -> Row:
     if variable.axis == "holder":
         keys, tests = meetings.holder_reach(joins, variable, row)
     elif variable.axis in ("next", "previous", "nearest", "enclosing"):
+        closest = _lowest_passing if variable.is_helper else _adjacent
         place = [
             *joins.same_document(row, row_of(joins, variable.source)),
-            row.id == _closest(joins, variable),
+            row.id == closest(joins, variable),
         ]
         keys, tests = [of_variable(joins, row, variable), *place], []
     else:
@@ -68,24 +71,36 @@ def step(joins: Joins, variable: Variable, row: Row) -> tuple[list[Sql], list[Sq
     return [*joins.same_document(row, source), row.id == same], tests
 
 
-def _closest(joins: Joins, variable: Variable) -> Sql:
-    """The id of the nearest element that passes: after, before or around the source."""
+def _adjacent(joins: Joins, variable: Variable) -> Sql:
+    """The id of the nearest element that passes, after or before the source."""
     source, frame = row_of(joins, variable.source), row_of(joins, variable.frame)
     inner = Joins(joins.build, joins)
     row = inner.new_row_for(variable)
     keys: list[Sql]
-    tests: list[Sql]
     if variable.axis == "next":
         after = joins.build.backend.function("greatest", source["last"], frame.id)
-        keys, tests = [row.id > after, row.id < frame["last"]], [source.id.is_not(None)]
-    elif variable.axis == "previous":
-        keys = [row.id > frame.id, row.id < source.id, row.id < frame["last"]]
-        tests = [row["last"] < source.id]
-    elif variable.axis == "nearest":
-        keys = [row.id.between(frame.id, source.id)]
-        tests = [row["last"] >= source.id, of_variable(joins, source, variable)]
+        keys, test = [row.id > after, row.id < frame["last"]], source.id.is_not(None)
     else:
-        keys, tests = [row.id >= frame.id, row.id < source.id], [row["last"] >= source.id]
-    tests += filters.tests_of(Joins(joins.build), variable.stands_for or variable, row)
+        keys = [row.id > frame.id, row.id < source.id, row.id < frame["last"]]
+        test = row["last"] < source.id
+    tests = [test, *filters.tests_of(Joins(joins.build), variable, row)]
     inner.add(row, [of_variable(inner, row, variable), *inner.same_document(row, frame), *keys], tests)
     return inner.first(row.id, row.id if variable.axis == "next" else row.id.desc())
+
+
+def _lowest_passing(joins: Joins, helper: Variable) -> Sql:
+    """The id of the lowest element that passes, from the source or its parent up to the FROM element."""
+    assert helper.frame is not None and helper.stands_for is not None
+    source, frame = row_of(joins, helper.source), row_of(joins, helper.frame)
+    inner, strictly = Joins(joins.build, joins), helper.axis == "enclosing"
+    if is_crowded(helper.frame, helper.stands_for):
+        row = join_around(inner, helper, source, strictly)
+        inner.tests.append(unindexed(row.id) >= frame.id)
+    else:
+        row = inner.new_row_for(helper)
+        keys = [row.id >= frame.id, row.id < source.id if strictly else row.id <= source.id]
+        placed = [of_variable(inner, row, helper), *inner.same_document(row, frame), *keys]
+        inner.add(row, placed, [row["last"] >= source.id])
+    inner.tests += [] if strictly else [of_variable(joins, source, helper)]
+    inner.tests += filters.tests_of(Joins(joins.build), helper.stands_for, row)
+    return inner.first(row.id, row.id.desc())

@@ -60,7 +60,8 @@ class Pattern:
         if isinstance(predicate, s.Comparison):
             return text == build.bind(lambda run: self.parsed(run).pieces[0], "text")
         if predicate.operator == "REGEXP":
-            return backend.regexp(text, build.bind(lambda run: _regexp(run, predicate).portable, "text"))
+            spelt = build.bind(lambda run: backend.spell_regexp(_regexp(run, predicate)), "text")
+            return backend.regexp(text, spelt)
         pattern = build.bind(lambda run: backend.spell_like(self.parsed(run)), "text")
         return backend.like(
             backend.function("lower", text) if predicate.operator == "ILIKE" else text, pattern

@@ -27,6 +27,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import ARRAY, JSON, TSQUERY, aggregate_order_by
 
 from sgmlstore.dql.patterns import Like
+from sgmlstore.dql.regexps import Regexp
 from sgmlstore.dql.sql.backend import EMPTY, FALSE, NULL, ONE, SPACE, TRUE, ZERO, Backend, Sql, sql
 from sgmlstore.dql.sql.build import TYPES
 from sgmlstore.dql.sql.joins import Joins, Row
@@ -182,6 +183,9 @@ class PostgreSQL(Backend):
 
     def regexp(self, text: Sql, pattern: Sql) -> Sql:
         return text.bool_op("~")(pattern)
+
+    def spell_regexp(self, pattern: Regexp) -> str:
+        return pattern.spelt_out
 
     def spell_word_query(self, query: WordQuery) -> str:
         if isinstance(query, Word):

@@ -58,6 +58,11 @@ def nesting_of(joins: Joins, paths: Iterable[PathNode]) -> float:
     return max(map(joins.build.structure.nesting, {path.name for path in paths}), default=0)
 
 
+def is_crowded(frame: Variable, variable: Variable) -> bool:
+    """Whether a FROM element has too many of a variable's elements to look back over them all."""
+    return variable.count > _WIDE_NEST * frame.count
+
+
 def _is_wide(joins: Joins, nesting: float) -> bool:
     return nesting > _WIDE_NEST and not joins.build.backend.is_distributed  # Citus has no recursion
 

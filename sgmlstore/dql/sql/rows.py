@@ -57,10 +57,12 @@ class RowJoins:
         tested = [ref.variable for ref in references(rows.where)] if rows.where else []
         hung_from = {anchor for each in rows.variables for anchor in anchors(each, present)}
         used = with_anchors([*tested, *hung_from], present, lambda _: False)
+        # NEXT and PREVIOUS also depend on the FROM element, so they can tell one row from another.
+        singles = (
+            each for each in rows.variables if each.is_single and each.axis not in ("next", "previous")
+        )
         return {
-            each
-            for each in rows.variables
-            if each.is_single and each.source in present and each not in used and each not in present
+            each for each in singles if each.source in present and each not in used and each not in present
         }
 
     def _id(self, variable: Variable) -> Sql:

@@ -12,6 +12,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from sgmlstore.dql.patterns import Like
+from sgmlstore.dql.regexps import Regexp
 from sgmlstore.dql.sql.backend import EMPTY, SPACE, Backend, Sql, sql, unindexed
 from sgmlstore.dql.sql.joins import Joins, Row
 from sgmlstore.dql.sql.run import Question
@@ -130,6 +131,9 @@ class SQLite(Backend):
 
     def regexp(self, text: Sql, pattern: Sql) -> Sql:
         return func.sgmlstore_regexp(text, pattern)
+
+    def spell_regexp(self, pattern: Regexp) -> str:
+        return pattern.portable
 
     def spell_word_query(self, query: WordQuery) -> str:
         if isinstance(query, Word):

@@ -39,7 +39,8 @@ class Route:
 
     @property
     def leaves_frame(self) -> bool:
-        return self.rungs[-1].axis in ("top", "anywhere")
+        """Whether all that a match says of the target is its document."""
+        return not self.is_whole and self.rungs[-1].axis in ("top", "anywhere")
 
     @property
     def is_whole(self) -> bool:
