@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import os
 import pickle
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from sgmlstore.errors import StoreError
@@ -28,6 +30,8 @@ SHARE_BYTES = 2_000_000
 # One writer cannot keep up with more.
 _MOST_WORKERS = 4
 _GZIP_RATIO = 5
+_INCLUDES = re.compile(rb"<!entity\s[^>]{0,200}\ssystem\s|/XInclude", re.IGNORECASE)
+_FEW_SOURCES, _MOST_NEARBY = 10, 1_000
 # No idle threads for numpy, and glibc keeps one batch's memory for the next instead of mapping it anew.
 _TUNING = {
     "OPENBLAS_NUM_THREADS": "1",
@@ -56,7 +60,8 @@ def read_all(
     weights = [
         sizes[source.name] * (_GZIP_RATIO if str(source.path).endswith(".gz") else 1) for source in sources
     ]
-    if sum(weights) < WORKER_BYTES or not all(source.path for source in sources):
+    is_big = sum(weights) >= WORKER_BYTES or any(map(_may_include_much, sources[:_FEW_SOURCES]))
+    if not is_big or not all(source.path for source in sources):
         from sgmlstore.storage.loading.reading import Reading
 
         with closing(Reading(options).messages(sources)) as messages:
@@ -73,6 +78,17 @@ def read_all(
             for number, share in enumerate(shares)
             for message in workers[number % count].results(share)
         )
+
+
+def _may_include_much(source: Source) -> bool:
+    """A manual's main file is often small, and names the chapters that lie around it."""
+    try:
+        if source.path is None or not _INCLUDES.search(source.path.read_bytes()):
+            return False
+        nearby = (path.stat().st_size for path in islice(source.path.parent.rglob("*"), _MOST_NEARBY))
+        return sum(nearby) >= WORKER_BYTES
+    except OSError:
+        return False
 
 
 def _shares(sources: list[Source], weights: list[int]) -> list[list[Source]]:
