@@ -8,6 +8,7 @@ import re
 import stat
 import tempfile
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -31,6 +32,14 @@ _AUXILIARY = re.compile(
 )
 # A line that starts with a tag or a declaration. Mail addresses and URLs in angle brackets are no tags.
 _MARKUP_LINE = re.compile(r"^[ \t]*<(?:[!?]|[^\W\d][\w.:-]*(?:\s|/?>))", re.MULTILINE)
+# What OFX, EDGAR and mail put above their markup: fields, their continuations, and an envelope's line.
+_HEADER = re.compile(r"(?:\s*+(?:[\w-]++:|-----)[^\n]*+(?:\n[ \t]++\S[^\n]*+)*+)*+\s*+")
+_TOP_NAME = re.compile(r"<(?:!doctype\s++)?([^\W\d][\w.:-]*+)", re.IGNORECASE)
+# The start of a DTD's module or an entity set.
+_DECLARATIONS = re.compile(
+    r"(?:\s++|<!--.*?-->|<\?[^>]*+>)*+<!(?:entity|element|attlist|notation)\s", re.IGNORECASE | re.DOTALL
+)
+_BYTES_LOOKED_AT = 8192
 
 
 @dataclass(frozen=True, slots=True)
@@ -187,23 +196,31 @@ def _is_document(source: Source) -> bool:
     if _AUXILIARY.fullmatch(suffix) or source.name.endswith("~"):
         return False
     try:
-        if _begins_with_tag(source):
-            return True
-        start = next(source.blocks(), b"")[:8192]
+        return _begins_with_tag(source) or _holds_a_document(source)
     except (OSError, ReadError):
         return True  # to be reported when it is read
-    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
-        text = start.decode("utf-16", "replace")
-    else:
-        text = start.decode("utf-8-sig", "replace")
+
+
+def _holds_a_document(source: Source) -> bool:
+    start = next(source.blocks(), b"")[:_BYTES_LOOKED_AT]
+    encoding = "utf-16" if start.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    text = start.decode(encoding, "replace")
     markup = _MARKUP_LINE.search(text)
-    return bool(markup and "\0" not in text[: markup.end()])
+    if not markup or "\0" in text[: markup.end()] or _DECLARATIONS.match(text, markup.start()):
+        return False
+    if _HEADER.fullmatch(text, 0, markup.start()):
+        return True
+    # A README or a change log that quotes some markup has prose above it, and goes on after it.
+    top = _TOP_NAME.search(text, markup.start())
+    end = b"".join(deque(source.blocks(), maxlen=2)).replace(b"\0", b"").rstrip(b"\x1a \t\r\n")
+    return top is not None and end.lower().endswith(f"</{top[1]}>".encode().lower())
 
 
 def _begins_with_tag(source: Source) -> bool:
     """The common case, at a third of the cost: a folder's files are all looked at before any is loaded."""
     with io.FileIO(source.path or "") as file:
-        return _MARKUP_LINE.match(file.read(64).decode("latin-1")) is not None
+        start = file.read(64).decode("latin-1")
+    return _MARKUP_LINE.match(start) is not None and not start.lstrip().startswith("<!")
 
 
 def _suffix(name: str) -> str:

@@ -21,12 +21,18 @@ def test_a_folder_gives_its_documents_in_name_order_and_tells_what_it_passed_ove
         "c.ofx": "HEADER:1\n\n<OFX></OFX>",
         "d.sgml.gz": gzip.compress(b"<a></a>"),
         "e.dat": "<a/>".encode("utf-16"),
+        "f.txt": "-----BEGIN MESSAGE-----\nKey:\n abc\n\n<FILING>x</FILING>\n-----END MESSAGE-----\n",
+        "g.txt": "A collection, free for all to use.\n<DOC>a</DOC>\n<DOC>b</DOC>\n",
+        "h.page": "<!-- about -->\n<!DOCTYPE a [\n<!ENTITY b 'c'>]><a/>",
     }
     others = {
         ".git/x.xml": "<a/>",
         ".hidden.xml": "<a/>",
         "LICENSE": "Copyright\n<ann@example.org>\n",
+        "README": "Write it so:\n\n  <para>one</para>\n\nor so:\n\n  <note>two</note>\n",
         "book.dtd": "<!ELEMENT a EMPTY>",
+        "changelog.gz": gzip.compress(b"1.1\n  Allow\n  <example> in lists.\n"),
+        "isolat1": "<!-- Latin letters -->\n<!ENTITY eacute SDATA '[eacute]'>",
         "logo.png": b"\x89PNG\r\n\x1a\n\0\0\n<a>",
         "logo.svg": "<svg/>",
         "old.xml~": "<a/>",
