@@ -89,3 +89,12 @@ def test_a_page_marked_wrong_gives_nothing(sqlite_store):
     (terms,) = sqlite_store.extract(rule, "Terms")
     refined = sqlite_store.rules.refine(rule, wrong=[terms])
     assert sqlite_store.extract(refined) == [{"name": "Mug"}, {"name": "Pan"}]
+
+
+def test_the_main_value_is_preferred_to_its_like_among_related_items(taught):
+    def page(name, price, *related):
+        items = "".join(f"<li><b>Price:</b> <span class=cost>{each}</span>" for each in related)
+        return f"<div><h1>{name}</h1><ul class=related>{items}</ul></div><div><div><p class=buy>{price}"
+
+    pages = [page("Mug", "$4", "$4", "$7"), page("Pan", "$9", "$3", "$5"), page("Jug", "$6", "$8", "$2")]
+    assert taught(pages, {"name": "Mug", "price": "$4"})[1:] == [[("Pan", "$9")], [("Jug", "$6")]]

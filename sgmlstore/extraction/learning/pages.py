@@ -9,6 +9,7 @@ from statistics import fmean
 
 from sgmlstore.extraction.layout import Layout
 from sgmlstore.extraction.learning.bearings import Bearing
+from sgmlstore.extraction.learning.clues import PLACES
 from sgmlstore.extraction.learning.lesson import USUAL, Lesson
 from sgmlstore.extraction.learning.placement import misfits
 from sgmlstore.extraction.learning.readings import Reading, readings
@@ -102,14 +103,15 @@ class PageLearner:
         if not values:
             return _Trial(routes, values, -100)
         merit = 3 * len(values) / len(self._layouts) + 2 * fmean(map(ways[0].likeness, values.values()))
-        conditions = (it for step in routes[0].selector.steps[:3] for it in step.conditions)
-        is_labelled = any(it.kind in ("label", "begins") for it in conditions) and _has_label(
-            ways[0].spots[0]
-        )
+        kinds = [{it.kind for it in step.conditions} for step in routes[0].selector.steps]
+        # A label or class that needs a place as well is also that of other things, such as related products.
+        is_one_of_many = bool(kinds[0] - set(PLACES)) and any(it & set(PLACES) for it in kinds[1:])
+        is_worded = any(it & {"label", "begins"} for it in kinds[:3])
+        is_labelled = is_worded and not is_one_of_many and _has_label(ways[0].spots[0])
         # What never changes is likely the template's, and a bare link in a sentence is there by chance.
         is_constant = len(values) > 2 and len(set(values.values())) == 1
         is_mention = is_in_sentence(node := ways[0].spots[0].node) and not classes(node)
-        merit += 1 if is_labelled else -2.5 * is_constant - 3 * is_mention
+        merit += 1 if is_labelled else -is_one_of_many - 2.5 * is_constant - 3 * is_mention
         return _Trial(routes, values, merit - handicap - 0.2 * (len(routes) - 1), is_labelled)
 
     def _routes(self, name: str, reading: Reading) -> tuple[Route, ...]:
