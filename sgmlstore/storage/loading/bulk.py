@@ -37,7 +37,8 @@ def _insert_on_sqlite(session: Session, table: TableClause, rows: Columns, is_nu
         grid[is_null[name], place] = nan
     names, marks = ", ".join(f'"{name}"' for name in rows), f"({','.join('?' * len(rows))})"
     cursor = session.link.dbapi.cursor()
-    for size in _ROWS_PER_STATEMENT:
+    # Before a statement of several rows, FTS5 writes out what it has gathered, as one more segment.
+    for size in _ROWS_PER_STATEMENT if isinstance(table, Table) else (1,):
         whole = len(grid) - len(grid) % size
         if whole:
             # OR FAIL spares each statement a journal of its own; the transaction is undone anyway.
