@@ -13,6 +13,7 @@ from sgmlstore.errors import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from sgmlstore.extraction.api import Pick
     from sgmlstore.storage.element import Element
     from sgmlstore.store import Store
 
@@ -22,6 +23,7 @@ __all__ = [
     "ExtractionError",
     "LoadError",
     "NotFound",
+    "Pick",
     "QueryError",
     "QueryTimeout",
     "ReadError",
@@ -29,7 +31,11 @@ __all__ = [
     "StoreError",
 ]
 
-_HOMES = {"Store": "sgmlstore.store", "Element": "sgmlstore.storage.element"}
+_HOMES = {
+    "Store": "sgmlstore.store",
+    "Element": "sgmlstore.storage.element",
+    "Pick": "sgmlstore.extraction.api",
+}
 
 
 def __getattr__(name: str) -> object:

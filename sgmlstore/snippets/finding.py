@@ -11,8 +11,7 @@ from functools import lru_cache, partial
 from typing import TypeAlias
 
 from sgmlstore.text.search_terms import stem, stem_prefix
-from sgmlstore.text.words import UNSPACED as UNSPACED
-from sgmlstore.text.words import CUT, LONGEST_WORD, word_spans, words
+from sgmlstore.text.words import CUT, LONGEST_WORD, UNSPACED, word_spans, words
 
 Span: TypeAlias = tuple[int, int]
 
