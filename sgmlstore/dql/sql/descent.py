@@ -77,6 +77,7 @@ def _adjacent(joins: Joins, variable: Variable) -> Sql:
     inner = Joins(joins.build, joins)
     row = inner.new_row_for(variable)
     keys: list[Sql]
+    test: Sql
     if variable.axis == "next":
         after = joins.build.backend.function("greatest", source["last"], frame.id)
         keys, test = [row.id > after, row.id < frame["last"]], source.id.is_not(None)
