@@ -7,7 +7,6 @@ import os
 from collections.abc import Sequence
 
 from sgmlstore.errors import ExtractionError
-from sgmlstore.extraction.collector import collector_paused
 from sgmlstore.extraction.documents import like_pages
 from sgmlstore.extraction.examples import Examples, Pick, joined, read_examples
 from sgmlstore.extraction.page import Page
@@ -15,6 +14,7 @@ from sgmlstore.extraction.records import Record, Records
 from sgmlstore.extraction.rule import Example, Rule, check_name
 from sgmlstore.extraction.saved import delete_rule, read_rule, rule_names, save_rule
 from sgmlstore.extraction.table import IfExists, write_table
+from sgmlstore.storage.collector import collector_paused
 from sgmlstore.storage.database import Database
 from sgmlstore.storage.documents import find_document
 from sgmlstore.storage.session import Session

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, overload
 
-from sgmlstore.extraction.collector import collector_paused
 from sgmlstore.extraction.documents import possible_documents
 from sgmlstore.extraction.matching import match
 from sgmlstore.extraction.page import Page
 from sgmlstore.extraction.rule import Rule
+from sgmlstore.storage.collector import collector_paused
 from sgmlstore.storage.database import Database
 from sgmlstore.storage.documents import DocumentInfo, find_documents
 from sgmlstore.storage.element import Element

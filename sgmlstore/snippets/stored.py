@@ -13,6 +13,7 @@ from sgmlstore.snippets.outline import Outline
 from sgmlstore.snippets.reading import read_content
 from sgmlstore.snippets.rules import PathRule, rule_for
 from sgmlstore.snippets.titles import title_text
+from sgmlstore.storage.collector import collector_paused
 from sgmlstore.storage.documents import DocumentInfo, document_around
 from sgmlstore.storage.tables import Tables
 from sgmlstore.storage.tags import path_of, read_tag
@@ -53,6 +54,7 @@ class StoredElement:
     def _outline(self) -> Outline:
         return Outline(self._session, read_tag(self._session, self._id))
 
+    @collector_paused()
     def content(self) -> Content:
         content = self._known.content or read_content(self._outline, self._rule)
         if len(content.text) <= _LONGEST_KEPT:

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 
 from sqlalchemy import Select, select
 
+from sgmlstore.storage.collector import collector_paused
 from sgmlstore.storage.tables import Tables
 
 if TYPE_CHECKING:
@@ -90,7 +91,7 @@ class Structure:
         return found
 
     def nesting(self, name: str) -> float:
-        """How many elements of a name lie within one outermost of them, on average, where that is the most."""
+        """How many elements of a name lie within an outermost one, on average, where that is the most."""
         if name not in self._nesting:
             inner: Counter[PathNode] = Counter()
             for node in self.elements[name]:
@@ -135,6 +136,7 @@ def _all_paths(tables: Tables) -> Select[Any]:
     )
 
 
+@collector_paused()
 def read_structure(session: Session) -> Structure:
     """The structure with its present counts."""
     return Structure(session.fetch(session.database.statement(_all_paths)))
