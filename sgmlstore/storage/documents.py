@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, or_, select
+from sqlalchemy import Select, bindparam, select
 
 from sgmlstore.errors import Error, NotFound
 from sgmlstore.storage.tables import Tables
@@ -42,10 +42,15 @@ def _documents(tables: Tables) -> Select[Any]:
 
 
 def _named(tables: Tables) -> Select[Any]:
-    document = tables.document.c
-    return _documents(tables).where(
-        or_(document.name == bindparam("name"), document.source == bindparam("name"))
-    )
+    return _documents(tables).where(tables.document.c.name == bindparam("name"))
+
+
+def _source(tables: Tables) -> Select[Any]:
+    return select(tables.source.c.name).where(tables.source.c.name == bindparam("name"))
+
+
+def _of_source(tables: Tables) -> Select[Any]:
+    return _documents(tables).where(tables.document.c.source == bindparam("name"))
 
 
 def _first_ending_after(tables: Tables) -> Select[Any]:
@@ -80,7 +85,10 @@ def find_documents(session: Session, name_or_path: str | os.PathLike[str]) -> li
     for name in (given, os.path.realpath(os.path.expanduser(given))):
         # As a load spells a path whose bytes are no UTF-8.
         name = name.encode(errors="surrogateescape").decode(errors="backslashreplace")
-        if rows := session.fetch(session.database.statement(_named), {"name": name}):
+        # Where one file holds most documents, PostgreSQL scans them all for a source: so only for a real one.
+        is_source = session.fetch(session.database.statement(_source), {"name": name})
+        build = _of_source if is_source else _named
+        if rows := session.fetch(session.database.statement(build), {"name": name}):
             return list(map(DocumentInfo._make, rows))
     nearest = _nearest_names(session, given)
     advice = f"; did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
