@@ -83,10 +83,13 @@ class Store:
         from sgmlstore.readers.events import ReadOptions
         from sgmlstore.storage.loading.load import load
 
+        if syntax not in (None, "sgml", "xml", "html"):
+            raise Error(f"syntax must be 'sgml', 'xml' or 'html', not {syntax!r}")
         options = ReadOptions(
             syntax, encoding, _strings(catalog), _strings(include), _strings(allow), xinclude, strict
         )
         targets = [target for source in sources for target in _one_or_many(source)]
+        name = None if name is None else _string(name)
         report = load(self.database, targets, name=name, options=options, progress=progress)
         if report.failed:
             raise LoadError("\n".join(map(str, report.failed)), report)
@@ -149,8 +152,8 @@ class Store:
         from sgmlstore.storage.documents import find_documents
         from sgmlstore.storage.export import export_all
 
-        session = self.database.read()
-        return session.deliver(export_all(session, find_documents(session, os.fspath(document)), xml))
+        name, session = _string(document), self.database.read()
+        return session.deliver(export_all(session, find_documents(session, name), xml))
 
     def copy_to(self, target: Path | URL | Engine | Connection, *, schema: str | None = None) -> int:
         """Copy the whole store into another database, and give the number of documents."""
@@ -159,11 +162,11 @@ class Store:
         with Store(target, schema=schema) as other:
             return copy_store(self.database, other.database)
 
-    def delete(self, *documents: Path) -> list[str]:
+    def delete(self, *documents: Path | Iterable[Path]) -> list[str]:
         """Delete documents, and give their names. If one is not stored, none is deleted."""
         from sgmlstore.storage.loading.delete import delete
 
-        return delete(self.database, [os.fspath(document) for document in documents])
+        return delete(self.database, _strings(*documents))
 
     def check(self) -> list[str]:
         """What is wrong between the tables and the index; nothing, in a sound store."""
@@ -227,13 +230,13 @@ class Store:
         """A rule that extracts every record like the examples. With a `name`, it is saved."""
         from sgmlstore.extraction.api import learn
 
-        return learn(self.database, document, examples, name=name, wrong=wrong)
+        return learn(self.database, _string(document), examples, name=name, wrong=wrong)
 
     def extract(self, rule: Rule | str, *documents: Path | Iterable[Path]) -> Records:
         """The records that a rule finds in these documents, or in all."""
         from sgmlstore.extraction.api import extract
 
-        return extract(self.database, rule, [name for given in documents for name in _strings(given)])
+        return extract(self.database, rule, list(_strings(*documents)))
 
     @cached_property
     def rules(self) -> Rules:
@@ -257,8 +260,15 @@ def _snippet_text(session: Any, element: int, query: str, length: int | None) ->
 
 def _one_or_many(given: Any) -> list[Any]:
     many = isinstance(given, Iterable) and not isinstance(given, str | bytes | bytearray | memoryview)
-    return list(given) if many and not hasattr(given, "read") else [given]
+    is_one = hasattr(given, "read") or hasattr(given, "_fields")  # a file, or a record such as a DocumentInfo
+    return list(given) if many and not is_one else [given]
 
 
-def _strings(given: Path | Iterable[Path]) -> tuple[str, ...]:
-    return tuple(os.fspath(each) for each in _one_or_many(given))
+def _strings(*given: Path | Iterable[Path]) -> tuple[str, ...]:
+    return tuple(_string(each) for group in given for each in _one_or_many(group))
+
+
+def _string(given: Path) -> str:
+    if not isinstance(given, str | os.PathLike):
+        raise Error(f"expected a name or a path, not {type(given).__name__}")
+    return os.fspath(given)

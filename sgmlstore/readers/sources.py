@@ -39,6 +39,7 @@ _TOP_NAME = re.compile(r"<(?:!doctype\s++)?([^\W\d][\w.:-]*+)", re.IGNORECASE)
 _DECLARATIONS = re.compile(
     r"(?:\s++|<!--.*?-->|<\?[^>]*+>)*+<!(?:entity|element|attlist|notation)\s", re.IGNORECASE | re.DOTALL
 )
+_URL = re.compile(r"(?:https?|ftp)://", re.IGNORECASE)
 _BYTES_LOOKED_AT = 8192
 
 
@@ -83,7 +84,9 @@ class Source:
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise ReadError(f"the gzip data is damaged or cut short ({error})", self.name) from None
         except OSError as error:
-            raise ReadError(error.strerror or str(error), self.name) from None
+            is_renamed = self.path and _printable(str(self.path)) != self.name
+            where = f": {_printable(str(self.path))}" if is_renamed else ""
+            raise ReadError((error.strerror or str(error)) + where, self.name) from None
 
 
 def find_sources(
@@ -117,8 +120,10 @@ def _all_sources(
             yield _from_memory(target, name)
             continue
         location = os.path.expanduser(target)
-        if "\0" in location:
-            raise ReadError(f"{location!r} is no path; give content as bytes")
+        if "\0" in location or (location.lstrip().startswith("<") and not os.path.lexists(location)):
+            raise ReadError(f"{location[:60]!r} is no path; give content as bytes")
+        if _URL.match(location) and not os.path.lexists(location):
+            raise ReadError("nothing is fetched from a network; download it, and load the file", location)
         if _is_pipe(location):  # such as <(command) in a shell: it can be read only once
             with open(location, "rb") as pipe:
                 yield _from_memory(pipe, name or location)
@@ -137,6 +142,8 @@ def _all_sources(
 
 
 def _from_memory(target: bytes | bytearray | memoryview | IO[bytes] | IO[str], name: str | None) -> Source:
+    if not isinstance(target, bytes | bytearray | memoryview) and not hasattr(target, "read"):
+        raise ReadError(f"a path, bytes or a file object can be loaded, not {type(target).__name__}")
     if not name:
         raise ReadError("bytes and streams need a name to be stored under: give --name, or name= in Python")
     if isinstance(target, bytes | bytearray | memoryview):

@@ -35,7 +35,7 @@ def url_of(target: str | os.PathLike[str] | URL | None) -> URL:
     if not isinstance(target, str | os.PathLike | URL):
         raise StoreError(
             f"a store is a file, a URL, an Engine or a Connection, not a {type(target).__name__}; "
-            "in async code, open it inside AsyncConnection.run_sync"
+            "for a Session give session.connection(), in async code use AsyncConnection.run_sync"
         )
     if isinstance(target, str) and _MEANT_AS_URL.match(target):
         target = _parsed(target)
