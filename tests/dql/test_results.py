@@ -71,3 +71,9 @@ def test_a_query_follows_the_structure_as_documents_come_and_go(store):
 def test_a_large_result_comes_whole_and_in_order(store):
     store.load(f"<r>{''.join(f'<n>{n}</n>' for n in range(12_000))}</r>".encode(), name="r")
     assert [int(n.text) for (n,) in store.query("SELECT n FROM r")] == list(range(12_000))
+
+
+def test_an_enclosing_element_is_never_sought_outside_the_from_element(store):
+    store.load(b'<r><item><item n="1"/><item type="scene" n="2"><item n="3"/></item></item></r>', name="r")
+    dql = "SELECT //item[@n = 3]/@n, item[@type = 'scene']/@n, @n FROM item WHERE @n = 1"
+    assert store.query(dql).all() == [("3", None, "1")]

@@ -102,6 +102,7 @@ def _lowest_passing(joins: Joins, helper: Variable) -> Sql:
         keys = [row.id >= frame.id, row.id < source.id if strictly else row.id <= source.id]
         placed = [of_variable(inner, row, helper), *inner.same_document(row, frame), *keys]
         inner.add(row, placed, [row["last"] >= source.id])
-    inner.tests += [] if strictly else [of_variable(joins, source, helper)]
+    # A namesake such as `//item` can lie after the FROM element, and what encloses it then does too.
+    inner.tests.append(source.id <= frame["last"] if strictly else of_variable(joins, source, helper))
     inner.tests += filters.tests_of(Joins(joins.build), helper.stands_for, row)
     return inner.first(row.id, row.id.desc())
