@@ -23,6 +23,7 @@ _SUPERSETS = {
     "shift_jis": "cp932", "euc_jp": "euc_jis_2004", "euc_kr": "cp949",
     "gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950",
 }  # fmt: skip
+_TAR_MAGIC = (b"ustar\0", b"ustar  \0")
 _WEB_SUPERSETS = {"iso8859-1": "cp1252", "iso8859-9": "cp1254"}
 # Python has codecs for these, but they are no character sets, or can give lone surrogates.
 _NO_CHARSETS = {"charmap", "idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7"}
@@ -68,6 +69,8 @@ def decode(source: Source, encoding: str | None, findings: Findings, likely: str
     """
     blocks = list(islice(source.blocks(), 2))
     start, is_short = (blocks[0] if blocks else b""), len(blocks) < 2
+    if start.startswith(_TAR_MAGIC, 257):  # its members' markup would be read as one document
+        raise ReadError("this is a tar archive; unpack it, and load the folder", source.name)
     codec = (
         source.encoding
         or _by_signature(start)

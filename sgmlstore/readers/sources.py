@@ -36,9 +36,9 @@ _MARKUP_LINE = re.compile(r"^[ \t]*<(?:[!?]|[^\W\d][\w.:-]*(?:\s|/?>))", re.MULT
 _HEADER = re.compile(r"(?:\s*+(?:[\w-]++:|-----)[^\n]*+(?:\n[ \t]++\S[^\n]*+)*+)*+\s*+")
 _TOP_NAME = re.compile(r"<(?:!doctype\s++)?([^\W\d][\w.:-]*+)", re.IGNORECASE)
 # The start of a DTD's module or an entity set.
-_DECLARATIONS = re.compile(
-    r"(?:\s++|<!--.*?-->|<\?[^>]*+>)*+<!(?:entity|element|attlist|notation)\s", re.IGNORECASE | re.DOTALL
-)
+_DECLARATIONS = re.compile(r"(?:\s++|<\?[^>]*+>)*+<!(?:entity|element|attlist|notation)\s", re.IGNORECASE)
+_COMMENT = re.compile(r"<!--(?:[^-]++|-(?!->))*+-->")
+_CUT_TAG = re.compile(r"\s*+(?:<[\w.:-]*+)?")  # all that is left where long comments fill the start
 _URL = re.compile(r"(?:https?|ftp)://", re.IGNORECASE)
 _BYTES_LOOKED_AT = 8192
 
@@ -211,9 +211,11 @@ def _is_document(source: Source) -> bool:
 def _holds_a_document(source: Source) -> bool:
     start = next(source.blocks(), b"")[:_BYTES_LOOKED_AT]
     encoding = "utf-16" if start.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-    text = start.decode(encoding, "replace")
+    text = _COMMENT.sub("", start.decode(encoding, "replace"))
     markup = _MARKUP_LINE.search(text)
-    if not markup or "\0" in text[: markup.end()] or _DECLARATIONS.match(text, markup.start()):
+    if not markup:
+        return len(start) == _BYTES_LOOKED_AT and _CUT_TAG.fullmatch(text) is not None
+    if "\0" in text[: markup.end()] or _DECLARATIONS.match(text, markup.start()):
         return False
     if _HEADER.fullmatch(text, 0, markup.start()):
         return True

@@ -23,6 +23,7 @@ def test_a_folder_gives_its_documents_in_name_order_and_tells_what_it_passed_ove
         "e.dat": "<a/>".encode("utf-16"),
         "f.txt": "-----BEGIN MESSAGE-----\nKey:\n abc\n\n<FILING>x</FILING>\n-----END MESSAGE-----\n",
         "g.txt": "A collection, free for all to use.\n<DOC>a</DOC>\n<DOC>b</DOC>\n",
+        "g2.page": f"<!--{'x' * 8183}-->\n<page/>",
         "h.page": "<!-- about -->\n<!DOCTYPE a [\n<!ENTITY b 'c'>]><a/>",
     }
     others = {
@@ -30,6 +31,7 @@ def test_a_folder_gives_its_documents_in_name_order_and_tells_what_it_passed_ove
         ".hidden.xml": "<a/>",
         "LICENSE": "Copyright\n<ann@example.org>\n",
         "README": "Write it so:\n\n  <para>one</para>\n\nor so:\n\n  <note>two</note>\n",
+        "README.links": "<!-- doc/README.links -->\nLinks are written\n<link linkend=a>so</link>.\n",
         "book.dtd": "<!ELEMENT a EMPTY>",
         "changelog.gz": gzip.compress(b"1.1\n  Allow\n  <example> in lists.\n"),
         "isolat1": "<!-- Latin letters -->\n<!ENTITY eacute SDATA '[eacute]'>",

@@ -63,7 +63,12 @@ def test_the_user_has_the_last_word():
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"", "is empty"), (b"just words\n", "no element"), (b"\x89PNG\r\n\x1a\n\0\0\x81\x8d\xff<a>", "binary")],
+    [
+        (b"", "is empty"),
+        (b"just words\n", "no element"),
+        (b"\x89PNG\r\n\x1a\n\0\0\x81\x8d\xff<a>", "binary"),
+        (b"a.html".ljust(257, b"\0") + b"ustar\x0000".ljust(255, b"\0") + b"<p>one</p>", "tar archive"),
+    ],
 )
 def test_what_is_no_markup_is_refused(content, cause):
     with pytest.raises(ReadError, match=cause):
