@@ -77,3 +77,9 @@ def test_an_enclosing_element_is_never_sought_outside_the_from_element(store):
     store.load(b'<r><item><item n="1"/><item type="scene" n="2"><item n="3"/></item></item></r>', name="r")
     dql = "SELECT //item[@n = 3]/@n, item[@type = 'scene']/@n, @n FROM item WHERE @n = 1"
     assert store.query(dql).all() == [("3", None, "1")]
+
+
+def test_a_top_element_is_not_its_own_child(store):
+    store.load(b'<div n="1">printing<p><div n="2"><div n="3">ink</div></div></p></div>', name="r")
+    assert store.query("SELECT @n FROM div WHERE div/div CONTAINS 'printing'").all() == []
+    assert store.query("SELECT @n FROM div WHERE div/div/@n IN (1, 3)").all() == [("2",)]

@@ -31,7 +31,7 @@ class Row:
     def _column(self, column: str) -> Sql:
         derived = {
             "last": "({0}.id + {0}.span)",
-            "parent": "({0}.id - {0}.up)",
+            "parent": "({0}.id - nullif({0}.up, 0))",
             "outermost": "({0}.id - {0}.nest)",
         }
         return sql(derived.get(column, "{0}." + column).format(self.alias))

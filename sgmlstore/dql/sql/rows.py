@@ -56,7 +56,9 @@ class RowJoins:
             return set()
         tested = [ref.variable for ref in references(rows.where)] if rows.where else []
         hung_from = {anchor for each in rows.variables for anchor in anchors(each, present)}
-        used = with_anchors([*tested, *hung_from], present, lambda _: False)
+        # Where FROM elements nest, the first column gives the rows their order.
+        first = [ref.variable for value in rows.values for ref in references(value)][:1]
+        used = with_anchors([*tested, *hung_from, *first], present, lambda _: False)
         # NEXT and PREVIOUS also depend on the FROM element, so they can tell one row from another.
         singles = (
             each for each in rows.variables if each.is_single and each.axis not in ("next", "previous")
