@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sgmlstore.errors import Error, NotFound, QueryError
-from sgmlstore.snippets.api import Recogniser, Snippet, Summariser
+from sgmlstore.snippets.api import Recogniser, Snippet, StoredElement, Summariser
 from sgmlstore.storage.element import Element
 from sgmlstore.text.search_terms import without_stop_words
 
 if TYPE_CHECKING:
     from sgmlstore.storage.database import Database
 
+_PARTS_OF_A_NAME = 3
+_INSIDE = "AND ID(x) > :start AND ID(x) < :stop"
 _PLAIN_NAME = re.compile(r'(?!.*--)[^\W\d][\w-]*(?::[^\W\d][\w-]*)?|"[^"]+"')
 
 
@@ -47,31 +50,53 @@ def search(
     for name, count in ("limit", limit), ("offset", offset):
         if type(count) is not int or not 0 <= count < 2**62:
             raise Error(f"{name} must be a whole number that is not negative, not {count!r}")
-    ranking = f"SELECT ID(x), SCORE() FROM {_source(within)} x WHERE x MATCH :words ORDER BY 2 DESC"
-    try:
-        ranked = list(
-            run_query(
-                f"{ranking} LIMIT :n OFFSET :skip",
-                {"words": without_stop_words(words), "n": limit, "skip": offset},
-            )
+    sought = without_stop_words(words)
+
+    def best(source: str, where: str = "", **values: int) -> list[Any]:
+        dql = f"SELECT ID(x), SCORE() FROM {source} x WHERE x MATCH :words {where} ORDER BY 2 DESC"
+        try:
+            return list(run_query(f"{dql} LIMIT :n OFFSET :skip", {"words": sought, **values}))
+        except QueryError as error:
+            raise QueryError(error.cause) from None  # the caller wrote no DQL to point into
+
+    def hit(summariser: Summariser, stored: StoredElement, parts: Sequence[int] = ()) -> Hit:
+        snippet, (title, path) = summariser.snippet(stored, parts), stored.title_and_path()
+        return Hit(
+            Element(database, stored.id), scores[stored.id], snippet, title, stored.document.name, path
         )
-    except QueryError as error:
-        raise QueryError(error.cause) from None  # the caller wrote no DQL to point into
-    hits = []
+
+    scores: dict[int, float] = dict(map(tuple, best(_source(within), n=limit, skip=offset)))
+    hits: dict[int, Hit] = {}
+    large = []
     with database.read() as session:
         summariser = Summariser(session, words, length, entities)
-        for element_id, score in ranked:
-            try:
+        for element_id in scores:
+            with suppress(NotFound):  # deleted since it was ranked
                 stored = summariser.element(element_id)
-            except NotFound:  # deleted since it was ranked
-                continue
-            snippet, (title, path) = summariser.snippet(stored), stored.title_and_path()
-            hits.append(Hit(Element(database, element_id), score, snippet, title, stored.document.name, path))
-    return hits
+                if names := stored.part_names():
+                    large.append((element_id, stored.last_id, names))
+                else:
+                    hits[element_id] = hit(summariser, stored)
+    # Ranked between sessions: threads that each held one connection and waited for another would deadlock.
+    for element_id, last_id, names in large:
+        parts = []
+        for name in names:
+            with suppress(QueryError):  # the last element of that name was deleted meanwhile
+                parts += best(
+                    _quoted(name), _INSIDE, n=_PARTS_OF_A_NAME, skip=0, start=element_id, stop=last_id
+                )
+        with database.read() as session, suppress(NotFound):
+            summariser = Summariser(session, words, length, entities)
+            hits[element_id] = hit(summariser, summariser.element(element_id), [part for part, _ in parts])
+    return [hits[element_id] for element_id in scores if element_id in hits]
 
 
 def _source(within: str | None) -> str:
     """What FROM names. Anything but a plain name is quoted, so that it can never be more than a name."""
     if not within:
         return "/*"
-    return within if _PLAIN_NAME.fullmatch(within) else '"' + within.replace('"', '""') + '"'
+    return within if _PLAIN_NAME.fullmatch(within) else _quoted(within)
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

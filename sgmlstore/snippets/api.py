@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from sgmlstore.storage.database import Database
     from sgmlstore.storage.session import Session
 
-__all__ = ["Recogniser", "SearchSettings", "Snippet", "Summariser", "snippet", "snippet_of"]
+__all__ = ["Recogniser", "SearchSettings", "Snippet", "StoredElement", "Summariser", "snippet", "snippet_of"]
 
 # SNIPPET() asks with the same query for row after row.
 _query = lru_cache(maxsize=16)(Query)
@@ -48,8 +49,8 @@ class Summariser:
     def element(self, element_id: int) -> StoredElement:
         return StoredElement(self._session, element_id, self._rules)
 
-    def snippet(self, element: StoredElement) -> Snippet:
-        content = element.content()
+    def snippet(self, element: StoredElement, parts: Sequence[int] = ()) -> Snippet:
+        content = element.content(parts)
         if not content.text:
             return Snippet("", [], [])
         evidence = Evidence(content, self._query, self._recogniser)

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from sqlalchemy import Select, Table, any_, bindparam, func, select
 
 from sgmlstore.snippets.rules import parse_path
+from sgmlstore.storage.documents import DocumentInfo
 from sgmlstore.storage.ranges import Range, texts_in
 from sgmlstore.storage.structure import PathNode, Structure, structure_of
 from sgmlstore.storage.tables import Tables
@@ -27,6 +28,10 @@ _names_below: WeakKeyDictionary[Structure, dict[str, list[int]]] = WeakKeyDictio
 
 def local_name(path: PathNode) -> str:
     return path.name.rpartition(":")[2].lower()
+
+
+def is_page(document: DocumentInfo) -> bool:
+    return document.syntax == "html" or document.root_name.lower() == "html"
 
 
 def _in_range(table: Table, *columns: Any) -> Select[Any]:
@@ -54,17 +59,21 @@ def _attributes(tables: Tables) -> Select[Any]:
 
 
 class Outline:
-    """`rows` are the element and its descendants, `ids` and `texts` its text rows, all in document order."""
+    """`rows` are the element and its descendants, `ids` and `texts` its text rows, all in document order.
 
-    def __init__(self, session: Session, tag: Tag) -> None:
+    `most_ids` limits them to the element's opening.
+    """
+
+    def __init__(self, session: Session, tag: Tag, most_ids: int | None = None) -> None:
+        ids = tag.ids._replace(last_id=tag.id + min(tag.span, most_ids or tag.span))
         self.session, self.tag = session, tag
         self.structure = structure_of(session)
         self.paths = self.structure.nodes
-        self.rows: list[Row] = sorted(self._fetch(_tags, self._names(), tag.id, tag.id + tag.span))
-        text_rows = texts_in(session, tag.ids)
+        self.rows: list[Row] = sorted(self._fetch(_tags, self._names(), tag.id, ids.last_id))
+        text_rows = texts_in(session, ids)
         self.ids: list[int] = [row[0] for row in text_rows]
         self.texts: list[str] = [row[1] for row in text_rows]
-        self.is_html = tag.document.syntax == "html" or tag.document.root_name.lower() == "html"
+        self.is_html = is_page(tag.document)
 
     @cached_property
     def ancestors(self) -> list[Row]:

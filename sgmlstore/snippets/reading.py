@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import compress, pairwise
 
 from sgmlstore.snippets.content import Content, Passage
@@ -27,8 +27,9 @@ _HEADINGS = frozenset({Kind.HEADING, Kind.TITLE})
 _HTML_BLOCKS = _HEADINGS | {Kind.BLOCK, Kind.MAIN}
 
 
-def read_content(outline: Outline, rule: PathRule) -> Content:
-    return _Reader(outline, rule).read()
+def read_content(outlines: Iterable[Outline], rule: PathRule) -> Content:
+    """The content of an element, or of several of its parts."""
+    return Content(passage for outline in outlines for passage in _Reader(outline, rule).read())
 
 
 class _Reader:
@@ -40,12 +41,12 @@ class _Reader:
         # A flag for each text row: whether it is part of the title, a link or something like a menu.
         self._minor = bytearray(len(self._texts))
 
-    def read(self) -> Content:
+    def read(self) -> Iterator[Passage]:
         self._choose_rows()
         if not any(self._texts) and not (self._rule.content or self._rule.stop):
             # A page that is all navigation is still better shown than not.
             self._texts = self._outline.texts
-        return Content(self._passages())
+        return self._passages()
 
     def _choose_rows(self) -> None:
         outline, kinds, rule = self._outline, self._kinds, self._rule

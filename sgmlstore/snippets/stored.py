@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -9,20 +10,23 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Select, bindparam, func, select
 
 from sgmlstore.snippets.content import Content
-from sgmlstore.snippets.outline import Outline
+from sgmlstore.snippets.outline import Outline, is_page
+from sgmlstore.snippets.parts import outlines_of, part_names
 from sgmlstore.snippets.reading import read_content
 from sgmlstore.snippets.rules import PathRule, rule_for
 from sgmlstore.snippets.titles import title_text
 from sgmlstore.storage.collector import collector_paused
 from sgmlstore.storage.documents import DocumentInfo, document_around
 from sgmlstore.storage.tables import Tables
-from sgmlstore.storage.tags import path_of, read_tag
+from sgmlstore.storage.tags import Tag, path_of, read_tag
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
 
 _LONGEST_KEPT = 150_000
 _DIGEST_LENGTH = 34
+_MOST_IDS_READ_WHOLE = 50_000
+_OPENING_IDS = 5_000  # where the title of a very large element is looked for
 
 
 @dataclass(slots=True)
@@ -44,25 +48,50 @@ def _digest(tables: Tables) -> Select[Any]:
 
 class StoredElement:
     def __init__(self, session: Session, element_id: int, rules: list[PathRule]) -> None:
-        self._session, self._id = session, element_id
+        self._session, self.id = session, element_id
         self.document = document_around(session, element_id)
         self._rule = rule_for(rules, self.document.name)
         [(digest,)] = session.fetch(session.database.statement(_digest), {"name": self.document.source})
         self._known = known_of(digest, self.document, element_id, self._rule)
 
     @cached_property
+    def _tag(self) -> Tag:
+        return read_tag(self._session, self.id)
+
+    @cached_property
     def _outline(self) -> Outline:
-        return Outline(self._session, read_tag(self._session, self._id))
+        return Outline(self._session, self._tag)
+
+    @property
+    def _is_large(self) -> bool:
+        return self._tag.span > _MOST_IDS_READ_WHOLE
+
+    @property
+    def last_id(self) -> int:
+        return self._tag.ids.last_id
+
+    def part_names(self) -> list[str]:
+        """The names of the parts that may stand for it; none if it is to be read whole."""
+        # A page's attributes and a rule's paths say what is content, and a ranking knows neither.
+        if self._known.content or is_page(self.document) or self._rule.content or self._rule.stop:
+            return []
+        return part_names(self._session, self._tag) if self._is_large else []
 
     @collector_paused()
-    def content(self) -> Content:
-        content = self._known.content or read_content(self._outline, self._rule)
-        if len(content.text) <= _LONGEST_KEPT:
+    def content(self, parts: Sequence[int] = ()) -> Content:
+        """Of the whole element, or of the descendants with these ids."""
+        if parts:
+            return read_content(outlines_of(self._session, parts), self._rule)
+        if self._known.content:
+            return self._known.content
+        content = read_content([self._outline], self._rule)
+        if len(content.text) <= _LONGEST_KEPT and not self._is_large:
             self._known.content = content
         return content
 
     def title_and_path(self) -> tuple[str | None, str]:
         if self._known.title_and_path is None:
-            outline = self._outline
-            self._known.title_and_path = title_text(outline, self._rule), path_of(self._session, outline.tag)
+            opening_will_do = self._is_large and not self._rule.title
+            outline = Outline(self._session, self._tag, _OPENING_IDS) if opening_will_do else self._outline
+            self._known.title_and_path = title_text(outline, self._rule), path_of(self._session, self._tag)
         return self._known.title_and_path

@@ -147,3 +147,26 @@ def test_what_was_rolled_back_is_not_quoted(db_url):
             assert store.search("ink")[0].snippet.text == text
             transaction.rollback()
     engine.dispose()
+
+
+def large_book(rare, loose=""):
+    sections = [f"<sect><para>Filler number {n}.</para><para>More filler.</para></sect>" for n in range(6500)]
+    sections[4000] = f"<sect><para>The {rare} is kept in the cellar.</para></sect>"
+    contents = f"<toc><para>All about the {rare}.</para></toc>"
+    return f"<book><title>Stores</title>{loose}{contents}{''.join(sections)}</book>".encode()
+
+
+def test_a_very_large_hit_is_quoted_from_its_own_best_parts(db_url):
+    # With one connection, a query made while a session is open would time out.
+    engine = create_engine(db_url, pool_size=1, max_overflow=0)
+    with Store(engine) as store:
+        store.load(large_book("frisket"), name="one.xml")
+        store.load(large_book("brayer", "Loose tympan."), name="two.xml")
+        hits = store.search("frisket brayer")
+        assert [(hit.title, hit.path, hit.snippet.text) for hit in hits] == [
+            ("Stores", "/book", "The frisket is kept in the cellar."),
+            (None, "/book", "The brayer is kept in the cellar."),
+        ]
+        [in_no_part] = store.search("tympan", limit=1, length=20)
+        assert "tympan" in in_no_part.snippet.text
+    engine.dispose()
