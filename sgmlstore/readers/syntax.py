@@ -19,6 +19,12 @@ _XML_DECLARATION = re.compile(r"\s*<\?xml\s")
 _XML_HABITS = re.compile(r"""\sxmlns[:=]|(?:["']|<[\w:.-]++)\s*+/>""")
 _FIELD = re.compile(r"<([\w.-]++)>[^<\s][^<]*+(?=<)")
 _END_TAG = re.compile(r"</([\w.-]++)")
+_START_TAG = re.compile(r"<([A-Za-z][\w.:-]*+)[\s/>]")
+_HTML_OPENERS = re.compile(
+    r"article|blockquote|br|center|div|dl|form|h[1-6]|header|img|link|main|meta|nav|ol|p|pre|script|section"
+    r"|span|style|table|title|ul",
+    re.IGNORECASE,
+)
 _MAX_CHUNKS_ABOVE = 200
 _HTML_TOPS = ("html", "head", "body")
 
@@ -55,6 +61,8 @@ def choose_syntax(text: Text, wanted: Syntax | None) -> Choice:
         return Choice("sgml", xml_if_well_formed=True)
     if says_xml or (has_namespaces and suffix not in SGML_SUFFIXES):
         return Choice("xml")
+    if not has_doctype and suffix not in SGML_SUFFIXES and _is_piece_of_html(start["name"], text.head):
+        return Choice("html", xml_if_well_formed=True)
     has_dtd = has_doctype or _is_docbook(text)
     if has_dtd and suffix in SGML_SUFFIXES:
         # SGML can be well-formed by chance and still mean another tree, so more is asked of it.
@@ -67,6 +75,15 @@ def choose_syntax(text: Text, wanted: Syntax | None) -> Choice:
 def _omits_end_tags(head: str) -> bool:
     """Some programs put an XML declaration above SGML. Three fields that never end are habit, not a slip."""
     return len(set(_FIELD.findall(head)) - set(_END_TAG.findall(head))) >= 3
+
+
+def _is_piece_of_html(first_name: str | None, head: str) -> bool:
+    """A post's body, or a page that leaves out `html`: it opens as those do, and has only HTML's names."""
+    if not _HTML_OPENERS.fullmatch(first_name or ""):
+        return False
+    from lxml.html.defs import tags
+
+    return {name.lower() for name in _START_TAG.findall(head)} <= tags | {"main", "picture", "template"}
 
 
 def _is_docbook(text: Text) -> bool:

@@ -73,3 +73,10 @@ def test_the_user_has_the_last_word():
 def test_what_is_no_markup_is_refused(content, cause):
     with pytest.raises(ReadError, match=cause):
         Read(content)
+
+
+def test_a_piece_of_html_is_known_by_its_names():
+    piece = "<div><p>one<p>two<br>three</div>"
+    assert Read(piece, "post-7").tree == "html(head body(div(p('one') p('two' br 'three'))))"
+    assert Read("<div><p>one</p></div>", "post-7").tree == "div(p('one'))"
+    assert Read("<div><p>one<speaker>two</div>", "post-7").tree.startswith("div(")
