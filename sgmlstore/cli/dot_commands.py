@@ -12,10 +12,13 @@ from sgmlstore.formats import FORMATS
 _BORROWED = {
     ".structure": "structure",
     ".documents": "list",
+    ".search": "search",
     ".load": "load",
     ".export": "export",
     ".delete": "delete",
 }
+# What people try first, and other shells take.
+_UNDOTTED = {"help": ".help", "\\?": ".help", "exit": ".quit", "quit": ".quit", "\\q": ".quit"}
 _KEYS = """
 A statement runs at a semicolon or an empty line. Tab completes, Ctrl-R searches
 the history, Ctrl-C cancels and Ctrl-D leaves. `.load --help` shows options.
@@ -76,6 +79,12 @@ def dot_commands() -> dict[str, click.Command]:
         ".quit": _quit,
         ".exit": _quit,
     }
+
+
+def as_command(text: str) -> str | None:
+    """The dot command that a line stands for, if it is one."""
+    line = text.strip().rstrip(";")
+    return line if line.startswith(".") else _UNDOTTED.get(line.lower())
 
 
 def summary(command: click.Command) -> str:

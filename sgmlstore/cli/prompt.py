@@ -23,7 +23,7 @@ from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.output import create_output
 from prompt_toolkit.styles import Style
 
-from sgmlstore.cli.dot_commands import Settings, dot_commands, summary
+from sgmlstore.cli.dot_commands import Settings, as_command, dot_commands, summary
 from sgmlstore.cli.output import counted, say
 from sgmlstore.dql.completion import complete
 from sgmlstore.dql.lexemes import lexemes, statements
@@ -100,7 +100,7 @@ def _history() -> History:
 
 
 def _is_command(text: str) -> bool:
-    return text.lstrip().startswith(".") and "\n" not in text.strip()
+    return as_command(text) is not None and "\n" not in text.strip()
 
 
 def _keys() -> KeyBindings:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sgmlstore.cli.dot_commands import Settings, dot_commands
+from sgmlstore.cli.dot_commands import Settings, as_command, dot_commands
 from sgmlstore.cli.options import SHARED_STORE, format_option, with_store
 from sgmlstore.cli.output import PAGED, complain, counted, say, screen_width, write
 from sgmlstore.cli.query import answered, give_hints
@@ -66,8 +66,8 @@ class _Shell:
     def run(self, lines: Iterable[str]) -> None:
         unfinished = ""
         for line in lines:
-            if line.lstrip().startswith(".") and not statements(unfinished)[1]:
-                self._attempt(self._command, line)
+            if (command := as_command(line)) and not statements(unfinished)[1]:
+                self._attempt(self._command, command)
                 continue
             unfinished += line
             if ";" in line:
@@ -88,7 +88,7 @@ class _Shell:
 
     def _command(self, line: str) -> None:
         try:
-            words = [os.path.expanduser(word) for word in shlex.split(line.strip().rstrip(";"))]
+            words = [os.path.expanduser(word) for word in shlex.split(line)]
         except ValueError as error:
             raise click.UsageError(str(error)) from error
         parent = click.get_current_context()

@@ -55,6 +55,13 @@ def test_completion_and_highlighting(terminal, manual_url):
     leave(child, ".quit\r")
 
 
+def test_help_and_exit_need_no_dot_and_no_semicolon(terminal, manual_file):
+    child = terminal("--db", manual_file)
+    type_in(child, "help\r", r"\.search WORDS")
+    type_in(child, ".search --in sect1 how much ink\r", "Inking")
+    leave(child, "exit\r")
+
+
 def test_history_is_private_and_outlives_the_session(terminal, manual_file, tmp_path):
     first = terminal("--db", manual_file)
     type_in(first, "SELECT edition\rFROM book;\r", "1 row")
