@@ -5,6 +5,7 @@ from sgmlstore.snippets.outline import Outline, Row
 from sgmlstore.snippets.rules import PathRule
 
 _LONGEST_TITLE = 300
+_PERMALINK = "¶"  # which documentation generators put at the end of each heading
 # A title that is no child, as in DocBook's `info/title`, must stand among an element's first text rows.
 _OPENING = 5
 # How far into an enclosing element its title is looked for.
@@ -34,7 +35,7 @@ def title_text(outline: Outline, rule: PathRule) -> str | None:
             break
     if title is None:
         return None
-    text = outline.text_of(title)
+    text = outline.text_of(title).removesuffix(_PERMALINK).rstrip()
     return text if len(text) <= _LONGEST_TITLE else text[: _LONGEST_TITLE - 1] + "…"
 
 

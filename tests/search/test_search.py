@@ -170,3 +170,8 @@ def test_a_very_large_hit_is_quoted_from_its_own_best_parts(db_url):
         [in_no_part] = store.search("tympan", limit=1, length=20)
         assert "tympan" in in_no_part.snippet.text
     engine.dispose()
+
+
+def test_a_title_is_given_without_its_permalink(sqlite_store):
+    sqlite_store.load("<section><h2>Ink <a href=#ink>¶</a></h2><p>It dries.".encode(), name="page.html")
+    assert titles(sqlite_store, "dries", within="section") == ["Ink"]
