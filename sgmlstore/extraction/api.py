@@ -14,7 +14,6 @@ from sgmlstore.extraction.records import Record, Records
 from sgmlstore.extraction.rule import Example, Rule, check_name
 from sgmlstore.extraction.saved import delete_rule, read_rule, rule_names, save_rule
 from sgmlstore.extraction.table import IfExists, write_table
-from sgmlstore.storage.collector import collector_paused
 from sgmlstore.storage.database import Database
 from sgmlstore.storage.documents import find_document
 from sgmlstore.storage.session import Session
@@ -42,7 +41,6 @@ def learn(
     return rule if name is None else Rules(database).save(name, rule)
 
 
-@collector_paused()
 def _learn(session: Session, examples: Sequence[Example], wrong: Sequence[Example]) -> Rule:
     from sgmlstore.extraction.learning.learn import learn_rule
 

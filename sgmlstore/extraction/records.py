@@ -10,7 +10,6 @@ from sgmlstore.extraction.documents import possible_documents
 from sgmlstore.extraction.matching import match
 from sgmlstore.extraction.page import Page
 from sgmlstore.extraction.rule import Rule
-from sgmlstore.storage.collector import collector_paused
 from sgmlstore.storage.database import Database
 from sgmlstore.storage.documents import DocumentInfo, find_documents
 from sgmlstore.storage.element import Element
@@ -73,11 +72,8 @@ class Records(Sequence[Record]):
     def found(self, session: Session) -> Iterator[Found]:
         """The records of each document, read in this session."""
         documents = self._named(session) if self._names else possible_documents(session, self.rule)
-        trees = read_trees(session, documents)
-        for _ in documents:
-            with collector_paused():
-                found = _found(self.rule, Page(*next(trees)))
-            yield found
+        for document, root in read_trees(session, documents):
+            yield _found(self.rule, Page(document, root))
 
     def _stream(self) -> Iterator[Record]:
         session = self._database.read()

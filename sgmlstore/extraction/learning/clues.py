@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from sgmlstore.extraction.learning.alignment import align, path_of
 from sgmlstore.extraction.page import CELLS, TITLES, Grade, Page, Spot, classes
 from sgmlstore.extraction.selectors import ANY, Condition, Selector, Step, position, previous
-from sgmlstore.extraction.spelling import label_key, label_text, tokens
+from sgmlstore.extraction.spelling import is_prose, label_key, label_text, tokens
 from sgmlstore.storage.tree import Node
 
 PLACES = ("nth", "last", "after")
@@ -44,6 +44,10 @@ class Clue:
         return self.condition.kind if self.condition else "name"
 
     @property
+    def value(self) -> str:
+        return self.condition.value if self.condition else ""
+
+    @property
     def is_id(self) -> bool:
         return self.condition is not None and self.condition.key in ("id", "xml:id")
 
@@ -62,7 +66,7 @@ class Clue:
 
     @property
     def is_numbered(self) -> bool:
-        return self.condition is not None and any(map(str.isdigit, self.condition.value))
+        return any(map(str.isdigit, self.value))
 
     def holds(self, page: Page, node: Node) -> bool:
         return self.condition is None or self.condition.holds(page, node)
@@ -247,7 +251,7 @@ class Clues:
         if not height:
             for heading in () if self.is_rooted else page.outline(node).values():
                 yield Clue(height, Condition("under", heading))
-            if len(text := node.text) < 80 and any(map(str.isdigit, text)):
+            if len(text := node.text) < 80 and any(map(str.isdigit, text)) and not is_prose(text):
                 for token in list(dict.fromkeys(tokens(text)))[:5]:
                     yield Clue(height, Condition("has", token))
 

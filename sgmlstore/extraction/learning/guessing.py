@@ -44,7 +44,7 @@ def _likeliest(sample: Sample, scope: Scope) -> Node | None:
 
 def _kinds(page: Page, node: Node) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """What an element is marked with, and the same with what its parent is."""
-    own = (*classes(node), page.column(node) if node.name in CELLS else "")
+    own = (*classes(node), page.column(node) or str(page.column_number(node)) if node.name in CELLS else "")
     return own, (*own, "in", *classes(node.parent or node))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from sgmlstore.errors import ExtractionError
+from sgmlstore.extraction.learning.judging import best_rule
 from sgmlstore.extraction.learning.lesson import Lesson
 from sgmlstore.extraction.learning.lists import ListLearner
 from sgmlstore.extraction.learning.occurrences import Finder
@@ -31,26 +32,33 @@ def learn_rule(
         [{it.field: finders[each.document].find(it) for it in each.values if it.text} for each in records]
         for records in (examples, wrong)
     )
-    ways = placements(choices)[:_MOST_TRIED]
+    ways = placements(choices)
     sample = [*pages.values(), *find_like([occurrence.spot for occurrence in ways[0][0].values()])]
-    failures = []
-    for lesson in (Lesson(examples, wrong, choices, placed, sample) for placed in ways):
-        if unreadable := [name for name in lesson.fields if not lesson.readings[name]]:
-            failures.append(
-                f"the examples of {unreadable[0]!r} are not cut from their elements in the same way; "
-                "give whole elements, or parts that have the same text beside them"
-            )
-            continue
-        for rule in _rules(lesson):
-            if not (failure := _failure(rule, lesson)):
-                return replace(rule, examples=tuple(examples), wrong=tuple(wrong))
-            failures.append(failure)
+    lessons = [Lesson(examples, wrong, choices, placed, sample) for placed in ways]
+    failures: list[str] = []
+    if rule := best_rule(lessons, lambda lesson: _fitting(lesson, failures)):
+        return replace(rule, examples=tuple(examples), wrong=tuple(wrong))
     failures.append("the examples need a field in common whose values stand alike, in separate elements")
     raise ExtractionError(f"no rule fits: {failures[0]}")
 
 
+def _fitting(lesson: Lesson, failures: list[str]) -> Iterator[Rule]:
+    """The rules that give the examples and no wrong record. Why others do not is added to `failures`."""
+    if unreadable := [name for name in lesson.fields if not lesson.readings[name]]:
+        failures.append(
+            f"the examples of {unreadable[0]!r} are not cut from their elements in the same way; "
+            "give whole elements, or parts that have the same text beside them"
+        )
+        return
+    for rule in _rules(lesson):
+        if failure := _failure(rule, lesson):
+            failures.append(failure)
+        else:
+            yield rule
+
+
 def _rules(lesson: Lesson) -> Iterator[Rule]:
-    if len({example.document for example in lesson.examples}) < len(lesson.examples):
+    if lesson.shows_list:
         learners = (ListLearner(lesson, it) for it in repetitions(lesson)[:_MOST_TRIED])
         yield from filter(None, (learner.rule() for learner in learners))
         return

@@ -42,6 +42,10 @@ class Lesson:
             name: readings([it[name] for it in self.placed if name in it], self.pages) for name in self.fields
         }
 
+    @property
+    def shows_list(self) -> bool:
+        return len({example.document for example in self.examples}) < len(self.examples)
+
     def reading(self, name: str) -> Reading:
         return self.readings[name][0]
 

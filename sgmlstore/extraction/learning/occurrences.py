@@ -161,7 +161,8 @@ class Finder:
             is_all = last - first < end - start + 4 and not has_words(
                 self.text[first:start] + self.text[end:last]
             )
-            return 0 if is_all else _RUN
+            is_labelled = self.text[max(first, start - 2) : start].rstrip().endswith(":")
+            return 0 if is_all else _RUN / 4 if is_labelled else _RUN
         if (before and _joined(self.text, start)) or (after and _joined(self.text, end)):
             return _WITHIN_WORD
         # Between words, with no sign to cut at, a value is most likely just mentioned.

@@ -22,13 +22,16 @@ Placed = dict[str, Occurrence]
 _STARTS = (8, 3)
 _NEIGHBOURS = 6
 _PASSES = 3
+_MOST_WAYS = 3
 _COMPARED_STEPS = 5
-_OVERLAP, _REPEAT, _UNLIKE, _DOUBT = 30.0, 50.0, 2.5, 1.5
+_OVERLAP, _REPEAT, _UNLIKE, _DOUBT, _DISORDER = 30.0, 50.0, 2.5, 1.5, 3.0
 
 
 class _Placer:
     def __init__(self, examples: Sequence[Choices] = ()) -> None:
         self._uses = Counter((field, found[0].squeezed) for it in examples for field, found in it.items())
+        self._is_list = len(examples) > 1
+        self._order = {field: at for at, field in enumerate(dict.fromkeys(chain(*examples)))}
         self._depth = cache(self._find_depth)
         self._keys = cache(self._find_keys)
         self._unlikeness = cache(self._find_unlikeness)
@@ -53,9 +56,20 @@ class _Placer:
 
     def _find_distance(self, one: Occurrence, other: Occurrence) -> float:
         a, b = one.holders[-1], other.holders[-1]
-        steps = self._depth(a) + self._depth(b) - 2 * self._depth(common_ancestor(a, b))
+        around = common_ancestor(a, b)
+        steps = self._depth(a) + self._depth(b) - 2 * self._depth(around)
         gap = max(0, max(a.id, b.id) - min(a.last_id, b.last_id))
-        return 0.5 * steps + 0.7 * log2(2 + gap)
+        # The end of one record is near the start of the next, but only something large holds both.
+        return 0.5 * steps + 0.7 * log2(2 + gap) + 0.25 * log2(2 + around.last_id - around.id)
+
+    def _disorder(self, field: str, it: Occurrence, placed: Placed) -> float:
+        """The share of the other values that it passes: a record is mostly typed in the order it is read."""
+        passed = [
+            (self._order[field] < self._order[name]) != (it.start < other.start)
+            for name, other in placed.items()
+            if name != field and not (it.attribute or other.attribute)
+        ]
+        return fmean(passed or [0])
 
     def cost(self, field: str, it: Occurrence, placed: Placed, models: Sequence[Placed]) -> float:
         others = [other for name, other in placed.items() if name != field]
@@ -65,6 +79,8 @@ class _Placer:
         cost = _DOUBT * it.doubt + min(distances) + 0.5 * fmean(distances) + clash
         if peers := [model[field] for model in models if field in model]:
             cost += _UNLIKE * self._unlikeness(it, peers[0])
+        if self._is_list:
+            cost += _DISORDER * self._disorder(field, it, placed)
         return cost
 
     def settle(self, choices: Choices, start: Placed, models: Sequence[Placed]) -> tuple[float, Placed]:
@@ -120,6 +136,18 @@ def misfits(field: str, found: list[Occurrence], placed: Placed) -> dict[Occurre
 
 def placements(examples: Sequence[Choices]) -> list[list[Placed]]:
     """Ways to give each value of each example one occurrence, the best first."""
+    ways = _ranked(examples)[:_MOST_WAYS]
+    # Mentions in a text lie closer together than elements do, and may crowd those out.
+    if not all(it.is_whole for placed in ways[0] for it in placed.values()):
+        wholes = [
+            {field: [it for it in found if it.is_whole] or found for field, found in choices.items()}
+            for choices in examples
+        ]
+        ways[1:1] = [way for way in _ranked(wholes)[:_MOST_WAYS] if way not in ways]
+    return ways
+
+
+def _ranked(examples: Sequence[Choices]) -> list[list[Placed]]:
     placer = _Placer(examples)
     first, *others = examples
     costs: dict[tuple[frozenset[tuple[str, Occurrence]], ...], float] = {}

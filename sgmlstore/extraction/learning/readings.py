@@ -288,7 +288,10 @@ def readings(occurrences: Sequence[Occurrence], pages: Sequence[Page]) -> list[R
             ranked.append((-kinship, dressing and rank + 1 < len(first.holders), widened, rank, holders))
     ranked.sort(key=lambda each: each[:4])
     best, *others = ranked
-    cells = [each for each in others if each[0] == best[0] and each[4][0].name in _CELLS and not each[2]]
+    wider = [each for each in others if each[0] == best[0] and each[3] > best[3] and not each[2]]
+    cells = [each for each in wider if each[4][0].name in _CELLS] or [
+        each for each in wider if best[4][0].name not in BLOCK_ELEMENTS and classes(each[4][0])
+    ]
     is_settled = first.picked or not first.is_whole or best[4][0].name in HEADINGS
     chosen = [best] if is_settled else [best, *cells[:1]]
     found = [reading for *_, holders in chosen if (reading := _read(occurrences, holders))]

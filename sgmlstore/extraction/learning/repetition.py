@@ -18,6 +18,7 @@ from sgmlstore.extraction.page import (
     PARAGRAPHS,
     ROWS,
     Grade,
+    Page,
     Spot,
     between,
     classes,
@@ -41,14 +42,22 @@ _Lists = dict[Node | None, list[Node]]
 class Repetition:
     key: str  # the field that it was found from
     records: list[Node]  # the examples' own
-    count: int  # how many the pages have
+    count: int  # how many the pages have ...
+    lists: int  # ... and in how many lists
 
 
 def repetitions(lesson: Lesson) -> list[Repetition]:
     """What may be the record's element, the likeliest first: the finest, and of equals the earliest."""
     keys = [name for name in lesson.fields if all(name in placed for placed in lesson.placed)]
     found = [repetition for key in keys if (repetition := _Climb(lesson, key).repetition())]
-    found.sort(key=lambda it: (it.records[0].id, -it.count, lesson.reading(it.key).spots[0].node.id))
+
+    def order(it: Repetition) -> tuple[int, bool, int, int]:
+        node = lesson.reading(it.key).spots[0].node
+        # What lacks the heading that such records have is a part of something else.
+        is_heading = any(each.name in HEADINGS for each in up_to(node, it.records[0]))
+        return it.records[0].id, not is_heading, -it.count, node.id
+
+    found.sort(key=order)
     ranked: list[Repetition] = []
     for each in found:
         is_finer = ranked and _is_finer(each, ranked[0], lesson)
@@ -62,6 +71,9 @@ def _is_finer(later: Repetition, earlier: Repetition, lesson: Lesson) -> bool:
     if contains(other, one):
         return one is not other
     if one.parent is not other.parent:
+        # Rows under a heading are the records, however many headings have none.
+        if one.name in ROWS and other.name in HEADINGS and later.count > 1.25 * later.lists:
+            return True
         return later.count > earlier.count * (1 if one.name in ROWS else 1.25)
     has_more = sum(contains(one, lesson.reading(name).spots[0].node) for name in lesson.fields) > 1
     is_text = any(it.name in PARAGRAPHS for it in up_to(reading.spots[0].node, one)) and not has_more
@@ -71,7 +83,7 @@ def _is_finer(later: Repetition, earlier: Repetition, lesson: Lesson) -> bool:
         pairs = zip(earlier.records, later.records, strict=True)
         if len({sum(it.name == one.name for it in between(*pair)) for pair in pairs}) == 1:
             return False
-    return later.count > 1.25 * earlier.count
+    return later.count > earlier.count * (1 if has_more else 1.25)
 
 
 class _Climb:
@@ -93,7 +105,7 @@ class _Climb:
             if records[0].parent is None:
                 break
             lists = self._lists(height)
-            found = Repetition(self._key, records, sum(map(len, lists.values())))
+            found = Repetition(self._key, records, sum(map(len, lists.values())), len(lists))
             if self._repeats(records, lists):
                 return found
         return None
@@ -128,16 +140,17 @@ class _Climb:
         return clue.kind in ("name", "class", "plain", "bold")
 
     def _begins_list(self, height: int) -> bool:
-        page, node = self._clues.spots[0].page, self._clues.levels[height].nodes[0]
-        if node is None or node.name in ROWS:
-            return True
-        after = next(siblings(node, 1), None)
-        is_twin = (
-            after
-            and node.name not in BLOCK_ELEMENTS
-            and (after.name, classes(after)) == (node.name, classes(node))
-        )
-        return bool(after and is_twin and page.label(after).grade < Grade.MARKED)
+        """Whether an example's element is followed by its like, which has no label of its own."""
+
+        def is_followed(page: Page, node: Node) -> bool:
+            after = next(siblings(node, 1), None)
+            if after is None or (after.name, classes(after)) != (node.name, classes(node)):
+                return False
+            is_prose_line = node.name in BLOCK_ELEMENTS and not (classes(node) and node.name in _ITEMS)
+            return not is_prose_line and page.label(after).grade < Grade.MARKED
+
+        nodes = zip(self._clues.spots, self._clues.levels[height].nodes, strict=True)
+        return any(node is None or node.name in ROWS or is_followed(spot.page, node) for spot, node in nodes)
 
     def _tells_apart(self, clue: Clue) -> bool:
         """Whether an attribute picks one of several siblings, as in <field name="title">."""
@@ -163,6 +176,9 @@ class _Climb:
         first, page = records[0], self._clues.spots[0].page
         if self._reading.cut.following and first is self._reading.spots[0].node:
             return False
+        later = [it for at, it in others if (list_ := records[at].parent) and it.id > list_.last_id]
+        if len(later) >= len(records) > 1 and len(set(later)) == len(later):
+            return False  # each example has a value of its own beyond the end of this list
         if _stand_apart(records, families):
             return True
         if first.name in CELLS:

@@ -107,7 +107,9 @@ class Sample:
 
         def is_credible(clue: Clue, support: int) -> bool:
             if clue.grade == Grade.MARKED:
-                return few or support > examples or not clue.anywhere
+                # Words before a colon in the value itself are a label only if other values have them too.
+                is_of_value = clue.kind == "begins" and self.reading.texts[0].startswith(clue.value)
+                return few or support > examples or not (clue.anywhere or is_of_value)
             if clue.kind in (*WORDINGS, "has"):
                 least = 0.25 if clue.grade else 0.6
                 return not few and support >= least * len(witnesses) and support > examples

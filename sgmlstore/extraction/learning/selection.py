@@ -52,13 +52,14 @@ class _Choice:
         worded = _NEARLY_ALL if has_classes else _MOST
         for clue in filter(self._is_general, clues.all):
             if clue.anywhere and clue.level > height and clue.kind == "begins":
-                self._try(clue, worded, must_matter=True)
+                if self._divides_a_page(clue):
+                    self._try(clue, worded, must_matter=True)
             elif clue.anywhere and clue.level > height:
                 self._try(clue, _MOST, must_matter=self._is_alone or any(it.anywhere for it in self.chosen))
         for clue in filter(self._is_general, clues.all):
             if clue.kind == "under":
                 self._try(clue, worded, must_matter=True)
-            elif clue.kind == "label" and clues.name_at(clue.level) == "dd":
+            elif clue.kind == "label" and clue.grade and clues.name_at(clue.level) == "dd":
                 self._try(clue, _SOME, must_matter=True)
 
     def _climb(self) -> int:
@@ -136,6 +137,11 @@ class _Choice:
     def _holding(self, clue: Clue) -> list[Spot]:
         bit = self.clues.mask([clue])
         return [spot for spot in self._kept if self._signatures[spot] & bit]
+
+    def _divides_a_page(self, clue: Clue) -> bool:
+        """Words that only tell pages apart, such as those of a navigation bar, name no section."""
+        kept = set(self._holding(clue))
+        return not {it.page for it in kept}.isdisjoint(it.page for it in self._kept if it not in kept)
 
     def _use(self, clue: Clue) -> None:
         self.chosen.append(clue)

@@ -1,0 +1,52 @@
+"""Choosing among the list rules that give the examples, by what they give on the other pages."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from math import inf
+from statistics import fmean
+
+from sgmlstore.extraction.cuts import Cut
+from sgmlstore.extraction.learning.lesson import Lesson
+from sgmlstore.extraction.matching import match
+from sgmlstore.extraction.rule import Rule
+
+# What a rule must gain over the first: for each later placement of the examples, and each later repetition.
+_LATER_PLACEMENT, _LATER_REPETITION = 0.2, 0.5
+
+
+def best_rule(lessons: Sequence[Lesson], rules_of: Callable[[Lesson], Iterable[Rule]]) -> Rule | None:
+    """Lessons and their rules come likeliest first. A rule that could not win is not learnt."""
+    best, least, later = None, inf, 0
+    for lesson in lessons:
+        floor = later * _LATER_PLACEMENT
+        if floor < least:
+            floor += sum(_awkwardness(ways[0].cut) for ways in lesson.readings.values() if ways)
+        for rule in rules_of(lesson) if floor < least else ():
+            if not lesson.shows_list:
+                return rule
+            if (cost := floor + _flaws(rule, lesson)) < least:
+                best, least = rule, cost
+            if (floor := floor + _LATER_REPETITION) >= least:
+                break
+        later += best is not None
+    return best
+
+
+def _awkwardness(cut: Cut) -> float:
+    """A value is more often a whole element than a part of one."""
+    return 0.5 * bool(cut.after) + 0.5 * bool(cut.before) + 0.2 * cut.following
+
+
+def _flaws(rule: Rule, lesson: Lesson) -> float:
+    """0 if every value lies in a likely place, and every record has them all."""
+    records = [it.values for page in lesson.pages for it in match(rule, page)]
+    # A record may well lack a value of its own, but seldom its heading.
+    gaps = sum(
+        fmean(column.name not in values for values in records) / (len(rule.columns) if column.is_own else 1)
+        for column in rule.columns
+    )
+    alternates = any(it.kind == "every" for it in (rule.records.steps[0].conditions if rule.records else ()))
+    # A heading is often shared by the records after it, but hardly anything by those before it.
+    footers = sum(column.routes[0].side == "after" for column in rule.columns)
+    return gaps + footers + 0.3 * alternates
