@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import chain, starmap
+from itertools import chain, groupby, starmap
 from typing import TYPE_CHECKING
 
 from sgmlstore.readers.events import XML_SYNTAXES
@@ -25,46 +26,53 @@ _C1_CONTROLS = re.compile("[\x80-\x9f]")
 _CHUNK_CHARACTERS = 1 << 16
 
 
-def export(session: Session, document: DocumentInfo, xml: bool = False) -> Iterator[str]:
-    """A document in its own syntax, or as well-formed XML."""
-    if document.syntax in XML_SYNTAXES:
-        return _xml(session, document)
-    if document.syntax == "html" and not xml:
-        return _html(session, document)
-    if xml:
-        from sgmlstore.storage.as_xml import write_xml
-
-        return _chunks(write_xml(_content(session, document)))
-    from sgmlstore.readers.sgml.writing import write_sgml
-
-    return _chunks(write_sgml(_events(session, document)))
-
-
 def export_all(session: Session, documents: Sequence[DocumentInfo], xml: bool = False) -> Iterator[str]:
     """The documents of one file. XML allows one top element only, so there several get `documents`."""
     if len(documents) == 1 or not xml:
-        for document in documents:
-            yield from export(session, document, xml)
+        for document, pages in _with_pages(session, documents):
+            yield from _export(document, pages, xml)
         return
     from sgmlstore.storage.as_xml import write_xml
 
-    events = chain.from_iterable(_content(session, document) for document in documents)
+    events = chain.from_iterable(_content(pages) for _, pages in _with_pages(session, documents))
     yield from _chunks(write_xml(chain([("documents", [])], events, [None])))
 
 
-def _pages(session: Session, document: DocumentInfo) -> Iterator[Page]:
-    return pages_in(session, Range(document.first_id, document.last_id, document.id, document.id))
+def _export(document: DocumentInfo, pages: Iterator[Page], xml: bool) -> Iterator[str]:
+    """A document in its own syntax, or as well-formed XML."""
+    if document.syntax in XML_SYNTAXES:
+        return _xml(document, pages)
+    if document.syntax == "html" and not xml:
+        return _html(list(pages))  # it was held whole to be loaded, too
+    if xml:
+        from sgmlstore.storage.as_xml import write_xml
+
+        return _chunks(write_xml(_content(pages)))
+    from sgmlstore.readers.sgml.writing import write_sgml
+
+    return _chunks(write_sgml(_events(pages)))
 
 
-def _events(session: Session, document: DocumentInfo) -> Iterator[Event]:
-    return chain.from_iterable(page.events() for page in _pages(session, document))
+def _with_pages(
+    session: Session, documents: Sequence[DocumentInfo]
+) -> Iterator[tuple[DocumentInfo, Iterator[Page]]]:
+    """A file's documents follow each other, so one fetch serves many small ones."""
+    first, last = documents[0], documents[-1]
+    last_ids = [document.last_id for document in documents]
+    pages = pages_in(session, Range(first.first_id, last.last_id, first.id, last.id))
+    for number, own in groupby(pages, lambda page: bisect_left(last_ids, page.first_id)):
+        yield documents[number], own
 
 
-def _content(session: Session, document: DocumentInfo) -> Iterator[Event]:
+def _events(pages: Iterator[Page]) -> Iterator[Event]:
+    return chain.from_iterable(page.events() for page in pages)
+
+
+def _content(pages: Iterator[Page]) -> Iterator[Event]:
     """The events, less the note that the SGML reader leaves for its own writer."""
     from sgmlstore.readers.sgml.writing import WritingRules
 
-    events = _events(session, document)
+    events = _events(pages)
     first = next(events)
     return events if WritingRules.parse(first) else chain([first], events)
 
@@ -82,24 +90,24 @@ def _chunks(pieces: Iterator[str]) -> Iterator[str]:
         yield "".join(held)
 
 
-def _xml(session: Session, document: DocumentInfo) -> Iterator[str]:
-    for page in _pages(session, document):
+def _xml(document: DocumentInfo, pages: Iterator[Page]) -> Iterator[str]:
+    for page in pages:
         markup = "".join(page.pieces)
         yield _XML_ENCODING.sub(r"\1UTF-8", markup) if page.first_id == document.first_id else markup
 
 
-def _html(session: Session, document: DocumentInfo) -> Iterator[str]:
+def _html(pages: list[Page]) -> Iterator[str]:
     """A page that declares another encoding is written in ASCII, so that it stays true and unchanged.
 
     Where references cannot spell it, the declaration is changed instead.
     """
 
     def pieces() -> Iterator[tuple[str, str]]:
-        for page in _pages(session, document):
+        for page in pages:
             yield from zip(page.kinds, page.pieces, strict=True)
 
     if not any(starmap(_names_other_charset, pieces())):
-        return ("".join(page.pieces) for page in _pages(session, document))
+        return ("".join(page.pieces) for page in pages)
     if all(starmap(_can_be_ascii, pieces())):
         return _chunks(piece.encode("ascii", "xmlcharrefreplace").decode() for _, piece in pieces())
     return _chunks(

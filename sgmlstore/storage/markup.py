@@ -7,14 +7,11 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from sgmlstore.storage.documents import no_element
-from sgmlstore.storage.export import export
 from sgmlstore.storage.pages import Page, escape_attribute
 from sgmlstore.storage.ranges import MOST_PAGES, fetch_pages, unpacked
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
-
-__all__ = ["MarkupReader", "export"]
 
 _MOST_IDS_KEPT = 400_000
 
