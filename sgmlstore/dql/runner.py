@@ -23,13 +23,20 @@ from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.run import Plans, Question, Run
 from sgmlstore.dql.sql.statement import ElementForm, Output, plain_columns, result_columns, statement
 from sgmlstore.dql.syntax import Mistake
+from sgmlstore.dql.syntax import Statement as Written
 from sgmlstore.errors import Error, QueryError, StoreError
 from sgmlstore.storage.database import Database, NoStore, Statement
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import structure_of
 
 _QUERIES_KEPT = 500
-_parsed = lru_cache(_QUERIES_KEPT)(parse)
+_parse_once = lru_cache(_QUERIES_KEPT)(parse)
+
+
+def _parsed(text: str) -> Written:
+    if not isinstance(text, str):
+        raise QueryError(f"a query is a string, not {type(text).__name__}")
+    return _parse_once(text)
 
 
 @dataclass(slots=True)

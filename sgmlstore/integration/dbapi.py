@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 from weakref import WeakSet
 
 from sgmlstore import errors
+from sgmlstore.dql.rows import Result
 from sgmlstore.integration.exceptions import (
     DatabaseError,
     DataError,
@@ -58,6 +59,8 @@ def TimeFromTicks(ticks: float) -> datetime.time:
 
 
 READ_ONLY = "DQL only reads; change a store with Store.load and Store.delete"
+# Pools and monitors send this to any database.
+_HEALTH_CHECK = re.compile(r"\s*select\s+1\s*;?\s*", re.IGNORECASE)
 _WRITING = re.compile(
     r"\s*(?:insert|update|delete|replace|merge|create|alter|drop|truncate)\b", re.IGNORECASE
 )
@@ -136,9 +139,12 @@ class Cursor(_Closing):
         if _WRITING.match(operation):
             raise NotSupportedError(READ_ONLY)
         try:
-            result = self.connection.store.query(
-                operation, parameters, elements="text", keep_empty=keep_empty
-            )
+            store = self.connection.store
+            if _HEALTH_CHECK.fullmatch(operation):
+                store.database.read().close()
+                result = Result(("1",), ("number",), iter([[(1,)]]))
+            else:
+                result = store.query(operation, parameters, elements="text", keep_empty=keep_empty)
         except errors.Error as error:
             raise translated(error) from error
         self._result, self._rows = result, result.tuples()

@@ -124,3 +124,8 @@ def test_a_store_that_is_not_there_yet_is_an_error_unless_names_may_be_missing(t
         Store(path).query("SELECT title FROM book")
     assert Store(path, missing="null").query("SELECT COUNT(*) FROM book").all() == [(0,)]
     assert not path.exists()
+
+
+def test_a_query_that_is_no_string_is_refused(magazines):
+    with pytest.raises(QueryError, match="not NoneType"):
+        magazines.query(None)

@@ -42,6 +42,10 @@ def open_engine(db_url, dialect_url):
         engine.dispose()
 
 
+def test_the_usual_health_check_is_answered(connection):
+    assert connection.scalar(text("SELECT 1")) == 1
+
+
 def test_text_with_parameters(connection):
     query = text("SELECT chapter/title FROM book WHERE para LIKE :p AND para LIKE '%ink%'")
     assert connection.scalars(query, {"p": "%solvent%"}).all() == CHAPTERS[-1:]
