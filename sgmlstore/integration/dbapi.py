@@ -6,7 +6,7 @@ import datetime
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import Any, NoReturn, Self
 from weakref import WeakSet
 
 from sgmlstore import errors
@@ -25,9 +25,6 @@ from sgmlstore.integration.exceptions import (
     translated,
 )
 from sgmlstore.store import Store
-
-if TYPE_CHECKING:
-    from sgmlstore.dql.rows import Result
 
 __all__ = [
     "Connection",
