@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
+from typing import Protocol
 
 from sgmlstore.extraction.grid import span
 from sgmlstore.extraction.page import HEADINGS, Page, above, by_id, contains, siblings, upwards
@@ -15,6 +16,17 @@ from sgmlstore.storage.tree import Node
 
 # An element that may hold a record's value, and the record's element or sibling that it lies in.
 Claim = tuple[Node, Node | None]
+
+
+class Whereabouts(Protocol):
+    """Where a value lies from its record, as a `Route` says."""
+
+    @property
+    def side(self) -> Side: ...
+    @property
+    def reach(self) -> int: ...
+    @property
+    def outer(self) -> bool: ...
 
 
 def _ends_run(record: Node, sibling: Node) -> bool:
@@ -41,10 +53,11 @@ class Layout:
                 runs[sibling] = record
         return runs
 
-    def claims(self, nodes: Iterable[Node], side: Side, reach: int, most: int) -> dict[Node, list[Claim]]:
-        """For each record, the first `most` of these nodes that lie on that side of it, best first."""
+    def claims(self, nodes: Iterable[Node], where: Whereabouts, most: int) -> dict[Node, list[Claim]]:
+        """For each record, the first `most` of these nodes that lie there from it, best first."""
+        side = where.side
         if side in ("before", "after"):
-            return self._nearest(nodes, side == "before", reach, most)
+            return self._nearest(nodes, where, most)
         runs = {} if side == "inside" else self._runs
         claims: dict[Node, list[Claim]] = {record: [] for record in self.records}
         for node, branch in _innermost(nodes, sorted([*self.records, *runs], key=by_id)):
@@ -60,13 +73,14 @@ class Layout:
                     claims[record] = claims[following]
         return claims
 
-    def _nearest(self, nodes: Iterable[Node], before: bool, reach: int, most: int) -> dict[Node, list[Claim]]:
+    def _nearest(self, nodes: Iterable[Node], where: Whereabouts, most: int) -> dict[Node, list[Claim]]:
+        before, reach = where.side == "before", where.reach
         by_scope: dict[Node | None, list[Node]] = defaultdict(list)
         for node in nodes:
             by_scope[above(node, reach)].append(node)
 
         def nearest(record: Node) -> Iterator[Claim]:
-            for scope in upwards(record.parent):
+            for scope in upwards(above(record, 1 + where.outer)):
                 if found := by_scope.get(scope):
                     split = bisect_right(found, record.id - 1 if before else record.last_id, key=by_id)
                     for place in range(split - 1, -1, -1) if before else range(split, len(found)):

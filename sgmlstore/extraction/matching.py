@@ -32,7 +32,7 @@ def follow(layout: Layout, routes: Iterable[Route]) -> dict[Node, Value]:
         tops = route.selector.find(layout.page)
         texts: dict[Node, str | None] = {}
         most = sys.maxsize if route.side in OWN_SIDES else 1
-        for record, claims in layout.claims(tops, route.side, route.reach, most).items():
+        for record, claims in layout.claims(tops, route, most).items():
             for node, branch in () if record in found else claims:
                 if route.selector.rooted and tops[node] is not branch:
                     continue

@@ -160,7 +160,8 @@ class Page:
         self._places: dict[Node, dict[Node | str, int]] = {}
         self._ranks: dict[Node, int] = {}
         self._columns: dict[Node, int] = {}
-        self._headers: dict[Node, dict[int, Node]] = {}
+        self._headers: dict[Node, dict[int, str]] = {}
+        self._header_cells: set[Node] = set()
         self._labels: dict[Node, Label] = {}
         stack = [root]
         while stack:
@@ -254,9 +255,13 @@ class Page:
             )
             cells = (head or part).children[0].children
             is_header = head or all(it.name == "th" for it in cells)
-            self._headers[part] = {self.column_number(it): it for it in cells} if is_header else {}
-        header = self._headers[part].get(self.column_number(cell), cell)
-        return "" if header is cell or "colspan" in header.attributes else label_text(header.text)
+            self._headers[part] = {
+                self.column_number(it): label_text(it.text)
+                for it in cells
+                if is_header and "colspan" not in it.attributes
+            }
+            self._header_cells.update(cells if is_header else ())
+        return "" if cell in self._header_cells else self._headers[part].get(self.column_number(cell), "")
 
     @cached_property
     def _outlines(self) -> tuple[list[int], list[list[_Heading]]]:

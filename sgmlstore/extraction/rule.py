@@ -34,6 +34,7 @@ class Route:
     cut: Cut = field(default_factory=Cut)
     side: Side = "inside"
     reach: int = 0  # before and after: the record lies in the element this many levels above the value's
+    outer: bool = False  # before: it is not in the record's own list, but in one around that
 
     def __str__(self) -> str:
         place = {
@@ -43,6 +44,7 @@ class Route:
             "before": "the nearest earlier " if self.reach else "the enclosing ",
             "after": "the nearest later ",
         }[self.side]
+        place += "outer " * self.outer
         return place + ", ".join(filter(None, (str(self.selector), str(self.cut))))
 
 

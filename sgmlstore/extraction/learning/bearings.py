@@ -18,6 +18,7 @@ class Bearing:
     reach: int = 0
     tops: Sequence[Node] = ()  # of each example: its record's element, or the sibling that holds the value
     since: str = ""  # the name of the record's element, where values stand beside it
+    outer: bool = False
 
     @property
     def is_own(self) -> bool:
@@ -31,7 +32,10 @@ def bearing(records: Sequence[Node], nodes: Sequence[Node], texts: Sequence[str]
     paths = [up_to(node, common_ancestor(node, record)) for record, node in pairs]
     reach = len(paths[0]) - 1
     if nodes[0].id < records[0].id:
-        return Bearing("before", reach)
+        # The term of a list within a list would otherwise have the one before it for its heading.
+        branch, record = paths[0][-2:][0], records[0]
+        outer = branch.name == record.name == "dt" and branch.parent is not record.parent
+        return Bearing("before", reach, outer=outer)
     if all(len(path) > 1 and path[-1] is record.parent for path, record in zip(paths, records, strict=True)):
         branches = [path[-2] for path in paths]
         if side := _side_in_run(records, branches, texts):

@@ -8,11 +8,10 @@ from statistics import fmean
 
 from sgmlstore.extraction.cuts import Cut
 from sgmlstore.extraction.learning.lesson import Lesson
-from sgmlstore.extraction.matching import match
 from sgmlstore.extraction.rule import Rule
 
 # What a rule must gain over the first: for each later placement of the examples, and each later repetition.
-_LATER_PLACEMENT, _LATER_REPETITION = 0.2, 0.5
+_LATER_PLACEMENT, _LATER_REPETITION = 0.3, 0.5
 
 
 def best_rule(lessons: Sequence[Lesson], rules_of: Callable[[Lesson], Iterable[Rule]]) -> Rule | None:
@@ -40,12 +39,8 @@ def _awkwardness(cut: Cut) -> float:
 
 def _flaws(rule: Rule, lesson: Lesson) -> float:
     """0 if every value lies in a likely place, and every record has them all."""
-    records = [it.values for page in lesson.pages for it in match(rule, page)]
-    # A record may well lack a value of its own, but seldom its heading.
-    gaps = sum(
-        fmean(column.name not in values for values in records) / (len(rule.columns) if column.is_own else 1)
-        for column in rule.columns
-    )
+    records = [it.values for page in lesson.pages for it in lesson.matches(rule, page)]
+    gaps = fmean(1 - len(values) / len(rule.columns) for values in records)
     alternates = any(it.kind == "every" for it in (rule.records.steps[0].conditions if rule.records else ()))
     # A heading is often shared by the records after it, but hardly anything by those before it.
     footers = sum(column.routes[0].side == "after" for column in rule.columns)

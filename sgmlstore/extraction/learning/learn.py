@@ -13,7 +13,6 @@ from sgmlstore.extraction.learning.occurrences import Finder
 from sgmlstore.extraction.learning.pages import PageLearner
 from sgmlstore.extraction.learning.placement import placements
 from sgmlstore.extraction.learning.repetition import repetitions
-from sgmlstore.extraction.matching import match
 from sgmlstore.extraction.page import TITLES, Page, Spot, upwards
 from sgmlstore.extraction.rule import Example, Rule
 
@@ -90,7 +89,8 @@ def _is_plainly_a_list(rule: Rule, lesson: Lesson) -> bool:
     ) > len(own):
         return False
     counts = [
-        sum(2 * len(own.keys() & it.values) > len(own) for it in match(rule, page)) for page in lesson.pages
+        sum(2 * len(own.keys() & it.values) > len(own) for it in lesson.matches(rule, page))
+        for page in lesson.pages
     ]
     return counts[0] > 1 and 2 * sum(count > 1 for count in counts) >= sum(count > 0 for count in counts)
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from sgmlstore.extraction.learning.placement import Choices, Placed
 from sgmlstore.extraction.learning.readings import Reading, readings
@@ -60,10 +60,15 @@ class Lesson:
         """The numbers of the examples that are said not to have a field."""
         return [at for at, example in enumerate(self.examples) if Given(name, None) in example.values]
 
+    @cached_property
+    def matches(self) -> Callable[[Rule, Page], list[Match]]:
+        """`match`, which runs each rule once."""
+        return cache(match)
+
     def giving(self, rule: Rule, example: Example) -> list[Spot]:
         """The records of a rule that have an example's values."""
         page = self.page_of(example)
-        found = [each for each in match(rule, page) if all(_has(each, given) for given in example.values)]
+        found = [it for it in self.matches(rule, page) if all(_has(it, given) for given in example.values)]
         at_place = [each for each in found if all(_is_at(each, given, page) for given in example.values)]
         return [Spot(page, each.record) for each in at_place or found]
 

@@ -11,20 +11,21 @@ from sgmlstore.extraction.learning.bearings import Bearing, bearing
 from sgmlstore.extraction.learning.clues import Clues
 from sgmlstore.extraction.learning.exclusion import Narrowing, of_the_template
 from sgmlstore.extraction.learning.lesson import USUAL, Lesson
+from sgmlstore.extraction.learning.placement import other_places
 from sgmlstore.extraction.learning.readings import Reading, readings
 from sgmlstore.extraction.learning.repetition import Repetition
 from sgmlstore.extraction.learning.routes import learn_routes
 from sgmlstore.extraction.learning.sample import Sample
 from sgmlstore.extraction.learning.selection import select_records
 from sgmlstore.extraction.learning.wrappers import wider_is_better
-from sgmlstore.extraction.matching import follow, lay_out, match
-from sgmlstore.extraction.page import ROWS, TITLES, Spot, classes, common_ancestor, upwards
+from sgmlstore.extraction.matching import follow, lay_out
+from sgmlstore.extraction.page import HEADINGS, ROWS, TITLES, Spot, classes, common_ancestor, upwards
 from sgmlstore.extraction.rule import Field, Route, Rule
 from sgmlstore.extraction.selectors import Selector
+from sgmlstore.extraction.spelling import label_key, label_text
 from sgmlstore.storage.tree import Node
 
 _MOST_EXCLUDED = 6
-_MOST_TRIED = 3
 
 
 class ListLearner:
@@ -53,14 +54,16 @@ class ListLearner:
         outermost = replace(rule, outermost=True)
         if self._records[0].name in ROWS and all(lesson.giving(outermost, it) for it in lesson.examples):
             rule = outermost
-        found = {Spot(page, each.record): each for page in lesson.pages for each in match(rule, page)}
+        found = {
+            Spot(page, each.record): each for page in lesson.pages for each in lesson.matches(rule, page)
+        }
         template = list(of_the_template(found, examples, self._key))
         wrong = [spot for each in lesson.wrong for spot in lesson.giving(rule, each) if spot not in examples]
         unwanted = {*template, *wrong}
         right = [spot for spot in found if spot not in unwanted]
         rule = _requiring_headings(rule, wrong, examples)
         for spot in wrong:
-            if any(each.record is spot.node for each in match(rule, spot.page)):
+            if any(each.record is spot.node for each in lesson.matches(rule, spot.page)):
                 narrowing.exclude(spot, right, by_kind=True)
         for spot in islice((it for it in template if narrowing.selector.top(*it)), _MOST_EXCLUDED):
             narrowing.exclude(spot, right, by_kind=False)
@@ -142,31 +145,59 @@ class ListLearner:
         for other in self._elsewhere(name, layouts) if len(found) < USUAL * total else ():
             if len(more := _found(other, layouts)) > len(found):
                 column, found = other, more
-        return replace(column, role="required") if self._is_required(column, layouts) else column
+        if self._is_required(column, layouts):
+            return replace(column, role="required")
+        example = self._readings[name].spots[0]
+        return _with_other_ranks(column, example, layouts) if len(found) < USUAL * total else column
 
     def _is_required(self, heading: Field, layouts: Sequence[Layout]) -> bool:
         """Whether what comes under no such heading is something other than a record that lacks one."""
         route, headed = heading.routes[0], [follow(layout, heading.routes).keys() for layout in layouts]
         if route.side != "before" or not set(self._records) <= set[Node]().union(*headed):
             return False
-        if not route.reach and not layouts[0].page.is_html:
-            return True  # an attribute of an element around
+        if route.outer or (not route.reach and not layouts[0].page.is_html):
+            return True  # the term of a list around, or an attribute of an element around
         # If most pages have the like before their first heading, it is a fixed part, such as a summary.
         with_both = sum(0 < len(found) < len(it.records) for found, it in zip(headed, layouts, strict=True))
         return with_both >= max(3, 0.6 * sum(map(bool, headed)))
 
     def _elsewhere(self, name: str, layouts: Sequence[Layout]) -> Iterator[Field]:
-        """A title that all examples share may also stand in a place that more pages have."""
-        owners, spots = self._owners(name), self._readings[name].spots
-        choices = next(it[name] for it in self._lesson.choices if name in it)
-        titles = [it for it in choices if it.is_whole and any(node.name in TITLES for node in it.holders)]
-        for occurrence in (
-            sorted(titles, key=lambda it: it.doubt)[:_MOST_TRIED] if len(set(spots)) == 1 else ()
-        ):
-            for reading in readings([occurrence] * len(owners), self._lesson.pages)[:1]:
+        """A heading's text may also stand in a place that more records have."""
+        lesson = self._lesson
+        having = lesson.having(name)
+        # One element shows nothing of its kind, so it must be a title.
+        is_single = len(set(self._readings[name].spots)) == 1
+        choices = [
+            [
+                it
+                for it in lesson.choices[at][name]
+                if it.is_whole and (not is_single or any(node.name in TITLES for node in it.holders))
+            ]
+            for at in having
+        ]
+        for occurrences in other_places(name, choices, [lesson.placed[at] for at in having]):
+            for reading in readings(occurrences, lesson.pages)[:1]:
                 where = self._bearing(name, reading)
-                if not where.is_own:
+                if where.side == "before":
                     yield Field(name, self._learnt(name, reading, where, layouts))
+
+
+def _with_other_ranks(heading: Field, example: Spot, layouts: Sequence[Layout]) -> Field:
+    """On pages with no heading of this rank, another rank stands for it, unless it heads the whole list."""
+    route = heading.routes[0]
+    steps = tuple(
+        replace(step, names=HEADINGS[1:]) if step.names[0] in HEADINGS[1:] else step
+        for step in route.selector.steps
+    )
+    wider = replace(route, selector=replace(route.selector, steps=steps))
+    above_example = example.page.outline(example.node)
+    gain = 0
+    for layout in layouts if route.side == "before" and wider != route else ():
+        found = follow(layout, heading.routes)
+        texts = {it.text for record, it in follow(layout, [wider]).items() if record not in found}
+        gain += sum(-1 if found or label_key(label_text(text)) in above_example else 1 for text in texts)
+    # One or two may be chance: the lists of those pages may just not be divided.
+    return replace(heading, routes=(*heading.routes, wider)) if gain > 2 else heading
 
 
 def _requiring_headings(rule: Rule, wrong: Sequence[Spot], examples: Sequence[Spot]) -> Rule:

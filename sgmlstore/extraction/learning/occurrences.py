@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 from heapq import nlargest
-from itertools import takewhile
+from itertools import islice, takewhile
 from math import pow
 
 from sgmlstore.errors import ExtractionError
@@ -140,7 +140,7 @@ class Finder:
         node = next(each for each in upwards(self._rows[first][1]) if self.extents[each][1] >= end)
         *_, outer = takewhile(lambda each: self.extents[each] == self.extents[node], upwards(node))
         if self.extents[node] == (start, end):
-            doubt = _IN_SENTENCE * (self.page.is_html and is_in_sentence(outer))
+            doubt = _IN_SENTENCE * (self.page.is_html and (is_in_sentence(outer) or _is_in_listing(outer)))
         else:
             doubt = self._doubt_of_part(start, end, node)
         if self.page.is_html and outer.name in ("title", "head", "option", "noscript"):
@@ -210,6 +210,12 @@ class Finder:
         return (
             f"field {given.field!r}: {_shown(given.text or '')} is not in {self.page.document.name}{advice}"
         )
+
+
+def _is_in_listing(node: Node) -> bool:
+    """Whether an element is one of the many tokens of highlighted code."""
+    around = islice(upwards(node.parent), 2)
+    return any(it.name == "pre" for it in around) and len(node.parent.children if node.parent else ()) > 6
 
 
 def _joined(text: str, place: int) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from heapq import nsmallest
 from itertools import chain, islice
@@ -59,6 +59,8 @@ class _Placer:
         around = common_ancestor(a, b)
         steps = self._depth(a) + self._depth(b) - 2 * self._depth(around)
         gap = max(0, max(a.id, b.id) - min(a.last_id, b.last_id))
+        # What an element begins with is near to all that is in it.
+        gap = min(gap, 4 * (min(a.id, b.id) - around.id)) if self._is_list else gap
         # The end of one record is near the start of the next, but only something large holds both.
         return 0.5 * steps + 0.7 * log2(2 + gap) + 0.25 * log2(2 + around.last_id - around.id)
 
@@ -118,20 +120,36 @@ class _Placer:
 
 
 def _near(found: list[Occurrence], origin: Node) -> list[Occurrence]:
-    """The neighbours of a node, and the least doubtful others, first those before it."""
+    """The neighbours of a node, the least doubtful others, and the first in each element around it."""
     if len(found) <= 3 * _NEIGHBOURS:
         return found
     split = bisect_left(found, origin.id, key=lambda it: it.node.id)
     neighbours = range(max(0, split - _NEIGHBOURS), min(len(found), split + _NEIGHBOURS))
     outwards = chain(reversed(range(split)), range(split, len(found)))
     further = nsmallest(_NEIGHBOURS, outwards, key=lambda place: found[place].doubt)
-    return [found[place] for place in sorted({*neighbours, *further})]
+    leading = (bisect_left(found, around.id, key=lambda it: it.node.id) for around in upwards(origin))
+    return [found[place] for place in sorted({*neighbours, *further, *leading} - {len(found)})]
 
 
 def misfits(field: str, found: list[Occurrence], placed: Placed) -> dict[Occurrence, float]:
     """How badly each occurrence of a value would go with the rest of its example."""
     placer = _Placer()
     return {it: placer.cost(field, it, placed, []) for it in found}
+
+
+def other_places(
+    field: str, choices: Sequence[list[Occurrence]], examples: Sequence[Placed]
+) -> Iterator[list[Occurrence]]:
+    """The next best ways to place one field alike in every example, while the others stay."""
+    placer = _Placer()
+    first, *others = (
+        (partial(placer.cost, field, placed=placed), [it for it in found if it is not placed[field]])
+        for found, placed in zip(choices, examples, strict=True)
+    )
+    cost, found = first
+    for model in nsmallest(_MOST_WAYS, found, key=partial(cost, models=[])):
+        if all(found for _, found in others):
+            yield [model, *(min(found, key=partial(cost, models=[{field: model}])) for cost, found in others)]
 
 
 def placements(examples: Sequence[Choices]) -> list[list[Placed]]:

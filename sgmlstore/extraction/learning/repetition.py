@@ -71,6 +71,8 @@ def _is_finer(later: Repetition, earlier: Repetition, lesson: Lesson) -> bool:
     if contains(other, one):
         return one is not other
     if one.parent is not other.parent:
+        if one.name == other.name == "dt" and other.parent and contains(other.parent, one):
+            return True
         # Rows under a heading are the records, however many headings have none.
         if one.name in ROWS and other.name in HEADINGS and later.count > 1.25 * later.lists:
             return True

@@ -23,7 +23,7 @@ def learn_routes(sample: Sample, is_key: bool = False) -> tuple[Route, ...]:
     pending, routes = sample.scopes, list[Route]()
     while len(routes) < _MOST_ROUTES and (mask := _cover(sample, pending)):
         selector = sample.clues.selector(_pruned(sample, mask, pending))
-        routes.append(Route(selector, cut, sample.bearing.side, sample.bearing.reach))
+        routes.append(Route(selector, cut, sample.bearing.side, sample.bearing.reach, sample.bearing.outer))
         pending = [scope for scope in pending if not sample.first(scope, mask)]
     return tuple(dict.fromkeys(routes))
 

@@ -12,7 +12,7 @@ from sgmlstore.extraction.layout import Layout
 from sgmlstore.extraction.learning.bearings import Bearing
 from sgmlstore.extraction.learning.clues import PLACES, WORDINGS, Clue, Clues
 from sgmlstore.extraction.learning.readings import Reading
-from sgmlstore.extraction.page import HEADINGS, Grade, Page
+from sgmlstore.extraction.page import HEADINGS, Grade, Page, classes
 from sgmlstore.storage.tree import Node
 
 _MOST_RECORDS = 240
@@ -83,7 +83,7 @@ class Sample:
         nodes = page.named(self.clues.levels[0].step.names)
         if len(nodes) > _MANY * len(layout.records):
             nodes = list(filter(self.clues.is_promising, nodes))
-        claims = layout.claims(nodes, bearing.side, bearing.reach, most)
+        claims = layout.claims(nodes, bearing, most)
         stride = 1 + len(layout.records) * pages // _MOST_RECORDS
         scopes = []
         for place, record in enumerate(layout.records):
@@ -138,6 +138,12 @@ class Sample:
             return clue.kind in ("name", "class", "plain", "bold", "attribute") and not clue.is_id
 
         general = list(filter(is_general, self._credible))
+        # A class that the record has too, or a further one of what holds both, tells the kind of record.
+        of_record = {name for it in self.scopes if it.chosen for name in classes(it.record)}
+        for level in range(reach + 1):
+            own = [it for it in general if (it.kind, it.level) == ("class", level)]
+            kept = own[:1] if level == reach else [it for it in own if it.value not in of_record] or own
+            general = [it for it in general if it in kept or it not in own]
         # A heading is ended by any of its rank, whatever its class.
         ranks = [level for level in range(reach) if self.clues.name_at(level) in HEADINGS]
         ranked = [
@@ -146,7 +152,9 @@ class Sample:
             if not ranks or (it.level < reach and (it.kind == "name" or it.level not in ranks))
         ]
         placed = [it for it in self._credible if it.level < reach and it.kind in ("after", "label", "begins")]
-        for option in (ranked, general, general + placed):
+        classed = {it.level for it in ranked if it.kind == "class"}
+        unplaced = [it for it in ranked if it.kind != "nth" or it.level not in classed]
+        for option in (unplaced, ranked, general, general + placed):
             mask = self.clues.mask(option)
             if all(it.selected(mask)[:1] == [it.chosen] for it in self.scopes if it.chosen):
                 return option

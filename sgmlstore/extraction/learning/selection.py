@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from sgmlstore.extraction.learning.alignment import difference, keys_of, path_of
 from sgmlstore.extraction.learning.clues import Clue, Clues
-from sgmlstore.extraction.page import HEADINGS, ROWS, Page, Spot, above, classes
+from sgmlstore.extraction.page import HEADINGS, ROWS, Grade, Page, Spot, above, classes
 from sgmlstore.extraction.spelling import label_key, label_text
 
 _SECTION = re.compile(r"sect|^article$|^main$|^body$|^chapter$|^div\d", re.IGNORECASE)
@@ -59,7 +59,7 @@ class _Choice:
         for clue in filter(self._is_general, clues.all):
             if clue.kind == "under":
                 self._try(clue, worded, must_matter=True)
-            elif clue.kind == "label" and clue.grade and clues.name_at(clue.level) == "dd":
+            elif clue.kind == "label" and self._is_term(clue):
                 self._try(clue, _SOME, must_matter=True)
 
     def _climb(self) -> int:
@@ -137,6 +137,11 @@ class _Choice:
     def _holding(self, clue: Clue) -> list[Spot]:
         bit = self.clues.mask([clue])
         return [spot for spot in self._kept if self._signatures[spot] & bit]
+
+    def _is_term(self, label: Clue) -> bool:
+        """Whether a label is the whole term of a definition that the records lie in."""
+        node = self.clues.levels[label.level].nodes[0]
+        return node is not None and node.name == "dd" and self._page.label(node).grade > Grade.STRAY
 
     def _divides_a_page(self, clue: Clue) -> bool:
         """Words that only tell pages apart, such as those of a navigation bar, name no section."""
