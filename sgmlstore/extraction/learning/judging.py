@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from math import inf
 from statistics import fmean
 
-from sgmlstore.extraction.cuts import Cut
 from sgmlstore.extraction.learning.lesson import Lesson
+from sgmlstore.extraction.learning.readings import Reading
 from sgmlstore.extraction.rule import Rule
 
 # What a rule must gain over the first: for each later placement of the examples, and each later repetition.
@@ -20,7 +20,7 @@ def best_rule(lessons: Sequence[Lesson], rules_of: Callable[[Lesson], Iterable[R
     for lesson in lessons:
         floor = later * _LATER_PLACEMENT
         if floor < least:
-            floor += sum(_awkwardness(ways[0].cut) for ways in lesson.readings.values() if ways)
+            floor += sum(_awkwardness(ways[0]) for ways in lesson.readings.values() if ways)
         for rule in rules_of(lesson) if floor < least else ():
             if not lesson.shows_list:
                 return rule
@@ -32,9 +32,10 @@ def best_rule(lessons: Sequence[Lesson], rules_of: Callable[[Lesson], Iterable[R
     return best
 
 
-def _awkwardness(cut: Cut) -> float:
-    """A value is more often a whole element than a part of one."""
-    return 0.5 * bool(cut.after) + 0.5 * bool(cut.before) + 0.2 * cut.following
+def _awkwardness(reading: Reading) -> float:
+    """A value is more often a whole element than a part of one, and a field's elements have one name."""
+    cut, names = reading.cut, {node.name for _, node in reading.spots}
+    return 0.5 * bool(cut.after) + 0.5 * bool(cut.before) + 0.2 * cut.following + (len(names) > 1)
 
 
 def _flaws(rule: Rule, lesson: Lesson) -> float:
