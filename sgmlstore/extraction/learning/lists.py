@@ -178,8 +178,13 @@ class ListLearner:
         for occurrences in other_places(name, choices, [lesson.placed[at] for at in having]):
             for reading in readings(occurrences, lesson.pages)[:1]:
                 where = self._bearing(name, reading)
-                if where.side == "before":
-                    yield Field(name, self._learnt(name, reading, where, layouts))
+                routes = self._learnt(name, reading, where, layouts) if where.side == "before" else ()
+                given = (
+                    follow(Layout(page, [record]), routes).get(record)
+                    for (page, _), record in zip(reading.spots, self._owners(name), strict=True)
+                )
+                if [value and value.text for value in given] == reading.texts:
+                    yield Field(name, routes)
 
 
 def _with_other_ranks(heading: Field, example: Spot, layouts: Sequence[Layout]) -> Field:
