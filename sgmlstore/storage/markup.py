@@ -33,17 +33,15 @@ class MarkupReader:
         page = self._page
         if page is None or not page.first_id <= id <= page.last_id:
             page = self._page_at(id, document)
-        start = id - page.first_id
-        if last_id <= page.last_id:
-            markup = "".join(page.pieces[start : last_id - page.first_id + 1])
-        else:
-            parts, following = page.pieces[start:], page
+        markup = page.markup(id, last_id)
+        if last_id > page.last_id:
+            parts, following = [markup], page
             while following.last_id < last_id:
                 following = self._page_at(following.last_id + 1, document)
                 parts.append(following.markup(id, last_id))
             markup = "".join(parts)
         inherited = page.namespaces(id)
-        return _declaring(markup, page.pieces[start], inherited) if inherited else markup
+        return _declaring(markup, page.markup(id, id), inherited) if inherited else markup
 
     def _page_at(self, event_id: int, document: int) -> Page:
         index = bisect_left(self._kept_ends, event_id)

@@ -33,6 +33,8 @@ _ESCAPED_IN_TEXT = "&<>\r"
 _ESCAPED_IN_ATTRIBUTE, _ESCAPED_IN_HTML_ATTRIBUTE = '&<"\t\n\r', '&<"\r'
 _NAME = re.compile("<([^ />]*)")
 _ATTRIBUTE = re.compile(' ([^ ][^ =]*)="([^"]*)"')
+# Cutting a range out of a page costs a fifth of splitting all of it, so that waits for more to be asked.
+_FEW_CUTS, _FEW_PIECES = 4, 8
 
 
 def escape_text(text: str) -> str:
@@ -74,18 +76,56 @@ def pack_page(namespaces: Sequence[NamespaceChange], kinds: str, pieces: Iterabl
 class Page:
     """A row of the page table, unpacked. The piece and the kind of an id are at `id - first_id`."""
 
-    __slots__ = ("_changes", "_in_force", "_offsets", "first_id", "kinds", "last_id", "pieces")
+    __slots__ = (
+        "_changes",
+        "_cuts",
+        "_in_force",
+        "_offsets",
+        "_pieces",
+        "_spelt",
+        "first_id",
+        "kinds",
+        "last_id",
+    )
 
     def __init__(self, last_id: int, content: bytes) -> None:
-        self._changes, self.kinds, pieces = decompress(content).decode().split("\0", 2)
-        self.pieces = pieces.split("\0")
+        self._changes, kinds, self._spelt = decompress(content).split(b"\0", 2)
+        self.kinds = kinds.decode()
         self.last_id = last_id
-        self.first_id = last_id - len(self.kinds) + 1
+        self.first_id = last_id - len(kinds) + 1
+        self._pieces: list[str] = []
+        self._cuts = 0
         self._offsets: list[int] = []
+
+    @property
+    def pieces(self) -> list[str]:
+        if not self._pieces:
+            self._pieces = self._spelt.decode().split("\0")
+        return self._pieces
 
     def markup(self, first_id: int, last_id: int) -> str:
         """The markup of as much of this range of ids, ends included, as lies in the page."""
-        return "".join(self.pieces[max(first_id - self.first_id, 0) : last_id - self.first_id + 1])
+        first, stop = max(first_id - self.first_id, 0), last_id - self.first_id + 1
+        self._cuts += 1
+        if self._pieces or self._cuts > _FEW_CUTS:
+            return "".join(self.pieces[first:stop])
+        start = self._skip(0, first)
+        end = None if last_id >= self.last_id else self._skip(start, stop - first)
+        return self._spelt[start:end].replace(b"\0", b"").decode()
+
+    def _skip(self, place: int, count: int) -> int:
+        """The place so many pieces further on. Most of the way is crossed by counting, in long strides."""
+        spelt = self._spelt
+        stride = len(spelt) / len(self.kinds)
+        while count > _FEW_PIECES and stride >= 0.5 and place < len(spelt):
+            ahead = place + int(count * stride * 0.9)
+            if (passed := spelt.count(0, place, ahead)) < count:
+                place, count = ahead, count - passed
+            else:
+                stride /= 2
+        for _ in range(count):
+            place = spelt.find(0, place) + 1
+        return place
 
     def event(self, event_id: int) -> Event:
         """The event of an id in the page. Long character data is several events in a row."""
