@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
@@ -13,14 +12,13 @@ from sys import float_info
 from typing import Any, TypeAlias
 
 from sgmlstore.dql.syntax import Call, Constant, Mistake, Node, Operation, Parameter
+from sgmlstore.storage.constants import UNSTORABLE
 from sgmlstore.storage.element import Element
 from sgmlstore.text.numbers import number_of, number_text
 
 Parameters: TypeAlias = Mapping[str, Any] | Sequence[Any] | None
 Scalar: TypeAlias = str | int | float | None
 Arguments: TypeAlias = dict[str | int, Any]
-
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 class Untyped(str):
@@ -129,6 +127,6 @@ def as_number(value: Scalar) -> float | None:
 
 
 def storable(text: str) -> str:
-    if _UNSTORABLE.search(text):
+    if UNSTORABLE.search(text):
         raise Mistake("a value holds a NUL character or is not valid Unicode; no stored text does")
     return str(text)

@@ -55,10 +55,10 @@ class Prepared:
     """A query resolved against one shape of the structure. `elements` is None if other SQL will use it."""
 
     def __init__(self, text: str, catalog: Catalog, elements: ElementForm | None, keep_empty: bool) -> None:
-        self.written = _parsed(text)
+        written = _parsed(text).select
         self.catalog = catalog
-        self.query: Query = resolve(self.written.select, catalog, keep_empty)
-        self.columns = column_names(self.written.select, text)
+        self.query: Query = resolve(written, catalog, keep_empty)
+        self.columns = column_names(written, text)
         self.hints = hints(self.query)
         self._output_of = plain_columns if elements is None else result_columns(self.query, elements)
         self._plans: Plans[Plan] = Plans()

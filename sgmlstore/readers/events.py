@@ -35,6 +35,7 @@ Event: TypeAlias = Start | str | Verbatim | Literal[False] | None
 
 # Readers hand events over in lists of about this many, so that memory stays flat.
 BATCH_EVENTS = 50_000
+BATCH_CHARACTERS = 1 << 21  # or fewer, if their text comes to this
 
 
 @dataclass(frozen=True, slots=True)

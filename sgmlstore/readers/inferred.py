@@ -10,7 +10,15 @@ from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
 from sgmlstore.readers.encoding import Text
 from sgmlstore.readers.entities import entity_text
-from sgmlstore.readers.events import BATCH_EVENTS, Document, Event, Findings, ReadOptions, Verbatim
+from sgmlstore.readers.events import (
+    BATCH_CHARACTERS,
+    BATCH_EVENTS,
+    Document,
+    Event,
+    Findings,
+    ReadOptions,
+    Verbatim,
+)
 from sgmlstore.readers.evidence import Evidence, Usage
 from sgmlstore.readers.notes import Notes
 from sgmlstore.readers.tokens import ATTRIBUTE, EMPTY, END, LITERAL, OTHER, START, Token, tokens
@@ -18,7 +26,6 @@ from sgmlstore.readers.tokens import ATTRIBUTE, EMPTY, END, LITERAL, OTHER, STAR
 _REFERENCE = re.compile(r"&(?:#0*([0-9]{1,7})(?![0-9]);?|#[xX]0*([0-9a-fA-F]{1,6});|([A-Za-z][\w.-]{0,99});)")
 _ONE_WORD_LINE = re.compile(r"[ \t]*+\S++(?<!:)(?=[ \t]*\n)")
 _ON_A_LATER_LINE = re.compile(r"[ \t]*\n")
-_BATCH_CHARACTERS = 1 << 21
 
 
 class Ending(Enum):
@@ -98,7 +105,7 @@ class _Builder:
             if self._finished:
                 yield self._finished.pop(), True
                 size = len(text)
-            if len(self._events) >= BATCH_EVENTS or size > _BATCH_CHARACTERS:
+            if len(self._events) >= BATCH_EVENTS or size > BATCH_CHARACTERS:
                 yield self._events, False
                 self._events, size = [], 0
         if not self._has_element:

@@ -7,7 +7,7 @@ from pathlib import Path
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
 from sgmlstore.readers.encoding import Text
-from sgmlstore.readers.events import BATCH_EVENTS, Event, Start, Verbatim
+from sgmlstore.readers.events import BATCH_CHARACTERS, BATCH_EVENTS, Event, Start, Verbatim
 from sgmlstore.readers.xml_documents import documents_of
 from sgmlstore.readers.xml_input import Reading
 from sgmlstore.readers.xpointer import Scope, expanded_name, scope_within, select, with_scope
@@ -15,7 +15,6 @@ from sgmlstore.readers.xpointer import Scope, expanded_name, scope_within, selec
 _NAMESPACES = ("http://www.w3.org/2001/XInclude", "http://www.w3.org/2003/XInclude")
 _INCLUDE = {f"{{{namespace}}}include" for namespace in _NAMESPACES}
 _FALLBACK = {f"{{{namespace}}}fallback" for namespace in _NAMESPACES}
-_BATCH_CHARACTERS = 1 << 21
 _CONTROL_CHARACTERS = dict.fromkeys({*range(32), 0xFFFE, 0xFFFF} - {9, 10, 13}, "\ufffd")
 
 
@@ -40,7 +39,7 @@ class Includer:
             batch.append(event)
             if tops > 1:
                 break
-            if len(batch) >= BATCH_EVENTS or size > _BATCH_CHARACTERS:
+            if len(batch) >= BATCH_EVENTS or size > BATCH_CHARACTERS:
                 yield batch
                 batch, size = [], 0
         if tops != 1:

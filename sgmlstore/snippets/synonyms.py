@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Select, bindparam, delete, select
 
 from sgmlstore.errors import ReadError
+from sgmlstore.storage.constants import LAST_CHARACTER
 from sgmlstore.storage.tables import Tables
 from sgmlstore.text.search_terms import Term, parse_search, stem, stem_prefix
 from sgmlstore.text.words import is_unspaced, words
@@ -23,7 +24,6 @@ LONGEST_ENTRY = 200
 _MOST_RELATED = 100
 
 _ESCAPED = re.compile(r"\\([\\,=>#])")
-_LAST_CHARACTER = "\U0010ffff"
 
 
 def parse_synonyms(lines: Iterable[str], file: str = "") -> Iterator[tuple[str, str]]:
@@ -83,7 +83,7 @@ def related_terms(session: Session, query: str, language: str) -> tuple[Term, ..
     asked = f" {' '.join(stems)} "
     found: dict[Term, None] = {}
     for prefix in dict.fromkeys(map(stem_prefix, stems)):
-        bounds = {"low": prefix, "high": prefix + _LAST_CHARACTER}
+        bounds = {"low": prefix, "high": prefix + LAST_CHARACTER}
         for entry, related in session.fetch(session.database.statement(_between), bounds):
             if f" {' '.join(stem(word, language) for word in entry.split())} " in asked:
                 phrase = tuple(related.split())

@@ -1,5 +1,7 @@
 """Constants of the tables' contents. They stand apart so that a load's workers need not import SQLAlchemy."""
 
+import re
+
 # A text of up to this many characters stands in its row's `value`, where an index finds it.
 SHORT_VALUE = 80
 
@@ -7,3 +9,9 @@ SHORT_VALUE = 80
 # front, so that a phrase is found across tags, and then by LONG_WORD if one of its words was shortened.
 SEAM = "¦"
 LONG_WORD = SEAM + SEAM
+
+# No word holds this, so a prefix followed by it sorts after every word that begins so.
+LAST_CHARACTER = "\U0010ffff"
+
+# No stored text holds one of these, and a database would refuse it in a value.
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Select, bindparam, column, func, literal_column, select, table
 
+from sgmlstore.storage.constants import LAST_CHARACTER
 from sgmlstore.storage.tables import PREFIX, Tables
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
 
 SQLITE_TRIGRAMS = table(f"{PREFIX}trigrams", column("rowid"), column("word"))
-_LAST_CHARACTER = "\U0010ffff"  # no word holds it
 
 
 def trigrams(word: str) -> list[str]:
@@ -21,7 +21,7 @@ def trigrams(word: str) -> list[str]:
 
 def words_with_prefix(session: Session, prefix: str, limit: int) -> list[str]:
     """The first `limit` words, by code point, that begin so."""
-    values = {"first": prefix, "last": prefix + _LAST_CHARACTER, "limit": limit}
+    values = {"first": prefix, "last": prefix + LAST_CHARACTER, "limit": limit}
     return [word for (word,) in session.fetch(session.database.statement(_between), values)]
 
 

@@ -7,11 +7,11 @@ from typing import Any, TypeVar, cast
 from flask import current_app, request
 
 from sgmlstore.errors import Error
+from sgmlstore.storage.constants import UNSTORABLE
 from sgmlstore.store import Store
 
 T = TypeVar("T")
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _WHOLE_NUMBER = re.compile("[0-9]{1,18}")
 _KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
 
@@ -23,7 +23,7 @@ def current_store() -> Store:
 def checked(value: object, kind: type[T], name: str) -> T:
     if type(value) is not kind:
         raise Error(f"{name} must be {_KINDS[kind]}")
-    if isinstance(value, str) and _UNSTORABLE.search(value):
+    if isinstance(value, str) and UNSTORABLE.search(value):
         raise Error(f"{name} holds a NUL character or is not valid Unicode")
     return value
 

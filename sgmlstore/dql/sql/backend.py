@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from sqlalchemy import ColumnElement, FromClause, Select, func, literal_column, select, union_all
 
+from sgmlstore.dql.word_queries import Word, WordQuery
+
 if TYPE_CHECKING:
     from sgmlstore.dql.patterns import Like
     from sgmlstore.dql.regexps import Regexp
     from sgmlstore.dql.sql.joins import Joins, Row
     from sgmlstore.dql.sql.run import Question
-    from sgmlstore.dql.word_queries import WordQuery
 
 Sql: TypeAlias = ColumnElement[Any]
 
@@ -159,8 +160,16 @@ class Backend(ABC):
 
     # The word index.
 
+    # What stands between the parts of each kind of group.
+    word_operators: Mapping[str, str]
+
     @abstractmethod
-    def spell_word_query(self, query: WordQuery) -> str: ...
+    def spell_word(self, word: Word) -> str: ...
+
+    def spell_word_query(self, query: WordQuery) -> str:
+        if isinstance(query, Word):
+            return self.spell_word(query)
+        return f"({self.word_operators[query.kind].join(map(self.spell_word_query, query.parts))})"
 
     @abstractmethod
     def hits(self, joins: Joins, query: Sql, phrases: Callable[[Sql], Sql] | None = None) -> Row:

@@ -78,26 +78,19 @@ class Pattern:
         build = self._build
         found = Joins(build)
         hit = build.backend.hits(found, word_matches.bind_query(build, self.word_query))
-        sure = []
-        if with_verdict:
-            inner = Joins(build, found)
-            text = inner.new_row(build.tables.text)
-            inner.add(text, [*inner.same_document(text, hit), text.id == hit.id])
-            sure = [
-                case(
-                    (self.matches(func.ltrim(inner.select(text["text"]).scalar_subquery())), ONE), else_=ZERO
-                )
-            ]
         element = (join_around if with_verdict else place_around)(found, variable, hit, strictly=False)
-        ways = [
-            found.select(*found.place(element), element["name"], *(each.label("sure") for each in sure))
-            if sure
-            else found.select(*found.place(element))
-        ]
+        verdict = [element["name"], self._is_sure(found, hit).label("sure")] if with_verdict else []
+        ways = [found.select(*found.place(element), *verdict)]
         if variable.has_apart:
             apart, row = word_matches.apart_rows(build, variable)
-            ways.append(apart.select(*apart.place(row), *([row["name"], ZERO] if sure else [])))
+            ways.append(apart.select(*apart.place(row), *([row["name"], ZERO] if with_verdict else [])))
         return build.backend.union(ways)
+
+    def _is_sure(self, joins: Joins, hit: Row) -> Sql:
+        inner = Joins(self._build, joins)
+        row = inner.new_row(self._build.tables.text)
+        inner.add(row, [*inner.same_document(row, hit), row.id == hit.id])
+        return case((self.matches(func.ltrim(inner.select(row["text"]).scalar_subquery())), ONE), else_=ZERO)
 
     def join_matches(self, joins: Joins, variable: Variable) -> Row:
         """Start from the elements that match."""

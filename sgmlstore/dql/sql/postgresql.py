@@ -33,7 +33,7 @@ from sgmlstore.dql.sql.build import TYPES
 from sgmlstore.dql.sql.joins import Joins, Row
 from sgmlstore.dql.sql.run import Question, Run
 from sgmlstore.dql.sql.texts import rows_within
-from sgmlstore.dql.word_queries import Word, WordQuery
+from sgmlstore.dql.word_queries import Word
 from sgmlstore.storage.tables import POSTGRESQL_TERMS, SEAM, Tables
 from sgmlstore.text.numbers import NUMBER_SYNTAX
 
@@ -52,6 +52,7 @@ def _fenced(subquery: Select[Any]) -> Select[Any]:
 
 class PostgreSQL(Backend):
     place = ("document", "id")
+    word_operators = _OPERATORS
 
     def fenced(self, subquery: Select[Any]) -> Select[Any]:
         return _fenced(subquery)
@@ -187,10 +188,8 @@ class PostgreSQL(Backend):
     def spell_regexp(self, pattern: Regexp) -> str:
         return pattern.spelt_out
 
-    def spell_word_query(self, query: WordQuery) -> str:
-        if isinstance(query, Word):
-            return f"'{query.word}'" + ":*" * query.is_prefix
-        return f"({_OPERATORS[query.kind].join(map(self.spell_word_query, query.parts))})"
+    def spell_word(self, word: Word) -> str:
+        return f"'{word.word}'" + ":*" * word.is_prefix
 
     def hits(self, joins: Joins, query: Sql, phrases: Callable[[Sql], Sql] | None = None) -> Row:
         row = joins.new_row(joins.build.tables.text)

@@ -135,12 +135,17 @@ def _line_of_parents(joins: Joins, name: Sql, lower: Row, strictly: bool) -> Sel
     return select(*map(sql, build.backend.place)).select_from(whole)
 
 
+def is_one_at_most_around(joins: Joins, variable: Variable) -> bool:
+    """Whether no row can have two elements of the variable's names around it."""
+    return len(variable.name_ids) == 1 and not nesting_of(joins, variable.paths)
+
+
 def place_around(joins: Joins, variable: Variable, lower: Row, strictly: bool = True) -> Row:
     """`join_around` for when only the place is wanted. It may be NULL, for no element.
 
     Where only one element can lie around a row, a single seek names it.
     """
-    if len(variable.name_ids) != 1 or nesting_of(joins, variable.paths):
+    if not is_one_at_most_around(joins, variable):
         return join_around(joins, variable, lower, strictly)
     return place_of(lower, _last_if_around(joins, sql(variable.name_ids[0]), lower, strictly))
 

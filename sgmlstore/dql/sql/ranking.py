@@ -6,17 +6,16 @@ import json
 from functools import partial
 from typing import Any
 
-from sqlalchemy import CTE, Double, Select, case, cast, func, select
+from sqlalchemy import CTE, Double, Select, cast, func, select
 
 from sgmlstore.dql.sql.backend import EMPTY, ONE, SPACE, Sql, sql
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins, Row
-from sgmlstore.dql.sql.ranges import join_around
+from sgmlstore.dql.sql.ranges import is_one_at_most_around, join_around, place_around
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.dql.sql.word_matches import NeedleSql, Words, apart_rows, has_words, join_holders
 from sgmlstore.dql.variables import Variable
 from sgmlstore.dql.word_queries import Needle
-from sgmlstore.storage.structure import enclosing
 
 K1, B = 1.5, 0.75
 # Sums of doubles differ in their last digits with the order of adding; rounded, they tie alike.
@@ -115,8 +114,7 @@ def _occurrences(build: Build, words: Words) -> list[Select[Any]]:
         joins = Joins(build)
         term = terms(joins, single_words, word="text")
         hit, times = backend.occurrences(joins, term["word"])
-        namesakes = set(build.namesakes(variable))
-        if len(variable.name_ids) == 1 and namesakes.isdisjoint(enclosing(namesakes)):
+        if is_one_at_most_around(joins, variable):
             joins, number, element, times = _summed_first(joins, variable, term["term"], hit, times)
         else:
             number, element = term["term"], join_around(joins, variable, hit, strictly=False)
@@ -144,10 +142,7 @@ def _summed_first(
 ) -> tuple[Joins, Sql, Row, Sql]:
     """Where at most one element lies around a hit, one seek names it; its row is read once for all hits."""
     build, name = hits.build, sql(variable.name_ids[0])
-    inner = Joins(build, hits)
-    before = inner.new_row(build.tables.tag)
-    inner.add(before, [before["name"] == name, *inner.same_document(before, hit), before.id <= hit.id])
-    holder = inner.first(case((before["last"] >= hit.id, before.id)), before.id.desc())
+    holder = place_around(hits, variable, hit, strictly=False).id
     keys = [
         term.label("term"),
         holder.label("holder"),

@@ -17,7 +17,7 @@ from sgmlstore.dql.sql.backend import EMPTY, SPACE, Backend, Sql, sql, unindexed
 from sgmlstore.dql.sql.joins import Joins, Row
 from sgmlstore.dql.sql.run import Question
 from sgmlstore.dql.sql.texts import text_of
-from sgmlstore.dql.word_queries import Word, WordQuery
+from sgmlstore.dql.word_queries import Word
 from sgmlstore.storage.tables import PREFIX
 
 _WORDS = table(f"{PREFIX}words", column("words"))
@@ -42,6 +42,7 @@ def _cross_join(join: _CrossJoin, compiler: SQLCompiler, **options: Any) -> str:
 
 class SQLite(Backend):
     place = ("id",)
+    word_operators = _OPERATORS
     # SQLite looks its names up where it is used, and its parser has the most room at the top.
     hoists_correlated_tables = True
 
@@ -135,10 +136,8 @@ class SQLite(Backend):
     def spell_regexp(self, pattern: Regexp) -> str:
         return pattern.portable
 
-    def spell_word_query(self, query: WordQuery) -> str:
-        if isinstance(query, Word):
-            return f'"{query.word}"' + " *" * query.is_prefix
-        return f"({_OPERATORS[query.kind].join(map(self.spell_word_query, query.parts))})"
+    def spell_word(self, word: Word) -> str:
+        return f'"{word.word}"' + " *" * word.is_prefix
 
     def hits(self, joins: Joins, query: Sql, phrases: Callable[[Sql], Sql] | None = None) -> Row:
         row = joins.new_row(_WORDS)
