@@ -74,6 +74,7 @@ def _tables(metadata: sa.MetaData, on_sqlite: bool) -> dict[str, sa.Table]:
         )
 
     values = {"number?": sa.Double, "value?": TEXT, "long_value?": TEXT, "words?": TEXT}
+    by_value = ["name", "number", "value", *(["id", "path"] if on_sqlite else [])]
     table("state", ["id"], {"id": sa.Integer, "next_document": ID, "next_id": ID, "shape": ID})
     table("setting", ["name"], {"name": TEXT, "value": TEXT})
     table("source", ["name"], {"name": TEXT, "fingerprint": TEXT, "names": TEXT})
@@ -94,7 +95,8 @@ def _tables(metadata: sa.MetaData, on_sqlite: bool) -> dict[str, sa.Table]:
         | {"depth": sa.Integer, "lineage": TEXT}
         | dict.fromkeys(["count", "with_text", "repeated", "apart", "long", "word_count"], ID),
     )
-    index("structure", "step", ["name", "parent", "is_attribute"], unique=True)
+    index("structure", "step", ["parent", "name", "is_attribute"], unique=True)
+    index("structure", "name", ["name", "is_attribute", "count", "word_count"])
     table(
         "tag",
         ["name", *place],
@@ -102,7 +104,7 @@ def _tables(metadata: sa.MetaData, on_sqlite: bool) -> dict[str, sa.Table]:
         | {"position": sa.Integer, "has_text": sa.Boolean, "word_count": ID, **values},
         sqlite_with_rowid=False,
     )
-    index("tag", "value", ["name", "number", "value"], present="value")
+    index("tag", "value", by_value, present="value")
     index("tag", "apart", ["name", *place], present="words")
     table(
         "attribute",
@@ -110,7 +112,7 @@ def _tables(metadata: sa.MetaData, on_sqlite: bool) -> dict[str, sa.Table]:
         {"name": sa.Integer, "id": ID, "document": ID, "path": sa.Integer, **values},
         sqlite_with_rowid=False,
     )
-    index("attribute", "value", ["name", "number", "value"], present="value")
+    index("attribute", "value", by_value, present="value")
     table("text", place, {"id": ID, "document": ID, "text": TEXT, "words?": TEXT})
     table("page", place, {"id": ID, "document": ID, "content": sa.LargeBinary})
     table("vocabulary", ["id"], {"id": ID, "word": TEXT, "count": ID, "trigrams?": TEXT})

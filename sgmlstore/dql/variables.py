@@ -101,6 +101,11 @@ class Variable:
         return self.source is None or self.axis in ("next", "previous") or self.source.is_inside
 
     @cached_property
+    def may_be_top(self) -> bool:
+        """Whether an element of its names can be the top of a document."""
+        return self.axis != "child" and not (self.axis == "descendant" and self.is_plain)
+
+    @cached_property
     def is_single(self) -> bool:
         """Whether its source has at most one of it."""
         if self.axis in ("child", "attribute"):

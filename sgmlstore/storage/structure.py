@@ -41,6 +41,11 @@ class PathNode:
     def path(self) -> str:
         return "".join(f"/{node.name}" for node in reversed(list(self.upwards())))
 
+    @property
+    def is_always_there(self) -> bool:
+        """Whether every element at the parent path has one."""
+        return self.parent is not None and self.count - self.repeated == self.parent.count
+
     def upwards(self) -> Iterator[PathNode]:
         """This path, then the paths that enclose it."""
         node: PathNode | None = self
@@ -146,7 +151,10 @@ _latest: WeakKeyDictionary[Database, tuple[int, Structure]] = WeakKeyDictionary(
 
 
 def structure_of(session: Session) -> Structure:
-    """The structure, read again only when its shape changes: counts may be old, but not their being zero."""
+    """The structure, read again only when its shape changes.
+
+    So counts may be old, but not their being zero, and a path that is always there still is.
+    """
     shape, structure = _latest.get(session.database, (None, None))
     if structure is None or shape != session.shape:
         structure = read_structure(session)

@@ -50,7 +50,10 @@ class Tables:
         self.backend = backend
         self.metadata = MetaData(schema=schema)
         # PostgreSQL's keys carry the document, so that Citus can shard by it. The id alone is unique.
-        place = ("id",) if backend == "sqlite" else ("document", "id")
+        on_sqlite = backend == "sqlite"
+        place = ("id",) if on_sqlite else ("document", "id")
+        # On SQLite a value's entry says enough to climb from. PostgreSQL would read the row anyway.
+        beside_value = ("id", "path") if on_sqlite else ()
 
         # One row. Writers queue on it.
         self.state = self._table(
@@ -58,7 +61,8 @@ class Tables:
             _column("id", Integer),
             _column("next_document", _Id),
             _column("next_id", _Id),
-            # Random, and drawn again when a path comes or goes or one of its counts leaves or reaches zero.
+            # Random, and drawn again when a path comes or goes, when one of its counts leaves or reaches
+            # zero, and when an element first lacks a child or attribute that all at its path had.
             _column("shape", _Id),
             PrimaryKeyConstraint("id"),
         )
@@ -108,12 +112,13 @@ class Tables:
             _column("lineage", _Text),  # a JSON array of the element names' ids, from the top down to here
             _column("count", _Id),
             _column("with_text", _Id),  # how many have text of their own
-            _column("repeated", _Id),  # how many are the second of their name under one parent
+            _column("repeated", _Id),  # how many come after a sibling of their name
             _column("apart", _Id),  # how many have `words`
             _column("long", _Id),  # how many have no `value`
             _column("word_count", _Id),
             PrimaryKeyConstraint("id"),
-            Index(f"{PREFIX}structure_step", "name", "parent", "is_attribute", unique=True),
+            Index(f"{PREFIX}structure_step", "parent", "name", "is_attribute", unique=True),
+            Index(f"{PREFIX}structure_name", "name", "is_attribute", "count", "word_count"),
         )
         # A row for each element.
         self.tag = self._table(
@@ -137,7 +142,7 @@ class Tables:
             # runs across one of its tags, or it has no text rows. All its words, as `word_string` gives them.
             Column("words", _Text),
             PrimaryKeyConstraint("name", *place),
-            self._partial_index("tag_value", "value", "name", "number", "value"),
+            self._partial_index("tag_value", "value", "name", "number", "value", *beside_value),
             self._partial_index("tag_apart", "words", "name", *place),
             sqlite_with_rowid=False,
         )
@@ -153,7 +158,7 @@ class Tables:
             Column("long_value", _Text),
             Column("words", _Text),  # on PostgreSQL only, which cannot call the tokenizer
             PrimaryKeyConstraint("name", *place),
-            self._partial_index("attribute_value", "value", "name", "number", "value"),
+            self._partial_index("attribute_value", "value", "name", "number", "value", *beside_value),
             sqlite_with_rowid=False,
         )
         # A row for each run of character data that is not blank; a long run is cut into several. White

@@ -30,8 +30,7 @@ AS_IF_LARGE = {
     "conditions._LARGE_DOCUMENT": 0,
     "leads._PER_HIT": 0.001,
     "lookups._is_far": lambda *_: True,
-    "origin._HUGE": 0,
-    "ranges._FEW_NAMES": 0,
+    "presence._HUGE": 0,
     "ranges._WIDE_NEST": 0,
     "word_matches.LARGE": 3,
 }

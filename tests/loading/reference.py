@@ -159,7 +159,7 @@ def structure_counts(tags, attributes):
         counts.setdefault(tag["path"], Counter()).update(
             count=1,
             with_text=tag["has_text"],
-            repeated=tag["position"] == 2,
+            repeated=tag["position"] > 1,
             apart=tag["words"] is not None,
             long=tag["value"] is None,
             word_count=tag["word_count"],

@@ -11,16 +11,16 @@ from sqlalchemy import func, select
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.parameters import as_text
 from sgmlstore.dql.sql import likes, predicates, values, word_matches
+from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import ONE, ZERO, Sql, sql
 from sgmlstore.dql.sql.build import Build
-from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.joins import Joins, Way
 from sgmlstore.dql.sql.ranges import of_variable
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.dql.variables import Ref, Variable
 from sgmlstore.dql.word_queries import WordQuery
 from sgmlstore.storage.tables import SHORT_VALUE
 
-Way: TypeAlias = Callable[[Joins], Row]
 Keys: TypeAlias = Callable[[Joins, Row], list[Sql]]
 
 # How selective each kind of access tends to be; the first is tried first.
@@ -40,6 +40,8 @@ class Access:
     # For the word index: what it is asked.
     word_query: Callable[[Run], WordQuery | None] | None = None
     finds_numbers: bool = False
+    # Quicker ways for a query that only passes through the elements. They may find one several times.
+    repeating_ways: Callable[[], list[Way] | None] = lambda: None
 
     def counter(self, build: Build) -> Callable[[Run, int], int]:
         """A function that counts the index's entries for a run, up to a limit."""
@@ -191,6 +193,7 @@ def _by_search(joins: Joins, search: s.Search, variable: Variable) -> Access | N
         [words.join_matches],
         True,
         lambda run: words.wanted(run).all_of[0].within_a_row,
+        repeating_ways=words.repeating_ways,
     )
 
 
@@ -220,7 +223,13 @@ def _by_pattern(joins: Joins, predicate: s.Search | s.Comparison, variable: Vari
     if variable.is_attribute or joins.build.decide(lambda run: pattern.word_query(run) is None):
         return None
     return Access(
-        predicate, variable, WORDS, [lambda j: pattern.join_matches(j, variable)], True, pattern.word_query
+        predicate,
+        variable,
+        WORDS,
+        [lambda j: pattern.join_matches(j, variable)],
+        True,
+        pattern.word_query,
+        repeating_ways=lambda: pattern.repeating_ways(variable),
     )
 
 

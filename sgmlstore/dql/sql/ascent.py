@@ -8,15 +8,16 @@ from itertools import pairwise
 
 from sgmlstore.dql.meeting import settled
 from sgmlstore.dql.sql import filters, meetings
+from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import ZERO
-from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.ranges import (
+    defer_parent,
     in_document_of,
     join_around,
-    join_parent,
     of_variable,
     place_around,
-    place_of,
+    vouch_for,
 )
 from sgmlstore.dql.variables import Variable
 
@@ -48,9 +49,7 @@ def join_above(joins: Joins, lower: Variable, upper: Variable) -> None:
     if lower.axis == "self":
         found = row
     elif lower.axis in ("child", "attribute"):
-        found = join_parent(joins, row, lower.paths, upper)
-        if lower.is_attribute:
-            found.stand_in(id=row.id, document=row.document)  # so that the order of the rows is seen to hold
+        found = defer_parent(joins, row, lower, upper)
     elif lower.axis == "descendant":
         found = join_around(joins, upper, row)
     else:
@@ -68,15 +67,9 @@ def join_above(joins: Joins, lower: Variable, upper: Variable) -> None:
 
 
 def place_above(joins: Joins, rungs: list[Variable]) -> Row:
-    """The place of the last rung's row, without joining that if it can be spared.
-
-    There may be no element of the rung's name in that place: looking it up will show.
-    """
-    if rungs[-1] in joins.on_demand and rungs[-2].axis in _DOWNWARD:
-        lower = joins.row(rungs[-2])
-        if rungs[-2].axis == "descendant":
-            return place_around(joins, rungs[-1], lower)
-        return place_of(lower, lower["id" if lower.is_attribute else "parent"])
+    """The last rung's row, for when only its place is wanted. That may be NULL, for no element."""
+    if rungs[-1] in joins.on_demand and rungs[-2].axis == "descendant":
+        return place_around(joins, rungs[-1], joins.row(rungs[-2]))
     return joins.row(rungs[-1])
 
 
@@ -105,4 +98,4 @@ def climb(joins: Joins, rungs: list[Variable]) -> None:
 def vouch(joins: Joins, rungs: list[Variable]) -> None:
     """Once nothing more will be asked for: test the path of the highest rung that is joined."""
     top = next(rung for rung in reversed(rungs) if rung in joins.rows)
-    joins.tests += joins.build.on_paths(joins.rows[top]["path"], top.paths, joins.build.namesakes(top))
+    vouch_for(joins, joins.rows[top], top)

@@ -13,7 +13,8 @@ from sgmlstore.dql.word_queries import Word, WordQuery
 if TYPE_CHECKING:
     from sgmlstore.dql.patterns import Like
     from sgmlstore.dql.regexps import Regexp
-    from sgmlstore.dql.sql.joins import Joins, Row
+    from sgmlstore.dql.sql.aliases import Row
+    from sgmlstore.dql.sql.joins import Joins
     from sgmlstore.dql.sql.run import Question
 
 Sql: TypeAlias = ColumnElement[Any]
@@ -40,6 +41,12 @@ class Backend(ABC):
     is_distributed = False
     # Whether a common table expression that speaks of an outer row should still stand at the very top.
     hoists_correlated_tables = False
+    # Whether a join can stop at its first row, as `seek_last` needs.
+    seeks_last = False
+    # Whether the value index keeps one value's rows in document order, so that a range of them is one seek.
+    seeks_values_in_range = False
+    # Whether one sort key can hold numbers and text.
+    has_mixed_sort_keys = False
 
     # Joins. The compiler chooses their order; each backend makes its database keep to it.
 
@@ -55,6 +62,10 @@ class Backend(ABC):
         self, joins: Joins, row: Row, named: Sql, places: Any, tests: list[Sql], optional: bool
     ) -> None:
         """Join the rows whose places a subquery gives, each once."""
+
+    @abstractmethod
+    def start_among(self, joins: Joins, row: Row, named: Sql, found: Sequence[tuple[Joins, Row]]) -> Row:
+        """Start from the rows that some SELECTs find, each once. A NULL place stands for no row."""
 
     @abstractmethod
     def seek_by_index(self, joins: Joins, row: Row, index: str, keys: list[Sql]) -> None:
@@ -76,9 +87,15 @@ class Backend(ABC):
         """IN, for an independent subquery that gives no NULL."""
         return value.in_(values)
 
-    def seek_last(self, joins: Joins, row: Row, keys: list[Sql], tests: list[Sql]) -> bool:
-        """Join the last row that has these keys, if the database can do that with one seek."""
-        return False
+    def seek_last(self, joins: Joins, row: Row, keys: list[Sql], tests: list[Sql]) -> None:
+        """Join the last row that has these keys."""
+        assert row.table is not None and self.seeks_last
+        rows = select(sql("*")).select_from(row.table.alias(row.alias)).where(*keys)
+        joins.add_table(rows.order_by(row.id.desc()).limit(ONE).lateral(row.alias), tests)
+
+    @abstractmethod
+    def first(self, ordered: Select[Any]) -> Sql:
+        """The one value of a select's first row."""
 
     def beside_keys(self, joins: Joins, first: Row) -> list[Sql]:
         """The tests, as they stand in one WHERE with the keys of the first row."""

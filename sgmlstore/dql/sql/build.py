@@ -6,7 +6,7 @@ from collections.abc import Collection, Hashable, Mapping
 from itertools import count
 from typing import Any, TypeVar
 
-from sqlalchemy import BigInteger, Double, Text, bindparam, cast, func
+from sqlalchemy import BigInteger, Double, Text, bindparam, case, cast, func
 
 from sgmlstore.dql.binding import Catalog
 from sgmlstore.dql.sql.backend import ZERO, Backend, Sql, sql
@@ -61,6 +61,13 @@ class Build:
 
     def by_path(self, path: Sql, numbers: Mapping[PathNode, int]) -> Sql:
         """The number that a mapping gives a row's path, else 0."""
+        by_number: dict[int, list[int]] = {}
+        for node, number in numbers.items():
+            by_number.setdefault(number, []).append(node.id)
+        if 0 < len(numbers) <= _FEW_PATHS:
+            return case(
+                *((self.named(path, ids), sql(number)) for number, ids in by_number.items()), else_=ZERO
+            )
         width = len(str(max(numbers.values(), default=0)))
         first = min((node.id for node in numbers), default=0) - 1
         digits = bytearray(b"0" * width * (max((node.id for node in numbers), default=0) - first + 1))

@@ -9,9 +9,10 @@ from typing import Any
 from sqlalchemy import FromClause, Integer, Numeric, Select, cast, func, or_, select
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
+from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import ZERO, Sql, sql
 from sgmlstore.dql.sql.build import TYPES
-from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.postgresql import PostgreSQL, number_in
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.errors import NotFound
@@ -22,6 +23,7 @@ _BASE, _LAST_DIGIT = sql(2**63), sql(2**63 - 1)
 
 class Citus(PostgreSQL):
     is_distributed = True
+    seeks_last = False
 
     def fenced(self, subquery: Select[Any]) -> Select[Any]:
         # Citus would apply an OFFSET on the coordinator. An order also fences, and this one costs nothing.

@@ -8,8 +8,9 @@ from sqlalchemy import func, select
 
 from sgmlstore.dql.parameters import as_number
 from sgmlstore.dql.sql import conditions
+from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import FALSE, ONE, ZERO, Sql, sql
-from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.ranges import join_parent
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.dql.syntax import Mistake, Node
@@ -23,7 +24,7 @@ def tests_of(joins: Joins, variable: Variable, row: Row, filters: Sequence[Node]
     scope = Joins(joins.build, joins)
     scope.rows[variable] = row
     scope.present.add(variable)
-    if scope.document is None:
+    if scope.document is None and joins.build.backend.is_distributed:
         scope.document = row.document
     return [
         _at_position(joins, variable, row, each, filters[:place])

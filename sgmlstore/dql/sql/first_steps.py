@@ -7,8 +7,9 @@ from typing import Any
 from sqlalchemy import and_, case, func, or_
 
 from sgmlstore.dql.sql import descent, filters
+from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import FALSE, ONE, ZERO, Sql, sql, unindexed
-from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.ranges import (
     inside,
     join_around,

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from sqlalchemy import ColumnClause, FromClause, Select, and_, func, select
+from sqlalchemy import ColumnClause, FromClause, Select, and_, select
 
 from sgmlstore.dql.limits import MAX_JOINS
-from sgmlstore.dql.sql.backend import ONE, TRUE, Sql, sql
+from sgmlstore.dql.sql.aliases import Row
+from sgmlstore.dql.sql.backend import ONE, TRUE, Sql
 from sgmlstore.dql.syntax import Mistake, Node
 from sgmlstore.dql.variables import Variable
 
@@ -16,58 +17,13 @@ if TYPE_CHECKING:
     from sgmlstore.dql.sql.build import Build
 
 
-class Row:
-    """A table's alias. Its columns are plain text to SQLAlchemy, which makes a new query quick to build."""
-
-    def __init__(self, alias: str, table: FromClause | None, variable: Variable | None = None) -> None:
-        self.alias, self.table, self.variable = alias, table, variable
-        self._columns: dict[str, Sql] = {}
-
-    def __getitem__(self, column: str) -> Sql:
-        if column not in self._columns:
-            self._columns[column] = self._column(column)
-        return self._columns[column]
-
-    def _column(self, column: str) -> Sql:
-        derived = {
-            "last": "({0}.id + {0}.span)",
-            "parent": "({0}.id - nullif({0}.up, 0))",
-            "outermost": "({0}.id - {0}.nest)",
-        }
-        return sql(derived.get(column, "{0}." + column).format(self.alias))
-
-    def stand_in(self, **columns: Sql) -> None:
-        """Use other, equal values for some columns from now on."""
-        self._columns.update(columns)
-
-    @property
-    def id(self) -> Sql:
-        return self["id"]
-
-    @property
-    def document(self) -> Sql:
-        return self["document"]
-
-    @property
-    def is_attribute(self) -> bool:
-        return self.variable is not None and self.variable.is_attribute
-
-
-class FirstPresent(Row):
-    """The first of some rows that is not missing."""
-
-    def __init__(self, rows: Sequence[Row], variable: Variable) -> None:
-        super().__init__("", None, variable)
-        self._rows = rows
-
-    def _column(self, column: str) -> Sql:
-        return func.coalesce(*(row[column] for row in self._rows))
+# A way to some rows: it begins a SELECT's joins, and gives the row that they end at.
+Way: TypeAlias = Callable[["Joins"], Row]
 
 
 class Joins:
     def __init__(self, build: Build, outer: Joins | None = None) -> None:
         self.build, self.outer = build, outer
-        self.clause: FromClause | None = None
         self.tests: list[Sql] = []
         self.rows: dict[Variable, Row] = {}
         # The variables that no row of the result lacks.
@@ -85,7 +41,12 @@ class Joins:
         # The document of a row that is never missing.
         self.document: Sql | None = outer.document if outer else None
         self._first: tuple[Row, list[Sql]] | None = None  # a row whose keys go into the WHERE
-        self._tables = 0
+        # The tables in order, each with its ON and whether it is optional.
+        self._tables: list[tuple[FromClause, Sequence[Sql], bool]] = []
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._tables
 
     def knows(self, variable: Variable) -> bool:
         return (
@@ -137,7 +98,7 @@ class Joins:
         assert row.table is not None
         if self.document is None and not optional and "document" in row.table.c:
             self.document = row.document
-        if self.clause is None and not optional and not fenced:
+        if self.is_empty and not optional and not fenced:
             self._first = row, keys
             self.add_table(row.table.alias(row.alias), tests)
         else:
@@ -145,15 +106,18 @@ class Joins:
             self.add_table(table, [*left, *tests], optional)
 
     def add_table(self, table: FromClause, tests: Sequence[Sql] = (), optional: bool = False) -> None:
-        self._tables += 1
-        if self._tables > MAX_JOINS:
+        if len(self._tables) >= MAX_JOINS:
             raise Mistake(f"the query joins more than {MAX_JOINS} elements to one row; select fewer")
-        if self.clause is None and not optional:
-            self.clause = table
+        if self.is_empty and optional:
+            self.add_table(self.build.backend.one_row(self))
+        if self.is_empty:
             self.tests += tests
-        else:
-            left = self.build.backend.one_row(self) if self.clause is None else self.clause
-            self.clause = self.build.backend.join(left, table, and_(*tests) if tests else TRUE, optional)
+        self._tables.append((table, tests, optional))
+
+    def replace_first(self, table: FromClause, tests: Sequence[Sql]) -> None:
+        """Start from another table that gives the same rows, under the same alias."""
+        self._tables[0] = table, tests, False
+        self.tests += tests
 
     def select(self, *columns: Sql) -> Select[Any]:
         tests = self.tests
@@ -161,10 +125,25 @@ class Joins:
             row, keys = self._first
             tests = [*keys, *self.build.backend.beside_keys(self, row)]
         chosen = select(*columns).where(*tests)
-        return chosen if self.clause is None else chosen.select_from(self.clause)
+        if self.is_empty:
+            return chosen
+        clause = self._tables[0][0]
+        for table, on, optional in self._tables[1:]:
+            clause = self.build.backend.join(clause, table, and_(*on) if on else TRUE, optional)
+        return chosen.select_from(clause)
 
     def exists(self) -> Sql:
         return self.build.backend.exists(self.select(ONE))
 
     def first(self, value: Sql, *order: Sql) -> Sql:
-        return self.select(value).order_by(*order).limit(ONE).offset(sql(0)).scalar_subquery()
+        return self.build.backend.first(self.select(value).order_by(*order))
+
+
+def followed(build: Build, way: Way) -> tuple[Joins, Row]:
+    joins = Joins(build)
+    return joins, way(joins)
+
+
+def places_of(build: Build, found: Sequence[tuple[Joins, Row]]) -> Any:
+    """One query for the places of the rows that several SELECTs find."""
+    return build.backend.union([joins.select(*joins.place(row)) for joins, row in found])

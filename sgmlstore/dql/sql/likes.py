@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from sqlalchemy import case, func, or_
@@ -11,9 +12,10 @@ from sgmlstore.dql.parameters import as_text, storable
 from sgmlstore.dql.patterns import Like, parse_like
 from sgmlstore.dql.regexps import Regexp, parse_regexp
 from sgmlstore.dql.sql import values, word_matches
+from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import ONE, ZERO, Sql, sql
-from sgmlstore.dql.sql.joins import Joins, Row
-from sgmlstore.dql.sql.ranges import join_around, of_variable, place_around
+from sgmlstore.dql.sql.joins import Joins, Way, followed, places_of
+from sgmlstore.dql.sql.ranges import join_around, place_around, start_among
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.dql.sql.texts import text_of
 from sgmlstore.dql.variables import Ref, Variable
@@ -73,18 +75,44 @@ class Pattern:
             return _regexp(run, self._predicate).is_infix
         return self.parsed(run).is_infix
 
-    def candidates(self, variable: Variable, with_verdict: bool = False) -> Any:
-        """The places of the elements that may match; with a verdict, `sure` is 1 where one text row does."""
-        build = self._build
-        found = Joins(build)
-        hit = build.backend.hits(found, word_matches.bind_query(build, self.word_query))
-        element = (join_around if with_verdict else place_around)(found, variable, hit, strictly=False)
-        verdict = [element["name"], self._is_sure(found, hit).label("sure")] if with_verdict else []
-        ways = [found.select(*found.place(element), *verdict)]
+    def _hits(self, joins: Joins) -> Row:
+        return self._build.backend.hits(joins, word_matches.bind_query(self._build, self.word_query))
+
+    def _ways(self, variable: Variable, is_checked: bool) -> list[Way]:
+        """To the places of the elements that may match or, if checked, do; some more than once."""
+
+        def tests(joins: Joins, row: Row) -> list[Sql]:
+            return [self.matches(text_of(joins, row))] if is_checked else []
+
+        def indexed(joins: Joins) -> Row:
+            return place_around(joins, variable, self._hits(joins), False, partial(tests, joins))
+
+        def apart(joins: Joins) -> Row:
+            row = word_matches.join_apart(joins, variable)
+            joins.tests += tests(joins, row)
+            return row
+
+        return [indexed, apart] if variable.has_apart else [indexed]
+
+    def candidates(self, variable: Variable) -> list[tuple[Joins, Row]]:
+        return [followed(self._build, way) for way in self._ways(variable, is_checked=False)]
+
+    def repeating_ways(self, variable: Variable) -> list[Way] | None:
+        if variable.average_words > word_matches.SMALL:
+            return None
+        return [partial(word_matches.surely, way=way) for way in self._ways(variable, is_checked=True)]
+
+    def _verdicts(self, variable: Variable) -> Any:
+        """The candidates' places and names, with `sure` as 1 where one text row matches by itself."""
+        found = Joins(self._build)
+        hit = self._hits(found)
+        element = join_around(found, variable, hit, strictly=False)
+        ways = [found.select(*found.place(element), element["name"], self._is_sure(found, hit).label("sure"))]
         if variable.has_apart:
-            apart, row = word_matches.apart_rows(build, variable)
-            ways.append(apart.select(*apart.place(row), *([row["name"], ZERO] if with_verdict else [])))
-        return build.backend.union(ways)
+            apart = Joins(self._build)
+            row = word_matches.join_apart(apart, variable)
+            ways.append(apart.select(*apart.place(row), row["name"], ZERO))
+        return self._build.backend.union(ways)
 
     def _is_sure(self, joins: Joins, hit: Row) -> Sql:
         inner = Joins(self._build, joins)
@@ -100,17 +128,15 @@ class Pattern:
             found = joins.new_row(None)
             keys = [sql(column) for column in (*build.backend.place, "name")]
             each = Joins(build)
-            each.add_table(self.candidates(variable, with_verdict=True).subquery(found.alias))
+            each.add_table(self._verdicts(variable).subquery(found.alias))
             joins.add_table(
                 each.select(*keys, func.max(sql("sure")).label("sure")).group_by(*keys).subquery(found.alias)
             )
             placed = [row["name"] == found["name"], *joins.same_document(row, found), row.id == found.id]
             joins.add(row, placed, [or_(found["sure"] == ONE, self.matches(text_of(joins, row)))])
         else:
-            tests = [self.matches(text_of(joins, row))]
-            build.backend.seek_among(
-                joins, row, of_variable(joins, row, variable), self.candidates(variable), tests, False
-            )
+            row = start_among(joins, variable, self.candidates(variable))
+            joins.tests.append(self.matches(text_of(joins, row)))
         return row
 
 
@@ -127,7 +153,7 @@ def test(joins: Joins, like: s.Search) -> Sql:
     ):
         row = joins.row(subject.variable)
         is_candidate = joins.build.backend.is_among(
-            row, pattern.candidates(subject.variable), joins.build.alias()
+            row, places_of(joins.build, pattern.candidates(subject.variable)), joins.build.alias()
         )
         found = case((is_candidate, found), else_=row.id == ZERO)  # false, or NULL if it is missing
     return ~found if like.negated else found

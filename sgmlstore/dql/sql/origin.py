@@ -5,32 +5,12 @@ from __future__ import annotations
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.meeting import anchors, lies_under, with_anchors
 from sgmlstore.dql.resolve import Rows
-from sgmlstore.dql.sql import conditions, leads
+from sgmlstore.dql.sql import leads
 from sgmlstore.dql.sql.access import WORDS
-from sgmlstore.dql.sql.backend import ONE
 from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.ranges import of_variable
 from sgmlstore.dql.sql.start import Start
 from sgmlstore.dql.variables import Ref, Variable, references
-
-# A FROM element with more words than this is too large to start from, if there are only so many of them.
-_HUGE, _FEW_FRAMES = 2_000, 2_000
-
-
-def presume_present(joins: Joins, rows: Rows) -> None:
-    """A column's element that each of a few huge FROM elements has can be started from like any other."""
-    frame = rows.frame
-    if rows.where is None or not rows.variables or frame.count > _FEW_FRAMES or frame.average_words < _HUGE:
-        return
-    first = rows.variables[0]
-    if first in joins.present or first.source is not frame or first.filters or not first.is_plain:
-        return
-    lacking = Joins(joins.build.apart())
-    _join_all(lacking, frame)
-    lacking.tests += conditions.all_of(lacking, [s.IsNull(Ref(first), negated=False)])
-    statement = joins.build.database.prepare(lacking.select(ONE).limit(ONE))
-    if not joins.build.decide(lambda run: bool(run.session.fetch(statement))):
-        joins.present.add(first)
 
 
 def begin(joins: Joins, rows: Rows, stops_early: bool) -> Variable:
@@ -50,11 +30,11 @@ def begin(joins: Joins, rows: Rows, stops_early: bool) -> Variable:
         return start.follow(lead, routes[lead])
     # If the word index was passed over here, it would not do better later.
     joins.has_few_rows = any(lead.kind == WORDS for lead in routes)
-    _join_all(joins, scanned)
+    join_all(joins, scanned)
     return scanned
 
 
-def _join_all(joins: Joins, variable: Variable) -> None:
+def join_all(joins: Joins, variable: Variable) -> None:
     row = joins.rows[variable] = joins.new_row_for(variable)
     joins.add(row, [of_variable(joins, row, variable)])
 

@@ -28,15 +28,17 @@ from sqlalchemy.dialects.postgresql import ARRAY, JSON, TSQUERY, aggregate_order
 
 from sgmlstore.dql.patterns import Like
 from sgmlstore.dql.regexps import Regexp
+from sgmlstore.dql.sql.aliases import Deferred, Row
 from sgmlstore.dql.sql.backend import EMPTY, FALSE, NULL, ONE, SPACE, TRUE, ZERO, Backend, Sql, sql
 from sgmlstore.dql.sql.build import TYPES
-from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.joins import Joins, places_of
 from sgmlstore.dql.sql.run import Question, Run
 from sgmlstore.dql.sql.texts import rows_within
 from sgmlstore.dql.word_queries import Word
 from sgmlstore.storage.tables import POSTGRESQL_TERMS, SEAM, Tables
 from sgmlstore.text.numbers import NUMBER_SYNTAX
 
+_PLACE = sql("document"), sql("id")
 _LIKE_SPECIAL = re.compile(r"[%_\\]")
 _OPERATORS = {"any": " | ", "all": " & ", "phrase": " & "}
 _ARITHMETIC = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
@@ -53,6 +55,7 @@ def _fenced(subquery: Select[Any]) -> Select[Any]:
 class PostgreSQL(Backend):
     place = ("document", "id")
     word_operators = _OPERATORS
+    seeks_last = True
 
     def fenced(self, subquery: Select[Any]) -> Select[Any]:
         return _fenced(subquery)
@@ -63,27 +66,34 @@ class PostgreSQL(Backend):
     def seek(self, table: FromClause, alias: str, keys: list[Sql]) -> tuple[FromClause, list[Sql]]:
         return self.fenced(select(sql("*")).select_from(table.alias(alias)).where(*keys)).lateral(alias), []
 
-    def seek_last(self, joins: Joins, row: Row, keys: list[Sql], tests: list[Sql]) -> bool:
-        assert row.table is not None
-        if self.is_distributed or joins.clause is None:
-            return False
-        rows = select(sql("*")).select_from(row.table.alias(row.alias)).where(*keys)
-        joins.add_table(rows.order_by(row.id.desc()).limit(ONE).lateral(row.alias), tests)
-        return True
-
     def seek_among(
         self, joins: Joins, row: Row, named: Sql, places: Any, tests: list[Sql], optional: bool
     ) -> None:
+        found = Joins(joins.build, joins)
+        columns = self._after_places(found, row, named, places)["*"]
+        joins.add_table(self.fenced(found.select(columns)).lateral(row.alias), tests, optional)
+
+    def start_among(self, joins: Joins, row: Row, named: Sql, found: Sequence[tuple[Joins, Row]]) -> Row:
+        if self.is_distributed or any(isinstance(each, Deferred) and not each.is_joined for _, each in found):
+            return self._after_places(joins, row, named, places_of(joins.build, found))
+        # The rows are at hand, so they need not be sought again. The planner drops their unused columns.
+        rows = self.union([each.select(its_row["*"]) for each, its_row in found]).subquery(row.alias)
+        unique = select(sql("*")).select_from(rows).prefix_with("DISTINCT ON (document, id)")
+        joins.add_table(unique.order_by(*_PLACE).subquery(row.alias))
+        return row
+
+    def _after_places(self, joins: Joins, row: Row, named: Sql, places: Any) -> Row:
         place = joins.new_row(None)
-        unique = select(sql("document"), sql("id")).select_from(places.subquery(place.alias)).distinct()
-        found = Joins(joins.build, joins) if optional or joins.clause is not None else joins
-        found.add_table(unique.order_by(sql("document"), sql("id")).subquery(place.alias))
-        found.add(row, [named, row.document == place.document, row.id == place.id])
-        if found is joins:
-            row.stand_in(id=place.id, document=place.document)  # these are known to be in order
-            joins.tests += tests
-        else:
-            joins.add_table(self.fenced(found.select(row["*"])).lateral(row.alias), tests, optional)
+        unique = select(*_PLACE).select_from(places.subquery(place.alias)).distinct().order_by(*_PLACE)
+        joins.add_table(unique.subquery(place.alias), [place.id.is_not(None)])
+        return Deferred(
+            row,
+            {"document": lambda: place.document, "id": lambda: place.id},
+            lambda: joins.add(row, [named, row.document == place.document, row.id == place.id]),
+        )
+
+    def first(self, ordered: Select[Any]) -> Sql:
+        return ordered.limit(ONE).scalar_subquery()
 
     def seek_by_index(self, joins: Joins, row: Row, index: str, keys: list[Sql]) -> None:
         # A fence would hide that the index has the rows in the order that the query wants.

@@ -10,8 +10,9 @@ from sqlalchemy import and_, case, or_, select
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.parameters import as_text, compared_as, evaluate_list, storable
 from sgmlstore.dql.sql import likes, statement, values, word_matches
+from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import FALSE, Sql, sql
-from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.dql.variables import Ref
 from sgmlstore.storage.tables import SHORT_VALUE
@@ -66,9 +67,9 @@ def _comparison(joins: Joins, comparison: s.Comparison) -> Sql:
         row = joins.row(subject.variable)
         if shape == "long":
             return and_(row["value"].is_(None), left.text == right.text)
-        # SQLite can seek a value within a range of ids; PostgreSQL would read all its matches each time.
+        # Otherwise the value index would be asked for all its matches each time.
         keys = equals_text(joins, row, other, shape)
-        return and_(*keys) if len(backend.place) == 1 else keys[-1]
+        return and_(*keys) if backend.seeks_values_in_range else keys[-1]
     test = compare(left.text if compare in (eq, ne) else backend.by_code_point(left.text), right.text)
     if {left.kind, right.kind} <= {"stored", "any"}:
         are_numbers = and_(left.number.is_not(None), right.number.is_not(None))

@@ -3,23 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
-from sqlalchemy import Select, case, func, select
+from sqlalchemy import Select, and_, case, func, select
 
+from sgmlstore.dql.sql.aliases import Deferred, Row
 from sgmlstore.dql.sql.backend import ONE, Sql, sql, unindexed
-from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.variables import Variable
 from sgmlstore.storage.structure import PathNode
 
-# Up to this many names are each tried in the index; with more, the row's path says which it is.
-_FEW_NAMES = 3
 # With more namesakes than this inside one element, going from parent to parent beats looking at them all.
 _WIDE_NEST = 400
 
 
+Tests: TypeAlias = Callable[[Row], list[Sql]]
+
+
+def no_tests(_: Row) -> list[Sql]:
+    return []
+
+
 def of_variable(joins: Joins, row: Row, variable: Variable) -> Sql:
     return joins.build.named(row["name"], variable.name_ids)
+
+
+def start_among(joins: Joins, variable: Variable, found: Sequence[tuple[Joins, Row]]) -> Row:
+    """Start from the elements of a variable that some SELECTs find, each once."""
+    row = joins.new_row_for(variable)
+    return joins.build.backend.start_among(joins, row, of_variable(joins, row, variable), found)
 
 
 def inside(joins: Joins, row: Row, outer: Row) -> list[Sql]:
@@ -31,10 +43,17 @@ def _before(joins: Joins, row: Row, name: Sql, lower: Row, strictly: bool) -> li
     return [row["name"] == name, *joins.same_document(row, lower), earlier]
 
 
-def _last_before(joins: Joins, name: Sql, lower: Row, strictly: bool, fact: Callable[[Row], Sql]) -> Sql:
+def _last_before(
+    joins: Joins,
+    name: Sql,
+    lower: Row,
+    strictly: bool,
+    fact: Callable[[Row], Sql],
+    variable: Variable | None = None,
+) -> Sql:
     """A fact of the last element of a name to start before a lower row."""
     inner = Joins(joins.build, joins)
-    before = inner.new_row(joins.build.tables.tag)
+    before = Row(joins.build.alias(), joins.build.tables.tag, variable)
     inner.add(before, _before(inner, before, name, lower, strictly))
     return inner.first(fact(before), before.id.desc())
 
@@ -67,8 +86,20 @@ def _is_wide(joins: Joins, nesting: float) -> bool:
     return nesting > _WIDE_NEST and not joins.build.backend.is_distributed  # Citus has no recursion
 
 
+def _sparing(joins: Joins, variable: Variable, lower: Row, strictly: bool) -> tuple[Row, bool]:
+    """In place of a deferred row, the one that it was found from, if the same elements lie around both."""
+    while isinstance(lower, Deferred) and lower.found_from and lower.variable and not lower.is_joined:
+        names = frozenset(path.name for path in variable.paths)
+        between = names | joins.build.structure.holders(names)
+        if any(path.name in between for path in lower.variable.paths):
+            break
+        lower, strictly = lower.found_from, True
+    return lower, strictly
+
+
 def join_around(joins: Joins, variable: Variable, lower: Row, strictly: bool = True) -> Row:
     """Join every element that has a name of the variable and lies around the lower row."""
+    lower, strictly = _sparing(joins, variable, lower, strictly)
     if len(variable.name_ids) == 1:
         name = sql(variable.name_ids[0])
     else:
@@ -86,9 +117,9 @@ def add_around(joins: Joins, row: Row, name: Sql, lower: Row, strictly: bool, ne
     if _is_wide(joins, nesting):
         line = _line_of_parents(joins, name, lower, strictly)
         backend.seek_among(joins, row, row["name"] == name, line, [is_around], False)
-    elif nesting or not backend.seek_last(
-        joins, row, _before(joins, row, name, lower, strictly), [is_around]
-    ):
+    elif backend.seeks_last and not nesting and not joins.is_empty:
+        backend.seek_last(joins, row, _before(joins, row, name, lower, strictly), [is_around])
+    else:
         joins.add(row, *_covering(joins, row, name, lower, strictly, may_nest=nesting > 0))
 
 
@@ -104,8 +135,18 @@ def lowest_around(joins: Joins, name: Sql, lower: Row, nesting: float) -> Sql:
     return func.coalesce(_last_if_around(joins, name, lower, strictly=True), climbed)
 
 
-def _last_if_around(joins: Joins, name: Sql, lower: Row, strictly: bool) -> Sql:
-    return _last_before(joins, name, lower, strictly, lambda row: case((row["last"] >= lower.id, row.id)))
+def _last_if_around(
+    joins: Joins,
+    name: Sql,
+    lower: Row,
+    strictly: bool,
+    variable: Variable | None = None,
+    tests: Tests = no_tests,
+) -> Sql:
+    def id_if_around(row: Row) -> Sql:
+        return case((and_(row["last"] >= lower.id, *tests(row)), row.id))
+
+    return _last_before(joins, name, lower, strictly, id_if_around, variable)
 
 
 def _line_of_parents(joins: Joins, name: Sql, lower: Row, strictly: bool) -> Select[Any]:
@@ -140,14 +181,30 @@ def is_one_at_most_around(joins: Joins, variable: Variable) -> bool:
     return len(variable.name_ids) == 1 and not nesting_of(joins, variable.paths)
 
 
-def place_around(joins: Joins, variable: Variable, lower: Row, strictly: bool = True) -> Row:
-    """`join_around` for when only the place is wanted. It may be NULL, for no element.
+def place_around(
+    joins: Joins, variable: Variable, lower: Row, strictly: bool = True, tests: Tests = no_tests
+) -> Row:
+    """`join_around` for when only the place is likely to be wanted. That may be NULL, for no element.
 
     Where only one element can lie around a row, a single seek names it.
     """
-    if not is_one_at_most_around(joins, variable):
-        return join_around(joins, variable, lower, strictly)
-    return place_of(lower, _last_if_around(joins, sql(variable.name_ids[0]), lower, strictly))
+    if joins.build.backend.seeks_last or not is_one_at_most_around(joins, variable):
+        row = join_around(joins, variable, lower, strictly)
+        joins.tests += tests(row)
+        return row
+    inner, strictly = _sparing(joins, variable, lower, strictly)
+    found = _last_if_around(joins, sql(variable.name_ids[0]), inner, strictly, variable, tests)
+    row = joins.new_row_for(variable)
+    keys = [of_variable(joins, row, variable), *joins.same_document(row, inner), row.id == found]
+    return _deferred(joins, row, inner, lambda: found, lambda: keys)
+
+
+def _deferred(
+    joins: Joins, row: Row, lower: Row, id: Callable[[], Sql], keys: Callable[[], list[Sql]]
+) -> Row:
+    place = {"document": lambda: lower.document, "id": id}
+    known = {column: place[column] for column in joins.build.backend.place}
+    return Deferred(row, known, lambda: joins.add(row, keys()), lower)
 
 
 def place_of(neighbour: Row, id: Sql) -> Row:
@@ -157,26 +214,43 @@ def place_of(neighbour: Row, id: Sql) -> Row:
     return row
 
 
-def parent_keys(
-    joins: Joins, row: Row, lower: Row, parents: Sequence[tuple[PathNode, PathNode]]
-) -> list[Sql]:
-    """The keys for a lower row's parent, or an attribute's element, given the paths that each can have."""
-    names = {parent.name_id for _, parent in parents}
-    if len(names) <= _FEW_NAMES:
-        named = joins.build.named(row["name"], names)
+def _parent_id(lower: Row) -> Sql:
+    return lower["id" if lower.is_attribute else "parent"]
+
+
+def _parent_keys(joins: Joins, row: Row, lower: Row, paths: set[PathNode]) -> list[Sql]:
+    """The keys for the parent of a lower row that has one of these paths, or for an attribute's element."""
+    names = {path: path.parent.name_id for path in paths if path.parent}
+    if len(set(names.values())) <= 1:
+        named = joins.build.named(row["name"], set(names.values()))
     else:
-        named = row["name"] == joins.build.by_path(lower["path"], {path: up.name_id for path, up in parents})
-    return [
-        named,
-        *joins.same_document(row, lower),
-        row.id == lower["id" if lower.is_attribute else "parent"],
-    ]
+        named = row["name"] == joins.build.by_path(lower["path"], names)
+    return [named, *joins.same_document(row, lower), row.id == _parent_id(lower)]
 
 
-def join_parent(joins: Joins, lower: Row, paths: set[PathNode], variable: Variable | None = None) -> Row:
-    row = joins.new_row_for(variable) if variable else joins.new_row(joins.build.tables.tag)
-    joins.add(row, parent_keys(joins, row, lower, [(path, path.parent) for path in paths if path.parent]))
+def join_parent(joins: Joins, lower: Row, paths: set[PathNode]) -> Row:
+    row = joins.new_row(joins.build.tables.tag)
+    joins.add(row, _parent_keys(joins, row, lower, paths))
     return row
+
+
+def defer_parent(joins: Joins, lower: Row, step: Variable, parent: Variable) -> Row:
+    """The element that a child or an attribute step was taken from, which the step's path vouches for."""
+    vouch_for(joins, lower, step)
+    row = joins.new_row_for(parent)
+    found = _deferred(
+        joins, row, lower, lambda: _parent_id(lower), lambda: _parent_keys(joins, row, lower, step.paths)
+    )
+    found.is_vouched_for = True
+    return found
+
+
+def vouch_for(joins: Joins, row: Row, variable: Variable) -> None:
+    """Make sure that a row of a variable's names has one of its paths."""
+    namesakes = joins.build.namesakes(variable)
+    if not row.is_vouched_for and len(namesakes) > len(variable.paths):
+        joins.tests += joins.build.on_paths(row["path"], variable.paths, namesakes)
+    row.is_vouched_for = True
 
 
 def in_document_of(joins: Joins, row: Row, other: Row) -> list[Sql]:

@@ -8,12 +8,13 @@ from typing import Any
 
 from sqlalchemy import CTE, Double, Select, cast, func, select
 
+from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import EMPTY, ONE, SPACE, Sql, sql
 from sgmlstore.dql.sql.build import Build
-from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.ranges import is_one_at_most_around, join_around, place_around
 from sgmlstore.dql.sql.run import Run
-from sgmlstore.dql.sql.word_matches import NeedleSql, Words, apart_rows, has_words, join_holders
+from sgmlstore.dql.sql.word_matches import NeedleSql, Words, has_words, join_apart, join_holders
 from sgmlstore.dql.variables import Variable
 from sgmlstore.dql.word_queries import Needle
 
@@ -127,7 +128,8 @@ def _occurrences(build: Build, words: Words) -> list[Select[Any]]:
             element = join_holders(joins, variable, _needle(build, words, term), across_rows)
             ways.append(counted(joins, term["term"], element, ONE))
     if variable.is_attribute or variable.has_apart:
-        joins, row = apart_rows(build, variable)
+        joins = Joins(build)
+        row = join_apart(joins, variable)
         term = terms(joins, spelt_out, spelt="text")
         # With a space of its own on each side, a word is counted even where it follows itself.
         spaced = SPACE.concat(func.replace(row["words"], SPACE, sql("'  '")))

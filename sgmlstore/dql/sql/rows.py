@@ -7,7 +7,7 @@ from sqlalchemy import BigInteger, cast, func, or_
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.meeting import anchors, with_anchors
 from sgmlstore.dql.resolve import Rows
-from sgmlstore.dql.sql import ascent, conditions, descent, origin, scoring, values
+from sgmlstore.dql.sql import ascent, conditions, descent, origin, presence, scoring, values
 from sgmlstore.dql.sql.backend import ZERO, Sql
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins
@@ -30,7 +30,7 @@ class RowJoins:
         if rows.one_of:
             needed |= set.intersection(*map(implied_by, rows.one_of))
         joins.present = {rows.frame, *needed.intersection(rows.variables)}
-        origin.presume_present(joins, rows)
+        presence.add_sure_ones(joins, rows)
         self._start = scoring.start(joins, rows, scored) or origin.begin(joins, rows, stops_early)
         self._rungs = ascent.ladder(self._start, joins.present)
         ascent.climb(joins, self._rungs)

@@ -7,14 +7,27 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import FromClause, Integer, Join, Select, cast, column, func, quoted_name, select, table
+from sqlalchemy import (
+    FromClause,
+    Integer,
+    Join,
+    Select,
+    cast,
+    column,
+    func,
+    quoted_name,
+    select,
+    table,
+    union,
+)
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from sgmlstore.dql.patterns import Like
 from sgmlstore.dql.regexps import Regexp
-from sgmlstore.dql.sql.backend import EMPTY, SPACE, Backend, Sql, sql, unindexed
-from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.aliases import Deferred, Row
+from sgmlstore.dql.sql.backend import EMPTY, SPACE, ZERO, Backend, Sql, sql, unindexed
+from sgmlstore.dql.sql.joins import Joins, places_of
 from sgmlstore.dql.sql.run import Question
 from sgmlstore.dql.sql.texts import text_of
 from sgmlstore.dql.word_queries import Word
@@ -40,11 +53,17 @@ def _cross_join(join: _CrossJoin, compiler: SQLCompiler, **options: Any) -> str:
     return f"{left} CROSS JOIN {right} ON {compiler.process(join.onclause, **{**options, 'asfrom': False})}"
 
 
+def _unmerged(rows: Any) -> Any:
+    """LIMIT keeps SQLite from merging a subquery, which would work a column out again at each use."""
+    return rows.limit(sql(-1)).offset(ZERO)
+
+
 class SQLite(Backend):
     place = ("id",)
     word_operators = _OPERATORS
     # SQLite looks its names up where it is used, and its parser has the most room at the top.
     hoists_correlated_tables = True
+    seeks_values_in_range = has_mixed_sort_keys = True
 
     def join(self, left: FromClause, right: FromClause, on: Sql, optional: bool) -> FromClause:
         return Join(left, right, on, isouter=True) if optional else _CrossJoin(left, right, on)
@@ -56,6 +75,19 @@ class SQLite(Backend):
         self, joins: Joins, row: Row, named: Sql, places: Any, tests: list[Sql], optional: bool
     ) -> None:
         joins.add(row, [named, row.id.in_(places)], tests, optional)
+
+    def start_among(self, joins: Joins, row: Row, named: Sql, found: Sequence[tuple[Joins, Row]]) -> Row:
+        def with_rows() -> None:
+            assert row.table is not None
+            joins.replace_first(row.table.alias(row.alias), [named, row.id.in_(places)])
+
+        places = places_of(joins.build, found)
+        unique = union(*places.selects) if len(found) > 1 else places.distinct()
+        joins.add_table(_unmerged(unique).subquery(row.alias), [row.id.is_not(None)])
+        return Deferred(row, {"id": lambda: row.id}, with_rows)
+
+    def first(self, ordered: Select[Any]) -> Sql:
+        return ordered.scalar_subquery()
 
     def seek_by_index(self, joins: Joins, row: Row, index: str, keys: list[Sql]) -> None:
         # Left to itself, SQLite would read the whole table to have its rows in order.
@@ -84,9 +116,8 @@ class SQLite(Backend):
     def records(
         self, json_array: Sql, alias: str, kinds: Mapping[str, str]
     ) -> tuple[FromClause, dict[str, Sql]]:
-        # LIMIT keeps SQLite from flattening this, which would parse the JSON again at each use of a column.
         fields = (func.json_extract(sql("value"), sql(f"'$.{name}'")).label(name) for name in kinds)
-        rows = select(*fields).select_from(func.json_each(json_array)).limit(sql(-1)).offset(sql(0))
+        rows = _unmerged(select(*fields).select_from(func.json_each(json_array)))
         return rows.subquery(alias), {name: sql(f"{alias}.{name}") for name in kinds}
 
     def digits_at(self, digits: Sql, start: Sql, width: int) -> Sql:

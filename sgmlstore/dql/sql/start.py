@@ -6,15 +6,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Any
-
-from sqlalchemy import Select
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.meeting import lies_under, settled, shallowest, with_anchors
 from sgmlstore.dql.sql import ascent, conditions, filters
-from sgmlstore.dql.sql.access import Access, Way
-from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.access import Access
+from sgmlstore.dql.sql.aliases import Row
+from sgmlstore.dql.sql.joins import Joins, Way
 from sgmlstore.dql.sql.leads import Lead
 from sgmlstore.dql.sql.ranges import (
     in_document_of,
@@ -23,6 +21,7 @@ from sgmlstore.dql.sql.ranges import (
     join_parent,
     of_variable,
     place_around,
+    start_among,
 )
 from sgmlstore.dql.variables import Variable, references
 
@@ -45,6 +44,12 @@ class Route:
     @property
     def is_whole(self) -> bool:
         return self.rungs[-1] is self.target
+
+    def ways(self) -> list[Way]:
+        """The access's ways, for when the rows that they lead to are made distinct afterwards."""
+        match = self.rungs[0]
+        is_passed = match is not self.target and match.axis == "descendant" and not match.filters
+        return (is_passed and not self.by_labels and self.access.repeating_ways()) or self.access.ways
 
 
 class Start:
@@ -111,12 +116,13 @@ class Start:
             return target
         is_exact = all(route.is_whole or (route.by_labels and not self._frame.nests) for route in routes)
         group = self._group(lead, routes) if is_exact else []
-        ways = [
-            each for route in routes for way in route.access.ways for each in self._places(route, way, group)
+        found = [
+            self._found(route, way, group, as_label)
+            for route in routes
+            for way in route.ways()
+            for as_label in (False, True)[: 1 + route.by_labels]
         ]
-        row = joins.rows[target] = joins.new_row_for(target)
-        places = joins.build.backend.union(ways)
-        joins.build.backend.seek_among(joins, row, of_variable(joins, row, target), places, [], False)
+        joins.rows[target] = start_among(joins, target, found)
         joins.prove(group)
         return target
 
@@ -146,10 +152,7 @@ class Start:
         for rung in rungs[:-1] if route.is_whole else rungs:
             joins.tests += filters.tests_of(joins, rung, joins.row(rung)) if rung.filters else []
 
-    def _places(self, route: Route, way: Way, group: list[s.Node]) -> list[Select[Any]]:
-        return [self._place(route, way, group, as_label) for as_label in (False, True)[: 1 + route.by_labels]]
-
-    def _place(self, route: Route, way: Way, group: list[s.Node], as_label: bool) -> Select[Any]:
+    def _found(self, route: Route, way: Way, group: list[s.Node], as_label: bool) -> tuple[Joins, Row]:
         joins, target, top = Joins(self._joins.build), route.target, route.rungs[-1]
         joins.present, joins.has_few_rows = set(self._joins.present), True
         self._go(joins, route, way)
@@ -164,7 +167,7 @@ class Start:
             row = place_around(joins, target, joins.row(top), strictly=False)
         else:
             row = ascent.place_above(joins, route.rungs)
-        return joins.select(*joins.place(row))
+        return joins, row
 
 
 def _join_meeting(joins: Joins, variable: Variable, meeting: Variable, as_label: bool) -> None:
@@ -180,13 +183,13 @@ def _join_meeting(joins: Joins, variable: Variable, meeting: Variable, as_label:
     joins.rows[meeting] = row
 
 
-def _in_documents(matches: Joins, match: Row, variable: Variable) -> Select[Any]:
-    """The places of a variable's elements in the documents that have a match."""
+def _in_documents(matches: Joins, match: Row, variable: Variable) -> tuple[Joins, Row]:
+    """A variable's elements in the documents that have a match."""
     joins = Joins(matches.build)
     found, row = joins.new_row(None), joins.new_row_for(variable)
     joins.add_table(matches.select(match.document.label("document")).distinct().subquery(found.alias))
     joins.add(row, [of_variable(joins, row, variable), *in_document_of(joins, row, found)])
-    return joins.select(*joins.place(row))
+    return joins, row
 
 
 def _is_one_to_one(variable: Variable) -> bool:

@@ -13,9 +13,10 @@ from sgmlstore.dql import syntax as s
 from sgmlstore.dql.parameters import as_number, as_text
 from sgmlstore.dql.resolve import Query, resolve
 from sgmlstore.dql.sql import grouping, rows, scoring, texts, values
+from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import Sql, sql
 from sgmlstore.dql.sql.build import Build
-from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.run import Question, Run
 from sgmlstore.dql.syntax import Mistake
 from sgmlstore.dql.variables import Ref
@@ -126,7 +127,7 @@ def _sort_keys(joins: Joins, ordering: s.Ordering) -> list[Sql]:
     numbers_last = ordering.descending != ordering.nulls_first
     if isinstance(node, Ref) and node.variable in joins.numbers:
         return [joins.row(node.variable)["number"]]
-    if isinstance(node, Ref) and len(backend.place) == 1:
+    if isinstance(node, Ref) and backend.has_mixed_sort_keys:
         # One key, so a path that is not part of the row is looked up once.
         return [
             values.of_element(

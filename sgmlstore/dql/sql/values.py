@@ -12,8 +12,9 @@ from sgmlstore.dql import syntax as s
 from sgmlstore.dql.meeting import with_anchors
 from sgmlstore.dql.parameters import Scalar, as_number, as_text, compared_as, storable
 from sgmlstore.dql.sql import conditions, descent, texts
+from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import NULL, ONE, SPACE, ZERO, Sql
-from sgmlstore.dql.sql.joins import Joins, Row
+from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.dql.syntax import Mistake
 from sgmlstore.dql.variables import Ref

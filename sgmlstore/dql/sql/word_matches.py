@@ -12,10 +12,11 @@ from sqlalchemy import and_, func
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.parameters import as_text
 from sgmlstore.dql.searches import Wanted, wanted_by
+from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import EMPTY, FALSE, SPACE, ZERO, Sql
 from sgmlstore.dql.sql.build import Build
-from sgmlstore.dql.sql.joins import Joins, Row
-from sgmlstore.dql.sql.ranges import join_around, of_variable, place_around
+from sgmlstore.dql.sql.joins import Joins, Way, followed, places_of
+from sgmlstore.dql.sql.ranges import Tests, join_around, of_variable, place_around, start_among
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.dql.sql.texts import rows_within
 from sgmlstore.dql.syntax import Mistake
@@ -24,6 +25,8 @@ from sgmlstore.dql.word_queries import NOTHING, Needle, WordQuery, contains_need
 
 # The words in an element above which reading it is slower than asking the index.
 LARGE = 200
+# An element with no more words than this seldom has a word twice.
+SMALL = 50
 
 
 def is_cheap_to_read(joins: Joins, variable: Variable) -> bool:
@@ -36,18 +39,23 @@ def bind_query(build: Build, query: Callable[[Run], WordQuery | None]) -> Sql:
     return build.bind(lambda run: build.backend.spell_word_query(query(run) or NOTHING), "text")
 
 
-def apart_rows(build: Build, variable: Variable) -> tuple[Joins, Row]:
-    """The elements or attributes of a variable's names that the word index does not speak for."""
-    joins = Joins(build)
-    row = joins.new_row_for(variable)
+def join_apart(joins: Joins, variable: Variable) -> Row:
+    """Start from the elements or attributes of a variable's names that the word index does not speak for."""
+    backend, row = joins.build.backend, joins.new_row_for(variable)
+    named = of_variable(joins, row, variable)
     if variable.is_attribute:
-        joins.add(row, [of_variable(joins, row, variable)])
-        row.stand_in(words=build.backend.element_words(joins, row), word_count=ZERO)
+        joins.add(row, [named])
+        row.stand_in(words=backend.element_words(joins, row), word_count=ZERO)
     else:
-        build.backend.seek_by_index(
-            joins, row, "apart", [of_variable(joins, row, variable), row["words"].is_not(None)]
-        )
-    return joins, row
+        backend.seek_by_index(joins, row, "apart", [named, row["words"].is_not(None)])
+    return row
+
+
+def surely(joins: Joins, way: Way) -> Row:
+    """Follow a way whose place may be NULL, and keep the rows where it is not."""
+    row = way(joins)
+    joins.tests.append(row.id.is_not(None))
+    return row
 
 
 def has_words(build: Build, words: Sql, pattern: Sql) -> Sql:
@@ -65,27 +73,39 @@ class NeedleSql:
     has_phrases: bool
 
 
-def join_holders(
-    joins: Joins, variable: Variable, needle: NeedleSql, across_rows: bool, place_only: bool = False
-) -> Row:
+def join_holders(joins: Joins, variable: Variable, needle: NeedleSql, across_rows: bool) -> Row:
     """Join, for each text row where the needle starts, the elements that have it there."""
+    hit, tests = _hits(joins, variable, needle, across_rows)
+    element = join_around(joins, variable, hit, strictly=False)
+    joins.tests += tests(element)
+    return element
+
+
+def _place_holders(joins: Joins, variable: Variable, needle: NeedleSql, across_rows: bool) -> Row:
+    hit, tests = _hits(joins, variable, needle, across_rows)
+    return place_around(joins, variable, hit, False, tests)
+
+
+def _hits(joins: Joins, variable: Variable, needle: NeedleSql, across_rows: bool) -> tuple[Row, Tests]:
+    """The text rows where the needle may start, and what an element around one must pass to have it."""
     build, backend = joins.build, joins.build.backend
     if across_rows:
         hit = backend.hits(joins, needle.across_rows())
     else:
         hit = backend.hits(joins, needle.within_a_row, needle.is_in if needle.has_phrases else None)
-    has_apart = any(path.apart for path in build.namesakes(variable))
-    join = place_around if place_only and not (has_apart or across_rows) else join_around
-    element = join(joins, variable, hit, strictly=False)
-    if has_apart:
-        joins.tests.append(element["words"].is_(None))
-    if across_rows:
-        rows, text = rows_within(joins, hit.id, element)
-        words = backend.row_words(text)
-        following = rows.select(words.label("part")).where(words != EMPTY).order_by(text.id)
-        window = backend.joined(following.limit(needle.longest()).offset(ZERO), build.alias())
-        joins.tests.append(needle.is_in(window))
-    return element
+
+    def tests(element: Row) -> list[Sql]:
+        has_apart = any(path.apart for path in build.namesakes(variable))
+        found: list[Sql] = [element["words"].is_(None)] if has_apart else []
+        if across_rows:
+            rows, text = rows_within(joins, hit.id, element)
+            words = backend.row_words(text)
+            following = rows.select(words.label("part")).where(words != EMPTY).order_by(text.id)
+            window = backend.joined(following.limit(needle.longest()).offset(ZERO), build.alias())
+            found.append(needle.is_in(window))
+        return found
+
+    return hit, tests
 
 
 class Words:
@@ -110,7 +130,8 @@ class Words:
             return set()
         if self._unlisted is None:
             build = self._build.apart()
-            joins, row = apart_rows(build, self.variable)
+            joins = Joins(build)
+            row = join_apart(joins, self.variable)
             joins.tests.append(has_words(build, row["words"], build.bind(lambda _: None, "text")))
             self._unlisted = build.database.prepare(joins.select(row["words"]).distinct())
         rows = run.session.fetch(self._unlisted, {"p1": f" (?:{'|'.join(beginnings)})"})
@@ -127,8 +148,8 @@ class Words:
 
         return [*map(nth, range(count))], (lambda run: self.wanted(run).none_of) if excludes else None
 
-    def places(self, needle: Callable[[Run], Needle]) -> Any:
-        """The places of the elements that have a needle, some more than once."""
+    def _ways(self, needle: Callable[[Run], Needle]) -> list[Way]:
+        """To the places of the elements that have a needle, some more than once."""
         build, variable = self._build, self.variable
         as_sql = NeedleSql(
             bind_query(build, lambda run: needle(run).within_a_row),
@@ -137,20 +158,25 @@ class Words:
             lambda: build.bind(lambda run: needle(run).longest, "integer"),
             build.decide(lambda run: needle(run).longest > 1),
         )
-        ways = []
-        for across_rows in (False, True) if as_sql.has_phrases else (False,):
-            joins = Joins(build)
-            element = join_holders(joins, variable, as_sql, across_rows, place_only=True)
-            ways.append(joins.select(*joins.place(element)))
-        if variable.has_apart:
-            joins, row = apart_rows(build, variable)
-            ways.append(joins.select(*joins.place(row)).where(as_sql.is_in(row["words"])))
-        return build.backend.union(ways)
+
+        def apart(joins: Joins) -> Row:
+            row = join_apart(joins, variable)
+            joins.tests.append(as_sql.is_in(row["words"]))
+            return row
+
+        ways: list[Way] = [
+            partial(_place_holders, variable=variable, needle=as_sql, across_rows=across_rows)
+            for across_rows in (False, True)[: 1 + as_sql.has_phrases]
+        ]
+        return [*ways, apart] if variable.has_apart else ways
+
+    def _found(self, needle: Callable[[Run], Needle]) -> list[tuple[Joins, Row]]:
+        return [followed(self._build, way) for way in self._ways(needle)]
 
     def has(self, joins: Joins, row: Row, needle: Callable[[Run], Needle]) -> Sql:
         build = self._build
         if not is_cheap_to_read(joins, self.variable):
-            return build.backend.is_among(row, self.places(needle), build.alias())
+            return build.backend.is_among(row, places_of(build, self._found(needle)), build.alias())
         return self._is_in(needle, build.backend.element_words(joins, row))
 
     def _is_in(self, needle: Callable[[Run], Needle], words: Sql) -> Sql:
@@ -171,13 +197,15 @@ class Words:
 
     def join_matches(self, joins: Joins) -> Row:
         """Start from the elements that match."""
-        row = joins.new_row_for(self.variable)
-        places = self.places(self.needles()[0][0])
-        tests = self.tests(joins, row, but_first=True)
-        self._build.backend.seek_among(
-            joins, row, of_variable(joins, row, self.variable), places, tests, False
-        )
+        row = start_among(joins, self.variable, self._found(self.needles()[0][0]))
+        joins.tests += self.tests(joins, row, but_first=True)
         return row
+
+    def repeating_ways(self) -> list[Way] | None:
+        all_of, none_of = self.needles()
+        if len(all_of) > 1 or none_of or self.variable.average_words > SMALL:
+            return None
+        return [partial(surely, way=way) for way in self._ways(all_of[0])]
 
 
 class _Key:

@@ -67,7 +67,7 @@ def path_counts(batch: Batch) -> tuple[list[int], Array]:
         for chosen, weights in (
             (which, None),
             (of_tags, tags["has_text"]),
-            (of_tags, tags["position"] == 2),
+            (of_tags, tags["position"] > 1),
             (of_tags, ~nulls(tags["words"])),
             (which, np.concatenate((nulls(tags["value"]), nulls(attributes["value"])))),
             (of_tags, tags["word_count"]),

@@ -89,7 +89,7 @@ def _count_if(condition: ColumnElement[bool]) -> ColumnElement[int]:
 def _tag_counts(tables: Tables) -> Select[Any]:
     tag = tables.tag.c
     return (
-        select(tag.path, func.count(), _count_if(tag.has_text), _count_if(tag.position == 2))
+        select(tag.path, func.count(), _count_if(tag.has_text), _count_if(tag.position > 1))
         .add_columns(func.count(tag.words), _count_if(tag.value.is_(None)), func.sum(tag.word_count))
         .where(_named_rows(tables, tables.tag))
         .group_by(tag.path)

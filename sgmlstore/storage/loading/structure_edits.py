@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
 
 COUNTS = ("count", "with_text", "repeated", "apart", "long", "word_count")
+_COUNT, _REPEATED = COUNTS.index("count"), COUNTS.index("repeated")
 
 
 @dataclass(slots=True)
@@ -74,10 +75,20 @@ class StructureEdits:
         session, tables = self._session, self._session.database.tables
         name_ids = np.arange(len(self._new_names)) + self._last_name + 1
         insert_rows(session, tables.name, Columns(id=name_ids, name=objects(self._new_names)))
+        is_reshaped = bool(self._new_steps) or self._leaves_a_gap()
         self._insert_new_paths()
-        if self._update_stored_paths() or self._new_steps:
+        if self._update_stored_paths() or is_reshaped:
             session.shape = randbits(62)
             session.connection.execute(update(tables.state).values(shape=session.shape))
+
+    def _leaves_a_gap(self) -> bool:
+        """Whether a path that every element above it had will be missing from one."""
+        unchanged = np.zeros(len(COUNTS), np.int64)
+        for path, parent in self._fetch(_always_there, parents=listed(self._session, self._changes)):
+            change = self._changes.get(path, unchanged)
+            if change[_COUNT] - change[_REPEATED] != self._changes[parent][_COUNT]:
+                return True
+        return False
 
     def _insert_new_paths(self) -> None:
         paths = [self._paths[self._steps[step]] for step in self._new_steps]
@@ -102,7 +113,7 @@ class StructureEdits:
         for path, name, *before in self._fetch(_counts, paths=listed(session, changed)):
             after = (self._changes[path] + before).tolist()
             reshaped |= list(map(bool, before)) != list(map(bool, after))
-            if after[0] > 0:
+            if after[_COUNT] > 0:
                 kept.append({"path": path, **dict(zip(COUNTS, after, strict=True))})
             else:
                 gone[path] = name
@@ -139,6 +150,15 @@ def _counts(tables: Tables) -> Select[Any]:
     path = tables.structure.c
     return select(path.id, path.name, *(path[count] for count in COUNTS)).where(
         is_listed(tables, path.id, "paths")
+    )
+
+
+def _always_there(tables: Tables) -> Select[Any]:
+    path, parent = tables.structure.c, tables.structure.alias("above").c
+    return select(path.id, path.parent).where(
+        is_listed(tables, parent.id, "parents"),
+        path.parent == parent.id,
+        path["count"] - path.repeated == parent["count"],
     )
 
 

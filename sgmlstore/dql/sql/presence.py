@@ -1,0 +1,62 @@
+"""Which of a row's elements are never missing. Those need no outer join, and a query can start from them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from sgmlstore.dql import syntax as s
+from sgmlstore.dql.meeting import settled
+from sgmlstore.dql.resolve import Rows
+from sgmlstore.dql.sql import conditions
+from sgmlstore.dql.sql.backend import ONE
+from sgmlstore.dql.sql.joins import Joins
+from sgmlstore.dql.sql.origin import join_all
+from sgmlstore.dql.variables import Ref, Variable
+from sgmlstore.storage.structure import PathNode
+
+# A FROM element with more words than this is too large to start from, if there are only so many of them.
+_HUGE, _FEW_FRAMES = 2_000, 2_000
+
+
+def add_sure_ones(joins: Joins, rows: Rows) -> None:
+    for variable in rows.variables:
+        if variable not in joins.present and is_always_there(variable, joins.present):
+            joins.present.add(variable)
+    if (
+        rows.where is not None
+        and rows.variables
+        and _each_huge_frame_has(joins, rows.frame, rows.variables[0])
+    ):
+        joins.present.add(rows.variables[0])
+
+
+def is_always_there(variable: Variable, present: Collection[Variable]) -> bool:
+    """Whether the structure shows that every element that the step can be taken from has one."""
+    is_step = variable.axis in ("child", "descendant", "attribute") and variable.is_plain
+    if not is_step or variable.filters or variable.source is None:
+        return False
+    source = settled(variable.source, present)
+    if source not in present and not (
+        source.axis == "holder" and source.source in present and not source.may_leave_frame
+    ):
+        return False
+    having: set[PathNode] = set()
+    for path in variable.paths:
+        while path.parent and path.is_always_there and path.parent not in having:
+            having.add(path := path.parent)
+            if variable.axis != "descendant":
+                break
+    return bool(having) and source.paths <= having
+
+
+def _each_huge_frame_has(joins: Joins, frame: Variable, first: Variable) -> bool:
+    """Where the structure cannot tell, a few huge FROM elements are worth asking one by one."""
+    if frame.count > _FEW_FRAMES or frame.average_words < _HUGE:
+        return False
+    if first in joins.present or first.source is not frame or first.filters or not first.is_plain:
+        return False
+    lacking = Joins(joins.build.apart())
+    join_all(lacking, frame)
+    lacking.tests += conditions.all_of(lacking, [s.IsNull(Ref(first), negated=False)])
+    statement = joins.build.database.prepare(lacking.select(ONE).limit(ONE))
+    return not joins.build.decide(lambda run: bool(run.session.fetch(statement)))
