@@ -2,7 +2,7 @@
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers.events import Findings, ReadOptions
-from sgmlstore.readers.sgml.repairs import Repairs
+from sgmlstore.readers.repairs import Repairs
 
 
 class Notes:

@@ -7,8 +7,8 @@ from sgmlstore.readers.encoding import Text, decode
 from sgmlstore.readers.events import Document, Findings, ReadOptions
 from sgmlstore.readers.sources import Source
 from sgmlstore.readers.syntax import choose_syntax
-from sgmlstore.readers.xhtml import with_xhtml
-from sgmlstore.readers.xml import is_well_formed, read_xml
+from sgmlstore.readers.xml.document import is_well_formed, read_xml
+from sgmlstore.readers.xml.xhtml import with_xhtml
 
 
 def read(source: Source, options: ReadOptions, findings: Findings) -> Iterator[Document]:
@@ -21,7 +21,7 @@ def read(source: Source, options: ReadOptions, findings: Findings) -> Iterator[D
         documents = read_xml(text, options, findings)
         yield from documents if options.syntax else with_xhtml(documents)
     elif choice.syntax == "html":
-        from sgmlstore.readers.html import read_html
+        from sgmlstore.readers.html.document import read_html
 
         yield from read_html(text, options, findings)
     else:
@@ -34,6 +34,6 @@ def _read_sgml(text: Text, has_dtd: bool, options: ReadOptions, findings: Findin
 
         source = text.source
         return read_sgml(iter(text), source.name, source.folder, text.encoding, options, findings)
-    from sgmlstore.readers.inferred import read_inferred
+    from sgmlstore.readers.inferred.document import read_inferred
 
     return read_inferred(text, options, findings)

@@ -2,7 +2,7 @@ import pytest
 
 from sgmlstore.readers.events import Findings
 from sgmlstore.readers.sgml.docbook import looks_like_docbook
-from sgmlstore.readers.sgml.document import MissingDtd
+from sgmlstore.readers.sgml.dtd import MissingDtd
 from tests.sgml.reading import documents, spelt, tree
 
 

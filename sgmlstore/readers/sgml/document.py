@@ -8,11 +8,8 @@ from sgmlstore.errors import ReadError
 from sgmlstore.readers.events import Document, Event, Findings, ReadOptions, Verbatim
 from sgmlstore.readers.sgml.inputs import Inputs
 from sgmlstore.readers.sgml.prolog import read_prolog
-from sgmlstore.readers.sgml.repairs import MissingDtd
 from sgmlstore.readers.sgml.scanner import Scanner
 from sgmlstore.readers.sgml.writing import WritingRules
-
-__all__ = ["MissingDtd", "read_sgml"]
 
 
 def read_sgml(

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
+from sgmlstore.errors import ReadError
 from sgmlstore.readers.sgml.models import Position
 from sgmlstore.readers.sgml.syntax import Syntax
 
@@ -79,3 +80,14 @@ class Dtd:
 
     def element(self, name: str) -> ElementType:
         return self.elements.get(name) or ElementType(name, omit_end=not self.missing, declared=False)
+
+
+class MissingDtd(ReadError):
+    """The tree depends on a DTD that was not found."""
+
+
+def missing_dtd(identifier: str, reason: str) -> MissingDtd:
+    return MissingDtd(
+        f"the tree cannot be known without {identifier}, which was not found ({reason}); name a catalog "
+        "that lists it with --catalog or SGML_CATALOG_FILES, or put it beside the document"
+    )

@@ -9,7 +9,7 @@ from sgmlstore.readers import limits
 from sgmlstore.readers.catalogs import Locator
 from sgmlstore.readers.encoding import decode
 from sgmlstore.readers.events import Findings, ReadOptions
-from sgmlstore.readers.sgml.repairs import Repairs
+from sgmlstore.readers.repairs import Repairs
 from sgmlstore.readers.sources import Source
 
 # So much text is kept ahead of the position that any delimiter, with a name after it, can be seen whole.

@@ -6,7 +6,7 @@ from pathlib import Path
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
 from sgmlstore.readers.reach import OutOfReach
-from sgmlstore.readers.sgml.dtd import Dtd, Entity, EntityKind
+from sgmlstore.readers.sgml.dtd import Dtd, Entity, EntityKind, missing_dtd
 from sgmlstore.readers.sgml.inputs import REFERENCE_COST, Inputs
 from sgmlstore.readers.sgml.references import (
     CHARACTER_REFERENCE,
@@ -15,7 +15,6 @@ from sgmlstore.readers.sgml.references import (
     character,
     check_name,
 )
-from sgmlstore.readers.sgml.repairs import missing_dtd
 
 PARAMETER_NAME = r"[^\W\d][\w.:-]*"
 # Comments match with nothing in the group. An occurrence indicator stays with what it follows.

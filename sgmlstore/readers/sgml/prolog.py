@@ -10,10 +10,9 @@ from sgmlstore.readers.reach import OutOfReach
 from sgmlstore.readers.sgml.declarations import Malformed, Tokens
 from sgmlstore.readers.sgml.delimited import read_comment, read_instruction
 from sgmlstore.readers.sgml.docbook import add_docbook_facts, is_docbook
-from sgmlstore.readers.sgml.dtd import Dtd, Entity, EntityKind
+from sgmlstore.readers.sgml.dtd import Dtd, Entity, EntityKind, missing_dtd
 from sgmlstore.readers.sgml.inputs import Inputs
 from sgmlstore.readers.sgml.parameters import Parameters
-from sgmlstore.readers.sgml.repairs import missing_dtd
 from sgmlstore.readers.sgml.subset import SubsetReader, add_external_subset
 from sgmlstore.readers.sgml.syntax import Syntax, parse_syntax, unsupported
 

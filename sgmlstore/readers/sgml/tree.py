@@ -6,11 +6,11 @@ from typing import TypeVar
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
-from sgmlstore.readers.sgml.dtd import Content, Dtd
+from sgmlstore.readers.repairs import Repairs
+from sgmlstore.readers.sgml.dtd import Content, Dtd, missing_dtd
 from sgmlstore.readers.sgml.models import next_names, required_name
 from sgmlstore.readers.sgml.output import Output
 from sgmlstore.readers.sgml.places import Move, Place, Places
-from sgmlstore.readers.sgml.repairs import Repairs, missing_dtd
 from sgmlstore.readers.sgml.tags import Tag, Tags
 
 Found = TypeVar("Found")

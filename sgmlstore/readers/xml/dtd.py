@@ -18,7 +18,7 @@ from sgmlstore.readers import limits
 from sgmlstore.readers.entities import entity_text
 from sgmlstore.readers.reach import OutOfReach
 from sgmlstore.readers.sources import Source
-from sgmlstore.readers.xml_input import Reading, cause_of
+from sgmlstore.readers.xml.input import Reading, cause_of
 
 # In parsed text these noncharacters stand for the `&` of an entity that nobody declares.
 UNKNOWN_MARK = "\ufdd0\ufdef"

@@ -8,9 +8,9 @@ from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
 from sgmlstore.readers.encoding import Text
 from sgmlstore.readers.events import BATCH_CHARACTERS, BATCH_EVENTS, Event, Start, Verbatim
-from sgmlstore.readers.xml_documents import documents_of
-from sgmlstore.readers.xml_input import Reading
-from sgmlstore.readers.xpointer import Scope, expanded_name, scope_within, select, with_scope
+from sgmlstore.readers.xml.input import Reading
+from sgmlstore.readers.xml.splitting import documents_of
+from sgmlstore.readers.xml.xpointer import Scope, expanded_name, scope_within, select, with_scope
 
 _NAMESPACES = ("http://www.w3.org/2001/XInclude", "http://www.w3.org/2003/XInclude")
 _INCLUDE = {f"{{{namespace}}}include" for namespace in _NAMESPACES}

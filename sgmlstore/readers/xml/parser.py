@@ -12,8 +12,8 @@ from sgmlstore.readers import limits
 from sgmlstore.readers.encoding import Text
 from sgmlstore.readers.events import Event, Verbatim
 from sgmlstore.readers.sources import BLOCK_BYTES
-from sgmlstore.readers.xml_dtd import UNKNOWN_MARK, Declarations, Dtd, ExternalEntity
-from sgmlstore.readers.xml_input import Feed, Malformed, Reading, cause_of
+from sgmlstore.readers.xml.dtd import UNKNOWN_MARK, Declarations, Dtd, ExternalEntity
+from sgmlstore.readers.xml.input import Feed, Malformed, Reading, cause_of
 
 _MARKED_NAME = re.compile(f"{UNKNOWN_MARK}([^;]*);")
 _TEXT_DECLARATION = re.compile(r"\A<\?xml\s[^>]*\?>")

@@ -10,7 +10,7 @@ from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
 from sgmlstore.readers.encoding import BadBytes, Text
 from sgmlstore.readers.events import BATCH_EVENTS, Document, Event, Findings, ReadOptions, Verbatim
-from sgmlstore.readers.html_parsing import check_page, first_child, parse
+from sgmlstore.readers.html.parsing import check_page, first_child, parse
 from sgmlstore.readers.limits import MAX_PAGE_LENGTH
 from sgmlstore.readers.notes import Notes
 

@@ -7,9 +7,9 @@ from itertools import chain
 
 from sgmlstore.readers.encoding import Text
 from sgmlstore.readers.events import Document, Findings, ReadOptions
-from sgmlstore.readers.xinclude import Includer
-from sgmlstore.readers.xml_documents import documents_of
-from sgmlstore.readers.xml_input import Malformed, Reading
+from sgmlstore.readers.xml.input import Malformed, Reading
+from sgmlstore.readers.xml.splitting import documents_of
+from sgmlstore.readers.xml.xinclude import Includer
 
 
 def read_xml(text: Text, options: ReadOptions, findings: Findings) -> Iterator[Document]:

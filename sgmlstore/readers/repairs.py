@@ -8,17 +8,6 @@ from sgmlstore.errors import ReadError
 _SUBJECTS_SHOWN = 8
 
 
-class MissingDtd(ReadError):
-    """The tree depends on a DTD that was not found."""
-
-
-def missing_dtd(identifier: str, reason: str) -> MissingDtd:
-    return MissingDtd(
-        f"the tree cannot be known without {identifier}, which was not found ({reason}); name a catalog "
-        "that lists it with --catalog or SGML_CATALOG_FILES, or put it beside the document"
-    )
-
-
 @dataclass(slots=True)
 class _Tally:
     place: str

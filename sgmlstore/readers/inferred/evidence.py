@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
-from sgmlstore.readers.tokens import CUT_SHORT, EMPTY, END, LITERAL, START, Token
+from sgmlstore.readers.inferred.tokens import CUT_SHORT, EMPTY, END, LITERAL, START, Token
 
 _MAX_NAMES = 200_000
 _MAX_WAITING = 100_000

@@ -19,9 +19,9 @@ from sgmlstore.readers.events import (
     ReadOptions,
     Verbatim,
 )
-from sgmlstore.readers.evidence import Evidence, Usage
+from sgmlstore.readers.inferred.evidence import Evidence, Usage
+from sgmlstore.readers.inferred.tokens import ATTRIBUTE, EMPTY, END, LITERAL, OTHER, START, Token, tokens
 from sgmlstore.readers.notes import Notes
-from sgmlstore.readers.tokens import ATTRIBUTE, EMPTY, END, LITERAL, OTHER, START, Token, tokens
 
 _REFERENCE = re.compile(r"&(?:#0*([0-9]{1,7})(?![0-9]);?|#[xX]0*([0-9a-fA-F]{1,6});|([A-Za-z][\w.-]{0,99});)")
 _ONE_WORD_LINE = re.compile(r"[ \t]*+\S++(?<!:)(?=[ \t]*\n)")

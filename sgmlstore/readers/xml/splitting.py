@@ -9,9 +9,9 @@ from sgmlstore.errors import ReadError
 from sgmlstore.readers.encoding import Text, declared_codec
 from sgmlstore.readers.events import Event
 from sgmlstore.readers.sources import BLOCK_BYTES
-from sgmlstore.readers.xml_dtd import Declarations
-from sgmlstore.readers.xml_input import Feed, Malformed, Reading
-from sgmlstore.readers.xml_parser import Place, XmlParser
+from sgmlstore.readers.xml.dtd import Declarations
+from sgmlstore.readers.xml.input import Feed, Malformed, Reading
+from sgmlstore.readers.xml.parser import Place, XmlParser
 
 # What is parsed past a document's end is parsed again, so later documents begin with a small piece.
 _RECORD_BYTES = 1024
@@ -24,7 +24,7 @@ def documents_of(text: Text, reading: Reading) -> Iterator[Iterator[list[Event]]
     try:
         first = next(events)
     except Malformed as error:
-        from sgmlstore.readers.xml_names import NameSwap, is_new_letter_at
+        from sgmlstore.readers.xml.names import NameSwap, is_new_letter_at
 
         if error.file != text.source.name or not is_new_letter_at(text.head, error.line, error.column):
             raise

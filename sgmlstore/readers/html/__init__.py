@@ -1,0 +1,1 @@
+"""HTML, parsed by lexbor. `document` is the way in."""

@@ -1,0 +1,1 @@
+"""XML and XHTML, parsed by expat. `document` is the way in."""
