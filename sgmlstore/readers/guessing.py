@@ -23,8 +23,7 @@ _OTHER_SCRIPTS = (
 )
 _WITH_ASCII_HALVES = ("cp932", "big5hkscs")
 _WORD_OF_ANOTHER_SCRIPT = re.compile(rb"[\x80-\xff]{3}")
-# A guess this near the best one's confidence is as good; and if the best is this weak, all are.
-_MARGIN, _TOO_WEAK = 0.004, 0.02
+_LEAST_CONFIDENCE = 0.02
 _SAMPLE_LINES = 300
 
 
@@ -40,7 +39,7 @@ def is_damaged_utf8(sample: bytes) -> bool:
 
 
 def likely_encodings(sample: bytes, latin_is_western: bool) -> list[str]:
-    """One encoding if the sample is clear; else those that fit equally and read differently, if any."""
+    """One encoding if the sample is clear; else those that it could be in, if any."""
     scripts = _OTHER_SCRIPTS if _WORD_OF_ANOTHER_SCRIPT.search(sample) else ()
     candidates = ("cp1252", *_WITH_ASCII_HALVES, *scripts, *(() if latin_is_western else _OTHER_LATIN))
     guesses = chardet.detect_all(
@@ -51,12 +50,8 @@ def likely_encodings(sample: bytes, latin_is_western: bool) -> list[str]:
         prefer_superset=False,
         no_match_encoding=None,
     )
-    least = 0 if (confidence := guesses[0]["confidence"]) < _TOO_WEAK else confidence - _MARGIN
-    best = [guess["encoding"] for guess in guesses if guess["encoding"] and guess["confidence"] >= least]
+    encodings = [guess["encoding"] for guess in guesses if guess["encoding"]]
+    if guesses[0]["confidence"] >= _LEAST_CONFIDENCE:
+        return encodings[:1]
     # A few accents tell nothing, and most files that have so few are Western.
-    if not scripts and ("cp1252" in best or not least):
-        return ["cp1252"]
-    readings: dict[str, str] = {}
-    for encoding in best:
-        readings.setdefault(sample.decode(encoding, "replace"), encoding)
-    return list(readings.values())
+    return encodings if scripts else ["cp1252"]
