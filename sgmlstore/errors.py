@@ -1,5 +1,7 @@
 """Everything that sgmlstore raises on purpose."""
 
+from sgmlstore.terminal import cell_width
+
 
 class Error(Exception):
     """The base of all errors. The message names the cause and is fit to show to a user."""
@@ -15,6 +17,10 @@ class ReadError(Error):
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line, self.column) if part)
         return f"{place}: {self.cause}" if place else self.cause
+
+    def placed(self, file: str, line: int = 0, column: int = 0) -> "ReadError":
+        """The same error at this place, unless it has one already."""
+        return self if self.file else type(self)(self.cause, file, line, column)
 
 
 class LoadError(Error):
@@ -41,7 +47,7 @@ class QueryError(Error):
         line = self.query.split("\n")[self.line - 1].rstrip("\r").replace("\t", " ")
         start = max(0, self.column - 61)
         before, marked = line[start : self.column - 1], line[self.column - 1 :][: min(self.length, 60)]
-        caret = " " * _width(before) + "^" * max(1, _width(marked))
+        caret = " " * cell_width(before) + "^" * max(1, cell_width(marked))
         place = f"line {self.line}, column {self.column}"
         return f"{self.cause} ({place})\n  {line[start : self.column + 59]}\n  {caret}"
 
@@ -60,9 +66,3 @@ class StoreError(Error):
 
 class ExtractionError(Error):
     """Examples from which no rule can be learnt, or a rule that cannot be used."""
-
-
-def _width(text: str) -> int:
-    from unicodedata import combining, east_asian_width
-
-    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)

@@ -9,8 +9,8 @@ from itertools import chain, islice, repeat, zip_longest
 from json.encoder import encode_basestring
 from math import isfinite
 
+from sgmlstore.terminal import CONTROLS, cell_width, one_line, wrapped
 from sgmlstore.text.numbers import number_of
-from sgmlstore.text.terminal import CONTROLS, cell_width, one_line, wrapped
 
 Row = Sequence[object]
 _Batches = Iterator[list[Row]]

@@ -8,18 +8,13 @@ from itertools import chain
 import click
 
 from sgmlstore.formats import Row, render
-from sgmlstore.text.terminal import cell_width, harmless
+from sgmlstore.terminal import cell_width, harmless
 
 # The key in click's `meta` by which the REPL asks for a pager.
 PAGED = "sgmlstore.paged"
 _PROMPT_LINES = 3
 
 WAITING = "Waiting for another writer to finish ..."
-
-
-def screen_width() -> int | None:
-    """The terminal's width, or None when stdout goes elsewhere."""
-    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
 
 
 def write(chunks: Iterable[str]) -> None:
@@ -45,9 +40,12 @@ def _unless_paged(chunks: Iterator[str]) -> list[str]:
     return shown
 
 
-def print_rows(format: str | None, columns: Sequence[str], rows: Iterable[Row]) -> None:
-    """Print rows of plain values, as a table unless a format is given."""
-    write(render(format or "table", columns, rows, width=screen_width()))
+def print_rows(
+    format: str | None, columns: Sequence[str], rows: Iterable[Row], kinds: Sequence[str] = ()
+) -> None:
+    """Print rows, as a table unless a format is given. Without `kinds` they are of plain values."""
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    write(render(format or "table", columns, rows, kinds=kinds, width=width))
 
 
 def say(message: str, *, dim: bool = False) -> None:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from sgmlstore.cli.output import WAITING, counted, say
-from sgmlstore.text.terminal import one_line
+from sgmlstore.terminal import one_line
 
 if TYPE_CHECKING:
     from sgmlstore.storage.loading.report import Progress

@@ -29,7 +29,7 @@ from sgmlstore.dql.completion import complete
 from sgmlstore.dql.lexemes import lexemes, statements
 from sgmlstore.errors import Error
 from sgmlstore.storage.structure import Structure
-from sgmlstore.text.terminal import one_line
+from sgmlstore.terminal import one_line
 
 if TYPE_CHECKING:
     from sgmlstore.store import Store

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import click
 
 from sgmlstore.cli.options import format_option, name_and_value, with_store
-from sgmlstore.cli.output import say, screen_width, write
-from sgmlstore.formats import default_format, render
+from sgmlstore.cli.output import print_rows, say
+from sgmlstore.formats import default_format
 
 if TYPE_CHECKING:
     from sgmlstore.dql.rows import Result
@@ -55,7 +55,7 @@ def query(
     if dql is None or dql == "-":
         dql = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
     with answered(store, dql, format, _parameters(dict(params)), timeout) as (result, format):
-        write(render(format, result.columns, result.tuples(), kinds=result.kinds, width=screen_width()))
+        print_rows(format, result.columns, result.tuples(), result.kinds)
         if sys.stdout.isatty():
             give_hints(result)
 

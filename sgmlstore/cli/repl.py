@@ -14,11 +14,11 @@ import click
 
 from sgmlstore.cli.dot_commands import Settings, as_command, dot_commands
 from sgmlstore.cli.options import SHARED_STORE, format_option, with_store
-from sgmlstore.cli.output import PAGED, complain, counted, say, screen_width, write
+from sgmlstore.cli.output import PAGED, complain, counted, print_rows, say
 from sgmlstore.cli.query import answered, give_hints
 from sgmlstore.dql.lexemes import statements
 from sgmlstore.errors import Error
-from sgmlstore.formats import Row, render
+from sgmlstore.formats import Row
 
 if TYPE_CHECKING:
     from sgmlstore.store import Store
@@ -104,15 +104,7 @@ class _Shell:
     def _query(self, dql: str) -> None:
         tally = _Tally()
         with answered(self._store, dql, self._settings.format) as (result, format):
-            write(
-                render(
-                    format,
-                    result.columns,
-                    tally.of(result.tuples()),
-                    kinds=result.kinds,
-                    width=screen_width(),
-                )
-            )
+            print_rows(format, result.columns, tally.of(result.tuples()), result.kinds)
             remarks = []
             if self._interactive:
                 remarks.append(("" if tally.complete else "at least ") + counted(tally.rows, "row"))

@@ -9,7 +9,7 @@ import click
 
 from sgmlstore.cli.options import format_option, with_store
 from sgmlstore.cli.output import counted, print_rows, say
-from sgmlstore.text.terminal import one_line
+from sgmlstore.terminal import one_line
 
 if TYPE_CHECKING:
     from sgmlstore.search import Hit

@@ -12,7 +12,7 @@ import click
 from sgmlstore.cli.options import format_option, with_store
 from sgmlstore.cli.output import print_rows, say, write
 from sgmlstore.errors import NotFound
-from sgmlstore.text.terminal import one_line
+from sgmlstore.terminal import one_line
 
 if TYPE_CHECKING:
     from sgmlstore.storage.structure import PathNode, Structure

@@ -1,6 +1,5 @@
 """What the readers of XML, HTML and SGML without a DTD tell the user about one file."""
 
-from sgmlstore.errors import ReadError
 from sgmlstore.readers.events import Findings, ReadOptions
 from sgmlstore.readers.repairs import Repairs
 
@@ -16,10 +15,8 @@ class Notes:
         self._remarks: dict[str, str] = {}
 
     def repair(self, fault: str, subject: str, remedy: str, file: str, line: int) -> None:
-        if self._strict:
-            raise ReadError(f"{fault}: {subject}", file, line)
         self._place = file, line
-        self._repairs = self._repairs or Repairs(False, lambda: self._place)
+        self._repairs = self._repairs or Repairs(self._strict, lambda: self._place)
         self._repairs.add(fault, subject, remedy)
 
     def unknown_entity(self, name: str, file: str, line: int) -> None:

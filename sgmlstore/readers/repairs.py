@@ -27,7 +27,7 @@ class Repairs:
     def add(self, fault: str, subject: str, remedy: str) -> None:
         subject = subject if len(subject) <= 200 else subject[:200] + "..."
         if self._strict:
-            raise ReadError(f"{fault}: {subject}")
+            raise ReadError(f"{fault}: {subject}", *self._locate())
         self.count += 1
         if (fault, remedy) not in self._tallies:
             self._tallies[fault, remedy] = _Tally("{}:{}".format(*self._locate()), [])

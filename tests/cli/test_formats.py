@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from sgmlstore.formats import FORMATS, TALLEST_CELL, default_format, render
-from sgmlstore.text.terminal import CONTROLS, cell_width, wrapped
+from sgmlstore.terminal import CONTROLS, cell_width, wrapped
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 cells = (

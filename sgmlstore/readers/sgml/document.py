@@ -51,8 +51,6 @@ def _placing_errors(inputs: Inputs) -> Iterator[None]:
     try:
         yield
     except ReadError as error:
-        if error.file:
-            raise
-        raise type(error)(error.cause, *inputs.locate()) from None
+        raise error.placed(*inputs.locate()) from None
     except OSError as error:
         raise ReadError(f"{error.filename} cannot be read: {error.strerror}", *inputs.locate()) from None

@@ -6,9 +6,7 @@ comments, instructions or included elements on it. So a line end waits until dat
 
 from enum import Enum, auto
 
-from sgmlstore.readers.events import BATCH_EVENTS, Event, Start, Verbatim
-
-_BATCH_CHARACTERS = 2_000_000
+from sgmlstore.readers.events import BATCH_CHARACTERS, BATCH_EVENTS, Event, Start, Verbatim
 
 
 class Line(Enum):
@@ -30,7 +28,7 @@ class Output:
 
     @property
     def is_full(self) -> bool:
-        return len(self.events) + len(self.pieces) >= BATCH_EVENTS or self.characters >= _BATCH_CHARACTERS
+        return len(self.events) + len(self.pieces) >= BATCH_EVENTS or self.characters >= BATCH_CHARACTERS
 
     def take(self) -> list[Event]:
         self.flush()

@@ -83,10 +83,8 @@ class XmlParser:
                 # Expat scans an unfinished token again from its start, so a long one gets longer pieces.
                 size = max(min(size * 2, BLOCK_BYTES), min(feed.position - parsed, BLOCK_BYTES * 16))
         except ReadError as error:
-            if error.file:
-                raise
             place = self._start.plus(parser.CurrentLineNumber, parser.CurrentColumnNumber)
-            raise type(error)(error.cause, self._file, *place) from None
+            raise error.placed(self._file, *place) from None
         finally:
             # The handlers refer back to the parser, and a load may run with the cycle collector off.
             del self._parser, self._dtd

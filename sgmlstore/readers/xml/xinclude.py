@@ -86,7 +86,7 @@ class Includer:
             target = path and self._reading.open(path, loop, attributes.get("encoding") if is_text else None)
             found = self._content(target, is_text, pointer) if target else None
         except ReadError as error:
-            raise (error if error.file else ReadError(error.cause, file)) from None
+            raise error.placed(file) from None
         if href and path and (is_text or pointer):
             self._reading.findings.excerpted.add(str(path))
         if path and target and found is not None:
