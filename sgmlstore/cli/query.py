@@ -53,11 +53,16 @@ def query(
     if dql is None and sys.stdin.isatty():
         raise click.UsageError("Give a query, or pipe one in. 'sgmlstore repl' is for typing several.")
     if dql is None or dql == "-":
-        dql = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+        dql = "".join(piped_lines())
     with answered(store, dql, format, _parameters(dict(params)), timeout) as (result, format):
         print_rows(format, result.columns, result.tuples(), result.kinds)
         if sys.stdout.isatty():
             give_hints(result)
+
+
+def piped_lines() -> Iterator[str]:
+    """Stdin as UTF-8. Other bytes come as they do in an argument, so that a query is refused, not altered."""
+    return (line.decode("utf-8-sig", "surrogateescape") for line in sys.stdin.buffer)
 
 
 def _parameters(given: Mapping[str, str]) -> Mapping[str, str] | list[str]:

@@ -15,7 +15,7 @@ import click
 from sgmlstore.cli.dot_commands import Settings, as_command, dot_commands
 from sgmlstore.cli.options import SHARED_STORE, format_option, with_store
 from sgmlstore.cli.output import PAGED, complain, counted, print_rows, say
-from sgmlstore.cli.query import answered, give_hints
+from sgmlstore.cli.query import answered, give_hints, piped_lines
 from sgmlstore.dql.lexemes import statements
 from sgmlstore.errors import Error
 from sgmlstore.formats import Row
@@ -40,7 +40,7 @@ def repl(store: Store, format: str | None) -> None:
         if interactive:
             shell.converse()
         else:
-            shell.run(line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
+            shell.run(piped_lines())
     if shell.failed and not interactive:
         context.exit(1)
 

@@ -40,11 +40,7 @@ class SgmlstoreDialect(DefaultDialect):
         return dbapi
 
     def create_connect_args(self, url: URL) -> tuple[list[Any], dict[str, Any]]:
-        options = {
-            name: convert(url.normalized_query[name][-1])
-            for name, convert in _STORE_OPTIONS.items()
-            if name in url.query
-        }
+        options = {name: _store_option(url, name) for name in _STORE_OPTIONS if name in url.query}
         backend = url.drivername.partition("+")[2] or "sqlite"
         target = url.set(drivername=backend).difference_update_query(options)
         return [None if backend == "sqlite" and not url.database else target], options
@@ -119,6 +115,14 @@ class SgmlstoreDialect(DefaultDialect):
 
     get_foreign_keys = get_indexes = get_unique_constraints = get_check_constraints = _there_are_none
     get_schema_names = get_view_names = _there_are_none
+
+
+def _store_option(url: URL, name: str) -> object:
+    value = url.normalized_query[name][-1]
+    try:
+        return _STORE_OPTIONS[name](value)
+    except ValueError:
+        raise exc.ArgumentError(f"the URL's {name} must be a number, not {value!r}") from None
 
 
 def _structure(connection: Any) -> Structure:

@@ -101,3 +101,23 @@ def test_hints_are_for_terminals_only(cli, terminal, manual_file):
     child.expect("hint: .*chapter/title")
     child.expect(pexpect.EOF)
     assert cli(*arguments).stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "message"),
+    [
+        ("repl <&-", 0, ""),
+        ("load - --name a <&-", 1, "error: a: the file is empty"),
+        ("list >&-", 1, "error: [Errno 9] Bad file descriptor"),
+        ("load a.xml >&-", 0, "Stored 1 document"),
+        ("load a.xml 2>&-", 0, ""),
+    ],
+)
+def test_a_closed_stream_gives_no_traceback(cli, tmp_path, command, status, message):
+    cli("load", "-", "--name", "first", input="<a/>")
+    (tmp_path / "a.xml").write_text("<a/>")
+    shell = ["sh", "-c", f'"$0" -m sgmlstore {command}', sys.executable]
+    ended = subprocess.run(shell, capture_output=True, text=True)
+    assert ended.returncode == status
+    assert ended.stderr.startswith(message)
+    assert "Traceback" not in ended.stderr

@@ -114,3 +114,9 @@ def test_a_wrong_dot_command_is_an_error_and_no_more(cli, line):
 
 def test_a_script_ends_at_quit(cli, manual_file):
     assert cli("repl", "--db", manual_file, input=".quit\nwrong;").output == ""
+
+
+@pytest.mark.parametrize("command", ["query", "repl"])
+def test_a_piped_query_that_is_not_utf8_is_refused(cli, manual_file, command):
+    dql = "SELECT title FROM chapter WHERE para = 'café';".encode("latin-1")
+    assert "not valid Unicode" in cli(command, "--db", manual_file, input=dql, status=1).stderr

@@ -187,3 +187,8 @@ def test_pre_ping_outlives_a_dropped_connection(postgresql_url, dialect_url):
         with administrator.connect() as connection:
             assert connection.scalar(text(f"SELECT count(pg_terminate_backend(pid, 10000)) FROM {others}"))
     engine.dispose()
+
+
+def test_a_timeout_in_the_url_must_be_a_number():
+    with pytest.raises(exc.ArgumentError, match="timeout must be a number, not 'soon'"):
+        create_engine("sgmlstore:///docs.db?timeout=soon")
