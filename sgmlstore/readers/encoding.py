@@ -4,10 +4,10 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import chain, islice
 
 from sgmlstore.errors import ReadError
+from sgmlstore.readers.charsets import codec_by_signature, codec_of, extends_ascii
 from sgmlstore.readers.events import Findings
 from sgmlstore.readers.sources import Source
 
@@ -15,18 +15,10 @@ _XML_DECLARATION = re.compile(rb"""\s*<\?xml\s[^>]*?encoding\s*=\s*["']([\w.:-]{
 _META = re.compile(rb"""<meta\s[^<>]*?charset\s*=\s*["']?\s*([\w.:-]{1,40})""", re.IGNORECASE)
 _HEADER_LINE = re.compile(rb"""[^<]*?\bcharset[:=] ?"?([\w.-]{1,40})""", re.IGNORECASE)
 _SGML_DOCTYPE = re.compile(rb"(?!\s*<\?xml).*?<!doctype\s+(?!html\b)\w", re.IGNORECASE | re.DOTALL)
-_JIS_ESCAPE = re.compile(rb"\x1b\$[B@]")
+_JIS_ESCAPE = re.compile(r"\x1b\$[B@]")
 
-_LABELS = {"windows-31j": "cp932", "windows-874": "cp874", "iso-8859-8-i": "iso8859-8", "ucs-2": "utf-16"}
-# Files that name one of these are commonly written in a vendor's larger version of it.
-_SUPERSETS = {
-    "shift_jis": "cp932", "euc_jp": "euc_jis_2004", "euc_kr": "cp949",
-    "gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950",
-}  # fmt: skip
 _TAR_MAGIC = (b"ustar\0", b"ustar  \0")
 _WEB_SUPERSETS = {"iso8859-1": "cp1252", "iso8859-9": "cp1254"}
-# Python has codecs for these, but they are no character sets, or can give lone surrogates.
-_NO_CHARSETS = {"charmap", "idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7"}
 
 
 class BadBytes(ReadError):
@@ -73,44 +65,15 @@ def decode(source: Source, encoding: str | None, findings: Findings, likely: str
         raise ReadError("this is a tar archive; unpack it, and load the folder", source.name)
     codec = (
         source.encoding
-        or _by_signature(start)
+        or codec_by_signature(start)
         or _by_label(encoding, source)
         or declared_codec(start, source)
+        or _self_evident(blocks if is_short else source.blocks())
+        or _hinted(start)
+        or _guessed(source, start, findings, likely)
     )
-    if codec is None:
-        is_utf8 = _is_utf8(blocks if is_short else source.blocks())
-        if is_utf8:
-            codec = "iso2022_jp_ext" if start.isascii() and _JIS_ESCAPE.search(start) else "utf-8"
-        else:
-            codec = _hinted(start) or _guessed(source, start, findings, likely)
     head = codecs.getincrementaldecoder(codec)("replace").decode(start, final=is_short)
     return Text(source, codec, head.removeprefix("\ufeff"), is_short and "\ufffd" not in head)
-
-
-@lru_cache(maxsize=64)
-def codec_of(label: str) -> str | None:
-    """Python's name for the character set that a label means, if there is one."""
-    label = label.lower().removeprefix("x-")
-    try:
-        name = codecs.lookup(_LABELS.get(label, label)).name
-        "".encode(name)  # refuses codecs such as zlib
-    except (LookupError, ValueError):
-        return None
-    return None if name in _NO_CHARSETS else _SUPERSETS.get(name, name)
-
-
-def _by_signature(start: bytes) -> str | None:
-    """The encoding that a byte order mark shows, or the zero bytes of the first characters."""
-    if start.startswith(codecs.BOM_UTF8):
-        return "utf-8"
-    shape = start[:4]
-    for codec in (
-        ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be") if 0 in shape or shape > b"\xfe" else ()
-    ):
-        text = shape.decode(codec, "replace")
-        if text[0] == "\ufeff" or (text.isascii() and "\0" not in text):
-            return codec
-    return None
 
 
 def _by_label(label: str | None, source: Source) -> str | None:
@@ -126,30 +89,28 @@ def declared_codec(start: bytes, source: Source) -> str | None:
     """What the XML declaration at the start of these bytes says."""
     declaration = _XML_DECLARATION.match(start)
     codec = _by_label(declaration[1].decode(), source) if declaration else None
-    return codec if codec and codec != "ascii" and _extends_ascii(codec) else None
+    return codec if codec and codec != "ascii" and extends_ascii(codec) else None
 
 
 def _hinted(start: bytes) -> str | None:
     """What a meta tag or a header line says. Both outlive conversion to UTF-8, so that is tried first."""
     hint = _HEADER_LINE.match(start) or _META.search(start)
     codec = codec_of(hint[1].decode()) if hint else None
-    if codec is None or codec == "ascii" or codec.startswith("utf") or not _extends_ascii(codec):
+    if codec is None or codec == "ascii" or codec.startswith("utf") or not extends_ascii(codec):
         return None
     return _WEB_SUPERSETS.get(codec, codec)
 
 
-def _extends_ascii(codec: str) -> bool:
-    """A label that was readable as ASCII cannot be right about UTF-16."""
-    return b"<?xml".decode(codec, "replace") == "<?xml"
-
-
-def _is_utf8(blocks: Iterable[bytes]) -> bool:
+def _self_evident(blocks: Iterable[bytes]) -> str | None:
+    """UTF-8 if all of the file is valid as that, or ISO-2022-JP if it is ASCII with that one's escapes."""
+    is_ascii, has_escape = True, False
     try:
-        for _ in codecs.iterdecode(blocks, "utf-8"):
-            pass
+        for chunk in codecs.iterdecode(blocks, "utf-8"):
+            is_ascii = is_ascii and chunk.isascii()
+            has_escape = has_escape or (is_ascii and _JIS_ESCAPE.search(chunk) is not None)
     except UnicodeDecodeError:
-        return False
-    return True
+        return None
+    return "iso2022_jp_ext" if has_escape else "utf-8"
 
 
 def _guessed(source: Source, start: bytes, findings: Findings, likely: str | None) -> str:

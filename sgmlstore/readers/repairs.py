@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from sgmlstore.errors import ReadError
 
+# A fault with its subject and its remedy.
+NUL = ("a character that no text may hold", "NUL", "replaced by U+FFFD")
+
 _SUBJECTS_SHOWN = 8
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sgmlstore.readers.encoding import Text
 from sgmlstore.readers.events import Syntax
-from sgmlstore.readers.sources import HTML_SUFFIXES, SGML_SUFFIXES, XML_SUFFIXES
+from sgmlstore.readers.suffixes import HTML_SUFFIXES, SGML_SUFFIXES, XML_SUFFIXES
 
 # Comments, processing instructions and lines of text may stand above the DOCTYPE or the first tag.
 _START = re.compile(

@@ -116,3 +116,8 @@ def test_sgml_with_a_doctype_keeps_to_latin_1():
     content = f"<!doctype a [<!element a - - (#pcdata)>]><a>{TURKISH}</a>".encode("cp1254")
     assert "read as cp1252" in Read(content).notes[0]
     assert Read(content, encoding="cp1254").text == TURKISH
+
+
+def test_a_first_escape_of_iso_2022_may_come_late():
+    filler = "<p>plain</p>\n" * (BLOCK_BYTES // 4)
+    assert Read(f"<a>{filler}<p>{JAPANESE}</p></a>".encode("iso2022_jp")).text.endswith(JAPANESE)

@@ -106,3 +106,28 @@ def test_gzip_is_known_by_its_content_and_damage_is_reported():
 def test_a_source_can_go_to_another_process(tmp_path):
     (source,) = find_sources(write(tmp_path, {"a.xml": "<a/>"}))
     assert pickle.loads(pickle.dumps(source)) == source
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"])
+def test_a_folder_gives_a_document_in_any_encoding_that_shows_itself(tmp_path, encoding):
+    write(tmp_path, {"a.page": "<!-- about -->\n<a/>".encode(encoding), "README": "Prose.".encode(encoding)})
+    assert names(tmp_path, tmp_path) == ["a.page"]
+
+
+def test_a_link_in_a_folder_gives_the_real_path_of_its_file(tmp_path):
+    write(tmp_path, {"real/a.xml": "<a/>", "real/b.xml": "<a/>", "real/inner/c.xml": "<a/>"})
+    (tmp_path / "links").mkdir()
+    links = {
+        "shortcut": "real/inner",
+        "onward": "real/b.xml",
+        "links/1": "../shortcut/../a.xml",
+        "links/2": "../onward",
+        "links/3": tmp_path / "shortcut/c.xml",
+        "links/loop": "loop",
+    }
+    for link, target in links.items():
+        (tmp_path / link).symlink_to(target)
+    passed_over = []
+    found = names(tmp_path / "links", tmp_path, passed_over)
+    assert found == ["real/a.xml", "real/b.xml", "real/inner/c.xml"]
+    assert passed_over == [str(tmp_path / "links/loop")]

@@ -123,3 +123,12 @@ def test_a_collection_is_refused_when_cut_within_a_record():
     for length in range(1, len(second)):
         with pytest.raises(ReadError, match="ends inside"):
             read(first + second[:length])
+
+
+def test_a_nul_is_replaced_and_reported():
+    content = "<DOC><NO>1\n<TEXT>one\ntwo\0three</TEXT></DOC>"
+    read = Read(content)
+    assert read.text.endswith("two\ufffdthree")
+    assert read.notes == ["sample:3: a character that no text may hold, replaced by U+FFFD: NUL"]
+    with pytest.raises(ReadError, match="sample:3: a character that no text may hold: NUL"):
+        Read(content, strict=True)

@@ -22,6 +22,7 @@ from sgmlstore.readers.events import (
 from sgmlstore.readers.inferred.evidence import Evidence, Usage
 from sgmlstore.readers.inferred.tokens import ATTRIBUTE, EMPTY, END, LITERAL, OTHER, START, Token, tokens
 from sgmlstore.readers.notes import Notes
+from sgmlstore.readers.repairs import NUL
 
 _REFERENCE = re.compile(r"&(?:#0*([0-9]{1,7})(?![0-9]);?|#[xX]0*([0-9a-fA-F]{1,6});|([A-Za-z][\w.-]{0,99});)")
 _ONE_WORD_LINE = re.compile(r"[ \t]*+\S++(?<!:)(?=[ \t]*\n)")
@@ -83,6 +84,9 @@ class _Builder:
         number = size = 0
         for kind, name, markup, text, self._line in tokens:
             size += len(markup) + len(text)
+            if "\0" in text or "\0" in markup:
+                self._notes.repair(*NUL, self._file, self._line + (markup + text).split("\0")[0].count("\n"))
+                markup, text = markup.replace("\0", "\ufffd"), text.replace("\0", "\ufffd")
             if kind in (START, EMPTY):
                 if number == len(is_closed) or name not in usages:
                     raise ReadError("the file changed while it was being read", self._file)

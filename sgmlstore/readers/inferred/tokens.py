@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
+from sgmlstore.readers.line_ends import with_plain_line_ends
 
 START, EMPTY, END, TEXT, LITERAL, OTHER, CUT_SHORT = range(7)
 # The kind; the name of a tag; the markup as written; the text up to the next token; the line.
@@ -38,7 +39,7 @@ _UUENCODED_LINES = re.compile(r"(?:M[ -`]{0,61}\n)*+(?:[!-L][ -`]{0,61}\n(?=[ `]
 
 def tokens(chunks: Iterable[str], file: str) -> Iterator[Token]:
     """The tokens in order. The first is TEXT: whatever stands before the first markup."""
-    pieces = _shielding_uuencoded(_whole_lines(chunks))
+    pieces = _shielding_uuencoded(_whole_lines(with_plain_line_ends(chunks)))
     kind, name, markup, line = TEXT, "", "", 1
     buffer, scanned, is_last = "", 0, False
     while not is_last:
@@ -84,20 +85,14 @@ def tokens(chunks: Iterable[str], file: str) -> Iterator[Token]:
 
 
 def _whole_lines(chunks: Iterable[str]) -> Iterator[str]:
-    """The text with every line end as LF, cut at line ends unless a line is very long."""
+    """The text cut at line ends, unless a line is very long."""
     rest = ""
     for chunk in chunks:
         text = rest + chunk
-        cut = text.rfind("\n") + 1 or max(len(text) - 1, 0)
-        if text[cut - 1 : cut + 1] == "\r\n":
-            cut -= 1
+        cut = text.rfind("\n") + 1 or len(text)
         rest = text[cut:]
-        yield _plain(text[:cut])
-    yield _plain(rest.removesuffix("\x1a"))  # the end-of-file mark of DOS
-
-
-def _plain(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd")
+        yield text[:cut]
+    yield rest
 
 
 def _shielding_uuencoded(pieces: Iterator[str]) -> Iterator[str]:

@@ -9,7 +9,8 @@ from sgmlstore.readers import limits
 from sgmlstore.readers.catalogs import Locator
 from sgmlstore.readers.encoding import decode
 from sgmlstore.readers.events import Findings, ReadOptions
-from sgmlstore.readers.repairs import Repairs
+from sgmlstore.readers.line_ends import with_plain_line_ends
+from sgmlstore.readers.repairs import NUL, Repairs
 from sgmlstore.readers.sources import Source
 
 # So much text is kept ahead of the position that any delimiter, with a name after it, can be seen whole.
@@ -165,17 +166,9 @@ class Inputs:
 
     def _records(self, chunks: Iterable[str], first_reading: bool) -> Iterator[str]:
         count = self.budget.earn if first_reading else self.budget.spend
-        held = ""
-        for chunk in chunks:
-            count(len(chunk))
-            text = held + chunk
-            # A CR may be half of a CRLF, and a Ctrl-Z the mark with which DOS ends a file.
-            text, held = (text[:-1], text[-1]) if text.endswith(("\r", "\x1a")) else (text, "")
-            if "\r" in text:
-                text = text.replace("\r\n", "\n").replace("\r", "\n")
+        for text in with_plain_line_ends(chunks):
+            count(len(text))
             if "\0" in text:
-                self.repairs.add("a character that no text may hold", "NUL", "replaced by U+FFFD")
+                self.repairs.add(*NUL)
                 text = text.replace("\0", "\ufffd")
             yield text
-        if held == "\r":
-            yield "\n"
