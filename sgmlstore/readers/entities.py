@@ -2,7 +2,6 @@
 
 import unicodedata
 from functools import cache
-from html.entities import html5
 
 # ISO 8879 names that HTML knows under another name.
 _RENAMED = {
@@ -26,6 +25,8 @@ def entity_text(name: str) -> str | None:
 @cache
 def character_entities() -> dict[str, str]:
     """Every standard name, with its text."""
+    from html.entities import html5
+
     table = {name[:-1]: text for name, text in html5.items() if name.endswith(";")}
     table |= {old: table[new] for old, new in _RENAMED.items()}
     # ISOgrk4 repeats the Greek symbols in bold; plain letters keep them searchable.

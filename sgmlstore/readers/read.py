@@ -14,7 +14,7 @@ from sgmlstore.readers.xml.xhtml import with_xhtml
 def read(source: Source, options: ReadOptions, findings: Findings) -> Iterator[Document]:
     """The documents of a source, one for each top-level element. Raises ReadError."""
     text = decode(source, options.encoding, findings)
-    if text.is_short and not text.head.strip():
+    if text.is_short and (not text.head or text.head.isspace()):
         raise ReadError("the file is empty", source.name)
     choice = choose_syntax(text, options.syntax)
     if choice.syntax == "xml" or (choice.xml_if_well_formed and is_well_formed(text, options)):

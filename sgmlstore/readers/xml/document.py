@@ -9,13 +9,17 @@ from sgmlstore.readers.encoding import Text
 from sgmlstore.readers.events import Document, Findings, ReadOptions
 from sgmlstore.readers.xml.input import Malformed, Reading
 from sgmlstore.readers.xml.splitting import documents_of
-from sgmlstore.readers.xml.xinclude import Includer
 
 
 def read_xml(text: Text, options: ReadOptions, findings: Findings) -> Iterator[Document]:
     reading = Reading(text, options, findings)
-    for events in documents_of(text, reading):
-        yield Document("xml", Includer(reading).resolve(events, text) if options.xinclude else events)
+    documents = documents_of(text, reading)
+    if options.xinclude:
+        from sgmlstore.readers.xml.xinclude import Includer
+
+        documents = (Includer(reading).resolve(events, text) for events in documents)
+    for events in documents:
+        yield Document("xml", events)
     reading.notes.finish()
 
 

@@ -58,9 +58,9 @@ class Dtd:
         self.unknown: dict[str, int] = {}  # entity names, each with the line where it was first seen
         self._parser = parser
         self._reading = reading
-        self._file = source.name
+        self._source = source
         # Expat hands back the base of each declaration. It is an index here, as a path need not be UTF-8.
-        self._folders: list[Path | None] = [source.folder]
+        self._folders: list[Path] = []
         self._parts: list[tuple[Path, XMLParserType]] = []  # the external parts being read
         self._known: set[str] = set()  # to this parser
         self._sizes: dict[str, int] = {}
@@ -120,16 +120,19 @@ class Dtd:
     def _find(self, base: str | None, system: str, public: str | None) -> Path | None:
         doctype = self._doctype[0] if self._doctype and self._doctype[1] == system else None
         try:
-            path = self._reading.locator.find(public, system, self._folders[int(base or 0)], doctype=doctype)
+            path = self._reading.locator.find(public, system, self._folder(base), doctype=doctype)
         except OutOfReach:
             line = self._parser.CurrentLineNumber
             self._reading.notes.repair(
-                "a DTD out of reach", system, "left out (see --allow)", self._file, line
+                "a DTD out of reach", system, "left out (see --allow)", self._source.name, line
             )
             return None
         if path is None:
             self.declared.missing.append(system)
         return path
+
+    def _folder(self, base: str | None) -> Path | None:
+        return self._folders[int(base)] if base else self._source.folder
 
     def _start(self, name: str, system: str | None, *_: object) -> None:
         self._doctype = name, system
@@ -165,7 +168,7 @@ class Dtd:
             if self._nesting_entities > _MAX_NESTING_ENTITIES:
                 raise ReadError(f"more than {_MAX_NESTING_ENTITIES:,} entities refer to other entities")
         if not is_parameter:
-            external = ExternalEntity(name, self._folders[int(base or 0)], system or "", public)
+            external = ExternalEntity(name, self._folder(base), system or "", public)
             self.declared.entities[name] = external if value is None else value
 
     def _attribute(self, element: str, name: str, kind: str, default: str | None, _: object) -> None:
