@@ -7,9 +7,7 @@ import os
 from collections.abc import Sequence
 
 from sgmlstore.errors import ExtractionError
-from sgmlstore.extraction.documents import like_pages
 from sgmlstore.extraction.examples import Examples, Pick, joined, read_examples
-from sgmlstore.extraction.page import Page
 from sgmlstore.extraction.records import Record, Records
 from sgmlstore.extraction.rule import Example, Rule, check_name
 from sgmlstore.extraction.saved import delete_rule, read_rule, rule_names, save_rule
@@ -17,7 +15,6 @@ from sgmlstore.extraction.table import IfExists, write_table
 from sgmlstore.storage.database import Database
 from sgmlstore.storage.documents import find_document
 from sgmlstore.storage.session import Session
-from sgmlstore.storage.tree import read_trees
 
 __all__ = ["Pick", "Record", "Records", "Rule", "Rules", "extract", "learn"]
 
@@ -49,10 +46,7 @@ def _learn(session: Session, examples: Sequence[Example], wrong: Sequence[Exampl
     fields = {given.field for example in examples for given in example.values}
     if unknown := {given.field for example in wrong for given in example.values} - fields:
         raise ExtractionError(f"a wrong record has the field {min(unknown)!r}, which no example has")
-    names = dict.fromkeys(example.document for example in (*examples, *wrong))
-    documents = [find_document(session, name) for name in names]
-    pages = {document.name: Page(document, root) for document, root in read_trees(session, documents)}
-    return learn_rule(joined(examples), wrong, pages, lambda spots: like_pages(session, spots, names))
+    return learn_rule(session, joined(examples), wrong)
 
 
 def extract(database: Database, rule: Rule | str, documents: Sequence[Document] = ()) -> Records:

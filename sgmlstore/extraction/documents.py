@@ -61,20 +61,26 @@ def _holding(session: Session, selectors: Iterable[Selector]) -> set[int]:
 
 def possible_documents(session: Session, rule: Rule) -> list[DocumentInfo]:
     """All but those that the structure table rules out, in load order."""
+    possible = _possible_ids(session, rule)
+    return [document for document in list_documents(session) if document.id in possible]
+
+
+def _possible_ids(session: Session, rule: Rule) -> set[int]:
+    if rule.lines or rule.transposed:  # the structure table does not have the paths of a regrouped page
+        names = tuple(name for step in rule.lines for name in step.names) or ("table",)
+        return _holding(session, [Selector((Step(names),))])
     by_field = {
         it.name: _holding(session, (route.selector for route in it.routes))
         for it in rule.columns
         if not rule.records or it.role == "required"
     }
     if rule.records:
-        possible = _holding(session, [rule.records]).intersection(*by_field.values())
-    else:
-        possible = {
-            document
-            for document in set[int]().union(*by_field.values())
-            if sum(document in holding for holding in by_field.values()) >= rule.fewest_values
-        }
-    return [document for document in list_documents(session) if document.id in possible]
+        return _holding(session, [rule.records]).intersection(*by_field.values())
+    return {
+        document
+        for document in set[int]().union(*by_field.values())
+        if sum(document in holding for holding in by_field.values()) >= rule.fewest_values
+    }
 
 
 def _parts(page: Page) -> set[tuple[str, str, tuple[str, ...]]]:

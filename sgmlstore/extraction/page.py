@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from enum import IntEnum
 from functools import cached_property, lru_cache
 from itertools import chain, islice, takewhile
@@ -21,7 +21,8 @@ from sgmlstore.text.runs import BLOCK_ELEMENTS
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 TITLES = frozenset({*HEADINGS, "title", "caption", "legend", "summary", "head", "heading"})
 CELLS = frozenset({"td", "th", "entry", "cell"})
-ROWS = frozenset({"li", "tr", "dt"})
+LINE = "line()"  # the name of a node that stands for a line; no element can have it
+ROWS = frozenset({"li", "tr", "dt", LINE})
 PARAGRAPHS = frozenset({"p", "para", "simpara", "pre", "blockquote"})
 
 by_id = attrgetter("id")
@@ -152,9 +153,14 @@ def _is_one_phrase(node: Node) -> bool:
 
 
 class Page:
-    def __init__(self, document: DocumentInfo, root: Node) -> None:
+    """`stored` has the ids in the store of a tree that was numbered anew."""
+
+    def __init__(
+        self, document: DocumentInfo, root: Node, stored: Mapping[Node, range] | None = None
+    ) -> None:
         self.document = document
         self.root = root
+        self._stored = stored
         self.is_html = document.syntax == "html" or root.name == "html"
         self._named: dict[str, list[Node]] = defaultdict(list)
         self._places: dict[Node, dict[Node | str, int]] = {}
@@ -177,6 +183,10 @@ class Page:
 
     def elements(self) -> Iterator[Node]:
         return (node for nodes in self._named.values() for node in nodes)
+
+    def stored_ids(self, node: Node) -> range:
+        """The ids that an element spans in the store. A node that is none has those of the one around it."""
+        return self._stored[node] if self._stored else range(node.id, node.last_id + 1)
 
     def dismantle(self) -> None:
         """Let the tree be freed at once. Left to the cycle collector, that takes as long as all the rest."""

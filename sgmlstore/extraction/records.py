@@ -9,6 +9,8 @@ from typing import Any, overload
 from sgmlstore.extraction.documents import possible_documents
 from sgmlstore.extraction.matching import match
 from sgmlstore.extraction.page import Page
+from sgmlstore.extraction.regrouping.columns import transposed
+from sgmlstore.extraction.regrouping.lines import in_lines
 from sgmlstore.extraction.rule import Rule
 from sgmlstore.storage.database import Database
 from sgmlstore.storage.documents import DocumentInfo, find_documents
@@ -20,10 +22,17 @@ from sgmlstore.storage.tree import read_trees
 Found = tuple[str, list[dict[str, tuple[str, int]]]]
 
 
-def _found(rule: Rule, page: Page) -> Found:
+def _found(session: Session, rule: Rule, page: Page) -> Found:
+    if rule.lines:
+        page = in_lines(session, page, rule.lines)
+    elif rule.transposed:
+        page = transposed(page)
     matches = match(rule, page)
     page.dismantle()
-    rows = [{name: (text, holder.id) for name, (text, holder) in it.values.items()} for it in matches]
+    rows = [
+        {name: (text, page.stored_ids(holder).start) for name, (text, holder) in it.values.items()}
+        for it in matches
+    ]
     return page.document.name, rows
 
 
@@ -73,7 +82,7 @@ class Records(Sequence[Record]):
         """The records of each document, read in this session."""
         documents = self._named(session) if self._names else possible_documents(session, self.rule)
         for document, root in read_trees(session, documents):
-            yield _found(self.rule, Page(document, root))
+            yield _found(session, self.rule, Page(document, root))
 
     def _stream(self) -> Iterator[Record]:
         session = self._database.read()

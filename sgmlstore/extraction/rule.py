@@ -9,7 +9,7 @@ from typing import Literal
 from sgmlstore.errors import ExtractionError
 from sgmlstore.extraction.cuts import Cut
 from sgmlstore.extraction.plain_data import from_plain, to_plain
-from sgmlstore.extraction.selectors import Selector
+from sgmlstore.extraction.selectors import Selector, Step
 
 FORMAT = "sgmlstore rule 1"
 
@@ -82,6 +82,8 @@ class Rule:
     columns: tuple[Field, ...]
     records: Selector | None = None  # without, each document is one record
     outermost: bool = False  # a list within a list of records is part of its item
+    lines: tuple[Step, ...] = ()  # the elements whose lines are nodes
+    transposed: bool = False  # a table's columns are read as its rows
     examples: tuple[Example, ...] = ()
     wrong: tuple[Example, ...] = ()
     name: str | None = field(default=None, compare=False)
@@ -125,6 +127,7 @@ class Rule:
     def __str__(self) -> str:
         width = max(map(len, self.fields))
         lines = [f"a record for each {'outermost ' * self.outermost}{self.records or 'document'}"]
+        lines[0] += ", with rows and columns exchanged" * self.transposed
         for column in self.columns:
             first, *others = column.routes
             lines.append(f"  {column.name:{width}} = {first}" + " (required)" * (column.role == "required"))

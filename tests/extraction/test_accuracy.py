@@ -19,9 +19,9 @@ def test_the_shared_tasks(shared):
     }
 
 
-WORDS = st.sampled_from(["ash", "box", "Elm:", "4", "4.5", "(yew)", "oak, fir", "木", "-", " "])
+WORDS = st.sampled_from(["ash", "box", "Elm:", "4", "4.5", "(yew)", "oak, fir", "木", "-", " ", "\n"])
 NAMES = st.sampled_from(["div", "div class=a", "p", "b", "a href=ash", "ul", "li", "dl", "dt", "dd",
-                         "h2", "br", "table", "tr", "td", "td rowspan=2", "span class=b"])  # fmt: skip
+                         "h2", "br", "pre", "table", "tr", "td", "td rowspan=2", "span class=b"])  # fmt: skip
 MARKUP = st.recursive(
     WORDS,
     lambda inner: st.builds(

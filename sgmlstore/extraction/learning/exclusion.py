@@ -9,7 +9,7 @@ from dataclasses import replace
 from sgmlstore.extraction.learning.alignment import path_of
 from sgmlstore.extraction.learning.clues import PLACES, Clue, Clues
 from sgmlstore.extraction.matching import Match
-from sgmlstore.extraction.page import HEADINGS, Page, Spot, classes, is_bold
+from sgmlstore.extraction.page import HEADINGS, LINE, Page, Spot, classes, is_bold
 from sgmlstore.extraction.selectors import Condition, Selector, Step
 from sgmlstore.storage.tree import Node
 
@@ -113,7 +113,7 @@ def of_the_template(found: Mapping[Spot, Match], examples: Sequence[Spot], key: 
         wording, first = wordings[parent], spots[0].node
         if wording not in of_examples and len(wording) > 1 and pages_with[wording] >= most_pages:
             yield from spots
-        elif first.name == "tr" and wording[0] not in map(texts.get, examples):
+        elif first.name in ("tr", LINE) and wording[0] not in map(texts.get, examples):
             heads_most = firsts[wording[0]] >= max(2, 0.9 * firsts.total())
             if heads_most or (is_bold(first) and not is_bold(examples[0].node)):
                 yield spots[0]

@@ -81,5 +81,4 @@ def _has(record: Match, given: Given) -> bool:
 def _is_at(record: Match, given: Given, page: Page) -> bool:
     if given.offset is None or given.field not in record.values:
         return True
-    holder = record.values[given.field].holder
-    return holder.id <= page.root.id + given.offset <= holder.last_id
+    return page.root.id + given.offset in page.stored_ids(record.values[given.field].holder)

@@ -96,7 +96,7 @@ class Finder:
                 stack.pop()
                 has_text = first_row < len(self._starts)
                 self.extents[node] = (self._starts[first_row], length) if has_text else (length, length)
-                self._by_offset[node.id - page.root.id] = node
+                self._by_offset[page.stored_ids(node).start - page.root.id] = node
             elif not isinstance(item, str):
                 stack.append((item, iter(item.content), len(self._starts)))
             elif folded := fold(item).rstrip():

@@ -11,7 +11,16 @@ from statistics import fmean
 
 from sgmlstore.extraction.cuts import LAST, Cut, Mark
 from sgmlstore.extraction.learning.occurrences import Occurrence
-from sgmlstore.extraction.page import HEADINGS, Page, Spot, classes, is_in_sentence, spaced_text, upwards
+from sgmlstore.extraction.page import (
+    HEADINGS,
+    LINE,
+    Page,
+    Spot,
+    classes,
+    is_in_sentence,
+    spaced_text,
+    upwards,
+)
 from sgmlstore.extraction.selectors import Condition, Step
 from sgmlstore.extraction.spelling import has_words, likeness, squeeze
 from sgmlstore.storage.tree import Node
@@ -266,6 +275,8 @@ def _read(occurrences: Sequence[Occurrence], holders: Sequence[Node]) -> Reading
 
 def _is_dressing(node: Node, pages: Sequence[Page]) -> bool:
     """Whether an element only styles or links its text. In SGML and XML: if it occurs in sentences."""
+    if node.name == LINE:
+        return False
     if not pages[0].is_html:
         return any(is_in_sentence(it) for page in pages for it in page.named([node.name])[:_MOST_LOOKED_AT])
     return node.name not in BLOCK_ELEMENTS and not (classes(node) or "itemprop" in node.attributes)

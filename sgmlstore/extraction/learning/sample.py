@@ -154,7 +154,8 @@ class Sample:
         placed = [it for it in self._credible if it.level < reach and it.kind in ("after", "label", "begins")]
         classed = {it.level for it in ranked if it.kind == "class"}
         unplaced = [it for it in ranked if it.kind != "nth" or it.level not in classed]
-        for option in (unplaced, ranked, general, general + placed):
+        counted = [it for it in self._credible if it.level < reach and it.kind == "nth"]
+        for option in (unplaced, ranked, general, general + placed, general + counted):
             mask = self.clues.mask(option)
             if all(it.selected(mask)[:1] == [it.chosen] for it in self.scopes if it.chosen):
                 return option
