@@ -60,7 +60,11 @@ class PathRule:
     stop: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for path in (*self.content, *self.stop, *([] if self.title is None else [self.title])):
+        paths = (*self.content, *self.stop, *([] if self.title is None else [self.title]))
+        for given in self.pattern, *paths:
+            if not isinstance(given, str):
+                raise Error(f"a rule's pattern and paths must be strings, not {type(given).__name__}")
+        for path in paths:
             parse_path(path)
 
 

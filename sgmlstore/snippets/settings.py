@@ -42,7 +42,7 @@ def _store_rules(session: Session, rules: Iterable[PathRule]) -> None:
 
 
 def _paths(given: str | Iterable[str]) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given)
+    return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
 
 
 class SearchSettings:

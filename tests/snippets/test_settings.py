@@ -101,3 +101,11 @@ def test_saved_snippets_can_be_forgotten(store):
         store.snippet("travel.xml", query, save=True)
     assert store.search_settings.forget_snippets("travel.xml", "trains\0") == 1
     assert [saved.query for saved in store.search_settings.saved_snippets()] == ["car"]
+
+
+@pytest.mark.parametrize("wrong", [{"pattern": None}, {"title": ["h1"]}, {"stop": None}, {"content": [1]}])
+def test_a_rule_of_the_wrong_types_is_not_stored(sqlite_store, wrong):
+    sqlite_store.load(b"<a>ink</a>", name="a.xml")
+    with pytest.raises(Error, match="must be strings"):
+        sqlite_store.search_settings.set_rule(**{"pattern": "*", **wrong})
+    assert sqlite_store.snippet("a.xml", "ink").text == "ink"
