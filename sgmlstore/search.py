@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from sgmlstore.dql.lexemes import NAME
 from sgmlstore.errors import Error, NotFound, QueryError
 from sgmlstore.snippets.api import Recogniser, Snippet, StoredElement, Summariser
 from sgmlstore.storage.element import Element
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 _PARTS_OF_A_NAME = 3
 _INSIDE = "AND ID(x) > :start AND ID(x) < :stop"
-_PLAIN_NAME = re.compile(r'(?!.*--)[^\W\d][\w-]*(?::[^\W\d][\w-]*)?|"[^"]+"')
+_WRITTEN_NAME = re.compile(f'{NAME}|"[^"]+"')
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +48,8 @@ def search(
     """The elements named `within`, or else the documents, that best match, the best first."""
     if not isinstance(words, str):
         raise Error(f"the words to look for must be a string, not {type(words).__name__}")
+    if not isinstance(within, str | None):
+        raise Error(f"within must be an element's name, not {type(within).__name__}")
     for name, count in ("limit", limit), ("offset", offset):
         if type(count) is not int or not 0 <= count < 2**62:
             raise Error(f"{name} must be a whole number that is not negative, not {count!r}")
@@ -95,7 +98,7 @@ def _source(within: str | None) -> str:
     """What FROM names. Anything but a plain name is quoted, so that it can never be more than a name."""
     if not within:
         return "/*"
-    return within if _PLAIN_NAME.fullmatch(within) else _quoted(within)
+    return within if _WRITTEN_NAME.fullmatch(within) else _quoted(within)
 
 
 def _quoted(name: str) -> str:

@@ -175,3 +175,11 @@ def test_a_very_large_hit_is_quoted_from_its_own_best_parts(db_url):
 def test_a_title_is_given_without_its_permalink(sqlite_store):
     sqlite_store.load("<section><h2>Ink <a href=#ink>¶</a></h2><p>It dries.".encode(), name="page.html")
     assert titles(sqlite_store, "dries", within="section") == ["Ink"]
+
+
+def test_within_takes_a_name_as_dql_does(sqlite_store):
+    sqlite_store.load("<r><col·lecció>ink</col·lecció><a.b>ink</a.b></r>".encode(), name="a.xml")
+    for name, path in ("COL·LECCIÓ", "/r/col·lecció"), ("a.b", "/r/a.b"), ('"a.b"', "/r/a.b"):
+        assert [hit.path for hit in sqlite_store.search("ink", within=name)] == [path]
+    with pytest.raises(Error, match="within must be"):
+        sqlite_store.search("ink", within=5)
