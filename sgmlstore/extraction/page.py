@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from sgmlstore.extraction.grid import columns_of
 from sgmlstore.extraction.spelling import LONGEST_LABEL, has_words, is_prose, label_key, label_text
+from sgmlstore.readers.events import PAGE_SYNTAXES
 from sgmlstore.storage.documents import DocumentInfo
 from sgmlstore.storage.tree import Node
 from sgmlstore.text.runs import BLOCK_ELEMENTS
@@ -161,7 +162,7 @@ class Page:
         self.document = document
         self.root = root
         self._stored = stored
-        self.is_html = document.syntax == "html" or root.name == "html"
+        self.is_html = document.syntax in PAGE_SYNTAXES
         self._named: dict[str, list[Node]] = defaultdict(list)
         self._places: dict[Node, dict[Node | str, int]] = {}
         self._ranks: dict[Node, int] = {}

@@ -10,8 +10,8 @@ from weakref import WeakKeyDictionary
 
 from sqlalchemy import Select, Table, any_, bindparam, func, select
 
+from sgmlstore.readers.events import PAGE_SYNTAXES
 from sgmlstore.snippets.rules import parse_path
-from sgmlstore.storage.documents import DocumentInfo
 from sgmlstore.storage.ranges import Range, texts_in
 from sgmlstore.storage.structure import PathNode, Structure, structure_of
 from sgmlstore.storage.tables import Tables
@@ -28,10 +28,6 @@ _names_below: WeakKeyDictionary[Structure, dict[str, list[int]]] = WeakKeyDictio
 
 def local_name(path: PathNode) -> str:
     return path.name.rpartition(":")[2].lower()
-
-
-def is_page(document: DocumentInfo) -> bool:
-    return document.syntax == "html" or document.root_name.lower() == "html"
 
 
 def _in_range(table: Table, *columns: Any) -> Select[Any]:
@@ -73,7 +69,7 @@ class Outline:
         text_rows = texts_in(session, ids)
         self.ids: list[int] = [row[0] for row in text_rows]
         self.texts: list[str] = [row[1] for row in text_rows]
-        self.is_html = is_page(tag.document)
+        self.is_html = tag.document.syntax in PAGE_SYNTAXES
 
     @cached_property
     def ancestors(self) -> list[Row]:

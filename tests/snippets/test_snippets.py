@@ -200,3 +200,10 @@ def test_the_budget_is_never_passed(library, body, query):
             "dries, the",
         }
         assert "… …" not in snippet.text and "  " not in snippet.text
+
+
+@pytest.mark.parametrize(("syntax", "shows_aside"), [(None, False), ("html", False), ("xml", True)])
+def test_the_stored_syntax_says_whether_a_document_is_html(sqlite_store, syntax, shows_aside):
+    page = b"<html><body><p>Ink dries.</p> <aside>Ink for sale.</aside></body></html>"
+    sqlite_store.load(page, name="page.xml", syntax=syntax)
+    assert ("sale" in sqlite_store.snippet("page.xml", "ink").text) == shows_aside

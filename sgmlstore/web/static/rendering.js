@@ -1,15 +1,14 @@
 // A window's events as DOM. No stored name becomes a tag, and no stored attribute an attribute: see roles.js.
 
 import { h } from "./dom.js";
-import { localName, roleOf } from "./roles.js";
+import { roleOf } from "./roles.js";
 
 // Browsers give up on very deep trees, so the text of deeper elements goes into the one at this depth.
 const DEEPEST = 150;
 const TELLING_ATTRIBUTES = ["alt", "value", "placeholder", "linkend", "xref", "href", "url", "src"];
 
 /** Gives the DOM, the DOM element of each stored element's id, and the stored element of each DOM element. */
-export function render(events, { syntax, root_name: rootName }) {
-  const isHtml = syntax.endsWith("html") || localName(rootName) === "html";
+export function render(events, { is_html: isHtml }) {
   const top = treeOf(events);
   const sheet = h("div.sheet");
   const [byId, stored] = [new Map(), new WeakMap()];

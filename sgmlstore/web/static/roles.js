@@ -63,7 +63,7 @@ const SECTION =
 const HEADER = /(info|header|meta)$/;
 const HOLDS_PHRASES = /^(p|pre|td|th|h\d|div\.(term|caption)|code|em|strong|sub|sup|span.*)$/;
 
-export function localName(name) {
+function localName(name) {
   return name.slice(name.lastIndexOf(":") + 1).toLowerCase();
 }
 
