@@ -12,11 +12,12 @@ from sgmlstore.extraction.records import Record, Records
 from sgmlstore.extraction.rule import Example, Rule, check_name
 from sgmlstore.extraction.saved import delete_rule, read_rule, rule_names, save_rule
 from sgmlstore.extraction.table import IfExists, write_table
+from sgmlstore.extraction.time_limit import time_limit
 from sgmlstore.storage.database import Database
 from sgmlstore.storage.documents import find_document
 from sgmlstore.storage.session import Session
 
-__all__ = ["Pick", "Record", "Records", "Rule", "Rules", "extract", "learn"]
+__all__ = ["Pick", "Record", "Records", "Rule", "Rules", "extract", "learn", "time_limit"]
 
 Document = str | os.PathLike[str]
 
@@ -49,10 +50,9 @@ def _learn(session: Session, examples: Sequence[Example], wrong: Sequence[Exampl
     return learn_rule(session, joined(examples), wrong)
 
 
-def extract(database: Database, rule: Rule | str, documents: Sequence[Document] = ()) -> Records:
+def extract(database: Database, rule: Rule | str, documents: Sequence[str]) -> Records:
     """The records of these documents, or of all."""
-    names = [documents] if isinstance(documents, str | os.PathLike) else documents
-    return Records(database, _given_or_saved(database, rule), [os.fspath(name) for name in names])
+    return Records(database, _given_or_saved(database, rule), documents)
 
 
 def _given_or_saved(database: Database, rule: Rule | str) -> Rule:

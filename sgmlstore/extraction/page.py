@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from sgmlstore.extraction.grid import columns_of
 from sgmlstore.extraction.spelling import LONGEST_LABEL, has_words, is_prose, label_key, label_text
+from sgmlstore.extraction.time_limit import check_time
 from sgmlstore.readers.events import PAGE_SYNTAXES
 from sgmlstore.storage.documents import DocumentInfo
 from sgmlstore.storage.tree import Node
@@ -159,6 +160,7 @@ class Page:
     def __init__(
         self, document: DocumentInfo, root: Node, stored: Mapping[Node, range] | None = None
     ) -> None:
+        check_time()
         self.document = document
         self.root = root
         self._stored = stored
@@ -179,6 +181,7 @@ class Page:
 
     def named(self, names: Collection[str]) -> list[Node]:
         """The elements with these names, in document order."""
+        check_time()
         lists = [self._named[name] for name in names if name in self._named]
         return lists[0] if len(lists) == 1 else sorted(chain(*lists), key=by_id)
 

@@ -16,7 +16,7 @@ _STATUS = {NotFound: 404, QueryTimeout: 504, StoreError: 503}
 
 
 def create_app(store: Store, timeout: float) -> Flask:
-    """`timeout` is the seconds that a query or a search may take."""
+    """`timeout` is the seconds that a query, a search, or learning or showing a rule's records may take."""
     # Windows' registry may say otherwise, and browsers run a module under no other type.
     mimetypes.add_type("text/javascript", ".js")
     app = Flask(__name__)

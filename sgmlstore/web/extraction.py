@@ -8,7 +8,7 @@ from typing import Any, cast
 from flask import Blueprint, Response, current_app
 
 from sgmlstore.errors import ExtractionError
-from sgmlstore.extraction.api import Pick, Record, Rule
+from sgmlstore.extraction.api import Pick, Record, Rule, time_limit
 from sgmlstore.web import given
 from sgmlstore.web.drafts import Drafts
 from sgmlstore.web.rows import DOWNLOADS, PAGE_ROWS, cell, download, page_of
@@ -57,11 +57,12 @@ def learn() -> dict[str, Any]:
     """
     store, base = given.current_store(), given.text("base", "")
     rule = store.rules.get(base) if base else None
-    for document, examples, wrong in _steps(_by_document("examples"), _by_document("wrong")):
-        if rule is None:
-            rule = store.learn(document, examples, wrong=wrong)
-        else:
-            rule = store.rules.refine(rule, document, examples, wrong)
+    with time_limit(store.timeout):
+        for document, examples, wrong in _steps(_by_document("examples"), _by_document("wrong")):
+            if rule is None:
+                rule = store.learn(document, examples, wrong=wrong)
+            else:
+                rule = store.rules.refine(rule, document, examples, wrong)
     if rule is None:
         raise ExtractionError("click a value first")
     places = {name: place for place, name in enumerate(given.items("fields", str))}
@@ -98,12 +99,13 @@ def _described(record: Record) -> dict[str, Any]:
 @routes.get("/extract/records")
 def records() -> dict[str, Any]:
     """One document's records come at once, since all of them light up. Those of all documents are paged."""
-    scope = _scope()
-    found = iter(given.current_store().extract(_draft(), scope))
-    if scope:
-        page, more = list(islice(found, MOST_LIT)), next(found, None) is not None
-    else:
-        page, more = page_of(found)
+    store, scope = given.current_store(), _scope()
+    with time_limit(store.timeout):
+        found = iter(store.extract(_draft(), scope))
+        if scope:
+            page, more = list(islice(found, MOST_LIT)), next(found, None) is not None
+        else:
+            page, more = page_of(found)
     return {"records": list(map(_described, page)), "more": more, "page_rows": PAGE_ROWS}
 
 
@@ -113,11 +115,8 @@ def download_records() -> Response:
     found = given.current_store().extract(rule, scope)
     if scope:
         return download("records", format, rule.fields, (list(record.values()) for record in found))
-    source = "document"
-    while source in rule.fields:
-        source = f"_{source}"
     rows = ([record.document, *record.values()] for record in found)
-    return download("records", format, [source, *rule.fields], rows)
+    return download("records", format, [found.document_column, *rule.fields], rows)
 
 
 @routes.get("/rules")

@@ -187,3 +187,23 @@ def test_queries_and_searches_stop_at_the_time_limit(slow_url):  # noqa: F811
         )
         assert create_app(store, 1e-9).test_client().get("/api/search?words=1").status_code == 504
         assert store.timeout is None
+
+
+def test_learning_and_running_a_rule_stop_at_the_time_limit(sqlite_store):
+    sqlite_store.load(b"<ul><li>Ash<li>Box<li>Elm</ul>", name="trees.html")
+    ids = [element.id for (element,) in sqlite_store.query("SELECT li FROM li")]
+    lesson = {"examples": [{"values": [{"field": "tree", "element": each}]} for each in ids[:2]]}
+    app = create_app(sqlite_store, 60)
+    client = app.test_client()
+    shown = {"draft": client.post("/api/extract/learn", json=lesson).json["draft"], "within": ids[0]}
+    assert len(client.get("/api/extract/records", query_string=shown).json["records"]) == 3
+    app.extensions["store"].timeout = 1e-9
+    for answer in (
+        client.post("/api/extract/learn", json=lesson),
+        client.get("/api/extract/records", query_string=shown),
+    ):
+        assert answer.status_code == 504
+        assert "work on the rule was stopped" in answer.json["error"]
+    assert (
+        len(sqlite_store.extract(sqlite_store.learn("trees.html", [{"tree": "Ash"}, {"tree": "Box"}]))) == 3
+    )

@@ -10,6 +10,7 @@ from sgmlstore.extraction.learning.alignment import align, path_of
 from sgmlstore.extraction.page import CELLS, TITLES, Grade, Page, Spot, classes
 from sgmlstore.extraction.selectors import ANY, Condition, Selector, Step, position, previous
 from sgmlstore.extraction.spelling import is_prose, label_key, label_text, tokens
+from sgmlstore.extraction.time_limit import check_time
 from sgmlstore.storage.tree import Node
 
 PLACES = ("nth", "last", "after")
@@ -125,6 +126,7 @@ class Clues:
 
     def signature(self, page: Page, node: Node, branch: Node | None = None) -> int:
         """Which clues hold of an element. A rooted path must end at `branch`."""
+        check_time()
         bits, top = self._along(page, node, 0)
         if self.is_rooted and top is not branch:
             bits &= ~sum(bit for bit, _ in self._at[len(self.levels) - 1])

@@ -15,6 +15,7 @@ from sgmlstore.errors import ExtractionError
 from sgmlstore.extraction.page import TITLES, Page, Spot, is_in_sentence, upwards
 from sgmlstore.extraction.rule import Given
 from sgmlstore.extraction.spelling import fold, has_words, squeeze
+from sgmlstore.extraction.time_limit import check_time
 from sgmlstore.storage.tree import Node
 from sgmlstore.text.words import is_unspaced
 
@@ -136,6 +137,7 @@ class Finder:
         return [self._occurrence(*found.span()) for found in pattern.finditer(self.text, start, end)]
 
     def _occurrence(self, start: int, end: int) -> Occurrence:
+        check_time()
         first = bisect_right(self._starts, start) - 1
         node = next(each for each in upwards(self._rows[first][1]) if self.extents[each][1] >= end)
         *_, outer = takewhile(lambda each: self.extents[each] == self.extents[node], upwards(node))

@@ -14,6 +14,7 @@ from statistics import fmean
 from sgmlstore.extraction.learning.alignment import Key, difference, keys_of, path_of
 from sgmlstore.extraction.learning.occurrences import Occurrence
 from sgmlstore.extraction.page import common_ancestor, upwards
+from sgmlstore.extraction.time_limit import check_time
 from sgmlstore.storage.tree import Node
 
 Choices = Mapping[str, list[Occurrence]]
@@ -74,6 +75,7 @@ class _Placer:
         return fmean(passed or [0])
 
     def cost(self, field: str, it: Occurrence, placed: Placed, models: Sequence[Placed]) -> float:
+        check_time()
         others = [other for name, other in placed.items() if name != field]
         distances = [self.distance(it, other) for other in others] or [0]
         taken = (other for model in models for name, other in model.items() if name != field)
