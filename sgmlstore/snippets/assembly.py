@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from sgmlstore.snippets.content import Content
-from sgmlstore.snippets.finding import Span
+from sgmlstore.snippets.finding import Span, merged
 from sgmlstore.snippets.result import Snippet
 from sgmlstore.snippets.sentences import Evidence
 
@@ -19,15 +19,10 @@ def assemble(evidence: Evidence, runs: list[Span]) -> Snippet:
             text += content.ellipsis
         shift = len(text) - start
         text += content.text[start:end].replace("\n", " ")
-        for first, last in evidence.matches_within(start, end):
-            # Pairs of Japanese characters overlap, and so may a phrase and a word.
-            if spans and first + shift <= spans[-1][1]:
-                spans[-1] = spans[-1][0], max(spans[-1][1], last + shift)
-            else:
-                spans.append((first + shift, last + shift))
+        spans += [(first + shift, last + shift) for first, last in evidence.matches_within(start, end)]
         passages += range(content.passage_at(start), content.passage_at(end - 1) + 1)
     text = text + "…" if runs and not content.is_boundary(runs[-1][1]) else text.rstrip()
-    spans = [(start, end) for start, end in spans if not evidence.query.is_accident(text[start:end])]
+    spans = [(start, end) for start, end in merged(spans) if not evidence.query.is_accident(text[start:end])]
     return Snippet(text, spans, list(dict.fromkeys(content.passages[each].element for each in passages)))
 
 

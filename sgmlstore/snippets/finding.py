@@ -6,7 +6,7 @@ character that does not fold to exactly one (marks, ligatures, soft hyphens) go 
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
 from typing import TypeAlias
 
@@ -22,6 +22,17 @@ _LETTER = f"[^ {UNSPACED.pattern[1:]}"
 _WORD = re.compile(f"(?<!{_LETTER}){_LETTER}+|{UNSPACED.pattern}")
 _IRREGULAR_STRETCH = re.compile(f"(?<![^ ])[^ {_IRREGULAR}]*+{_IRREGULAR}[^ ]*")
 _NOT_SPACE = re.compile("[^ ]")
+
+
+def merged(spans: Iterable[Span]) -> list[Span]:
+    """In order, and as one where they meet, as pairs of Japanese characters or a phrase and a word do."""
+    found: list[Span] = []
+    for start, end in sorted(spans):
+        if found and start <= found[-1][1]:
+            found[-1] = found[-1][0], max(end, found[-1][1])
+        else:
+            found.append((start, end))
+    return found
 
 
 def _composed(word: str) -> str:

@@ -60,7 +60,7 @@ class Kinds(dict[int, Kind]):
         return kind
 
     def among(self, rows: list[Row], kind: Kind) -> list[Row]:
-        return [row for row in rows if self[row[3]] is kind]
+        return [row for row in rows if self[row.path] is kind]
 
     def _kind(self, path: PathNode) -> Kind:
         kind = self._by_name.get(local_name(path), Kind.OTHER)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from bisect import bisect_left
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from sqlalchemy import Select, Table, any_, bindparam, func, select
@@ -20,8 +20,27 @@ from sgmlstore.storage.tags import Tag
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
 
-# Columns of the tag table: id, span, up, path, has_text, word_count, position.
-Row: TypeAlias = tuple[int, int, int, int, bool, int, int]
+
+class Row(NamedTuple):
+    """Columns of the tag table."""
+
+    id: int
+    span: int
+    up: int
+    path: int
+    has_text: bool
+    word_count: int
+    position: int
+
+    @property
+    def last_id(self) -> int:
+        return self.id + self.span
+
+    @property
+    def parent_id(self) -> int:
+        """0 for a top element."""
+        return self.id - self.up if self.up else 0
+
 
 _names_below: WeakKeyDictionary[Structure, dict[str, list[int]]] = WeakKeyDictionary()
 
@@ -38,10 +57,7 @@ def _in_range(table: Table, *columns: Any) -> Select[Any]:
 
 
 def _tags(tables: Tables) -> Select[Any]:
-    tag = tables.tag.c
-    return _in_range(
-        tables.tag, tag.id, tag.span, tag.up, tag.path, tag.has_text, tag.word_count, tag.position
-    )
+    return _in_range(tables.tag, *(tables.tag.c[column] for column in Row._fields))
 
 
 def _first_tag(tables: Tables) -> Select[Any]:
@@ -65,34 +81,34 @@ class Outline:
         self.session, self.tag = session, tag
         self.structure = structure_of(session)
         self.paths = self.structure.nodes
-        self.rows: list[Row] = sorted(self._fetch(_tags, self._names(), tag.id, ids.last_id))
+        self.rows = self._rows(_tags, self._names(), tag.id, ids.last_id)
         text_rows = texts_in(session, ids)
-        self.ids: list[int] = [row[0] for row in text_rows]
-        self.texts: list[str] = [row[1] for row in text_rows]
+        self.ids: list[int] = [text_id for text_id, _ in text_rows]
+        self.texts: list[str] = [text for _, text in text_rows]
         self.is_html = tag.document.syntax in PAGE_SYNTAXES
 
     @cached_property
     def ancestors(self) -> list[Row]:
         """From the parent up."""
         found = [self.rows[0]]
-        while above := self.paths[found[-1][3]].parent:
-            parent = found[-1][0] - found[-1][2]
-            found += self._fetch(_tags, [above.name_id], parent, parent)
+        while above := self.paths[found[-1].path].parent:
+            parent = found[-1].parent_id
+            found += self._rows(_tags, [above.name_id], parent, parent)
         return found[1:]
 
     def text_rows(self, row: Row) -> slice:
         """Which of the text rows lie in this element."""
-        return slice(bisect_left(self.ids, row[0]), bisect_left(self.ids, row[0] + row[1]))
+        return slice(bisect_left(self.ids, row.id), bisect_left(self.ids, row.last_id))
 
     def text_of(self, row: Row) -> str:
         """The text of any element of the document."""
         document = self.tag.document.id
-        rows = texts_in(self.session, Range(row[0], row[0] + row[1], document, document))
+        rows = texts_in(self.session, Range(row.id, row.last_id, document, document))
         return "".join(text for _, text in rows).strip()
 
     def first_named(self, names: list[int], first_id: int, last_id: int) -> Row | None:
         """The first element of the document in this range that has one of these names."""
-        return next(iter(self._fetch(_first_tag, names, first_id, last_id)), None)
+        return next(iter(self._rows(_first_tag, names, first_id, last_id)), None)
 
     def attributes(self, names: tuple[str, ...], with_ancestors: bool = False) -> list[tuple[int, str, str]]:
         """The element's id, the name and the value of each attribute of these names."""
@@ -101,7 +117,7 @@ class Outline:
         ]
         ranges = [(self.tag.id, self.tag.id + self.tag.span)]
         if with_ancestors:
-            ranges += [(row[0], row[0]) for row in self.ancestors]
+            ranges += [(row.id, row.id) for row in self.ancestors]
         found = (row for ids in ranges for row in self._fetch(_attributes, stored, *ids))
         return [(element, self.paths[path].name, value) for element, path, value in found]
 
@@ -112,18 +128,21 @@ class Outline:
         for step in parse_path(path):
             below, inside = [], set(reached)
             for row in rows:
-                if (row[0] - row[2] if row[2] else 0) in inside:
+                if row.parent_id in inside:
                     below.append(row)
                     if not step.is_child:
-                        inside.add(row[0])
-            reached = {row[0] for row in below if step.fits(self.paths[row[3]].name, row[6] or 1)}
+                        inside.add(row.id)
+            reached = {row.id for row in below if step.fits(self.paths[row.path].name, row.position or 1)}
             if step.attribute:
                 names = tuple(
                     name for name in self.structure.attributes if name.lower() == step.attribute.lower()
                 )
                 values = self.attributes(names, with_ancestors=True)
                 reached &= {element for element, _, value in values if step.value in (None, value)}
-        return [row for row in rows if row[0] in reached]
+        return [row for row in rows if row.id in reached]
+
+    def _rows(self, build: Any, names: list[int], first_id: int, last_id: int) -> list[Row]:
+        return list(map(Row._make, sorted(self._fetch(build, names, first_id, last_id))))
 
     def _fetch(self, build: Any, names: list[int], first_id: int, last_id: int) -> list[Any]:
         database = self.session.database

@@ -56,13 +56,13 @@ class _Reader:
         minor = [self._title] if self._title else []
         if outline.is_html:
             main, unwanted, menus = self._by_attributes()
-            content = content or [row for row in inner if row[0] in main] + kinds.among(inner, Kind.MAIN)
-            stops += [row for row in inner if row[0] in unwanted]
-            minor += [row for row in inner if row[0] in menus] + kinds.among(inner, Kind.LINK)
+            content = content or [row for row in inner if row.id in main] + kinds.among(inner, Kind.MAIN)
+            stops += [row for row in inner if row.id in unwanted]
+            minor += [row for row in inner if row.id in menus] + kinds.among(inner, Kind.LINK)
         # What holds the content is no stop element, whatever its name.
-        wanted = sorted(row[0] for row in content)
-        stops = [row for row in stops if bisect_left(wanted, row[0]) == bisect_left(wanted, row[0] + row[1])]
-        stops += [row for path in rule.stop for row in outline.find(path) if row[0] > outline.tag.id]
+        wanted = sorted(row.id for row in content)
+        stops = [row for row in stops if bisect_left(wanted, row.id) == bisect_left(wanted, row.last_id)]
+        stops += [row for path in rule.stop for row in outline.find(path) if row.id > outline.tag.id]
         if content:
             kept = [""] * len(self._texts)
             for rows in self._text_rows(content + ([self._title] if self._title else [])):
@@ -86,15 +86,15 @@ class _Reader:
             elif name in ("class", "id") and _MENU_LIKE.search(value):
                 menus.add(element)
         # A name such as `has-sidebar` is also given to what wraps the whole page.
-        half = self._outline.rows[0][5] / 2
-        return main, unwanted, menus - {row[0] for row in self._outline.rows if row[5] > half}
+        half = self._outline.rows[0].word_count / 2
+        return main, unwanted, menus - {row.id for row in self._outline.rows if row.word_count > half}
 
     def _text_rows(self, elements: list[Row]) -> list[slice]:
         """The text rows of each element that does not lie in another of them."""
         found, reached = [], -1
         for row in sorted(elements):
-            if row[0] > reached:
-                reached = row[0] + row[1]
+            if row.id > reached:
+                reached = row.last_id
                 found.append(self._outline.text_rows(row))
         return found
 
@@ -115,9 +115,9 @@ class _Reader:
         """
         outline, kinds, ids = self._outline, self._kinds, self._outline.ids
         top, html, block = outline.rows[0], outline.is_html, Kind.BLOCK
-        holders = set() if top[4] or html else {top[0]}
+        holders = set() if top.has_text or html else {top.id}
         open_blocks = [top]
-        end = top[0] + top[1]
+        end = top.last_id
         stretches = [(0, top)]
         for row in outline.rows[1:]:
             element, span, up, path, has_text, word_count, _ = row
@@ -133,7 +133,7 @@ class _Reader:
             while end < element:
                 open_blocks.pop()
                 stretches.append((bisect_left(ids, end), open_blocks[-1]))
-                end = open_blocks[-1][0] + open_blocks[-1][1]
+                end = open_blocks[-1].last_id
             if not has_text:
                 holders.add(element)
             open_blocks.append(row)
@@ -141,7 +141,7 @@ class _Reader:
             stretches.append((bisect_left(ids, element), row))
         while len(open_blocks) > 1:
             closed = open_blocks.pop()
-            stretches.append((bisect_left(ids, closed[0] + closed[1]), open_blocks[-1]))
+            stretches.append((bisect_left(ids, closed.last_id), open_blocks[-1]))
         stretches.append((len(ids), top))
         return stretches
 
@@ -149,16 +149,16 @@ class _Reader:
         texts, minor, paths, kinds = self._texts, self._minor, self._outline.paths, self._kinds
         last_depth = common = 0
         for (first, row), (stop, _) in pairwise(self._blocks()):
-            depth = paths[row[3]].depth
+            depth = paths[row.path].depth
             if depth < common:
                 common = depth
             if first < stop and (text := "".join(texts[first:stop]).lstrip()):
-                is_heading = kinds[row[3]] in _HEADINGS
+                is_heading = kinds[row.path] in _HEADINGS
                 is_minor = minor.find(1, first, stop) >= 0 and (
                     sum(map(len, compress(texts[first:stop], minor[first:stop]))) >= _MOSTLY * len(text)
                 )
                 # HTML's sections are often flat, so a heading widens the gap before it.
                 yield Passage(
-                    text, row[0], last_depth + depth - 2 * common + is_heading, is_heading, is_minor
+                    text, row.id, last_depth + depth - 2 * common + is_heading, is_heading, is_minor
                 )
                 last_depth = common = depth

@@ -15,11 +15,11 @@ _HEADER_IDS = 1000
 def own_title(outline: Outline, rule: PathRule) -> Row | None:
     """The title inside the element: at the rule's path, or else its first heading."""
     top = outline.rows[0]
-    if rule.title and (found := [row for row in outline.find(rule.title) if row[0] > top[0]]):
+    if rule.title and (found := [row for row in outline.find(rule.title) if row.id > top.id]):
         return found[0]
     kinds = kinds_of(outline.structure, outline.is_html)
-    first = next((row for row in outline.rows if kinds[row[3]] is Kind.TITLE and row[5]), None)
-    if first is None or (top[4] and not outline.is_html):
+    first = next((row for row in outline.rows if kinds[row.path] is Kind.TITLE and row.word_count), None)
+    if first is None or (top.has_text and not outline.is_html):
         return None
     return first if _belongs_to(first, top) or outline.text_rows(first).start < _OPENING else None
 
@@ -29,8 +29,13 @@ def title_text(outline: Outline, rule: PathRule) -> str | None:
     title = own_title(outline, rule)
     names = kinds_of(outline.structure, outline.is_html).title_names
     for around in [] if title else outline.ancestors:
-        first = outline.first_named(names, around[0], min(outline.tag.id, around[0] + _HEADER_IDS))
-        if first and first[5] and _belongs_to(first, around) and (outline.is_html or not around[4]):
+        first = outline.first_named(names, around.id, min(outline.tag.id, around.id + _HEADER_IDS))
+        if (
+            first
+            and first.word_count
+            and _belongs_to(first, around)
+            and (outline.is_html or not around.has_text)
+        ):
             title = first
             break
     if title is None:
@@ -41,4 +46,4 @@ def title_text(outline: Outline, rule: PathRule) -> str | None:
 
 def _belongs_to(title: Row, element: Row) -> bool:
     """A child does; so does a document's first title, however deep in its header."""
-    return title[0] - title[2] == element[0] or not element[2]
+    return title.parent_id == element.id or not element.up

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
-from sgmlstore.snippets.finding import Finder, Span
+from sgmlstore.snippets.finding import Finder, merged
 from sgmlstore.snippets.query import MOST_TERMS, Clue
 from sgmlstore.snippets.result import Snippet
 from sgmlstore.snippets.settings import language_of
@@ -22,12 +22,7 @@ def marker(session: Session, words: str) -> Marker:
         if not clues or text.isspace():
             return [(text, False)]
         finder = Finder(text)
-        spans: list[Span] = []
-        for start, end in sorted(span for clue in clues for span in clue.find(finder, language)):
-            if spans and start <= spans[-1][1]:
-                spans[-1] = spans[-1][0], max(end, spans[-1][1])
-            else:
-                spans.append((start, end))
+        spans = merged(span for clue in clues for span in clue.find(finder, language))
         return Snippet(text, spans, []).parts()
 
     return mark
