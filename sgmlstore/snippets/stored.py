@@ -24,7 +24,7 @@ from sgmlstore.storage.tags import Tag, path_of, read_tag
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
 
-_LONGEST_KEPT = 150_000
+_LONGEST_KEPT, _LONGEST_KEPT_ALONE = 150_000, 10_000_000
 _DIGEST_LENGTH = 34
 _MOST_IDS_READ_WHOLE = 50_000
 _OPENING_IDS = 5_000  # where the title of a very large element is looked for
@@ -42,6 +42,10 @@ def known_of(digest: str, document: DocumentInfo, element_id: int, rule: PathRul
     return _Known()
 
 
+# Of the very large elements, only the latest is kept.
+_known_of_large = lru_cache(maxsize=1)(known_of.__wrapped__)
+
+
 def _digest(tables: Tables) -> Select[Any]:
     source = tables.source.c
     return select(func.substr(source.fingerprint, 1, _DIGEST_LENGTH)).where(source.name == bindparam("name"))
@@ -53,7 +57,8 @@ class StoredElement:
         self.document = document_around(session, element_id)
         self._rule = rule_for(rules, self.document.name)
         [(digest,)] = session.fetch(session.database.statement(_digest), {"name": self.document.source})
-        self._known = known_of(digest, self.document, element_id, self._rule)
+        self._key = digest, self.document, element_id, self._rule
+        self._known = known_of(*self._key)
 
     @cached_property
     def _tag(self) -> Tag:
@@ -90,9 +95,10 @@ class StoredElement:
             return read_content(outlines_of(self._session, parts), self._rule)
         if self._known.content:
             return self._known.content
-        content = read_content([self._outline], self._rule)
-        if len(content.text) <= _LONGEST_KEPT and not self._is_large:
-            self._known.content = content
+        known = _known_of_large(*self._key) if self._is_large else self._known
+        content = known.content or read_content([self._outline], self._rule)
+        if len(content.text) <= (_LONGEST_KEPT_ALONE if self._is_large else _LONGEST_KEPT):
+            known.content = content
         return content
 
     def title_and_path(self) -> tuple[str | None, str]:

@@ -8,6 +8,7 @@ import pytest
 from sqlalchemy import create_engine
 
 from sgmlstore import Error, QueryError, Store
+from sgmlstore.snippets import stored
 from sgmlstore.text.search_terms import stem, without_stop_words
 from sgmlstore.text.words import words
 
@@ -183,3 +184,13 @@ def test_within_takes_a_name_as_dql_does(sqlite_store):
         assert [hit.path for hit in sqlite_store.search("ink", within=name)] == [path]
     with pytest.raises(Error, match="within must be"):
         sqlite_store.search("ink", within=5)
+
+
+def test_a_very_large_element_is_read_once_until_it_is_replaced(sqlite_store, monkeypatch):
+    readings, read_content = [], stored.read_content
+    monkeypatch.setattr(stored, "read_content", lambda *given: readings.append(given) or read_content(*given))
+    for times, rare in enumerate(("platen", "quoin"), 1):
+        sqlite_store.load(large_book(rare), name="book.xml")
+        for query in rare, "cellar":
+            assert f"The {rare} is kept" in sqlite_store.snippet("book.xml", query).text
+        assert len(readings) == times
