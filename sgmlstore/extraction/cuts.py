@@ -6,8 +6,9 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
-from sgmlstore.extraction.page import Page, spaced_text
+from sgmlstore.extraction.page import Page
 from sgmlstore.extraction.selectors import Step, quoted
+from sgmlstore.extraction.walking import spaced_text
 from sgmlstore.storage.tree import Node
 from sgmlstore.text.runs import collapse
 

@@ -8,9 +8,10 @@ from typing import Any
 
 from sqlalchemy import Select, bindparam, select
 
-from sgmlstore.extraction.page import Page, Spot, classes, upwards
+from sgmlstore.extraction.page import Page, Spot, classes
 from sgmlstore.extraction.rule import Rule
 from sgmlstore.extraction.selectors import Selector, Step
+from sgmlstore.extraction.walking import upwards
 from sgmlstore.storage.documents import DocumentInfo, list_documents
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import PathNode, structure_of

@@ -10,8 +10,9 @@ from itertools import islice
 from typing import Protocol
 
 from sgmlstore.extraction.grid import span
-from sgmlstore.extraction.page import HEADINGS, Page, above, by_id, contains, siblings, upwards
+from sgmlstore.extraction.page import HEADINGS, Page
 from sgmlstore.extraction.rule import Side
+from sgmlstore.extraction.walking import above, by_id, contains, siblings, upwards
 from sgmlstore.storage.tree import Node
 
 # An element that may hold a record's value, and the record's element or sibling that it lies in.

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Set
 from typing import NamedTuple
 
 from sgmlstore.extraction.layout import Layout
-from sgmlstore.extraction.page import Page, above, classes, upwards
+from sgmlstore.extraction.page import Page, classes
 from sgmlstore.extraction.rule import OWN_SIDES, Field, Route, Rule
 from sgmlstore.extraction.selectors import Selector
+from sgmlstore.extraction.walking import above, upwards
 from sgmlstore.storage.tree import Node
 
 

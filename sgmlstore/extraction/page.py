@@ -5,16 +5,22 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from enum import IntEnum
 from functools import cached_property, lru_cache
 from itertools import chain, islice, takewhile
-from operator import attrgetter
 from typing import NamedTuple
 
 from sgmlstore.extraction.grid import columns_of
 from sgmlstore.extraction.spelling import LONGEST_LABEL, has_words, is_prose, label_key, label_text
 from sgmlstore.extraction.time_limit import check_time
+from sgmlstore.extraction.walking import (
+    by_id,
+    contains,
+    pieces,
+    siblings,
+    upwards,
+)
 from sgmlstore.readers.events import PAGE_SYNTAXES
 from sgmlstore.storage.documents import DocumentInfo
 from sgmlstore.storage.tree import Node
@@ -26,8 +32,6 @@ CELLS = frozenset({"td", "th", "entry", "cell"})
 LINE = "line()"  # the name of a node that stands for a line; no element can have it
 ROWS = frozenset({"li", "tr", "dt", LINE})
 PARAGRAPHS = frozenset({"p", "para", "simpara", "pre", "blockquote"})
-
-by_id = attrgetter("id")
 
 # Classes that say where an element stands or how it is lit, and nothing of what it is.
 _STATE = re.compile(
@@ -56,51 +60,6 @@ def classes(node: Node) -> tuple[str, ...]:
     return _classes(node.attributes.get("class", ""))
 
 
-def upwards(node: Node | None) -> Iterator[Node]:
-    """The node, then those around it."""
-    while node is not None:
-        yield node
-        node = node.parent
-
-
-def above(node: Node, levels: int) -> Node | None:
-    return next(islice(upwards(node), levels, None), None)
-
-
-def up_to(inner: Node, outer: Node) -> list[Node]:
-    return [*takewhile(lambda node: node is not outer, upwards(inner)), outer]
-
-
-def between(one: Node, later: Node) -> list[Node]:
-    return list(takewhile(lambda node: node.id < later.id, siblings(one, 1)))
-
-
-def contains(outer: Node, inner: Node) -> bool:
-    return outer.id <= inner.id <= outer.last_id
-
-
-def common_ancestor(one: Node, other: Node) -> Node:
-    return next(each for each in upwards(one) if contains(each, other))
-
-
-def siblings(node: Node, step: int) -> Iterator[Node]:
-    """The elements after a node, or with a step of -1 those before it, nearest first."""
-    family = node.parent.children if node.parent else [node]
-    place = bisect_left(family, node.id, key=by_id)
-    return map(family.__getitem__, range(place + step, len(family) if step > 0 else -1, step))
-
-
-def pieces(item: Node | str, holder: Node, backwards: bool = False) -> Iterator[tuple[str, Node]]:
-    """The text rows in an item of `holder`'s content, each with the element that it stands in."""
-    stack = [(item, holder)]
-    while stack:
-        item, holder = stack.pop()
-        if isinstance(item, str):
-            yield item, holder
-        else:
-            stack += [(inner, item) for inner in (item.content if backwards else reversed(item.content))]
-
-
 def is_bold(node: Node) -> bool:
     """Whether an element has text, and all of it is set off as headers are."""
     outside = node.parent
@@ -115,11 +74,6 @@ def is_in_sentence(node: Node) -> bool:
         node.parent.content[:_LONGEST_SENTENCE] if node.parent and node.name not in BLOCK_ELEMENTS else ()
     )
     return any(isinstance(item, str) and is_prose(item) for item in around)
-
-
-def spaced_text(items: Iterable[Node | str], holder: Node) -> str:
-    """The text of part of an element's content, with the space that may stand before it."""
-    return "".join(text for item in items for text, _ in pieces(item, holder))
 
 
 class Grade(IntEnum):

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Protocol, Self, TypeVar
 
-from sgmlstore.extraction.page import Page, classes, is_bold, siblings, upwards
+from sgmlstore.extraction.page import Page, classes, is_bold
 from sgmlstore.extraction.spelling import label_key
+from sgmlstore.extraction.walking import siblings, upwards
 from sgmlstore.storage.tree import Node
 
 ANY = "*"

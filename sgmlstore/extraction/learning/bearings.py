@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import dropwhile
 
-from sgmlstore.extraction.page import HEADINGS, between, common_ancestor, contains, up_to
+from sgmlstore.extraction.page import HEADINGS
 from sgmlstore.extraction.rule import OWN_SIDES, Side
 from sgmlstore.extraction.spelling import is_prose
+from sgmlstore.extraction.walking import between, common_ancestor, contains, up_to
 from sgmlstore.storage.tree import Node
 
 

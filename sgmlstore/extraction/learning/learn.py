@@ -15,11 +15,12 @@ from sgmlstore.extraction.learning.occurrences import Finder
 from sgmlstore.extraction.learning.pages import PageLearner
 from sgmlstore.extraction.learning.placement import placements
 from sgmlstore.extraction.learning.repetition import repetitions
-from sgmlstore.extraction.page import LINE, TITLES, Page, upwards
+from sgmlstore.extraction.page import LINE, TITLES, Page
 from sgmlstore.extraction.regrouping.columns import go_down_a_column, transposed
 from sgmlstore.extraction.regrouping.lines import BREAKS, holder_of_lines, in_lines
 from sgmlstore.extraction.rule import Example, Rule
 from sgmlstore.extraction.selectors import Step
+from sgmlstore.extraction.walking import upwards
 from sgmlstore.storage.documents import find_document
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.tree import read_trees

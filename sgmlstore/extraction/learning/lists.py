@@ -19,10 +19,11 @@ from sgmlstore.extraction.learning.sample import Sample
 from sgmlstore.extraction.learning.selection import select_records
 from sgmlstore.extraction.learning.wrappers import wider_is_better
 from sgmlstore.extraction.matching import follow, lay_out
-from sgmlstore.extraction.page import HEADINGS, ROWS, TITLES, Spot, classes, common_ancestor, upwards
+from sgmlstore.extraction.page import HEADINGS, ROWS, TITLES, Spot, classes
 from sgmlstore.extraction.rule import Field, Route, Rule
 from sgmlstore.extraction.selectors import Selector
 from sgmlstore.extraction.spelling import label_key, label_text
+from sgmlstore.extraction.walking import common_ancestor, upwards
 from sgmlstore.storage.tree import Node
 
 _MOST_EXCLUDED = 6

@@ -12,10 +12,11 @@ from itertools import islice, takewhile
 from math import pow
 
 from sgmlstore.errors import ExtractionError
-from sgmlstore.extraction.page import TITLES, Page, Spot, is_in_sentence, upwards
+from sgmlstore.extraction.page import TITLES, Page, Spot, is_in_sentence
 from sgmlstore.extraction.rule import Given
 from sgmlstore.extraction.spelling import fold, has_words, squeeze
 from sgmlstore.extraction.time_limit import check_time
+from sgmlstore.extraction.walking import upwards
 from sgmlstore.storage.tree import Node
 from sgmlstore.text.words import is_unspaced
 

@@ -13,8 +13,8 @@ from statistics import fmean
 
 from sgmlstore.extraction.learning.alignment import Key, difference, keys_of, path_of
 from sgmlstore.extraction.learning.occurrences import Occurrence
-from sgmlstore.extraction.page import common_ancestor, upwards
 from sgmlstore.extraction.time_limit import check_time
+from sgmlstore.extraction.walking import common_ancestor, upwards
 from sgmlstore.storage.tree import Node
 
 Choices = Mapping[str, list[Occurrence]]

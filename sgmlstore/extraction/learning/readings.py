@@ -11,18 +11,10 @@ from statistics import fmean
 
 from sgmlstore.extraction.cuts import LAST, Cut, Mark
 from sgmlstore.extraction.learning.occurrences import Occurrence
-from sgmlstore.extraction.page import (
-    HEADINGS,
-    LINE,
-    Page,
-    Spot,
-    classes,
-    is_in_sentence,
-    spaced_text,
-    upwards,
-)
+from sgmlstore.extraction.page import HEADINGS, LINE, Page, Spot, classes, is_in_sentence
 from sgmlstore.extraction.selectors import Condition, Step
 from sgmlstore.extraction.spelling import has_words, likeness, squeeze
+from sgmlstore.extraction.walking import spaced_text, upwards
 from sgmlstore.storage.tree import Node
 from sgmlstore.text.runs import BLOCK_ELEMENTS
 

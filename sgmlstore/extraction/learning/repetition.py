@@ -20,15 +20,12 @@ from sgmlstore.extraction.page import (
     Grade,
     Page,
     Spot,
-    between,
     classes,
-    contains,
     is_bold,
     is_in_sentence,
-    siblings,
-    up_to,
 )
 from sgmlstore.extraction.spelling import is_prose
+from sgmlstore.extraction.walking import between, contains, siblings, up_to
 from sgmlstore.storage.tree import Node
 from sgmlstore.text.runs import BLOCK_ELEMENTS
 

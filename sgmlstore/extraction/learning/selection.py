@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 from sgmlstore.extraction.learning.alignment import difference, keys_of, path_of
 from sgmlstore.extraction.learning.clues import Clue, Clues
-from sgmlstore.extraction.page import HEADINGS, ROWS, Grade, Page, Spot, above, classes
+from sgmlstore.extraction.page import HEADINGS, ROWS, Grade, Page, Spot, classes
 from sgmlstore.extraction.spelling import label_key, label_text
+from sgmlstore.extraction.walking import above
 
 _SECTION = re.compile(r"sect|^article$|^main$|^body$|^chapter$|^div\d", re.IGNORECASE)
 _NUMBERED = re.compile(r"\d")

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from sgmlstore.extraction.layout import Layout
 from sgmlstore.extraction.matching import follow
-from sgmlstore.extraction.page import CELLS, PARAGRAPHS, classes, contains, pieces, up_to
+from sgmlstore.extraction.page import CELLS, PARAGRAPHS, classes
 from sgmlstore.extraction.rule import Route
+from sgmlstore.extraction.walking import contains, pieces, up_to
 from sgmlstore.storage.tree import Node
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from itertools import pairwise, product
 
 from sgmlstore.extraction.grid import columns_of, span
-from sgmlstore.extraction.page import Page, Spot, contains, upwards
+from sgmlstore.extraction.page import Page, Spot
 from sgmlstore.extraction.regrouping.groups import Group, regrouped
+from sgmlstore.extraction.walking import contains, upwards
 from sgmlstore.storage.tree import Node
 
 _EXCHANGED = {"colspan": "rowspan", "rowspan": "colspan"}

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from itertools import count
 
-from sgmlstore.extraction.page import Page, spaced_text
+from sgmlstore.extraction.page import Page
+from sgmlstore.extraction.walking import spaced_text
 from sgmlstore.storage.tree import Node
 
 

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
 
-from sgmlstore.extraction.page import CELLS, HEADINGS, LINE, Page, classes, is_bold, spaced_text, upwards
+from sgmlstore.extraction.page import CELLS, HEADINGS, LINE, Page, classes, is_bold
 from sgmlstore.extraction.regrouping.groups import Group, regrouped
 from sgmlstore.extraction.selectors import Condition, Step, position, previous
 from sgmlstore.extraction.spelling import is_prose
+from sgmlstore.extraction.walking import spaced_text, upwards
 from sgmlstore.storage.ranges import Range, pages_in
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.tree import Node
