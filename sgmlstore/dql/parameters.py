@@ -26,11 +26,8 @@ class Untyped(str):
 
 
 def arguments_for(wanted: Sequence[Parameter], given: Parameters) -> Arguments:
-    if not (given is None or isinstance(given, Mapping) or _is_many(given)):
-        raise Mistake(f"parameters go in a mapping or a list, not {type(given).__name__}")
-    offered: Mapping[Any, Any] = (
-        given if isinstance(given, Mapping) else {} if given is None else dict(enumerate(given))
-    )
+    # The abstract classes are slow to ask.
+    offered: Mapping[Any, Any] = given if type(given) is dict else _as_mapping(given)
     arguments: Arguments = {}
     for parameter in wanted:
         if parameter.key not in offered:
@@ -45,11 +42,23 @@ def arguments_for(wanted: Sequence[Parameter], given: Parameters) -> Arguments:
     return arguments
 
 
+def _as_mapping(given: Parameters) -> Mapping[Any, Any]:
+    if given is None:
+        return {}
+    if isinstance(given, Mapping):
+        return given
+    if not _is_many(given):
+        raise Mistake(f"parameters go in a mapping or a list, not {type(given).__name__}")
+    return dict(enumerate(given))
+
+
 def _is_many(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | bytearray | Mapping)
 
 
 def _plain(value: Any, parameter: Parameter) -> Scalar | list[Scalar]:
+    if type(value) is int and abs(value) < 2**53:
+        return value
     if not isinstance(value, Element) and _is_many(value):
         return [_scalar(item, parameter) for item in value]
     return _scalar(value, parameter)

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sgmlstore.dql.limits import MAX_PATTERN
 from sgmlstore.dql.parameters import storable
 from sgmlstore.dql.syntax import Mistake, Node
 
 
-@dataclass(frozen=True)
-class Like:
+class Like(NamedTuple):
     """Pieces of plain text, with one wildcard between each two."""
 
     pieces: tuple[str, ...]

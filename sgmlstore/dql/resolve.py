@@ -26,6 +26,8 @@ class Rows:
     one_of: list[Variable] = field(default_factory=list)
     # Values that add no rows, as those of ORDER BY.
     asides: list[s.Node] = field(default_factory=list)
+    # A part of `where` that is known to be the best to start from.
+    leading: s.Node | None = None
 
 
 @dataclass(frozen=True)

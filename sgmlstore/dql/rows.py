@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import lru_cache
 from html import escape
 from itertools import chain, islice, repeat
@@ -65,14 +65,13 @@ class Result:
         self,
         columns: tuple[str, ...],
         kinds: tuple[str, ...],
-        batches: Iterator[Batch],
+        first: Batch,
+        rest: Generator[Batch, None, None] | None = None,
         hints: Sequence[str] = (),
     ) -> None:
         self.columns, self.kinds, self.hints = list(columns), list(kinds), hints
-        self._batches = batches
-        # The first batch is read now, so that a failure is raised by the call that asked.
-        first = next(batches, ())
-        self._tuples: Iterator[tuple[Any, ...]] = chain(first, chain.from_iterable(batches))
+        self._rest = rest
+        self._tuples = iter(first) if rest is None else chain(first, chain.from_iterable(rest))
         self._row_type = row_type(columns)
 
     def __iter__(self) -> Iterator[Row]:
@@ -82,7 +81,7 @@ class Result:
         return self._row_type(next(self._tuples))
 
     def all(self) -> list[Row]:
-        return list(self)
+        return list(map(self._row_type, self._tuples))
 
     def tuples(self) -> Iterator[tuple[Any, ...]]:
         """The rows as plain tuples, which is a little faster."""
@@ -90,8 +89,8 @@ class Result:
 
     def close(self) -> None:
         self._tuples = iter(())
-        if close := getattr(self._batches, "close", None):
-            close()
+        if self._rest is not None:
+            self._rest.close()
 
     def __enter__(self) -> Self:
         return self
@@ -123,13 +122,14 @@ def _plain_number(number: float | None) -> float | None:
     return int(number) if number.is_integer() and abs(number) <= 2**53 else number
 
 
-def finished(
-    run: Run, outputs: Sequence[Output], snippet: Snippeter, batches: Iterable[Batch]
-) -> Iterator[Batch]:
-    """Batches with one cell for each column."""
-    if all(output.form in ("text", "integer") for output in outputs):
-        return iter(batches)
-    finishers = [_finisher(run, output, snippet) for output in outputs]
+def finisher(run: Run, outputs: Sequence[Output], snippet: Snippeter) -> Callable[[Batch], Batch]:
+    """What makes a batch of the database's rows into one with a cell for each column."""
+    for output in outputs:
+        if output.form not in ("text", "integer"):
+            break
+    else:
+        return _as_it_is
+    finishers = [_column_finisher(run, output, snippet) for output in outputs]
 
     def finish(batch: Batch) -> Batch:
         parts = zip(*batch, strict=True)
@@ -138,10 +138,14 @@ def finished(
         ]
         return list(zip(*columns, strict=True))
 
-    return map(finish, batches)
+    return finish
 
 
-def _finisher(run: Run, output: Output, snippet: Snippeter) -> Callable[..., Iterable[Any]]:
+def _as_it_is(batch: Batch) -> Batch:
+    return batch
+
+
+def _column_finisher(run: Run, output: Output, snippet: Snippeter) -> Callable[..., Iterable[Any]]:
     session = run.session
     if output.form == "element":
         database = session.database

@@ -4,29 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import chain
 from typing import Any
 
-from sqlalchemy import Connection, Select
+from sqlalchemy import Connection
 
 from sgmlstore.dql.binding import Catalog
-from sgmlstore.dql.columns import column_names, hints
 from sgmlstore.dql.explain import Explanation, explanation
-from sgmlstore.dql.parameters import Parameters, arguments_for
+from sgmlstore.dql.parameters import Arguments, Parameters, arguments_for
 from sgmlstore.dql.parse import parse
+from sgmlstore.dql.prepared import Plan, Prepared
 from sgmlstore.dql.refusals import TOO_DEEP, refusal
-from sgmlstore.dql.resolve import Query, resolve
-from sgmlstore.dql.rows import Batch, Result, Snippeter, finished
-from sgmlstore.dql.sql.backend import Backend
-from sgmlstore.dql.sql.build import Build
-from sgmlstore.dql.sql.run import Plans, Question, Run
-from sgmlstore.dql.sql.statement import ElementForm, Output, plain_columns, result_columns, statement
+from sgmlstore.dql.rows import Batch, Result, Snippeter, finisher
+from sgmlstore.dql.sql.run import Run
+from sgmlstore.dql.sql.statement import ElementForm
 from sgmlstore.dql.syntax import Mistake
 from sgmlstore.dql.syntax import Statement as Written
 from sgmlstore.errors import Error, QueryError, StoreError
-from sgmlstore.storage.database import Database, NoStore, Statement
-from sgmlstore.storage.session import Session
+from sgmlstore.storage.database import Database, NoStore
+from sgmlstore.storage.link import BATCH_ROWS
+from sgmlstore.storage.session import Reshaped, Session
 from sgmlstore.storage.structure import structure_of
 
 _QUERIES_KEPT = 500
@@ -37,55 +35,6 @@ def _parsed(text: str) -> Written:
     if not isinstance(text, str):
         raise QueryError(f"a query is a string, not {type(text).__name__}")
     return _parse_once(text)
-
-
-@dataclass(slots=True)
-class Plan:
-    clause: Select[Any]
-    statement: Statement
-    parameters: dict[str, Question]
-    outputs: list[Output]
-    kinds: tuple[str, ...]
-
-    def values(self, run: Run) -> dict[str, Any]:
-        return {name: value(run) for name, value in self.parameters.items()}
-
-
-class Prepared:
-    """A query resolved against one shape of the structure. `elements` is None if other SQL will use it."""
-
-    def __init__(self, text: str, catalog: Catalog, elements: ElementForm | None, keep_empty: bool) -> None:
-        written = _parsed(text).select
-        self.catalog = catalog
-        self.query: Query = resolve(written, catalog, keep_empty)
-        self.columns = column_names(written, text)
-        self.hints = hints(self.query)
-        self._output_of = plain_columns if elements is None else result_columns(self.query, elements)
-        self._plans: Plans[Plan] = Plans()
-
-    def plan(self, run: Run) -> Plan:
-        plan = self._plans.find(run)
-        if plan is None:
-            database = run.session.database
-            build = Build(_backend(run.session), self.catalog, run)
-            clause, outputs = statement(build, self.query, self._output_of)
-            compiled = database.prepare(clause)
-            used = {name: value for name, value in build.parameters.items() if name in compiled.defaults}
-            plan = Plan(clause, compiled, used, outputs, tuple(output.kind for output in outputs))
-            self._plans.add(build.answers, plan)
-        return plan
-
-
-def _backend(session: Session) -> Backend:
-    if session.database.backend == "sqlite":
-        from sgmlstore.dql.sql.sqlite import SQLite
-
-        return SQLite()
-    from sgmlstore.dql.sql.citus import Citus
-    from sgmlstore.dql.sql.postgresql import PostgreSQL
-    from sgmlstore.storage.citus import has_citus
-
-    return Citus() if has_citus(session) else PostgreSQL()
 
 
 @cache
@@ -136,35 +85,61 @@ class Runner:
         key = (text, elements, keep_empty)
         if (found := kept.get(key)) is None:
             catalog = Catalog(structure_of(session), self._lenient)
-            found = kept[key] = Prepared(text, catalog, elements, keep_empty)
+            found = kept[key] = Prepared(text, _parsed(text).select, catalog, elements, keep_empty)
         return found
 
     def run(
         self, text: str, given: Parameters, timeout: float | None, elements: ElementForm, keep_empty: bool
     ) -> Result:
-        session = None
         try:
             written = _parsed(text)
             if written.explain:
                 return Result(
-                    ("explanation",),
-                    ("text",),
-                    iter([[(line,) for line in self.explain(text, given).lines()]]),
+                    ("explanation",), ("text",), [(line,) for line in self.explain(text, given).lines()]
                 )
             arguments = arguments_for(written.parameters, given)
-            session = self.database.read(timeout)
+            shape, kept = self._kept
+            if (text, elements, keep_empty) in kept:
+                try:
+                    return self._result(
+                        self.database.read(timeout, shape), text, arguments, elements, keep_empty
+                    )
+                except Reshaped:
+                    pass
+            return self._result(self.database.read(timeout), text, arguments, elements, keep_empty)
+        except NoStore as error:
+            return self.instead_of_no_store(error).run(text, given, timeout, elements, keep_empty)
+        except (Mistake, RecursionError, StoreError) as error:
+            raise _for_the_user(error, text) from None
+
+    def _result(
+        self, session: Session, text: str, arguments: Arguments, elements: ElementForm, keep_empty: bool
+    ) -> Result:
+        try:
             prepared, run = self.prepared(session, text, elements, keep_empty), Run(session, arguments)
             plan = prepared.plan(run)
-            stream = _explained(session.stream(plan.statement, plan.values(run)))
-            batches = finished(run, plan.outputs, self._snippet, stream)
-            return Result(prepared.columns, plan.kinds, session.deliver(batches), prepared.hints)
-        except BaseException as error:
-            if session is not None:
+            values = plan.values(run)
+            if plan.guarded is None:
+                session.confirm()
+            batches = session.stream(
+                plan.guarded if session.is_assumed and plan.guarded else plan.statement, values
+            )
+            first = next(batches, [])
+            finish = finisher(run, plan.outputs, self._snippet)
+            if len(first) < BATCH_ROWS:
+                next(batches, None)
+                if not first:
+                    session.confirm()
+                result = Result(prepared.columns, plan.kinds, first and finish(first), hints=prepared.hints)
                 session.close()
-            if isinstance(error, NoStore):
-                return self.instead_of_no_store(error).run(text, given, timeout, elements, keep_empty)
-            if isinstance(error, Mistake | RecursionError | StoreError):
-                raise _for_the_user(error, text) from None
+                return result
+            rest = session.deliver(map(finish, _explained(chain([first], batches))))
+            return Result(prepared.columns, plan.kinds, next(rest), rest, prepared.hints)
+        except BaseException as error:
+            session.close()
+            # The plan may be what failed, on tables that are no longer those that it was made for.
+            if session.is_assumed and isinstance(error, Mistake | StoreError):
+                raise Reshaped from None
             raise
 
     def instead_of_no_store(self, error: NoStore) -> Runner:

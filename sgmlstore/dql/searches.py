@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sgmlstore.dql.limits import MAX_SEARCH_TERMS
 from sgmlstore.dql.syntax import Mistake
@@ -16,8 +16,7 @@ from sgmlstore.text.search_terms import DEFAULT_LANGUAGE, Term, parse_search, ra
 _ALL = 2**31 - 1
 
 
-@dataclass(frozen=True)
-class Wanted:
+class Wanted(NamedTuple):
     """An element matches if it has each of `all_of` and nothing of `none_of`."""
 
     all_of: tuple[Needle, ...]

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from sgmlstore.dql.patterns import Like
 from sgmlstore.storage.session import Session
@@ -13,14 +12,12 @@ from sgmlstore.storage.vocabulary import words_containing, words_with_prefix
 from sgmlstore.text.words import CUT, LONGEST_WORD, is_unspaced, word_spans, words
 
 
-@dataclass(frozen=True, slots=True)
-class Word:
+class Word(NamedTuple):
     word: str
     is_prefix: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Group:
+class Group(NamedTuple):
     kind: Literal["any", "all", "phrase"]
     parts: tuple[WordQuery, ...]
 
@@ -55,8 +52,7 @@ def _crossings(phrase: Phrase) -> list[WordQuery]:
     return found if head == phrase else [*found, _side_by_side(head)]
 
 
-@dataclass(frozen=True)
-class Needle:
+class Needle(NamedTuple):
     """Any of some phrases."""
 
     phrases: tuple[Phrase, ...]
@@ -67,7 +63,8 @@ class Needle:
 
     @property
     def within_a_row(self) -> WordQuery:
-        return any_of(map(_side_by_side, self.phrases))
+        phrases = self.phrases
+        return _side_by_side(phrases[0]) if len(phrases) == 1 else any_of(map(_side_by_side, phrases))
 
     @property
     def across_rows(self) -> WordQuery:
@@ -90,13 +87,14 @@ class Needle:
 
 
 def contains_needle(text: str) -> Needle:
-    phrase = tuple(
-        Word(word[:LONGEST_WORD], True)
-        if text[end : end + 1] == "*" and not is_unspaced(word)
-        else Word(word)
-        for _, end, word in word_spans(text)
-    )
-    return Needle((phrase,) if phrase else ())
+    phrase: list[Word] = []
+    *starred, rest = text.split("*")
+    for part in starred:
+        for _, end, word in word_spans(part):
+            is_prefix = end == len(part) and not is_unspaced(word)
+            phrase.append(Word(word[:LONGEST_WORD], True) if is_prefix else Word(word))
+    phrase += map(Word, words(rest))
+    return Needle((tuple(phrase),) if phrase else ())
 
 
 def like_query(session: Session, like: Like) -> WordQuery | None:

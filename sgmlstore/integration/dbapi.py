@@ -139,7 +139,7 @@ class Cursor(_Closing):
             store = self.connection.store
             if _HEALTH_CHECK.fullmatch(operation):
                 store.database.read().close()
-                result = Result(("1",), ("number",), iter([[(1,)]]))
+                result = Result(("1",), ("number",), [(1,)])
             else:
                 result = store.query(operation, parameters, elements="text", keep_empty=keep_empty)
         except errors.Error as error:

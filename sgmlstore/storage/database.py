@@ -95,21 +95,41 @@ class Database:
         except KeyError:
             return self._statements.setdefault(build, self.prepare(build(self.tables)))
 
-    def read(self, timeout: float | None = None) -> Session:
-        """One consistent snapshot. `timeout` limits the seconds that its statements take together."""
+    def guarded(self, statement: Statement, shape: int) -> Statement:
+        """The same SELECT, which gives no rows unless the store has this shape and this release's tables."""
+        check = f"SELECT 1 FROM ({self._probe.sql}) AS probe WHERE shape = {shape:d}"
+        guard = f"EXISTS ({check} AND version_num = '{REVISIONS[-1]}')"
+        return Statement(f"SELECT * FROM ({statement.sql}) AS guarded WHERE {guard}", statement.defaults)
+
+    def read(self, timeout: float | None = None, assuming: int | None = None) -> Session:
+        """One consistent snapshot. `timeout` limits the seconds that its statements take together.
+
+        A session that is `assuming` a shape may put off the snapshot, and with it two round trips.
+        """
         link = self._take(False)
         session = Session(self, link, False, timeout)
+        if assuming is not None and link.runs_alone:
+            session.shape, session.is_assumed = assuming, True
+            return session
         try:
-            for session.shape, revision in link.begin_read(self._probe):
-                if revision == REVISIONS[-1]:
-                    return session
-        except self.driver_errors:
-            pass
+            if (shape := self.begin_read(link)) is not None:
+                session.shape = shape
+                return session
         except BaseException:
             session.close()
             raise
         session.close()
         return self._read_after_trouble(timeout)
+
+    def begin_read(self, link: Link) -> int | None:
+        """Take a snapshot and give its shape; None if it holds no store of this release."""
+        try:
+            for shape, revision in link.begin_read(self._probe):
+                if revision == REVISIONS[-1]:
+                    return int(shape)
+        except self.driver_errors:
+            pass
+        return None
 
     def _read_after_trouble(self, timeout: float | None) -> Session:
         with Session(self, self._take(False), False) as session:

@@ -100,7 +100,7 @@ class Element:
         return children
 
     def __str__(self) -> str:
-        return self.text
+        return self.text if self._text is None else self._text
 
     def __format__(self, specification: str) -> str:
         return format(self.text, specification)

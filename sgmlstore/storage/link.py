@@ -28,6 +28,8 @@ class Link(ABC):
 
     # Whether a reader may stay open for long without holding up anybody else.
     may_linger = False
+    # Whether a statement can be streamed without `begin_read`, as a transaction of its own.
+    runs_alone = False
 
     def __init__(self, connection: Connection, owner: Owner) -> None:
         self.connection = connection

@@ -166,6 +166,7 @@ class WireLink(PostgresqlLink):
         if owner is Owner.STORE:
             # With plans of its own, psycopg would deallocate ours after each rollback.
             self.driver.prepare_threshold = None
+            self.runs_alone = True
 
     def begin_read(self, probe: Statement) -> Rows:
         borrowed = self.owner is not Owner.STORE

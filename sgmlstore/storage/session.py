@@ -24,14 +24,20 @@ T = TypeVar("T")
 _NO_VALUES: Values = MappingProxyType({})
 
 
+class Reshaped(Exception):
+    """A session took a shape for granted that the store no longer has."""
+
+
 class Session:
     """A context manager. A writing session commits if its block succeeds; `close` never commits."""
 
-    __slots__ = ("_link", "_streams", "_time_left", "_timeout", "_writing", "database", "shape")
+    __slots__ = ("_link", "_streams", "_time_left", "_timeout", "_writing", "database", "is_assumed", "shape")
 
     def __init__(self, database: Database, link: Link, writing: bool, timeout: float | None = None) -> None:
         self.database = database
         self.shape = 0
+        # Until it is confirmed, the session has no snapshot, and only takes the shape for granted.
+        self.is_assumed = False
         self._link: Link | None = link
         self._writing = writing
         self._timeout = timeout
@@ -54,7 +60,20 @@ class Session:
         self.link.make_way()
         return self.link.driver
 
+    def confirm(self) -> None:
+        """Take the snapshot that was put off, if it was. Raises Reshaped."""
+        if self.is_assumed:
+            self.is_assumed = False
+            if self.database.begin_read(self.link) != self.shape:
+                raise Reshaped
+
     def fetch(self, statement: Statement, params: Values = _NO_VALUES) -> Rows:
+        if self.is_assumed:
+            self.confirm()
+        return self.peek(statement, params)
+
+    def peek(self, statement: Statement, params: Values) -> Rows:
+        """`fetch` without confirming the session."""
         link = self._link or self.link
         try:
             if self._timeout is None:
@@ -64,7 +83,10 @@ class Session:
             self.fail(error)
 
     def stream(self, statement: Statement, params: Values = _NO_VALUES) -> Generator[Rows, None, None]:
-        """The rows in batches, none of them empty. `fetch` may be called between batches."""
+        """The rows in batches, none of them empty. `fetch` may be called between batches.
+
+        This does not confirm the session, so that a statement from `Database.guarded` can run by itself.
+        """
         batches = (self._link or self.link).stream(statement, {**statement.defaults, **params})
         self._streams.append(batches)
         try:

@@ -82,6 +82,7 @@ class SqliteLink(Link):
         self._set_progress_handler(self._watch.progress_handler())
         if owner is Owner.STORE:
             self.driver.isolation_level = None
+            self.runs_alone = True
             for pragma in PRAGMAS:
                 self._patiently(f"PRAGMA {pragma}")
             self._note_journal_mode()

@@ -153,7 +153,7 @@ _latest: WeakKeyDictionary[Database, tuple[int, Structure]] = WeakKeyDictionary(
 def structure_of(session: Session) -> Structure:
     """The structure, read again only when its shape changes.
 
-    So counts may be old, but not their being zero, and a path that is always there still is.
+    So counts may be old, but not whether they are zero, nor whether a path is always there.
     """
     shape, structure = _latest.get(session.database, (None, None))
     if structure is None or shape != session.shape:

@@ -62,7 +62,7 @@ class Tables:
             _column("next_document", _Id),
             _column("next_id", _Id),
             # Random, and drawn again when a path comes or goes, when one of its counts leaves or reaches
-            # zero, and when an element first lacks a child or attribute that all at its path had.
+            # zero, and when a path becomes or stops being one that every element above it has.
             _column("shape", _Id),
             PrimaryKeyConstraint("id"),
         )

@@ -32,7 +32,10 @@ AS_IF_LARGE = {
     "lookups._is_far": lambda *_: True,
     "presence._HUGE": 0,
     "ranges._WIDE_NEST": 0,
+    "top_rows._MANY": 0,
+    "top_rows._SHARE": 100,
     "word_matches.LARGE": 3,
+    "word_matches.SMALL": 2,
 }
 
 

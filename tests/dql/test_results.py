@@ -1,6 +1,9 @@
 import pickle
 
-from sgmlstore import Element
+import pytest
+
+from sgmlstore import Element, Store
+from sgmlstore.errors import QueryError
 
 
 def test_a_row_is_a_tuple_with_names(magazines):
@@ -83,3 +86,18 @@ def test_a_top_element_is_not_its_own_child(store):
     store.load(b'<div n="1">printing<p><div n="2"><div n="3">ink</div></div></p></div>', name="r")
     assert store.query("SELECT @n FROM div WHERE div/div CONTAINS 'printing'").all() == []
     assert store.query("SELECT @n FROM div WHERE div/div/@n IN (1, 3)").all() == [("2",)]
+
+
+def test_a_repeated_query_sees_what_another_store_changes(store, db_url):
+    dql = "SELECT @id, COUNT(*) FROM item GROUP BY @id"
+    with Store(db_url) as other:
+        other.load(b'<r><item id="a"/></r>', name="one")
+        assert store.query(dql).all() == store.query(dql).all() == [("a", 1)]
+        # No path is new, but an item can now lack its id.
+        other.load(b"<r><item/></r>", name="two")
+        assert store.query(dql).all() == store.query(dql).all() == [("a", 1), (None, 1)]
+        other.load(b'<s><item id="a"/></s>', name="three")
+        assert store.query(dql).all() == [("a", 2), (None, 1)]
+        other.delete("one", "two", "three")
+        with pytest.raises(QueryError, match="item"):
+            store.query(dql)

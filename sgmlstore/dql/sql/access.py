@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, select
 
 from sgmlstore.dql import syntax as s
-from sgmlstore.dql.parameters import as_text
 from sgmlstore.dql.sql import likes, predicates, values, word_matches
 from sgmlstore.dql.sql.aliases import Row
-from sgmlstore.dql.sql.backend import ONE, ZERO, Sql, sql
+from sgmlstore.dql.sql.backend import ZERO, Sql, sql
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins, Way
+from sgmlstore.dql.sql.probes import Probe, count_up_to
 from sgmlstore.dql.sql.ranges import of_variable
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.dql.variables import Ref, Variable
@@ -26,7 +26,7 @@ Keys: TypeAlias = Callable[[Joins, Row], list[Sql]]
 # How selective each kind of access tends to be; the first is tried first.
 ID, EQUALITY, WORDS, RANGE, PRESENCE = range(5)
 _LAST = "\U0010ffff" * SHORT_VALUE
-_LEAST_NUMBER = sql("-1.7976931348623157e308")
+LEAST_NUMBER = sql("-1.7976931348623157e308")
 
 
 @dataclass
@@ -47,8 +47,10 @@ class Access:
         """A function that counts the index's entries for a run, up to a limit."""
         if self.kind == PRESENCE:
             return lambda _, limit: min(self.variable.count, limit)
-        build = build.apart()
-        most = build.bind(lambda _: None, "integer")
+        probe = Probe(build, "integer", self._count)
+        return lambda run, limit: min(limit, int(probe.estimate(run, limit)))
+
+    def _count(self, build: Build, most: Sql) -> Select[Any]:
         total: Sql = ZERO
         for way in self.ways[:1] if self.word_query else self.ways:
             joins = Joins(build)
@@ -56,15 +58,8 @@ class Access:
                 build.backend.hits(joins, word_matches.bind_query(build, self.word_query))
             else:
                 way(joins)
-            some = joins.select(ONE).limit(most).offset(ZERO).subquery(build.alias())
-            total = total + select(func.count()).select_from(some).scalar_subquery()
-        statement = build.database.prepare(select(total))
-
-        def count(run: Run, limit: int) -> int:
-            given = {name: value(run) for name, value in build.parameters.items()}
-            return min(limit, int(run.session.fetch(statement, {**given, "p1": limit})[0][0]))
-
-        return count
+            total = total + count_up_to(joins, most)
+        return select(total)
 
 
 def access_for(joins: Joins, predicate: s.Node, neighbours: Sequence[s.Node]) -> Access | None:
@@ -110,7 +105,7 @@ def _by_comparison(
     other, is_equality = comparison.other, comparison.operator == "="
     kind = values.constant(joins, other, comparison.operator).kind
     if kind == "text" and is_equality:
-        shape = joins.build.decide(lambda run: predicates.text_shape(as_text(run.value(other)) or ""))
+        shape = predicates.text_shape(joins, other)
         if shape == "long":
             return _by_pattern(joins, comparison, variable)
         access = _by_keys(
@@ -130,6 +125,9 @@ def _by_comparison(
         and (values.constant(joins, each.other, each.operator).kind == "text") == (kind == "text")
     ]
 
+    if not is_equality and comparison is not bounds[0]:
+        return None  # the first bound's access has them all
+
     def within_bounds(joins: Joins, row: Row) -> list[Sql]:
         limits = [(each.operator, values.constant(joins, each.other, each.operator)) for each in bounds]
         if kind == "text":
@@ -144,13 +142,13 @@ def _by_comparison(
 
     alternatives = (within_bounds, _all_numbers) if kind == "text" else (within_bounds,)
     access = _by_keys(comparison, variable, EQUALITY if is_equality else RANGE, *alternatives)
-    access.finds_numbers = kind != "text"
+    access.finds_numbers = access.is_exact = kind != "text"
     return access
 
 
 def _all_numbers(_: Joins, row: Row) -> list[Sql]:
     """The index keeps numbers in their own order, so a range of text must look at them all."""
-    return [row["value"].is_not(None), row["number"] >= _LEAST_NUMBER]
+    return [row["value"].is_not(None), row["number"] >= LEAST_NUMBER]
 
 
 def _by_list(joins: Joins, predicate: s.InList, variable: Variable) -> Access | None:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from itertools import count
 from typing import Any, TypeVar
 
-from sqlalchemy import BigInteger, Double, Text, bindparam, case, cast, func
+from sqlalchemy import BigInteger, Double, Select, Text, bindparam, case, cast, func
 
 from sgmlstore.dql.binding import Catalog
 from sgmlstore.dql.sql.backend import ZERO, Backend, Sql, sql
 from sgmlstore.dql.sql.run import Question, Run
 from sgmlstore.dql.variables import Variable
+from sgmlstore.storage.statement import Statement
 from sgmlstore.storage.structure import PathNode
 
-T = TypeVar("T", bound=Hashable)
+V = TypeVar("V")
 
 TYPES: dict[str, Any] = {"text": Text, "number": Double, "integer": BigInteger}
 # Up to this many paths are spelt out in the SQL. More go into a table of digits, indexed by path.
@@ -32,14 +33,18 @@ class Build:
         self.parameters: dict[str, Question] = {}
         self.answers: list[tuple[Question, Hashable]] = []
         self._run = run
+        self._made: dict[Hashable, Any] = {}
         self._aliases = count(1)
-
-    def apart(self) -> Build:
-        """A build for a statement of its own."""
-        return Build(self.backend, self.catalog, self._run)
 
     def alias(self) -> str:
         return f"t{next(self._aliases)}"
+
+    def once(self, key: Hashable, make: Callable[[], V]) -> V:
+        """What several parts of a plan share, so that each run works its parameters out once."""
+        if key not in self._made:
+            self._made[key] = make()
+        made: V = self._made[key]
+        return made
 
     def decide(self, question: Question) -> Any:
         """Ask something of this run. The plan will serve only runs that give the same answer."""
@@ -53,6 +58,11 @@ class Build:
         self.parameters[name] = value
         parameter: Sql = bindparam(name, None)
         return cast(parameter, TYPES[kind]) if kind and self.database.backend != "sqlite" else parameter
+
+    def compile(self, clause: Select[Any]) -> tuple[Statement, dict[str, Question]]:
+        """The statement, and those of the parameters that it uses."""
+        compiled = self.database.prepare(clause)
+        return compiled, {name: value for name, value in self.parameters.items() if name in compiled.defaults}
 
     def named(self, name: Sql, ids: Collection[int]) -> Sql:
         if len(ids) > 1:

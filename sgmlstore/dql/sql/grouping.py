@@ -52,12 +52,15 @@ class Groups:
             value = values.value_of(source.joins, node)
             self._kinds[f"g{place}"] = value.kind
             columns |= _views(f"g{place}", value, text=True, number=value.kind != "text")
-        self._keys = sorted(columns)  # the number before the text, as in the value index
+        # An element's number follows from its text, and one key sorts faster than two.
+        implied = {f"g{place}_n" for place, node in enumerate(given.values) if isinstance(node, Ref)}
+        self._keys = sorted(columns.keys() - implied)
         return source, columns
 
     def _add_own_rows(self, given: Rows) -> None:
         source, columns = self._source(given)
-        source.offer_value_index()
+        if source.offer_value_index():
+            self._keys = sorted(columns)  # the number before the text, as in that index
         ties = source.order.keys() if self._count else []
         identity = source.finish()
         if not self._count and (ready := self._ready_count(source)) is not None:
@@ -136,7 +139,11 @@ class Groups:
             return values.of_number(self.joins, sql(f"{name}_{'i' if kind == 'integer' else 'n'}"), kind)
         if kind == "text":
             return values.of_text(self.joins, sql(f"{name}_t"))
-        return values.Value(kind, lambda: sql(f"{name}_t"), lambda: sql(f"{name}_n"))
+        number = sql(f"{name}_n")
+        is_implied = f"{name}_t" in self._keys and f"{name}_n" not in self._keys
+        return values.Value(
+            kind, lambda: sql(f"{name}_t"), lambda: func.min(number) if is_implied else number
+        )
 
     def _aggregate(self, call: Aggregated) -> values.Value:
         joins, name, function = self.joins, f"a{call.argument}", call.function

@@ -25,7 +25,8 @@ def begin(joins: Joins, rows: Rows, stops_early: bool) -> Variable:
         lead for each in (rows.where, *filters) for lead in leads.leads_in(joins, s.conjuncts(each), known)
     ]
     routes = {lead: each for lead in found if (each := start.routes(lead))}
-    if lead := leads.choose(joins, [*routes], scanned.count, stops_early):
+    candidates = [lead for lead in routes if lead.condition is rows.leading] or [*routes]
+    if lead := leads.choose(joins, candidates, scanned.count, stops_early):
         joins.has_few_rows = True
         return start.follow(lead, routes[lead])
     # If the word index was passed over here, it would not do better later.

@@ -38,14 +38,19 @@ def predicate_sql(joins: Joins, predicate: s.Predicate) -> Sql:
     return value.is_not(None) if predicate.negated else value.is_(None)
 
 
-def text_shape(text: str) -> str:
-    """Where the tables hold a text that equals this one."""
-    return "long" if len(text) > SHORT_VALUE else "plain" if number_of(text) is None else "numeric"
+def text_shape(joins: Joins, node: s.Node) -> str:
+    """Where the tables hold a text that equals this constant."""
+
+    def shape(run: Run) -> str:
+        text = as_text(run.value(node)) or ""
+        return "long" if len(text) > SHORT_VALUE else "plain" if number_of(text) is None else "numeric"
+
+    return joins.build.once(("shape", node), lambda: str(joins.build.decide(shape)))
 
 
 def equals_text(joins: Joins, row: Row, node: s.Node, shape: str) -> list[Sql]:
     """The keys of the value index for a short text."""
-    text = values.constant(joins, node)
+    text = values.constant(joins, node, "=")
     return [
         row["number"].is_(None) if shape == "plain" else row["number"] == text.number,
         row["value"] == text.text,
@@ -63,7 +68,7 @@ def _comparison(joins: Joins, comparison: s.Comparison) -> Sql:
     if left.kind in values.NUMERIC or right.kind in values.NUMERIC:
         return compare(left.number, right.number)
     if isinstance(subject, Ref) and joins.knows(subject.variable) and s.is_constant(other) and compare is eq:
-        shape = joins.build.decide(lambda run: text_shape(as_text(run.value(other)) or ""))
+        shape = text_shape(joins, other)
         row = joins.row(subject.variable)
         if shape == "long":
             return and_(row["value"].is_(None), left.text == right.text)

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import Select, select
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.meeting import settled
 from sgmlstore.dql.resolve import Rows
 from sgmlstore.dql.sql import conditions
-from sgmlstore.dql.sql.backend import ONE
+from sgmlstore.dql.sql.backend import Sql
+from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.origin import join_all
+from sgmlstore.dql.sql.probes import Probe, count_up_to
 from sgmlstore.dql.variables import Ref, Variable
 from sgmlstore.storage.structure import PathNode
 
@@ -55,8 +60,27 @@ def _each_huge_frame_has(joins: Joins, frame: Variable, first: Variable) -> bool
         return False
     if first in joins.present or first.source is not frame or first.filters or not first.is_plain:
         return False
-    lacking = Joins(joins.build.apart())
-    join_all(lacking, frame)
-    lacking.tests += conditions.all_of(lacking, [s.IsNull(Ref(first), negated=False)])
-    statement = joins.build.database.prepare(lacking.select(ONE).limit(ONE))
-    return not joins.build.decide(lambda run: bool(run.session.fetch(statement)))
+
+    def lacking(build: Build, most: Sql) -> Select[Any]:
+        frames = Joins(build)
+        join_all(frames, frame)
+        frames.tests += conditions.all_of(frames, [s.IsNull(Ref(first), negated=False)])
+        return select(count_up_to(frames, most))
+
+    probe = Probe(joins.build, "integer", lacking)
+    return bool(joins.build.decide(lambda run: probe.rows(run, 1) == [(0,)]))
+
+
+def is_one_at_most(variable: Variable, present: Collection[Variable]) -> bool:
+    """Whether the structure shows that no element that the step can be taken from has two."""
+    if variable.axis != "descendant" or not variable.is_plain or variable.source is None:
+        return variable.is_single and variable.is_plain
+    sources, reached = settled(variable.source, present).paths, set()
+    for path in variable.paths:
+        repeats = False
+        while path.parent:
+            repeats, path = repeats or bool(path.repeated), path.parent
+            if path in sources and (repeats or path in reached):
+                return False
+            reached.add(path)
+    return True

@@ -70,11 +70,13 @@ class RowJoins:
     def _id(self, variable: Variable) -> Sql:
         return values.of_element(self.joins, Ref(variable), lambda _, row: row.id)
 
-    def offer_value_index(self) -> None:
+    def offer_value_index(self) -> bool:
         """Rows that are just one name's elements, grouped by their text, can be read in that order."""
         start = self._start
-        if self._rows.values == [Ref(start)] and [*self.joins.rows] == [start] and not start.has_long:
-            self.joins.tests.append(self.joins.rows[start]["value"].is_not(None))
+        if self._rows.values != [Ref(start)] or [*self.joins.rows] != [start] or start.has_long:
+            return False
+        self.joins.tests.append(self.joins.rows[start]["value"].is_not(None))
+        return True
 
     def count_from_structure(self) -> Sql | None:
         """After `finish`: the number of rows, if they are just all the elements of some paths."""

@@ -16,11 +16,12 @@ T = TypeVar("T")
 class Run:
     """The arguments and the snapshot that a query runs with."""
 
-    __slots__ = ("_known", "arguments", "session")
+    __slots__ = ("arguments", "known", "session")
 
     def __init__(self, session: Session, arguments: Arguments) -> None:
         self.session, self.arguments = session, arguments
-        self._known: dict[Hashable, Any] = {}
+        # What has been worked out for this run, for all the parts of its plan to share.
+        self.known: dict[Hashable, Any] = {}
 
     def value(self, constant: Node) -> Scalar:
         return evaluate(constant, self.arguments)
@@ -28,9 +29,9 @@ class Run:
     def once(self, work: Callable[..., T], *given: Hashable) -> T:
         """`work(run, *given)`, done once in this run however often it is asked for."""
         key = (work, given)
-        if key not in self._known:
-            self._known[key] = work(self, *given)
-        result: T = self._known[key]
+        if key not in self.known:
+            self.known[key] = work(self, *given)
+        result: T = self.known[key]
         return result
 
 

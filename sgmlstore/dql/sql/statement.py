@@ -12,7 +12,7 @@ from sqlalchemy import Select, func, select
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.parameters import as_number, as_text
 from sgmlstore.dql.resolve import Query, resolve
-from sgmlstore.dql.sql import grouping, rows, scoring, texts, values
+from sgmlstore.dql.sql import grouping, rows, scoring, texts, top_rows, values
 from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import Sql, sql
 from sgmlstore.dql.sql.build import Build
@@ -48,9 +48,7 @@ def statement(build: Build, query: Query, output_of: OutputOf) -> tuple[Select[A
         groups = grouping.Groups(build, query)
         joins, columns, order_by = groups.joins, groups.known(query.columns), groups.known(query.order_by)
     else:
-        stops_early = not query.order_by and not written.distinct and _has_small_limit(build, written)
-        scored = scoring.score_in([*query.columns, *query.order_by])
-        source = rows.RowJoins(build, query.rows, stops_early, scored)
+        source = _row_joins(build, query)
         joins, columns, order_by = source.joins, query.columns, query.order_by
     outputs = [output_of(joins, column) for column in columns]
     parts = [part for output in outputs for part in output.parts]
@@ -78,6 +76,20 @@ def statement(build: Build, query: Query, output_of: OutputOf) -> tuple[Select[A
             _bound(build, written.offset, 0)
         )
     return result, outputs
+
+
+def _row_joins(build: Build, query: Query) -> rows.RowJoins:
+    written = query.select
+
+    def wanted(run: Run) -> int:
+        return _count(run, written.limit, _NO_LIMIT) + _count(run, written.offset, 0)
+
+    is_cut = written.limit is not None and not written.distinct
+    wants_few = is_cut and build.decide(lambda run: wanted(run) <= _SMALL_LIMIT)
+    scored = scoring.score_in([*query.columns, *query.order_by])
+    is_top = wants_few and query.order_by and not scored and not build.backend.is_distributed
+    given = top_rows.bounded(build, query, wanted) if is_top else query.rows
+    return rows.RowJoins(build, given, wants_few and not query.order_by, scored)
 
 
 Chooser: TypeAlias = Callable[..., Select[Any]]
@@ -161,14 +173,6 @@ def _count(run: Run, node: s.Node | None, default: int) -> int:
 
 def _bound(build: Build, node: s.Node | None, default: int) -> Sql:
     return sql(default) if node is None else build.bind(lambda run: _count(run, node, default), "integer")
-
-
-def _has_small_limit(build: Build, written: s.Select) -> bool:
-    return written.limit is not None and bool(
-        build.decide(
-            lambda run: _count(run, written.limit, _NO_LIMIT) + _count(run, written.offset, 0) <= _SMALL_LIMIT
-        )
-    )
 
 
 def result_columns(query: Query, elements: ElementForm) -> OutputOf:

@@ -10,10 +10,11 @@ from sqlalchemy import BigInteger, Text, case, cast, func
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.meeting import with_anchors
-from sgmlstore.dql.parameters import Scalar, as_number, as_text, compared_as, storable
+from sgmlstore.dql.parameters import Scalar, as_number, as_text, compared_as, evaluate, storable
 from sgmlstore.dql.sql import conditions, descent, texts
 from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import NULL, ONE, SPACE, ZERO, Sql
+from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.dql.syntax import Mistake
@@ -114,10 +115,15 @@ def _kind_of(value: Scalar) -> Kind:
 
 
 def constant(joins: Joins, node: s.Node, compared_by: str = "") -> Value:
-    build = joins.build
+    # By identity, as 1 equals 1.0. The node is kept, so that no other gets its id.
+    key = id(node), compared_by
+    return joins.build.once(key, lambda: (node, _constant(joins.build, node, compared_by)))[1]
 
+
+def _constant(build: Build, node: s.Node, compared_by: str) -> Value:
     def given(run: Run) -> Scalar:
-        return compared_as(run.value(node), compared_by) if compared_by else run.value(node)
+        value = evaluate(node, run.arguments)
+        return compared_as(value, compared_by) if compared_by else value
 
     kind: Kind = build.decide(lambda run: _kind_of(given(run)))
     if kind == "null":

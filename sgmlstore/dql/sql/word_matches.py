@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from sqlalchemy import and_, func
+from sqlalchemy import Select, and_, func
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.parameters import as_text
@@ -16,6 +16,7 @@ from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import EMPTY, FALSE, SPACE, ZERO, Sql
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins, Way, followed, places_of
+from sgmlstore.dql.sql.probes import Probe
 from sgmlstore.dql.sql.ranges import Tests, join_around, of_variable, place_around, start_among
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.dql.sql.texts import rows_within
@@ -27,6 +28,7 @@ from sgmlstore.dql.word_queries import NOTHING, Needle, WordQuery, contains_need
 LARGE = 200
 # An element with no more words than this seldom has a word twice.
 SMALL = 50
+_NO_NEEDLE = Needle(())
 
 
 def is_cheap_to_read(joins: Joins, variable: Variable) -> bool:
@@ -116,26 +118,30 @@ class Words:
             raise Mistake(f"{search.operator} stands in WHERE, not in HAVING", search)
         self._build, self._search = build, search
         self.variable = search.subject.variable
-        self._unlisted: Any = None
+        self._unlisted = Probe(build, "text", self._apart_with)
 
     def wanted(self, run: Run) -> Wanted:
-        text = as_text(run.value(self._search.pattern)) or ""
-        if self._search.operator == "CONTAINS":
-            return run.once(_contained, text)
-        return run.once(_matched, text, _Key(self))
+        known: Wanted | None = run.known.get(id(self._search))
+        if known is None:
+            text = as_text(run.value(self._search.pattern)) or ""
+            if self._search.operator == "CONTAINS":
+                known = Wanted((contains_needle(text),), _NO_NEEDLE)
+            else:
+                known = wanted_by(run.session, text, partial(self.unlisted_words, run))
+            run.known[id(self._search)] = known
+        return known
 
     def unlisted_words(self, run: Run, beginnings: Sequence[str]) -> set[str]:
         """Attributes and elements that stand apart have words that the vocabulary lacks."""
         if not (self.variable.has_apart or self.variable.is_attribute):
             return set()
-        if self._unlisted is None:
-            build = self._build.apart()
-            joins = Joins(build)
-            row = join_apart(joins, self.variable)
-            joins.tests.append(has_words(build, row["words"], build.bind(lambda _: None, "text")))
-            self._unlisted = build.database.prepare(joins.select(row["words"]).distinct())
-        rows = run.session.fetch(self._unlisted, {"p1": f" (?:{'|'.join(beginnings)})"})
+        rows = self._unlisted.rows(run, f" (?:{'|'.join(beginnings)})")
         return {word for (words,) in rows for word in words.split() if word.startswith(tuple(beginnings))}
+
+    def _apart_with(self, build: Build, pattern: Sql) -> Select[Any]:
+        joins = Joins(build)
+        words = join_apart(joins, self.variable)["words"]
+        return joins.select(words).where(has_words(build, words, pattern)).distinct()
 
     def needles(self) -> tuple[list[Callable[[Run], Needle]], Callable[[Run], Needle] | None]:
         """What an element must have, and what it must not."""
@@ -206,27 +212,6 @@ class Words:
         if len(all_of) > 1 or none_of or self.variable.average_words > SMALL:
             return None
         return [partial(surely, way=way) for way in self._ways(all_of[0])]
-
-
-class _Key:
-    """Stands for a search in `Run.once`, the same in every plan of its query."""
-
-    def __init__(self, words: Words) -> None:
-        self.words = words
-
-    def __hash__(self) -> int:
-        return hash(self.words.variable)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Key) and other.words.variable is self.words.variable
-
-
-def _contained(_: Run, text: str) -> Wanted:
-    return Wanted((contains_needle(text),), Needle(()))
-
-
-def _matched(run: Run, text: str, key: _Key) -> Wanted:
-    return wanted_by(run.session, text, lambda beginnings: key.words.unlisted_words(run, beginnings))
 
 
 def test(joins: Joins, search: s.Search) -> Sql:

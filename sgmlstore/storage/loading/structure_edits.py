@@ -75,18 +75,19 @@ class StructureEdits:
         session, tables = self._session, self._session.database.tables
         name_ids = np.arange(len(self._new_names)) + self._last_name + 1
         insert_rows(session, tables.name, Columns(id=name_ids, name=objects(self._new_names)))
-        is_reshaped = bool(self._new_steps) or self._leaves_a_gap()
+        is_reshaped = bool(self._new_steps) or self._changes_a_gap()
         self._insert_new_paths()
         if self._update_stored_paths() or is_reshaped:
             session.shape = randbits(62)
             session.connection.execute(update(tables.state).values(shape=session.shape))
 
-    def _leaves_a_gap(self) -> bool:
-        """Whether a path that every element above it had will be missing from one."""
+    def _changes_a_gap(self) -> bool:
+        """Whether a path that no element above it lacked will be lacked, or the other way round."""
         unchanged = np.zeros(len(COUNTS), np.int64)
-        for path, parent in self._fetch(_always_there, parents=listed(self._session, self._changes)):
+        for path, parent, lacking in self._fetch(_gaps, parents=listed(self._session, self._changes)):
             change = self._changes.get(path, unchanged)
-            if change[_COUNT] - change[_REPEATED] != self._changes[parent][_COUNT]:
+            after = lacking + self._changes[parent][_COUNT] - change[_COUNT] + change[_REPEATED]
+            if bool(after) != bool(lacking):
                 return True
         return False
 
@@ -153,12 +154,11 @@ def _counts(tables: Tables) -> Select[Any]:
     )
 
 
-def _always_there(tables: Tables) -> Select[Any]:
+def _gaps(tables: Tables) -> Select[Any]:
+    """The paths under some parents, each with how many of the parent's elements lack it."""
     path, parent = tables.structure.c, tables.structure.alias("above").c
-    return select(path.id, path.parent).where(
-        is_listed(tables, parent.id, "parents"),
-        path.parent == parent.id,
-        path["count"] - path.repeated == parent["count"],
+    return select(path.id, path.parent, parent["count"] - path["count"] + path.repeated).where(
+        is_listed(tables, parent.id, "parents"), path.parent == parent.id
     )
 
 

@@ -1,0 +1,113 @@
+"""ORDER BY with a small LIMIT: a bound from the value index spares reading and sorting all the other rows.
+
+If enough rows have a key within the bound, the first rows are among those. The bound then joins WHERE, and
+the query starts from it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from math import isqrt
+from typing import Any
+
+from sqlalchemy import Select, select
+
+from sgmlstore.dql import syntax as s
+from sgmlstore.dql.meeting import with_anchors
+from sgmlstore.dql.resolve import Query, Rows
+from sgmlstore.dql.sql import leads, presence, rows
+from sgmlstore.dql.sql.access import LEAST_NUMBER, PRESENCE
+from sgmlstore.dql.sql.aliases import Row
+from sgmlstore.dql.sql.backend import ONE, ZERO, Sql
+from sgmlstore.dql.sql.build import Build
+from sgmlstore.dql.sql.joins import Joins
+from sgmlstore.dql.sql.probes import Probe, count_up_to
+from sgmlstore.dql.sql.ranges import of_variable
+from sgmlstore.dql.sql.run import Run
+from sgmlstore.dql.variables import Ref, Variable
+
+# With fewer elements than this, sorting them all is as quick.
+_MANY = 1_000
+# A bound is tried only if it spares all but this share of the rows. Each next one reaches this much further.
+_SHARE, _WIDER = 1 / 4, 4
+
+
+def bounded(build: Build, query: Query, wanted: Callable[[Run], int]) -> Rows:
+    """The query's rows, or as few of them as are sure to hold the first `wanted`."""
+    first, given = query.order_by[0], query.rows
+    if (
+        first.nulls_first
+        or not isinstance(first.value, Ref)
+        or not _is_indexed_key(first.value.variable, given)
+    ):
+        return given
+    key, known = first.value.variable, {given.frame, *given.variables}
+    found = leads.leads_in(Joins(build), s.conjuncts(given.where), known)
+    if any(access.finds_numbers and access.variable is key for lead in found for access in lead.accesses):
+        return given  # that lead has the rows in order already
+    # No caller can name this parameter, and a subquery has another.
+    parameter = s.Parameter(f"bound at {first.value.at}")
+    within = s.Comparison(first.value, ">=" if first.descending else "<=", parameter)
+    narrowed = replace(given, where=s.And((within, *s.conjuncts(given.where))), leading=within)
+    counters = [[each.counter(build) for each in lead.accesses] for lead in found if lead.kind != PRESENCE]
+    nth_key = Probe(build, "integer", partial(_nth_key, key, first.descending))
+    enough = Probe(build, "integer", partial(_count, narrowed))
+
+    def finds_bound(run: Run) -> bool:
+        count = max(wanted(run), 1)
+        plenty = 4 * _WIDER * isqrt(count * key.count)
+        matches = min((sum(each(run, plenty) for each in lead) for lead in counters), default=key.count)
+        reach = 2 * count * key.count // max(matches, 1)
+        while reach <= matches * _SHARE and (
+            bound := _bound(key, first.descending, nth_key.rows(run, reach))
+        ):
+            [run.arguments[parameter.key]] = bound
+            if enough.rows(run, count) == [(count,)]:
+                return True
+            reach *= _WIDER
+        return False
+
+    return narrowed if build.decide(finds_bound) else given
+
+
+def _is_indexed_key(key: Variable, given: Rows) -> bool:
+    """Whether the key has many entries under one name, and no row has two of them."""
+    of_row = {given.frame, *given.variables}
+    steps = with_anchors([key], {given.frame}, of_row.__contains__)
+    is_single = all(step.is_helper or presence.is_one_at_most(step, {given.frame}) for step in steps)
+    is_below = key.is_inside and key.axis in ("from", "child", "descendant", "attribute")
+    return is_single and is_below and len(key.name_ids) == 1 and key.count >= _MANY
+
+
+def _nth_key(key: Variable, descending: bool, build: Build, skipped: Sql) -> Select[Any]:
+    """Among numbers and then among other texts: the first entry in the order, and the one so much further."""
+
+    def entry(column: str, keys: Callable[[Row], Sql], offset: Sql) -> Sql:
+        joins = Joins(build)
+        row, joins.sorted_by = joins.new_row_for(key), key
+        named = of_variable(joins, row, key)
+        build.backend.seek_by_index(joins, row, "value", [named, row["value"].is_not(None), keys(row)])
+        order = [row[each].desc() if descending else row[each] for each in ("number", "value")]
+        return joins.select(row[column]).order_by(*order).limit(ONE).offset(offset).scalar_subquery()
+
+    kinds: dict[str, Callable[[Row], Sql]] = {
+        "number": lambda row: row["number"] >= LEAST_NUMBER,
+        "value": lambda row: row["number"].is_(None),
+    }
+    return select(*(entry(*kind, offset) for kind in kinds.items() for offset in (ZERO, skipped)))
+
+
+def _bound(key: Variable, descending: bool, entries: list[tuple[Any, ...]]) -> list[float | str]:
+    """Numbers sort before other text, and long texts are not in the index, so not every entry is a bound."""
+    [(any_number, number, any_text, text)] = entries
+    if number is not None and not (descending and (any_text is not None or key.has_long)):
+        return [number]
+    return [text] if text is not None and any_number is None and not key.has_long else []
+
+
+def _count(narrowed: Rows, build: Build, most: Sql) -> Select[Any]:
+    source = rows.RowJoins(build, narrowed)
+    # Rows that the joins can repeat would be counted twice.
+    return select(ZERO if source.finish() is not None else count_up_to(source.joins, most))
