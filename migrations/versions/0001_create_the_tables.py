@@ -93,7 +93,8 @@ def _tables(metadata: sa.MetaData, on_sqlite: bool) -> dict[str, sa.Table]:
         ["id"],
         {"id": sa.Integer, "parent": sa.Integer, "name": sa.Integer, "is_attribute": sa.Boolean}
         | {"depth": sa.Integer, "lineage": TEXT}
-        | dict.fromkeys(["count", "with_text", "repeated", "apart", "long", "word_count"], ID),
+        | dict.fromkeys(["count", "with_text", "repeated", "apart", "long", "numbers", "others"], ID)
+        | {"word_count": ID},
     )
     index("structure", "step", ["parent", "name", "is_attribute"], unique=True)
     index("structure", "name", ["name", "is_attribute", "count", "word_count"])

@@ -19,7 +19,8 @@ class Like(NamedTuple):
 
     def spelt(self, escaped: Callable[[str], str], any_text: str, any_character: str) -> str:
         marks = [any_text if wildcard == "%" else any_character for wildcard in self.wildcards]
-        return "".join(escaped(piece) + mark for piece, mark in zip(self.pieces, [*marks, ""], strict=True))
+        parts = zip(self.pieces, [*marks, ""], strict=True)
+        return "".join([escaped(piece) + mark if piece else mark for piece, mark in parts])
 
     @property
     def is_infix(self) -> bool:

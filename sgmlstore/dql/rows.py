@@ -166,10 +166,7 @@ def _column_finisher(run: Run, output: Output, snippet: Snippeter) -> Callable[.
             t if n is None else _plain_number(n) for n, t in zip(numbers, texts, strict=True)
         ]
     if output.form == "markup":
-        markup = run.once(_markup_reader).markup
-        return lambda *places: [
-            None if each[0] is None else markup(*each) for each in zip(*places, strict=True)
-        ]
+        return run.once(_markup_reader).markups
     if output.form == "snippet":
         words, length = (question(run) for question in output.questions)
         return lambda ids: [None if id is None else snippet(session, id, words, length) for id in ids]

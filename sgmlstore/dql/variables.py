@@ -117,6 +117,14 @@ class Variable:
         return any(path.long for path in self.paths)
 
     @cached_property
+    def has_numbers(self) -> bool:
+        return any(path.numbers for path in self.paths)
+
+    @cached_property
+    def has_only_numbers(self) -> bool:
+        return not any(path.long or path.others for path in self.paths)
+
+    @cached_property
     def has_apart(self) -> bool:
         return any(path.apart for path in self.paths)
 

@@ -100,7 +100,7 @@ def contains_needle(text: str) -> Needle:
 def like_query(session: Session, like: Like) -> WordQuery | None:
     """Finds at least the text rows in which a match starts. None if the pattern has too little to go by."""
     last = len(like.pieces) - 1
-    pieces = [_Piece(piece, place == 0, place == last) for place, piece in enumerate(like.pieces)]
+    pieces = [_Piece(piece, place == 0, place == last) for place, piece in enumerate(like.pieces) if piece]
     for piece in sorted(pieces, key=lambda each: -each.weight)[:2]:
         if (query := piece.query(session)) is not None:
             return query

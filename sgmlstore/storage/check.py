@@ -13,10 +13,10 @@ from typing import Any
 
 from sqlalchemy import Table, select
 
+from sgmlstore.storage.constants import COUNTS
 from sgmlstore.storage.database import Database
 from sgmlstore.storage.loading.index_checks import index_problems, word_index_entries
 from sgmlstore.storage.loading.replay import CHECKED_TABLES, WORD_INDEX, Expected, replay
-from sgmlstore.storage.loading.structure_edits import COUNTS
 from sgmlstore.storage.session import Session
 
 _NAMED = 3

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from bisect import bisect_left, insort
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sgmlstore.storage.documents import no_element
 from sgmlstore.storage.pages import Page, escape_attribute
-from sgmlstore.storage.ranges import MOST_PAGES, fetch_pages, unpacked
+from sgmlstore.storage.ranges import MOST_PAGES, fetch_pages, first_pages, unpacked
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
@@ -28,6 +29,7 @@ class MarkupReader:
         # Pages that were fetched ahead and not unpacked, and the first id that they hold.
         self._ahead: list[tuple[int, bytes]] = []
         self._ahead_from = 0
+        self._starts: dict[int, tuple[int, bytes]] = {}
 
     def markup(self, id: int, last_id: int, document: int) -> str:
         page = self._page
@@ -42,6 +44,18 @@ class MarkupReader:
             markup = "".join(parts)
         inherited = page.namespaces(id)
         return _declaring(markup, page.markup(id, id), inherited) if inherited else markup
+
+    def markups(
+        self, ids: Sequence[Any], last_ids: Sequence[Any], documents: Sequence[Any]
+    ) -> list[str | None]:
+        """For many elements, the pages where they start are fetched at once. An id may be None."""
+        wanted = {id: document for id, document in zip(ids, documents, strict=True) if id is not None}
+        rows = first_pages(self._session, wanted) if len(wanted) > 1 else []
+        self._starts = {id: rows[bisect_left(rows, (id,))] for id in wanted} if rows else {}
+        return [
+            None if place[0] is None else self.markup(*place)
+            for place in zip(ids, last_ids, documents, strict=True)
+        ]
 
     def _page_at(self, event_id: int, document: int) -> Page:
         index = bisect_left(self._kept_ends, event_id)
@@ -58,6 +72,8 @@ class MarkupReader:
         return page
 
     def _row_at(self, event_id: int, document: int) -> tuple[int, bytes]:
+        if event_id in self._starts:
+            return self._starts[event_id]
         count = 1
         if self._ahead and event_id >= self._ahead_from:
             end = self._ahead[-1][0]

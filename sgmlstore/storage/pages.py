@@ -1,16 +1,22 @@
 """Pages: a document's events in order, spelt out as markup, one piece for each id.
 
 An element's markup is the join of the pieces from its start to its end. A page is a Zstandard frame of
-its namespace changes (JSON), its kinds (a letter for each piece) and its pieces, with NUL between them.
+its namespace changes (JSON), its kinds (a letter for each piece), its marks and its pieces. The marks say
+where every 64th piece begins among the pieces, and where they end, each in four bytes, the lowest first.
+A NUL ends the changes, the kinds and each piece.
 """
 
 import json
 import re
+import struct
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import accumulate
+from operator import itemgetter
+from threading import local
 from typing import TypeAlias
 
-from zstandard import ZstdCompressor, decompress
+from zstandard import ZstdCompressor, ZstdDecompressor
 
 from sgmlstore.readers.events import Event, Start, Syntax, Verbatim
 
@@ -33,8 +39,10 @@ _ESCAPED_IN_TEXT = "&<>\r"
 _ESCAPED_IN_ATTRIBUTE, _ESCAPED_IN_HTML_ATTRIBUTE = '&<"\t\n\r', '&<"\r'
 _NAME = re.compile("<([^ />]*)")
 _ATTRIBUTE = re.compile(' ([^ ][^ =]*)="([^"]*)"')
-# Cutting a range out of a page costs a fifth of splitting all of it, so that waits for more to be asked.
-_FEW_CUTS, _FEW_PIECES = 4, 8
+_PIECES_PER_MARK = 64
+_TWO_MARKS = struct.Struct("<2I")
+# Cutting a range out of a page costs a twentieth of splitting all of it, so that waits for more to be asked.
+_FEW_CUTS = 20
 
 
 def escape_text(text: str) -> str:
@@ -67,10 +75,26 @@ def parse_start(piece: str) -> Start:
     return name, attributes
 
 
-def pack_page(namespaces: Sequence[NamespaceChange], kinds: str, pieces: Iterable[str]) -> bytes:
+class _Codecs(local):
+    """Making one costs as much as a small page does, and threads cannot share it."""
+
+    def __init__(self) -> None:
+        self.compress = ZstdCompressor(write_checksum=True).compress
+        self.decompress = ZstdDecompressor().decompress
+
+
+_codecs = _Codecs()
+
+
+def pack_page(namespaces: Sequence[NamespaceChange], kinds: str, pieces: Sequence[str]) -> bytes:
     """The content of a page. What is in force at its start comes first in `namespaces`, at offset 0."""
     changes = json.dumps(namespaces, separators=(",", ":")) if namespaces else "[]"
-    return ZstdCompressor(write_checksum=True).compress("\0".join((changes, kinds, *pieces)).encode())
+    groups = [
+        "\0".join([*pieces[first : first + _PIECES_PER_MARK], ""]).encode()
+        for first in range(0, len(pieces), _PIECES_PER_MARK)
+    ]
+    marks = struct.pack(f"<{len(groups) + 1}I", 0, *accumulate(map(len, groups)))
+    return _codecs.compress(b"".join([f"{changes}\0{kinds}\0".encode(), marks, *groups]))
 
 
 class Page:
@@ -78,29 +102,35 @@ class Page:
 
     __slots__ = (
         "_changes",
+        "_content",
         "_cuts",
-        "_in_force",
-        "_offsets",
+        "_marks_at",
         "_pieces",
-        "_spelt",
+        "_pieces_at",
+        "_scope",
         "first_id",
         "kinds",
         "last_id",
     )
 
     def __init__(self, last_id: int, content: bytes) -> None:
-        self._changes, kinds, self._spelt = decompress(content).split(b"\0", 2)
-        self.kinds = kinds.decode()
+        self._content = content = _codecs.decompress(content)
+        kinds_at = content.index(0) + 1
+        self._marks_at = content.index(0, kinds_at) + 1
+        self.kinds = content[kinds_at : self._marks_at - 1].decode()
+        self._pieces_at = self._marks_at + 4 * (-(-len(self.kinds) // _PIECES_PER_MARK) + 1)
         self.last_id = last_id
-        self.first_id = last_id - len(kinds) + 1
+        self.first_id = last_id - len(self.kinds) + 1
         self._pieces: list[str] = []
         self._cuts = 0
-        self._offsets: list[int] = []
+        self._changes: list[NamespaceChange] | None = None if kinds_at > len("[]\0") else []
+        # The namespaces after so many of the changes, as they were last asked for.
+        self._scope: tuple[int, dict[str, str]] = 0, {}
 
     @property
     def pieces(self) -> list[str]:
         if not self._pieces:
-            self._pieces = self._spelt.decode().split("\0")
+            self._pieces = self._content[self._pieces_at : -1].decode().split("\0")
         return self._pieces
 
     def markup(self, first_id: int, last_id: int) -> str:
@@ -109,23 +139,14 @@ class Page:
         self._cuts += 1
         if self._pieces or self._cuts > _FEW_CUTS:
             return "".join(self.pieces[first:stop])
-        start = self._skip(0, first)
-        end = None if last_id >= self.last_id else self._skip(start, stop - first)
-        return self._spelt[start:end].replace(b"\0", b"").decode()
+        end = None if last_id >= self.last_id else self._place_of(stop)
+        return self._content[self._place_of(first) : end].translate(None, b"\0").decode()
 
-    def _skip(self, place: int, count: int) -> int:
-        """The place so many pieces further on. Most of the way is crossed by counting, in long strides."""
-        spelt = self._spelt
-        stride = len(spelt) / len(self.kinds)
-        while count > _FEW_PIECES and stride >= 0.5 and place < len(spelt):
-            ahead = place + int(count * stride * 0.9)
-            if (passed := spelt.count(0, place, ahead)) < count:
-                place, count = ahead, count - passed
-            else:
-                stride /= 2
-        for _ in range(count):
-            place = spelt.find(0, place) + 1
-        return place
+    def _place_of(self, piece: int) -> int:
+        group, skipped = divmod(piece, _PIECES_PER_MARK)
+        start, end = _TWO_MARKS.unpack_from(self._content, self._marks_at + 4 * group)
+        rest = self._content[self._pieces_at + start : self._pieces_at + end].split(b"\0", skipped)[-1]
+        return int(self._pieces_at + end - len(rest))
 
     def event(self, event_id: int) -> Event:
         """The event of an id in the page. Long character data is several events in a row."""
@@ -147,19 +168,18 @@ class Page:
 
     def namespaces(self, element_id: int) -> dict[str, str]:
         """The xmlns attributes that an element which starts in the page inherits. Do not change the dict."""
-        if not self._offsets:
-            self._read_namespaces()
-        return self._in_force[bisect_right(self._offsets, element_id - self.first_id) - 1]
-
-    def _read_namespaces(self) -> None:
-        offsets = [0]
-        states: list[dict[str, str]] = [{}]
-        for offset, attribute, value in json.loads(self._changes):
-            if offset != offsets[-1]:
-                offsets.append(offset)
-                states.append(states[-1].copy())
-            if value is None:
-                del states[-1][attribute]
-            else:
-                states[-1][attribute] = value
-        self._in_force, self._offsets = states, offsets
+        if self._changes is None:
+            self._changes = json.loads(self._content[: self._content.index(0)].decode())
+        if not self._changes:
+            return self._scope[1]
+        count = bisect_right(self._changes, element_id - self.first_id, key=itemgetter(0))
+        done, in_force = self._scope
+        if count != done:
+            done, in_force = (done, in_force.copy()) if count > done else (0, {})
+            for _, attribute, value in self._changes[done:count]:
+                if value is None:
+                    del in_force[attribute]
+                else:
+                    in_force[attribute] = value
+            self._scope = count, in_force
+        return in_force

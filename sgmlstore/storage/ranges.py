@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, select
+from sqlalchemy import ARRAY, BigInteger, Select, bindparam, cast, column, func, literal_column, select, true
 from zstandard import ZstdError
 
 from sgmlstore.errors import StoreError
@@ -63,6 +64,22 @@ def _pages_of_several(tables: Tables) -> Select[Any]:
     return _rows_from(tables, "page", "content", False).limit(bindparam("count"))
 
 
+def _pages_on_sqlite(tables: Tables) -> Select[Any]:
+    page, first = tables.page.c, tables.page.alias("first").c
+    holder = select(func.min(first.id)).where(first.id >= column("value")).scalar_subquery()
+    holders = select(holder).select_from(func.json_each(bindparam("ids")))
+    return select(page.id, page.content).where(page.id.in_(holders)).order_by(page.id)
+
+
+def _pages_on_postgresql(tables: Tables) -> Select[Any]:
+    page, arrays = tables.page.c, (cast(bindparam(name), ARRAY(BigInteger)) for name in ("documents", "ids"))
+    wanted = func.unnest(*arrays).table_valued("document", "id").render_derived("wanted")
+    holders = select(page.id, page.content).where(page.document == wanted.c.document, page.id >= wanted.c.id)
+    first = holders.order_by(page.id).limit(literal_column("1")).lateral("first")
+    chosen = select(first.c.id, first.c.content).select_from(wanted.join(first, true()))
+    return chosen.prefix_with("DISTINCT ON (first.id)").order_by(first.c.id)
+
+
 def _texts_of_one(tables: Tables) -> Select[Any]:
     return _rows_from(tables, "text", "text", True).where(tables.text.c.id <= bindparam("last_id"))
 
@@ -78,6 +95,21 @@ def fetch_pages(session: Session, first_id: int, count: int, document: int, last
     if rows := session.fetch(statement, values):
         return rows
     raise no_element(first_id)
+
+
+def first_pages(session: Session, documents_by_id: Mapping[int, int]) -> Rows:
+    """The last id and the content of the pages that hold some ids, in order; on Citus, none."""
+    if session.database.backend == "sqlite":
+        return session.fetch(
+            session.database.statement(_pages_on_sqlite), {"ids": json.dumps([*documents_by_id])}
+        )
+    from sgmlstore.storage.citus import has_citus
+
+    # On Citus a list cannot drive seeks on the workers.
+    values = {"ids": [*documents_by_id], "documents": [*documents_by_id.values()]}
+    return (
+        [] if has_citus(session) else session.fetch(session.database.statement(_pages_on_postgresql), values)
+    )
 
 
 def page_at(session: Session, event_id: int, document: int) -> Page:

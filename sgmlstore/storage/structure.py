@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 from sqlalchemy import Select, select
 
 from sgmlstore.storage.collector import collector_paused
+from sgmlstore.storage.constants import COUNTS
 from sgmlstore.storage.tables import Tables
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ class PathNode:
     repeated: int
     apart: int
     long: int
+    numbers: int
+    others: int
     word_count: int
     children: list[PathNode] = field(default_factory=list)
     attributes: list[PathNode] = field(default_factory=list)
@@ -133,7 +136,7 @@ def enclosing(nodes: Iterable[PathNode]) -> set[PathNode]:
 
 def _all_paths(tables: Tables) -> Select[Any]:
     path, name = tables.structure.c, tables.name.c
-    counts = path["count"], path.with_text, path.repeated, path.apart, path.long, path.word_count
+    counts = (path[count] for count in COUNTS)
     return (
         select(path.id, path.parent, path.is_attribute, path.name, name.name, path.depth, *counts)
         .join_from(tables.structure, tables.name, name.id == path.name)

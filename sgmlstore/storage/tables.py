@@ -115,6 +115,8 @@ class Tables:
             _column("repeated", _Id),  # how many come after a sibling of their name
             _column("apart", _Id),  # how many have `words`
             _column("long", _Id),  # how many have no `value`
+            _column("numbers", _Id),  # how many have a `number`
+            _column("others", _Id),  # how many have a `value` that is no number
             _column("word_count", _Id),
             PrimaryKeyConstraint("id"),
             Index(f"{PREFIX}structure_step", "parent", "name", "is_attribute", unique=True),

@@ -153,6 +153,11 @@ def index_rows(own):
     }
 
 
+def value_counts(row):
+    is_long, is_number = row["value"] is None, row["number"] is not None
+    return {"long": is_long, "numbers": is_number, "others": not (is_long or is_number)}
+
+
 def structure_counts(tags, attributes):
     counts = {}
     for tag in tags:
@@ -161,9 +166,9 @@ def structure_counts(tags, attributes):
             with_text=tag["has_text"],
             repeated=tag["position"] > 1,
             apart=tag["words"] is not None,
-            long=tag["value"] is None,
+            **value_counts(tag),
             word_count=tag["word_count"],
         )
     for row in attributes:
-        counts.setdefault(row["path"], Counter()).update(count=1, long=row["value"] is None)
+        counts.setdefault(row["path"], Counter()).update(count=1, **value_counts(row))
     return counts

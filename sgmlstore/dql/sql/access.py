@@ -39,7 +39,8 @@ class Access:
     is_exact: bool = False
     # For the word index: what it is asked.
     word_query: Callable[[Run], WordQuery | None] | None = None
-    finds_numbers: bool = False
+    # The column that orders the matches as ORDER BY would, if the index gives them so.
+    sorted_by: str | None = None
     # Quicker ways for a query that only passes through the elements. They may find one several times.
     repeating_ways: Callable[[], list[Way] | None] = lambda: None
 
@@ -140,9 +141,10 @@ def _by_comparison(
             *(predicates.OPERATORS[op](row["number"], v.number) for op, v in limits),
         ]
 
-    alternatives = (within_bounds, _all_numbers) if kind == "text" else (within_bounds,)
-    access = _by_keys(comparison, variable, EQUALITY if is_equality else RANGE, *alternatives)
-    access.finds_numbers = access.is_exact = kind != "text"
+    if kind == "text" and variable.has_numbers:
+        return _by_keys(comparison, variable, RANGE, within_bounds, _all_numbers)
+    access = _by_keys(comparison, variable, EQUALITY if is_equality else RANGE, within_bounds)
+    access.is_exact, access.sorted_by = True, "value" if kind == "text" else "number"
     return access
 
 

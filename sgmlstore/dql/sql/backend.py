@@ -41,8 +41,8 @@ class Backend(ABC):
     is_distributed = False
     # Whether a common table expression that speaks of an outer row should still stand at the very top.
     hoists_correlated_tables = False
-    # Whether a join can stop at its first row, as `seek_last` needs.
-    seeks_last = False
+    # Whether `seek_first` takes one seek, not one for the place and another for the row.
+    seeks_first_once = False
     # Whether the value index keeps one value's rows in document order, so that a range of them is one seek.
     seeks_values_in_range = False
     # Whether one sort key can hold numbers and text.
@@ -87,11 +87,11 @@ class Backend(ABC):
         """IN, for an independent subquery that gives no NULL."""
         return value.in_(values)
 
-    def seek_last(self, joins: Joins, row: Row, keys: list[Sql], tests: list[Sql]) -> None:
-        """Join the last row that has these keys."""
-        assert row.table is not None and self.seeks_last
-        rows = select(sql("*")).select_from(row.table.alias(row.alias)).where(*keys)
-        joins.add_table(rows.order_by(row.id.desc()).limit(ONE).lateral(row.alias), tests)
+    @abstractmethod
+    def seek_first(
+        self, joins: Joins, row: Row, keys: list[Sql], optional: bool, backwards: bool = False
+    ) -> None:
+        """Join only the first row, or the last, that has these keys."""
 
     @abstractmethod
     def first(self, ordered: Select[Any]) -> Sql:

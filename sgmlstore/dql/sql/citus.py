@@ -23,7 +23,7 @@ _BASE, _LAST_DIGIT = sql(2**63), sql(2**63 - 1)
 
 class Citus(PostgreSQL):
     is_distributed = True
-    seeks_last = False
+    seeks_first_once = False
 
     def fenced(self, subquery: Select[Any]) -> Select[Any]:
         # Citus would apply an OFFSET on the coordinator. An order also fences, and this one costs nothing.

@@ -15,7 +15,10 @@ from sgmlstore.dql.sql.ranges import (
     join_around,
     of_variable,
 )
-from sgmlstore.dql.variables import Variable
+from sgmlstore.dql.variables import Variable, paths_under
+
+# Passing over this many rows costs more than seeking the first of them a second time.
+_MANY_NAMESAKES = 8
 
 
 def row_of(joins: Joins, variable: Variable | None) -> Row:
@@ -54,10 +57,21 @@ def join(joins: Joins, variable: Variable, optional: bool) -> Row:
     if variable.labels:
         places = first_steps.with_labels(joins, variable)
         joins.build.backend.seek_among(joins, row, of_variable(joins, row, variable), places, tests, optional)
+    elif _is_one_of_many(joins, variable):
+        joins.build.backend.seek_first(joins, row, [*keys, *tests], optional)
     else:
         joins.add(row, keys, tests, optional)
     joins.rows[variable] = row
     return row
+
+
+def _is_one_of_many(joins: Joins, variable: Variable) -> bool:
+    """Whether it is an only child with many namesakes further down, such as a chapter's title."""
+    if variable.axis != "child" or not variable.is_single or variable.filters or variable.source is None:
+        return False
+    below = paths_under(joins.build.namesakes(variable), variable.source.paths)
+    is_many = sum(path.count for path in below) > _MANY_NAMESAKES * variable.source.count
+    return is_many and not joins.build.backend.is_distributed
 
 
 def step(joins: Joins, variable: Variable, row: Row) -> tuple[list[Sql], list[Sql]]:

@@ -34,8 +34,8 @@ class Joins:
         self.has_few_rows: bool = outer.has_few_rows if outer else False
         # Variables that are joined only if something asks for them, in this order, each by its function.
         self.on_demand: dict[Variable, Callable[[], None]] = {}
-        # Variables whose texts are sure to be numbers.
-        self.numbers: set[Variable] = set()
+        # For a variable that the value index gives in order: the column that says all of that order.
+        self.sort_columns: dict[Variable, str] = {}
         self.sorted_by: Variable | None = None
         self.score: Sql | None = None
         # The document of a row that is never missing.

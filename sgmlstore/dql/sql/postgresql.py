@@ -55,7 +55,7 @@ def _fenced(subquery: Select[Any]) -> Select[Any]:
 class PostgreSQL(Backend):
     place = ("document", "id")
     word_operators = _OPERATORS
-    seeks_last = True
+    seeks_first_once = True
 
     def fenced(self, subquery: Select[Any]) -> Select[Any]:
         return _fenced(subquery)
@@ -65,6 +65,14 @@ class PostgreSQL(Backend):
 
     def seek(self, table: FromClause, alias: str, keys: list[Sql]) -> tuple[FromClause, list[Sql]]:
         return self.fenced(select(sql("*")).select_from(table.alias(alias)).where(*keys)).lateral(alias), []
+
+    def seek_first(
+        self, joins: Joins, row: Row, keys: list[Sql], optional: bool, backwards: bool = False
+    ) -> None:
+        assert row.table is not None
+        rows = select(sql("*")).select_from(row.table.alias(row.alias)).where(*keys)
+        first = rows.order_by(row.id.desc() if backwards else row.id).limit(ONE)
+        joins.add_table(first.lateral(row.alias), [], optional)
 
     def seek_among(
         self, joins: Joins, row: Row, named: Sql, places: Any, tests: list[Sql], optional: bool

@@ -117,8 +117,9 @@ def add_around(joins: Joins, row: Row, name: Sql, lower: Row, strictly: bool, ne
     if _is_wide(joins, nesting):
         line = _line_of_parents(joins, name, lower, strictly)
         backend.seek_among(joins, row, row["name"] == name, line, [is_around], False)
-    elif backend.seeks_last and not nesting and not joins.is_empty:
-        backend.seek_last(joins, row, _before(joins, row, name, lower, strictly), [is_around])
+    elif backend.seeks_first_once and not nesting and not joins.is_empty:
+        backend.seek_first(joins, row, _before(joins, row, name, lower, strictly), False, backwards=True)
+        joins.tests.append(is_around)
     else:
         joins.add(row, *_covering(joins, row, name, lower, strictly, may_nest=nesting > 0))
 
@@ -188,7 +189,7 @@ def place_around(
 
     Where only one element can lie around a row, a single seek names it.
     """
-    if joins.build.backend.seeks_last or not is_one_at_most_around(joins, variable):
+    if joins.build.backend.seeks_first_once or not is_one_at_most_around(joins, variable):
         row = join_around(joins, variable, lower, strictly)
         joins.tests += tests(row)
         return row

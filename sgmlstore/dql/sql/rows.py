@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from sqlalchemy import BigInteger, cast, func, or_
+from sqlalchemy import or_
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.meeting import anchors, with_anchors
 from sgmlstore.dql.resolve import Rows
-from sgmlstore.dql.sql import ascent, conditions, descent, origin, presence, scoring, values
-from sgmlstore.dql.sql.backend import ZERO, Sql
+from sgmlstore.dql.sql import ascent, conditions, counting, descent, origin, presence, scoring, values
+from sgmlstore.dql.sql.backend import Sql
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.order import RowOrder
@@ -79,13 +79,17 @@ class RowJoins:
         return True
 
     def count_from_structure(self) -> Sql | None:
-        """After `finish`: the number of rows, if they are just all the elements of some paths."""
-        start, build = self._start, self.joins.build
-        if self._rows.where is not None or start.filters or list(self.joins.rows) != [start]:
+        """After `finish`: the number of rows, if the structure's counts tell it."""
+        if self._start.filters:
             return None
-        joins = Joins(build)
-        path = joins.new_row(build.tables.structure)
-        is_kind = path["is_attribute"] if start.is_attribute else ~path["is_attribute"]
-        wanted = build.on_paths(path.id, start.paths, build.namesakes(start))
-        joins.add(path, [build.named(path["name"], start.name_ids), is_kind, *wanted])
-        return cast(func.coalesce(joins.select(func.sum(path["count"])).scalar_subquery(), ZERO), BigInteger)
+        if self._rows.where is None:
+            return (
+                counting.all_of(self.joins.build, self._start)
+                if [*self.joins.rows] == [self._start]
+                else None
+            )
+        return (
+            None
+            if self._rows.variables
+            else counting.passing(self.joins.build, self._rows.frame, self._rows.where)
+        )

@@ -71,6 +71,15 @@ class SQLite(Backend):
     def seek(self, table: FromClause, alias: str, keys: list[Sql]) -> tuple[FromClause, list[Sql]]:
         return table.alias(alias), keys
 
+    def seek_first(
+        self, joins: Joins, row: Row, keys: list[Sql], optional: bool, backwards: bool = False
+    ) -> None:
+        assert row.table is not None and row.variable is not None
+        # Inside the subquery, the same alias means its own row.
+        ids = select(row.id).select_from(row.table.alias(row.alias)).where(*keys)
+        first = self.first(ids.order_by(row.id.desc() if backwards else row.id))
+        joins.add(row, [joins.build.named(row["name"], row.variable.name_ids), row.id == first], [], optional)
+
     def seek_among(
         self, joins: Joins, row: Row, named: Sql, places: Any, tests: list[Sql], optional: bool
     ) -> None:

@@ -111,8 +111,8 @@ class Start:
             # No row is found twice, so the matches can stand in the query itself, and LIMIT stops them early.
             self._go(joins, first, first.access.ways[0])
             joins.row(target)
-            if first.access.finds_numbers:
-                joins.numbers.add(first.access.variable)
+            if first.access.sorted_by:
+                joins.sort_columns[first.access.variable] = first.access.sorted_by
             return target
         is_exact = all(route.is_whole or (route.by_labels and not self._frame.nests) for route in routes)
         group = self._group(lead, routes) if is_exact else []

@@ -137,8 +137,11 @@ def _firsts(
 def _sort_keys(joins: Joins, ordering: s.Ordering) -> list[Sql]:
     backend, node = joins.build.backend, ordering.value
     numbers_last = ordering.descending != ordering.nulls_first
-    if isinstance(node, Ref) and node.variable in joins.numbers:
-        return [joins.row(node.variable)["number"]]
+    if isinstance(node, Ref) and node.variable in joins.sort_columns:
+        row, column = joins.row(node.variable), joins.sort_columns[node.variable]
+        # PostgreSQL must be told of the index's earlier column, though that is NULL throughout.
+        is_whole = column == "number" or backend.has_mixed_sort_keys
+        return [row[column]] if is_whole else [row["number"], row[column]]
     if isinstance(node, Ref) and backend.has_mixed_sort_keys:
         # One key, so a path that is not part of the row is looked up once.
         return [
@@ -156,7 +159,7 @@ def _sort_keys(joins: Joins, ordering: s.Ordering) -> list[Sql]:
 
 def _directed(joins: Joins, key: Sql, ordering: s.Ordering) -> Sql:
     directed = key.desc() if ordering.descending else key.asc()
-    if isinstance(ordering.value, Ref) and ordering.value.variable in joins.numbers:
+    if isinstance(ordering.value, Ref) and ordering.value.variable in joins.sort_columns:
         return directed  # as the value index has them, so that LIMIT stops early
     return directed.nulls_first() if ordering.nulls_first else directed.nulls_last()
 

@@ -19,7 +19,6 @@ from sgmlstore.dql.meeting import with_anchors
 from sgmlstore.dql.resolve import Query, Rows
 from sgmlstore.dql.sql import leads, presence, rows
 from sgmlstore.dql.sql.access import LEAST_NUMBER, PRESENCE
-from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import ONE, ZERO, Sql
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins
@@ -44,28 +43,36 @@ def bounded(build: Build, query: Query, wanted: Callable[[Run], int]) -> Rows:
     ):
         return given
     key, known = first.value.variable, {given.frame, *given.variables}
+    # Numbers sort before other text, and long texts are not in the index.
+    if key.has_only_numbers or (key.has_numbers and not first.descending):
+        column = "number"
+    elif not (key.has_numbers or key.has_long):
+        column = "value"
+    else:
+        return given
     found = leads.leads_in(Joins(build), s.conjuncts(given.where), known)
-    if any(access.finds_numbers and access.variable is key for lead in found for access in lead.accesses):
+    if any(access.sorted_by and access.variable is key for lead in found for access in lead.accesses):
         return given  # that lead has the rows in order already
     # No caller can name this parameter, and a subquery has another.
     parameter = s.Parameter(f"bound at {first.value.at}")
     within = s.Comparison(first.value, ">=" if first.descending else "<=", parameter)
     narrowed = replace(given, where=s.And((within, *s.conjuncts(given.where))), leading=within)
     counters = [[each.counter(build) for each in lead.accesses] for lead in found if lead.kind != PRESENCE]
-    nth_key = Probe(build, "integer", partial(_nth_key, key, first.descending))
+    nth_key = Probe(build, "integer", partial(_nth_key, key, column, first.descending))
     enough = Probe(build, "integer", partial(_count, narrowed))
 
     def finds_bound(run: Run) -> bool:
         count = max(wanted(run), 1)
-        plenty = 4 * _WIDER * isqrt(count * key.count)
+        run.arguments[parameter.key] = None
+        plenty = 2 * _WIDER * isqrt(count * key.count)
         matches = min((sum(each(run, plenty) for each in lead) for lead in counters), default=key.count)
         reach = 2 * count * key.count // max(matches, 1)
-        while reach <= matches * _SHARE and (
-            bound := _bound(key, first.descending, nth_key.rows(run, reach))
-        ):
-            [run.arguments[parameter.key]] = bound
-            if enough.rows(run, count) == [(count,)]:
-                return True
+        while reach <= matches * _SHARE and (entries := nth_key.rows(run, reach)):
+            [(bound,)] = entries
+            if bound != run.arguments[parameter.key]:
+                run.arguments[parameter.key] = bound
+                if enough.rows(run, count) == [(count,)]:
+                    return True
             reach *= _WIDER
         return False
 
@@ -81,30 +88,14 @@ def _is_indexed_key(key: Variable, given: Rows) -> bool:
     return is_single and is_below and len(key.name_ids) == 1 and key.count >= _MANY
 
 
-def _nth_key(key: Variable, descending: bool, build: Build, skipped: Sql) -> Select[Any]:
-    """Among numbers and then among other texts: the first entry in the order, and the one so much further."""
-
-    def entry(column: str, keys: Callable[[Row], Sql], offset: Sql) -> Sql:
-        joins = Joins(build)
-        row, joins.sorted_by = joins.new_row_for(key), key
-        named = of_variable(joins, row, key)
-        build.backend.seek_by_index(joins, row, "value", [named, row["value"].is_not(None), keys(row)])
-        order = [row[each].desc() if descending else row[each] for each in ("number", "value")]
-        return joins.select(row[column]).order_by(*order).limit(ONE).offset(offset).scalar_subquery()
-
-    kinds: dict[str, Callable[[Row], Sql]] = {
-        "number": lambda row: row["number"] >= LEAST_NUMBER,
-        "value": lambda row: row["number"].is_(None),
-    }
-    return select(*(entry(*kind, offset) for kind in kinds.items() for offset in (ZERO, skipped)))
-
-
-def _bound(key: Variable, descending: bool, entries: list[tuple[Any, ...]]) -> list[float | str]:
-    """Numbers sort before other text, and long texts are not in the index, so not every entry is a bound."""
-    [(any_number, number, any_text, text)] = entries
-    if number is not None and not (descending and (any_text is not None or key.has_long)):
-        return [number]
-    return [text] if text is not None and any_number is None and not key.has_long else []
+def _nth_key(key: Variable, column: str, descending: bool, build: Build, skipped: Sql) -> Select[Any]:
+    joins = Joins(build)
+    row, joins.sorted_by = joins.new_row_for(key), key
+    is_of_its_kind = row["number"] >= LEAST_NUMBER if column == "number" else row["number"].is_(None)
+    keys = [of_variable(joins, row, key), row["value"].is_not(None), is_of_its_kind]
+    build.backend.seek_by_index(joins, row, "value", keys)
+    order = [row[each].desc() if descending else row[each] for each in ("number", "value")]
+    return joins.select(row[column]).order_by(*order).limit(ONE).offset(skipped)
 
 
 def _count(narrowed: Rows, build: Build, most: Sql) -> Select[Any]:

@@ -62,6 +62,9 @@ def path_counts(batch: Batch) -> tuple[list[int], Array]:
     tags, attributes = batch.tags, batch.attributes
     paths, which = np.unique(np.concatenate((tags["path"], attributes["path"])), return_inverse=True)
     of_tags = which[: tags.size]
+    is_long, is_no_number = (
+        np.concatenate((nulls(tags[column]), nulls(attributes[column]))) for column in ("value", "number")
+    )
     columns = [
         np.bincount(chosen, weights, len(paths))
         for chosen, weights in (
@@ -69,7 +72,9 @@ def path_counts(batch: Batch) -> tuple[list[int], Array]:
             (of_tags, tags["has_text"]),
             (of_tags, tags["position"] > 1),
             (of_tags, ~nulls(tags["words"])),
-            (which, np.concatenate((nulls(tags["value"]), nulls(attributes["value"])))),
+            (which, is_long),
+            (which, ~is_no_number),
+            (which, is_no_number & ~is_long),
             (of_tags, tags["word_count"]),
         )
     ]

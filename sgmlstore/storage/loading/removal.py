@@ -20,8 +20,9 @@ from sqlalchemy import (
     select,
 )
 
+from sgmlstore.storage.constants import COUNTS
 from sgmlstore.storage.loading.sql import Extent, in_extent, is_listed, listed
-from sgmlstore.storage.loading.structure_edits import COUNTS, StructureEdits
+from sgmlstore.storage.loading.structure_edits import StructureEdits
 from sgmlstore.storage.loading.text_rows import count_words
 from sgmlstore.storage.loading.vocabulary_edits import VocabularyEdits
 from sgmlstore.storage.loading.word_index import stored_texts, unindex_texts
@@ -86,23 +87,32 @@ def _count_if(condition: ColumnElement[bool]) -> ColumnElement[int]:
     return func.count(case((condition, 1)))
 
 
+def _counts(tables: Tables, table: Table, **of_tags: ColumnElement[int]) -> Select[Any]:
+    row = table.c
+    counts = of_tags | {
+        "count": func.count(),
+        "long": _count_if(row.value.is_(None)),
+        "numbers": func.count(row.number),
+        "others": func.count(row.value) - func.count(row.number),
+    }
+    columns = (counts.get(name, literal(0)) for name in COUNTS)
+    return select(row.path, *columns).where(_named_rows(tables, table)).group_by(row.path)
+
+
 def _tag_counts(tables: Tables) -> Select[Any]:
     tag = tables.tag.c
-    return (
-        select(tag.path, func.count(), _count_if(tag.has_text), _count_if(tag.position > 1))
-        .add_columns(func.count(tag.words), _count_if(tag.value.is_(None)), func.sum(tag.word_count))
-        .where(_named_rows(tables, tables.tag))
-        .group_by(tag.path)
+    return _counts(
+        tables,
+        tables.tag,
+        with_text=_count_if(tag.has_text),
+        repeated=_count_if(tag.position > 1),
+        apart=func.count(tag.words),
+        word_count=func.sum(tag.word_count),
     )
 
 
-def _attribute_counts(tables: Tables) -> ClauseElement:
-    attribute, none = tables.attribute.c, literal(0)
-    return (
-        select(attribute.path, func.count(), none, none, none, _count_if(attribute.value.is_(None)), none)
-        .where(_named_rows(tables, tables.attribute))
-        .group_by(attribute.path)
-    )
+def _attribute_counts(tables: Tables) -> Select[Any]:
+    return _counts(tables, tables.attribute)
 
 
 def _delete_sources(tables: Tables) -> ClauseElement:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sqlalchemy import Delete, Select, bindparam, delete, exists, func, select, update
 
+from sgmlstore.storage.constants import COUNTS
 from sgmlstore.storage.loading.bulk import insert_rows
 from sgmlstore.storage.loading.columns import Array, Columns, objects
 from sgmlstore.storage.loading.sql import is_listed, listed
@@ -18,7 +19,6 @@ from sgmlstore.storage.tables import Tables
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
 
-COUNTS = ("count", "with_text", "repeated", "apart", "long", "word_count")
 _COUNT, _REPEATED = COUNTS.index("count"), COUNTS.index("repeated")
 
 
