@@ -160,7 +160,8 @@ class SQLite(Backend):
         return [func.coalesce(number, text)]
 
     def like(self, text: Sql, pattern: Sql) -> Sql:
-        return text.bool_op("GLOB")(pattern)
+        # With a bare parameter, SQLite would compile the statement again for each value.
+        return text.bool_op("GLOB")(pattern.concat(EMPTY).self_group())
 
     def spell_like(self, pattern: Like) -> str:
         return pattern.spelt(lambda text: _GLOB_SPECIAL.sub(r"[\g<0>]", text), "*", "?")
