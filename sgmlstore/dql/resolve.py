@@ -48,6 +48,8 @@ class Argument:
 
     rows: Rows
     distinct: bool
+    # The argument as seen from the groups' own rows, without WHERE's say in it.
+    aside: s.Node
     functions: set[str] = field(default_factory=set)
 
 
@@ -206,7 +208,7 @@ class _Grouper:
         if (value, call.distinct) not in self._written:
             self._written.append((value, call.distinct))
             _, rows = _rows(self._select, self._catalog, [*self._groups, value])
-            self._grouping.arguments.append(Argument(rows, call.distinct))
+            self._grouping.arguments.append(Argument(rows, call.distinct, self._binder.aside(value)))
         index = self._written.index((value, call.distinct))
         self._grouping.arguments[index].functions.add(call.function)
         return Aggregated(call.function, index, separator[0] if separator else None, at=call.at)

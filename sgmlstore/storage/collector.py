@@ -1,4 +1,4 @@
-"""Keeping Python's cycle collector out of the way while trees are built."""
+"""Keeping Python's cycle collector out of the way while trees and rows are built."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """A tree is thousands of new objects, none of them garbage: looking through them doubles the time."""
+    """They are thousands of new objects, in no cycle of garbage: looking through them can double the time."""
     if not gc.isenabled():
         yield
         return

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sgmlstore.dql.meeting import settled
+from sgmlstore.dql.meeting import settled, with_anchors
 from sgmlstore.dql.sql import filters, first_steps, meetings
 from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import Sql, unindexed
@@ -63,6 +63,15 @@ def join(joins: Joins, variable: Variable, optional: bool) -> Row:
         joins.add(row, keys, tests, optional)
     joins.rows[variable] = row
     return row
+
+
+def join_path(joins: Joins, variable: Variable) -> Joins:
+    """A subquery of a variable's elements, and of the steps to them that the row lacks."""
+    inner = Joins(joins.build, joins)
+    for each in with_anchors([variable], joins.present, joins.knows):
+        if not each.is_helper:
+            join(inner, each, optional=False)
+    return inner
 
 
 def _is_one_of_many(joins: Joins, variable: Variable) -> bool:

@@ -1,7 +1,8 @@
 """GROUP BY and aggregates.
 
 The groups' own rows and the rows of each aggregate's argument are laid end to end, each in columns of its
-own, and grouped once. So no aggregate multiplies another.
+own, and grouped once. So no aggregate multiplies another. Where it can, an own row gives its share of an
+aggregate instead.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from sqlalchemy import BigInteger, Double, Select, Text, case, cast, func, selec
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.resolve import Aggregated, Argument, Grouped, Query, Rows
 from sgmlstore.dql.sql import conditions, rows, scoring, statement, values
+from sgmlstore.dql.sql.arguments import comes_once, is_read_from_own_rows
 from sgmlstore.dql.sql.backend import NULL, ONE, ZERO, Sql, sql
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins
@@ -37,10 +39,17 @@ class Groups:
         # Counts that the structure table has ready, by the column that would be counted.
         self._ready: dict[str, Sql] = {}
         self._parts: list[tuple[statement.Chooser, dict[str, Sql]]] = []
+        named = {f"a{place}": argument for place, argument in enumerate(self._grouping.arguments)}
+        self._shares = {
+            name: each
+            for name, each in named.items()
+            if self._count and is_read_from_own_rows(each, query.rows)
+        }
         if self._count or self._grouping.counts_rows:
             self._add_own_rows(query.rows)
-        for place, argument in enumerate(self._grouping.arguments):
-            self._add_argument(f"a{place}", argument)
+        for name, argument in named.items():
+            if name not in self._shares:
+                self._add_argument(name, argument)
         self._having = [sql("count(own_i) > 0")] if self._count and len(self._parts) > 1 else []
         if self._grouping.having is not None:
             self._having.append(conditions.condition_sql(self.joins, self.known([self._grouping.having])[0]))
@@ -61,6 +70,10 @@ class Groups:
         source, columns = self._source(given)
         if source.offer_value_index():
             self._keys = sorted(columns)  # the number before the text, as in that index
+        for name, argument in self._shares.items():
+            columns |= self._argument_views(name, argument, values.value_of(source.joins, argument.aside))
+            if "COUNT" in argument.functions:
+                columns[f"{name}_c_i"] = values.count_of(source.joins, argument.aside)
         ties = source.order.keys() if self._count else []
         identity = source.finish()
         if not self._count and (ready := self._ready_count(source)) is not None:
@@ -77,6 +90,11 @@ class Groups:
         named = dict(zip([*columns, *self._ties], [*parts, *ties], strict=True))
         self._parts.append((chosen, {**named, "own_i": ONE}))
 
+    def _argument_views(self, name: str, argument: Argument, value: values.Value) -> dict[str, Sql]:
+        self._kinds[name], functions = value.kind, argument.functions
+        wants_text = argument.distinct or not functions.isdisjoint({"MIN", "MAX", "STRING_AGG"})
+        return _views(name, value, text=wants_text, number=not functions <= {"COUNT", "STRING_AGG"})
+
     def _add_argument(self, name: str, argument: Argument) -> None:
         node, functions = argument.rows.values[-1], argument.functions
         ends = list(dict.fromkeys(ref.variable for ref in references(node)))
@@ -84,9 +102,7 @@ class Groups:
         source, columns = self._source(argument.rows)
         joins, groups = source.joins, list(columns.values())
         value = values.value_of(joins, node)
-        self._kinds[name] = value.kind
-        wants_text = argument.distinct or not functions.isdisjoint({"MIN", "MAX", "STRING_AGG"})
-        columns |= _views(name, value, text=wants_text, number=not functions <= {"COUNT", "STRING_AGG"})
+        columns |= self._argument_views(name, argument, value)
         if "COUNT" in functions:
             columns[f"{name}_c_i"] = ONE if isinstance(node, Ref) else case((value.native.is_not(None), ONE))
         order = source.order.keys() if "STRING_AGG" in functions else []
@@ -105,7 +121,10 @@ class Groups:
         if argument.distinct:
             identity = [*groups, columns[next(key for key in columns if key.startswith(f"{name}_"))]]
         elif ends and (
-            self._count or identity is not None or not all(end.is_inside for end in ends) or _is_beside(node)
+            (self._count and not comes_once(argument.rows))
+            or identity is not None
+            or not all(end.is_inside for end in ends)
+            or _is_beside(node)
         ):
             identity = [*source.order.shard(), *groups, *each_once]
         chosen: statement.Chooser = joins.select
@@ -149,7 +168,13 @@ class Groups:
         joins, name, function = self.joins, f"a{call.argument}", call.function
         if function == "COUNT":
             column = "own_i" if call.argument is None else f"{name}_c_i"
-            return values.of_number(joins, self._ready.get(column, func.count(sql(column))), "integer")
+            is_summed = name in self._shares
+            count = (
+                cast(func.coalesce(func.sum(sql(column)), ZERO), BigInteger)
+                if is_summed
+                else func.count(sql(column))
+            )
+            return values.of_number(joins, self._ready.get(column, count), "integer")
         kind = self._kinds[name]
         number = sql(f"{name}_{'i' if kind == 'integer' else 'n'}")
         if function in ("SUM", "AVG"):

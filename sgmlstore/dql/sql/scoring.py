@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from sqlalchemy import func
 
 from sgmlstore.dql import syntax as s
-from sgmlstore.dql.meeting import with_anchors
 from sgmlstore.dql.resolve import Rows
 from sgmlstore.dql.sql import ascent, descent
 from sgmlstore.dql.sql.backend import ZERO, Sql
@@ -77,10 +76,7 @@ def _score(joins: Joins, match: s.Search) -> Sql:
         placed = [found["name"] == row["name"], *joins.same_document(found, row), found.id == row.id]
         joins.add_table(table.alias(found.alias), placed, optional=True)
         return found["score"]
-    inner = Joins(joins.build, joins)
-    for variable in with_anchors([words.variable], joins.present, joins.knows):
-        if not variable.is_helper:
-            descent.join(inner, variable, optional=False)
+    inner = descent.join_path(joins, words.variable)
     row, found = inner.row(words.variable), inner.new_row(None)
     inner.add_table(table.alias(found.alias), [*inner.same_document(found, row), found.id == row.id])
     return inner.select(func.max(found["score"])).scalar_subquery()

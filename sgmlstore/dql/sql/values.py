@@ -9,7 +9,6 @@ from typing import Literal, TypeAlias
 from sqlalchemy import BigInteger, Text, case, cast, func
 
 from sgmlstore.dql import syntax as s
-from sgmlstore.dql.meeting import with_anchors
 from sgmlstore.dql.parameters import Scalar, as_number, as_text, compared_as, evaluate, storable
 from sgmlstore.dql.sql import conditions, descent, texts
 from sgmlstore.dql.sql.aliases import Row
@@ -93,12 +92,17 @@ def of_element(joins: Joins, ref: s.Node, fact: Callable[[Joins, Row], Sql]) -> 
     assert isinstance(ref, Ref)
     if joins.knows(ref.variable):
         return fact(joins, joins.row(ref.variable))
-    inner = Joins(joins.build, joins)
-    for variable in with_anchors([ref.variable], joins.present, joins.knows):
-        if not variable.is_helper:
-            descent.join(inner, variable, optional=False)
+    inner = descent.join_path(joins, ref.variable)
     row = inner.row(ref.variable)
     return inner.first(fact(inner, row), row.id)
+
+
+def count_of(joins: Joins, ref: s.Node) -> Sql:
+    """How many elements a path has for one row."""
+    assert isinstance(ref, Ref)
+    if joins.knows(ref.variable):
+        return case((joins.row(ref.variable).id.is_not(None), ONE), else_=ZERO)
+    return descent.join_path(joins, ref.variable).select(func.count()).scalar_subquery()
 
 
 def facts_of(joins: Joins, ref: s.Node, *columns: str) -> list[Sql]:

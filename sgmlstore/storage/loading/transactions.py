@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from sgmlstore.errors import ReadError
+from sgmlstore.storage.collector import collector_paused
 from sgmlstore.storage.database import Database
 from sgmlstore.storage.loading.reading import Failure, Message, Part, SourceRead, Void, Whole
 from sgmlstore.storage.loading.report import Progress
@@ -53,6 +54,7 @@ class Transactions:
             with self._begin() as session, Writer(session) as writer:
                 writer.remove(sources)
 
+    @collector_paused()
     def _transaction(self, first: Whole | Part, batches: Iterator[Whole | Part | Void]) -> Part | Void | None:
         """Commits one big source or some small ones. Gives back a message that it read but did not use."""
         read: list[SourceRead] = []
