@@ -21,6 +21,8 @@ from sgmlstore.dql.variables import Ref, Variable
 from sgmlstore.dql.word_queries import WordQuery
 from sgmlstore.storage.tables import SHORT_VALUE
 
+# Counts an index's entries for a run, up to a limit.
+Counter: TypeAlias = Callable[[Run, int], int]
 Keys: TypeAlias = Callable[[Joins, Row], list[Sql]]
 
 # How selective each kind of access tends to be; the first is tried first.
@@ -44,8 +46,7 @@ class Access:
     # Quicker ways for a query that only passes through the elements. They may find one several times.
     repeating_ways: Callable[[], list[Way] | None] = lambda: None
 
-    def counter(self, build: Build) -> Callable[[Run, int], int]:
-        """A function that counts the index's entries for a run, up to a limit."""
+    def counter(self, build: Build) -> Counter:
         if self.kind == PRESENCE:
             return lambda _, limit: min(self.variable.count, limit)
         probe = Probe(build, "integer", self._count)
@@ -82,6 +83,11 @@ def access_for(joins: Joins, predicate: s.Node, neighbours: Sequence[s.Node]) ->
     if isinstance(predicate, s.Search) and not predicate.negated and s.is_constant(predicate.pattern):
         return _by_search(joins, predicate, variable)
     return None
+
+
+def by_scan(access: Access) -> Access:
+    """The same elements and others: all of their name."""
+    return _by_keys(access.predicate, access.variable, PRESENCE, lambda *_: [])
 
 
 def _by_keys(predicate: s.Predicate, variable: Variable, kind: int, *alternatives: Keys) -> Access:

@@ -45,6 +45,8 @@ class Backend(ABC):
     seeks_first_once = False
     # Whether the value index keeps one value's rows in document order, so that a range of them is one seek.
     seeks_values_in_range = False
+    # Whether the text rows hold their words. If not, Python splits them whenever SQL asks.
+    stores_words = False
     # Whether one sort key can hold numbers and text.
     has_mixed_sort_keys = False
 

@@ -15,6 +15,7 @@ from sgmlstore.dql.variables import Variable
 
 if TYPE_CHECKING:
     from sgmlstore.dql.sql.build import Build
+    from sgmlstore.dql.sql.leads import Lead
 
 
 # A way to some rows: it begins a SELECT's joins, and gives the row that they end at.
@@ -32,6 +33,7 @@ class Joins:
         self.proved: set[int] = outer.proved if outer else set()
         # Whether so few rows come here that reading their words costs less than asking the index.
         self.has_few_rows: bool = outer.has_few_rows if outer else False
+        self.lead: Lead | None = outer.lead if outer else None
         # Variables that are joined only if something asks for them, in this order, each by its function.
         self.on_demand: dict[Variable, Callable[[], None]] = {}
         # For a variable that the value index gives in order: the column that says all of that order.

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from sgmlstore.dql import syntax as s
-from sgmlstore.dql.sql.access import ID, PRESENCE, WORDS, Access, access_for
+from sgmlstore.dql.sql.access import ID, PRESENCE, WORDS, Access, Counter, access_for, by_scan
+from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.dql.variables import Variable, implied_by, needed_by
 
-# Costs, in microseconds: to follow one index entry to its row, and to pass one row by.
-_PER_HIT, _PER_ROW = 2.0, 0.4
+# Costs, in microseconds: to follow one index entry to its row, to pass one row by, and to test a short text.
+_PER_HIT, _PER_ROW, _PER_VALUE = 2.0, 0.4, 0.25
 # To read a word for LIKE, and for CONTAINS or MATCH.
 _PER_WORD_SEEN, _PER_WORD_SPLIT = 0.05, 0.5
 # Counting stops here, and a predicate with no more matches than `_FEW` ends the search for a better one.
@@ -32,6 +33,10 @@ class Lead:
     @property
     def kind(self) -> int:
         return max(access.kind for access in self.accesses)
+
+    def counter(self, build: Build) -> Counter:
+        counters = [access.counter(build) for access in self.accesses]
+        return lambda run, limit: min(limit, sum(count(run, limit) for count in counters))
 
 
 def leads_in(joins: Joins, parts: Sequence[s.Node], known: set[Variable]) -> list[Lead]:
@@ -78,9 +83,23 @@ def choose(joins: Joins, leads: list[Lead], rows_scanned: int, stops_early: bool
     scan = _scan_cost(joins, leads, rows_scanned, stops_early)
     if len(leads) == 1 and scan is None:
         return leads[0]
-    counters = [[access.counter(joins.build) for access in lead.accesses] for lead in leads]
+    counters = [lead.counter(joins.build) for lead in leads]
     choice: int | None = joins.build.decide(lambda run: _cheapest(run, counters, scan))
-    return None if choice is None else leads[choice]
+    if choice is not None:
+        return leads[choice]
+    if stops_early or not _has_short_texts(leads[0]):
+        return None
+    return replace(leads[0], accesses=[by_scan(leads[0].accesses[0])])
+
+
+def _has_short_texts(lead: Lead) -> bool:
+    """Whether a pattern can be tested on the rows of its element's name as they are passed."""
+    [access, *others] = lead.accesses
+    return not (others or access.variable.has_long or _splits_words(access))
+
+
+def _splits_words(access: Access) -> bool:
+    return isinstance(access.predicate, s.Search) and access.predicate.operator in ("CONTAINS", "MATCH")
 
 
 def _may_pay(lead: Lead, rows_scanned: int) -> bool:
@@ -99,17 +118,16 @@ def _scan_cost(joins: Joins, leads: Sequence[Lead], rows_scanned: int, stops_ear
     words = access.variable.average_words * access.variable.count
     if words * 10 > sum(root.word_count for root in joins.build.structure.roots):
         return None
-    splits = isinstance(access.predicate, s.Search) and access.predicate.operator in ("CONTAINS", "MATCH")
-    reading = words * (_PER_WORD_SPLIT if splits else _PER_WORD_SEEN)
+    if _has_short_texts(leads[0]):
+        return max(_FEW, access.variable.count * _PER_VALUE / _PER_HIT)
+    reading = words * (_PER_WORD_SPLIT if _splits_words(access) else _PER_WORD_SEEN)
     return max(_FEW, ((rows_scanned + access.variable.count) * _PER_ROW + reading) / _PER_HIT)
 
 
-def _cheapest(
-    run: Run, counters: Sequence[Sequence[Callable[[Run, int], int]]], scan: float | None
-) -> int | None:
+def _cheapest(run: Run, counters: Sequence[Counter], scan: float | None) -> int | None:
     best, fewest = (0, _MANY) if scan is None else (None, int(scan) + 1)
-    for place, counts in enumerate(counters):
-        if (hits := sum(count(run, fewest) for count in counts)) < fewest:
+    for place, count in enumerate(counters):
+        if (hits := count(run, fewest)) < fewest:
             best, fewest = place, hits
             if hits <= _FEW:
                 break

@@ -27,8 +27,8 @@ def begin(joins: Joins, rows: Rows, stops_early: bool) -> Variable:
     routes = {lead: each for lead in found if (each := start.routes(lead))}
     candidates = [lead for lead in routes if lead.condition is rows.leading] or [*routes]
     if lead := leads.choose(joins, candidates, scanned.count, stops_early):
-        joins.has_few_rows = True
-        return start.follow(lead, routes[lead])
+        joins.has_few_rows, joins.lead = True, lead
+        return start.follow(lead, routes.get(lead) or start.routes(lead) or [])
     # If the word index was passed over here, it would not do better later.
     joins.has_few_rows = any(lead.kind == WORDS for lead in routes)
     join_all(joins, scanned)

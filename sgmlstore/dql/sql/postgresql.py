@@ -55,7 +55,7 @@ def _fenced(subquery: Select[Any]) -> Select[Any]:
 class PostgreSQL(Backend):
     place = ("document", "id")
     word_operators = _OPERATORS
-    seeks_first_once = True
+    seeks_first_once = stores_words = True
 
     def fenced(self, subquery: Select[Any]) -> Select[Any]:
         return _fenced(subquery)

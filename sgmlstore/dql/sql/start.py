@@ -45,11 +45,13 @@ class Route:
     def is_whole(self) -> bool:
         return self.rungs[-1] is self.target
 
-    def ways(self) -> list[Way]:
+    def ways(self, is_shared: bool) -> list[Way]:
         """The access's ways, for when the rows that they lead to are made distinct afterwards."""
         match = self.rungs[0]
-        is_passed = match is not self.target and match.axis == "descendant" and not match.filters
-        return (is_passed and not self.by_labels and self.access.repeating_ways()) or self.access.ways
+        is_read = is_shared or match is self.target or match.filters or self.by_labels
+        return (
+            match.axis == "descendant" and not is_read and self.access.repeating_ways()
+        ) or self.access.ways
 
 
 class Start:
@@ -119,7 +121,7 @@ class Start:
         found = [
             self._found(route, way, group, as_label)
             for route in routes
-            for way in route.ways()
+            for way in route.ways(is_shared=len(group) > 1)
             for as_label in (False, True)[: 1 + route.by_labels]
         ]
         joins.rows[target] = start_among(joins, target, found)
@@ -155,6 +157,7 @@ class Start:
     def _found(self, route: Route, way: Way, group: list[s.Node], as_label: bool) -> tuple[Joins, Row]:
         joins, target, top = Joins(self._joins.build), route.target, route.rungs[-1]
         joins.present, joins.has_few_rows = set(self._joins.present), True
+        joins.lead = self._joins.lead
         self._go(joins, route, way)
         if route.by_labels:
             joins.on_demand[target] = partial(_join_meeting, joins, top, target, as_label)

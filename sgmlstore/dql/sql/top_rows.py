@@ -57,7 +57,7 @@ def bounded(build: Build, query: Query, wanted: Callable[[Run], int]) -> Rows:
     parameter = s.Parameter(f"bound at {first.value.at}")
     within = s.Comparison(first.value, ">=" if first.descending else "<=", parameter)
     narrowed = replace(given, where=s.And((within, *s.conjuncts(given.where))), leading=within)
-    counters = [[each.counter(build) for each in lead.accesses] for lead in found if lead.kind != PRESENCE]
+    counters = [lead.counter(build) for lead in found if lead.kind != PRESENCE]
     nth_key = Probe(build, "integer", partial(_nth_key, key, column, first.descending))
     enough = Probe(build, "integer", partial(_count, narrowed))
 
@@ -65,7 +65,7 @@ def bounded(build: Build, query: Query, wanted: Callable[[Run], int]) -> Rows:
         count = max(wanted(run), 1)
         run.arguments[parameter.key] = None
         plenty = 2 * _WIDER * isqrt(count * key.count)
-        matches = min((sum(each(run, plenty) for each in lead) for lead in counters), default=key.count)
+        matches = min((each(run, plenty) for each in counters), default=key.count)
         reach = 2 * count * key.count // max(matches, 1)
         while reach <= matches * _SHARE and (entries := nth_key.rows(run, reach)):
             [(bound,)] = entries

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Select, and_, func
+from sqlalchemy import Select, and_, func, select
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.parameters import as_text
@@ -16,7 +16,7 @@ from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import EMPTY, FALSE, SPACE, ZERO, Sql
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins, Way, followed, places_of
-from sgmlstore.dql.sql.probes import Probe
+from sgmlstore.dql.sql.probes import Probe, count_up_to
 from sgmlstore.dql.sql.ranges import Tests, join_around, of_variable, place_around, start_among
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.dql.sql.texts import rows_within
@@ -28,6 +28,9 @@ from sgmlstore.dql.word_queries import NOTHING, Needle, WordQuery, contains_need
 LARGE = 200
 # An element with no more words than this seldom has a word twice.
 SMALL = 50
+# Splitting this many words costs as much as following one hit, and as the call that splits them.
+_WORDS_PER_HIT, _WORDS_PER_CALL = 3, 6
+_MOST_COUNTED = 1_000
 _NO_NEEDLE = Needle(())
 
 
@@ -181,9 +184,34 @@ class Words:
 
     def has(self, joins: Joins, row: Row, needle: Callable[[Run], Needle]) -> Sql:
         build = self._build
-        if not is_cheap_to_read(joins, self.variable):
+        if not is_cheap_to_read(joins, self.variable) or self._is_rare(joins, needle):
             return build.backend.is_among(row, places_of(build, self._found(needle)), build.alias())
         return self._is_in(needle, build.backend.element_words(joins, row))
+
+    def _is_rare(self, joins: Joins, needle: Callable[[Run], Needle]) -> bool:
+        """Whether following all its hits costs less than splitting the words of the lead's rows in Python."""
+        variable, lead = self.variable, joins.lead
+        if lead is None or variable.is_attribute or self._build.backend.stores_words:
+            return False
+        is_led = any(access.variable is variable for access in lead.accesses)
+        per_row = (
+            1 if is_led or variable.frame is None else max(1, variable.count / max(1, variable.frame.count))
+        )
+        hits_per_row = per_row * (variable.average_words + _WORDS_PER_CALL) / _WORDS_PER_HIT
+        count_rows = lead.counter(self._build)
+
+        def count_hits(build: Build, most: Sql) -> Select[Any]:
+            hits = Joins(build)
+            build.backend.hits(hits, bind_query(build, lambda run: needle(run).within_a_row))
+            return select(count_up_to(hits, most))
+
+        probe = Probe(self._build, "integer", count_hits)
+
+        def is_rare(run: Run) -> bool:
+            most = int(count_rows(run, _MOST_COUNTED) * hits_per_row)
+            return bool(probe.estimate(run, most) < most)
+
+        return bool(self._build.decide(is_rare))
 
     def _is_in(self, needle: Callable[[Run], Needle], words: Sql) -> Sql:
         build = self._build
