@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
+from itertools import takewhile
 
 from sgmlstore.dql.variables import Variable, paths_under
 from sgmlstore.storage.structure import PathNode, Structure, enclosing
@@ -18,17 +19,18 @@ class Meetings:
 
     def meeting(self, names: frozenset[str], bound: Iterable[Variable]) -> Variable:
         """The deepest element at which a climb from one of the bound elements ends."""
+        starts = [start for start in bound if start.is_inside and not start.is_attribute]
         candidates = [
             (start, end)
-            for start in bound
-            if start.is_inside and not start.is_attribute and (end := self._holder(start, names))
+            for place, start in enumerate(starts)
+            if (end := self._holder(start, names, starts[:place]))
         ]
         if not candidates:
             return self._frame
         paths = self._frame.paths.union(*(end.paths for _, end in candidates))
-        starts = list(dict.fromkeys(start for start, _ in self._holders))
+        climbers = list(dict.fromkeys(start for start, _ in self._holders))
         return self._helper(
-            Variable("deepest", None, frozenset(), paths, candidates=candidates, starts=starts)
+            Variable("deepest", None, frozenset(), paths, candidates=candidates, starts=climbers)
         )
 
     def labels(self, names: frozenset[str], meeting: Variable) -> set[PathNode]:
@@ -44,13 +46,13 @@ class Meetings:
             if path.parent in around and self._structure.text_children.get((path.parent.name, name))
         }
 
-    def _holder(self, start: Variable, names: frozenset[str]) -> Variable | None:
+    def _holder(self, start: Variable, names: frozenset[str], earlier: list[Variable]) -> Variable | None:
         """Where the climb from a bound element ends, or None if another bound element says as much."""
         if (start, names) not in self._holders:
-            self._holders[start, names] = self._climb(start, names)
+            self._holders[start, names] = self._climb(start, names, earlier)
         return self._holders[start, names]
 
-    def _climb(self, start: Variable, names: frozenset[str]) -> Variable | None:
+    def _climb(self, start: Variable, names: frozenset[str], earlier: list[Variable]) -> Variable | None:
         frame = self._frame
         stops = self._structure.holders(names) | names
         lowest: dict[PathNode, PathNode | None] = {}
@@ -66,7 +68,12 @@ class Meetings:
         if start.axis == "child" and start.source and all(end is not path for path, end in ends.items()):
             parent = start.source
             parents = (end for path, end in ends.items() if end is path.parent)
-            if parent is frame or not any(self._stands_for_parent(parent, path) for path in parents):
+            # The parent's climb ends at the same element, but would lose a tie with one bound since.
+            since = takewhile(lambda each: each is not parent, reversed(earlier))
+            if parent is frame or (
+                all(lies_under(each, parent) for each in since)
+                and not any(self._stands_for_parent(parent, path) for path in parents)
+            ):
                 return None
         for other in self._holders.values():
             if other is not None and other.source is start and other.ends == ends:

@@ -9,6 +9,7 @@ from itertools import chain, islice, repeat
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
+from sgmlstore.storage.collector import collector_paused
 from sgmlstore.storage.element import Element
 from sgmlstore.storage.markup import MarkupReader
 
@@ -81,7 +82,10 @@ class Result:
         return self._row_type(next(self._tuples))
 
     def all(self) -> list[Row]:
-        return list(map(self._row_type, self._tuples))
+        if self._rest is None:
+            return list(map(self._row_type, self._tuples))
+        with collector_paused():
+            return list(self)
 
     def tuples(self) -> Iterator[tuple[Any, ...]]:
         """The rows as plain tuples, which is a little faster."""

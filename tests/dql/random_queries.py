@@ -58,7 +58,7 @@ class _Writer:
             text += (
                 f" ORDER BY {', '.join(self.some(lambda: self.ordering(columns, grouped or distinct), 2))}"
             )
-        if self.chance(0.15):
+        if self.chance(0.4 if " ORDER BY " in text else 0.1):
             text += f" LIMIT {self.pick([0, 1, 2, 3, 10])}"
         return text + (f" OFFSET {self.pick([1, 2])}" if self.chance(0.05) else "")
 

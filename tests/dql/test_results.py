@@ -101,3 +101,9 @@ def test_a_repeated_query_sees_what_another_store_changes(store, db_url):
         other.delete("one", "two", "three")
         with pytest.raises(QueryError, match="item"):
             store.query(dql)
+
+
+def test_a_tie_goes_to_the_latest_step_though_its_parent_was_bound_earlier(store):
+    store.load(b"<r><a><b/><x>of a</x></a><c><x>of c</x></c></r>", name="r")
+    assert store.query("SELECT a, c, x FROM r", elements="text").all()[0][-1] == "of c"
+    assert store.query("SELECT a, c, a/b, x FROM r", elements="text").all()[0][-1] == "of a"
