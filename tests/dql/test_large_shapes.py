@@ -52,3 +52,13 @@ def test_threads_plan_one_query_at_once(rows):
     values = [*answers] * 8
     with ThreadPoolExecutor(8) as threads:
         assert list(threads.map(lambda p: rows(dql, {"p": p}), values)) == [answers[p] for p in values]
+
+
+def test_two_filters_tell_many_namesakes_apart(store):
+    acts = "".join(f'<d k="act" n="{n}"><d k="scene" n="{n}.1"/></d>' for n in range(60))
+    store.load(
+        f"<r><play>{acts}</play><play>{acts}<d k='scene' n='loose'/></play></r>".encode(), name="p.xml"
+    )
+    found = store.query("SELECT d[@k = 'act']/@n, d[@k = 'scene']/@n FROM play").all()
+    assert found[:60] == [(str(n), f"{n}.1") for n in range(60)]
+    assert found[60:] == [(str(n), scene) for n in range(60) for scene in (f"{n}.1", "loose")]

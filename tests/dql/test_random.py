@@ -29,6 +29,7 @@ AS_IF_LARGE = {
     "build._FEW_PATHS": 0,
     "conditions._LARGE_DOCUMENT": 0,
     "descent._MANY_NAMESAKES": 0,
+    "first_steps._MANY_TO_TELL_APART": 0,
     "leads._PER_HIT": 0.001,
     "lookups._is_far": lambda *_: True,
     "presence._HUGE": 0,

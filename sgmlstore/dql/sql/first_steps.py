@@ -19,6 +19,9 @@ from sgmlstore.dql.sql.ranges import (
 )
 from sgmlstore.dql.variables import Variable
 
+# With more elements of a name than this in a FROM element, testing each against each is too slow.
+_MANY_TO_TELL_APART = 40
+
 
 def reach(joins: Joins, variable: Variable, row: Row) -> tuple[list[Sql], list[Sql]]:
     """A first step is the first of these that there is: a namesake's siblings, one element, descendants."""
@@ -27,7 +30,9 @@ def reach(joins: Joins, variable: Variable, row: Row) -> tuple[list[Sql], list[S
     start = meeting.id + ONE
     if variable.unless_named:
         start = case((~of_variable(joins, meeting, variable), start))
-    low, high = (func.coalesce(*chosen, end) if chosen else end for end in (start, meeting["last"]))
+    ends = start, meeting["last"]
+    ends = _narrowed(joins, variable, *ends) if variable in joins.strays else ends
+    low, high = (func.coalesce(*chosen, end) if chosen else end for end in ends)
     tests: list[Sql] = []
     if variable.sibling_of is not None:
         namesake = descent.row_of(joins, variable.sibling_of)
@@ -45,14 +50,48 @@ def _has_siblings(joins: Joins, variable: Variable) -> Sql:
     return and_(namesake.id > frame.id, namesake.id < frame["last"])
 
 
-def in_another_match(joins: Joins, variable: Variable, row: Row) -> Sql:
+def _matches_around(joins: Joins, variable: Variable, row: Row, strictly: bool = True) -> tuple[Joins, Row]:
+    """The matches of the namesake's step that lie around a row, inside the FROM element."""
     assert variable.outside is not None
-    namesake, inner = descent.row_of(joins, variable.outside), Joins(joins.build, joins)
-    other = join_around(inner, variable.outside, row)
-    elsewhere = or_(namesake.id.is_(None), ~namesake.id.between(other.id, other["last"]))
-    inner.tests += [unindexed(other.id) > descent.row_of(joins, variable.frame).id, elsewhere]
-    inner.tests += filters.tests_of(Joins(joins.build), variable.outside, other)
+    inner = Joins(joins.build, joins)
+    match = join_around(inner, variable.outside, row, strictly)
+    inner.tests.append(unindexed(match.id) > descent.row_of(joins, variable.frame).id)
+    inner.tests += filters.tests_of(Joins(joins.build), variable.outside, match)
+    return inner, match
+
+
+def in_another_match(joins: Joins, variable: Variable, row: Row) -> Sql:
+    namesake = descent.row_of(joins, variable.outside)
+    inner, other = _matches_around(joins, variable, row)
+    inner.tests.append(or_(namesake.id.is_(None), ~namesake.id.between(other.id, other["last"])))
     return inner.exists()
+
+
+def join_stray(joins: Joins, variable: Variable) -> None:
+    """Once for a large FROM element, join one of a step's elements that lies in no match of its namesake.
+
+    Where there is none, each row need only look inside its own match, not through all the others.
+    """
+    assert variable.frame is not None
+    if variable.count <= _MANY_TO_TELL_APART * variable.frame.count:
+        return
+    frame, inner = descent.row_of(joins, variable.frame), Joins(joins.build, joins)
+    each = inner.new_row_for(variable)
+    inner.add(each, [of_variable(inner, each, variable), *inside(inner, each, frame)])
+    inner.tests += filters.tests_of(Joins(joins.build), variable, each)
+    inner.tests.append(~_matches_around(inner, variable, each)[0].exists())
+    stray = joins.strays[variable] = joins.new_row_for(variable)
+    place = [*joins.same_document(stray, frame), stray.id == inner.first(each.id, each.id)]
+    joins.add(stray, [of_variable(joins, stray, variable), *place], optional=True)
+
+
+def _narrowed(joins: Joins, variable: Variable, start: Sql, end: Sql) -> tuple[Sql, Sql]:
+    """The part of a range that lies in the namesake's outermost match, unless there is a stray."""
+    inner, match = _matches_around(joins, variable, descent.row_of(joins, variable.outside), strictly=False)
+    first = inner.select(func.min(case((match.id > start, match.id), else_=start))).scalar_subquery()
+    last = inner.select(func.max(case((match["last"] < end, match["last"]), else_=end))).scalar_subquery()
+    has_stray = joins.strays[variable].id.is_not(None)
+    return case((has_stray, start), else_=first), case((has_stray, end), else_=last)
 
 
 def with_labels(joins: Joins, variable: Variable) -> Any:

@@ -38,6 +38,8 @@ class Joins:
         self.on_demand: dict[Variable, Callable[[], None]] = {}
         # For a variable that the value index gives in order: the column that says all of that order.
         self.sort_columns: dict[Variable, str] = {}
+        # See `first_steps.join_stray`.
+        self.strays: dict[Variable, Row] = outer.strays if outer else {}
         self.sorted_by: Variable | None = None
         self.score: Sql | None = None
         # The document of a row that is never missing.

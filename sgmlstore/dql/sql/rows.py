@@ -7,7 +7,17 @@ from sqlalchemy import or_
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.meeting import anchors, with_anchors
 from sgmlstore.dql.resolve import Rows
-from sgmlstore.dql.sql import ascent, conditions, counting, descent, origin, presence, scoring, values
+from sgmlstore.dql.sql import (
+    ascent,
+    conditions,
+    counting,
+    descent,
+    first_steps,
+    origin,
+    presence,
+    scoring,
+    values,
+)
 from sgmlstore.dql.sql.backend import Sql
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins
@@ -35,6 +45,9 @@ class RowJoins:
         self._rungs = ascent.ladder(self._start, joins.present)
         ascent.climb(joins, self._rungs)
         unjoined = self._read_by_subquery()
+        for variable in rows.variables:
+            if variable.outside:
+                first_steps.join_stray(joins, variable)
         for variable in rows.variables:
             if not joins.knows(variable) and variable not in unjoined:
                 descent.join(joins, variable, optional=variable not in joins.present)

@@ -66,7 +66,7 @@ def bounded(build: Build, query: Query, wanted: Callable[[Run], int]) -> Rows:
         run.arguments[parameter.key] = None
         plenty = 2 * _WIDER * isqrt(count * key.count)
         matches = min((each(run, plenty) for each in counters), default=key.count)
-        reach = 2 * count * key.count // max(matches, 1)
+        reach = 2 * count * max(key.count // max(matches, 1), 1)
         while reach <= matches * _SHARE and (entries := nth_key.rows(run, reach)):
             [(bound,)] = entries
             if bound != run.arguments[parameter.key]:
