@@ -115,7 +115,9 @@ def main():
     parser.add_argument("--alone", action="store_true", help="learn before the other pages are loaded")
     options = parser.parse_args()
     by_kind, pages, theirs = defaultdict(list), 0, 0.0
-    for folder, task in read_tasks(options.folder).items():
+    if not (tasks := read_tasks(options.folder)):
+        parser.error(f"{options.folder} has no */task.json")
+    for folder, task in tasks.items():
         task = with_other_examples(task, options.other_examples) if options.other_examples else task
         outcome = measure(folder, task, options.alone)
         by_kind[task["kind"]].append(outcome)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from sgmlstore.dql.lexemes import NAME
+from sgmlstore.dql.lexemes import NAME, quoted
 from sgmlstore.errors import Error, NotFound, QueryError
 from sgmlstore.snippets.api import Recogniser, Snippet, StoredElement, Summariser
 from sgmlstore.storage.element import Element
@@ -51,8 +51,8 @@ def search(
     if not isinstance(within, str | None):
         raise Error(f"within must be an element's name, not {type(within).__name__}")
     for name, count in ("limit", limit), ("offset", offset):
-        if type(count) is not int or not 0 <= count < 2**62:
-            raise Error(f"{name} must be a whole number that is not negative, not {count!r}")
+        if type(count) is not int or not 0 <= count <= 2**62:
+            raise Error(f"{name} must be a whole number from 0 to 2**62, not {count!r}")
     sought = without_stop_words(words)
 
     def best(source: str, where: str = "", **values: int) -> list[Any]:
@@ -86,7 +86,7 @@ def search(
         for name in names:
             with suppress(QueryError):  # the last element of that name was deleted meanwhile
                 parts += best(
-                    _quoted(name), _INSIDE, n=_PARTS_OF_A_NAME, skip=0, start=element_id, stop=last_id
+                    quoted(name), _INSIDE, n=_PARTS_OF_A_NAME, skip=0, start=element_id, stop=last_id
                 )
         with database.read() as session, suppress(NotFound):
             summariser = Summariser(session, words, length, entities)
@@ -98,8 +98,4 @@ def _source(within: str | None) -> str:
     """What FROM names. Anything but a plain name is quoted, so that it can never be more than a name."""
     if not within:
         return "/*"
-    return within if _WRITTEN_NAME.fullmatch(within) else _quoted(within)
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+    return within if _WRITTEN_NAME.fullmatch(within) else quoted(within)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     type=click.FloatRange(0, min_open=True),
     default=30,
     show_default=True,
-    help="Stop a query or a search that takes longer.",
+    help="Stop a query, a search or the work on a rule that takes longer.",
 )
 @with_store
 def serve(store: Store, port: int, timeout: float) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Literal, TypeAlias
 
-from sgmlstore.dql.lexemes import AFTER_OPERAND, BEFORE_OPERAND, NAME, Lexeme, lexemes, name_of
+from sgmlstore.dql.lexemes import AFTER_OPERAND, BEFORE_OPERAND, NAME, Lexeme, lexemes, name_of, quoted
 from sgmlstore.dql.names import matching
 from sgmlstore.dql.parse import FUNCTIONS
 from sgmlstore.storage.structure import PathNode, Structure
@@ -186,7 +186,7 @@ def _names(
                 and alike[name.casefold()] == 1
                 and name.upper() not in BEFORE_OPERAND
             )
-            spelt = name if bare and not typed.startswith('"') else f'"{name}"'
+            spelt = name if bare and not typed.startswith('"') else quoted(name)
             found.append(Completion(sign + spelt, start, kind, count))
     return found
 

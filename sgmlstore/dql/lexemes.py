@@ -74,6 +74,10 @@ def name_of(written: str) -> Name:
     return Name(written.casefold(), False, written)
 
 
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
 def statements(text: str) -> tuple[list[str], str]:
     """The statements that a semicolon ends, and what follows the last. Mere comments count as nothing."""
     ended: list[str] = []

@@ -21,7 +21,6 @@ from sgmlstore.extraction.walking import (
     siblings,
     upwards,
 )
-from sgmlstore.readers.events import PAGE_SYNTAXES
 from sgmlstore.storage.documents import DocumentInfo
 from sgmlstore.storage.tree import Node
 from sgmlstore.text.runs import BLOCK_ELEMENTS
@@ -118,7 +117,7 @@ class Page:
         self.document = document
         self.root = root
         self._stored = stored
-        self.is_html = document.syntax in PAGE_SYNTAXES
+        self.is_html = document.is_html
         self._named: dict[str, list[Node]] = defaultdict(list)
         self._places: dict[Node, dict[Node | str, int]] = {}
         self._ranks: dict[Node, int] = {}

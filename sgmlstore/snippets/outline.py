@@ -10,7 +10,6 @@ from weakref import WeakKeyDictionary
 
 from sqlalchemy import Select, Table, any_, bindparam, func, select
 
-from sgmlstore.readers.events import PAGE_SYNTAXES
 from sgmlstore.snippets.rules import parse_path
 from sgmlstore.storage.ranges import Range, texts_in
 from sgmlstore.storage.structure import PathNode, Structure, structure_of
@@ -85,7 +84,7 @@ class Outline:
         text_rows = texts_in(session, ids)
         self.ids: list[int] = [text_id for text_id, _ in text_rows]
         self.texts: list[str] = [text for _, text in text_rows]
-        self.is_html = tag.document.syntax in PAGE_SYNTAXES
+        self.is_html = tag.document.is_html
 
     @cached_property
     def ancestors(self) -> list[Row]:

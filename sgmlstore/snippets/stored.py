@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Select, bindparam, func, select
 
-from sgmlstore.readers.events import PAGE_SYNTAXES
 from sgmlstore.snippets.content import Content
 from sgmlstore.snippets.outline import Outline
 from sgmlstore.snippets.parts import outlines_of, part_names
@@ -79,12 +78,7 @@ class StoredElement:
     def part_names(self) -> list[str]:
         """The names of the parts that may stand for it; none if it is to be read whole."""
         # A page's attributes and a rule's paths say what is content, and a ranking knows neither.
-        if (
-            self._known.content
-            or self.document.syntax in PAGE_SYNTAXES
-            or self._rule.content
-            or self._rule.stop
-        ):
+        if self._known.content or self.document.is_html or self._rule.content or self._rule.stop:
             return []
         return part_names(self._session, self._tag) if self._is_large else []
 

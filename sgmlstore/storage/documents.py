@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sqlalchemy import Select, bindparam, select
 
 from sgmlstore.errors import Error, NotFound
+from sgmlstore.readers.events import PAGE_SYNTAXES
 from sgmlstore.storage.tables import Tables
 
 if TYPE_CHECKING:
@@ -29,6 +30,11 @@ class DocumentInfo(NamedTuple):
     root: int  # the top element's id
     root_name: str
     elements: int
+
+    @property
+    def is_html(self) -> bool:
+        """Whether it is HTML or XHTML, whose element names have a meaning that is known."""
+        return self.syntax in PAGE_SYNTAXES
 
 
 def _documents(tables: Tables) -> Select[Any]:

@@ -4,7 +4,6 @@ from typing import Any
 
 from flask import Blueprint
 
-from sgmlstore.readers.events import PAGE_SYNTAXES
 from sgmlstore.storage.documents import DocumentInfo, document_around, list_documents
 from sgmlstore.storage.tags import path_of, read_tag
 from sgmlstore.web import given
@@ -17,7 +16,7 @@ routes = Blueprint("documents", __name__)
 
 def _described(document: DocumentInfo) -> dict[str, Any]:
     facts = {key: getattr(document, key) for key in ("name", "syntax", "root", "root_name", "elements")}
-    return {**facts, "is_html": document.syntax in PAGE_SYNTAXES}
+    return {**facts, "is_html": document.is_html}
 
 
 @routes.get("/documents")

@@ -8,7 +8,7 @@ from typing import Any
 from flask import Blueprint
 from sqlalchemy import func, select
 
-from sgmlstore.dql.lexemes import AFTER_OPERAND, BEFORE_OPERAND, NAME, name_of
+from sgmlstore.dql.lexemes import AFTER_OPERAND, BEFORE_OPERAND, NAME, name_of, quoted
 from sgmlstore.dql.names import matching
 from sgmlstore.errors import NotFound
 from sgmlstore.storage.structure import PathNode, Structure, structure_of
@@ -114,4 +114,4 @@ def _spelt(name: str, structure: Structure, is_attribute: bool = False) -> str:
     is_plain = re.fullmatch(NAME, name) and name.upper() not in (*BEFORE_OPERAND, *AFTER_OPERAND)
     if is_plain and matching(name_of(name), structure, attributes=is_attribute) == {name}:
         return name
-    return '"' + name.replace('"', '""') + '"'
+    return quoted(name)

@@ -44,7 +44,9 @@ def test_the_first_rows_are_those_of_the_whole_order(records, key, direction):
         assert store.query(query, elements="text").all() == evaluate(collection, query, None), query
 
 
-def test_the_query_starts_from_the_bound(records):
+def test_the_query_starts_from_the_bound(records, request):
+    if "citus" in request.node.name:
+        pytest.skip("on Citus each worker sorts its own rows")
     store, _ = records
     assert ".number <=" in store.explain("SELECT @n FROM item ORDER BY number LIMIT 3").sql
     assert ".number <=" not in store.explain("SELECT @n FROM item ORDER BY twice LIMIT 3").sql

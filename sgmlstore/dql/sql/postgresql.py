@@ -94,6 +94,8 @@ class PostgreSQL(Backend):
         place = joins.new_row(None)
         unique = select(*_PLACE).select_from(places.subquery(place.alias)).distinct().order_by(*_PLACE)
         joins.add_table(unique.subquery(place.alias), [place.id.is_not(None)])
+        if joins.document is None:
+            joins.document = place.document
         return Deferred(
             row,
             {"document": lambda: place.document, "id": lambda: place.id},

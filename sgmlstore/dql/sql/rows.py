@@ -40,7 +40,8 @@ class RowJoins:
         if rows.one_of:
             needed |= set.intersection(*map(implied_by, rows.one_of))
         joins.present = {rows.frame, *needed.intersection(rows.variables)}
-        presence.add_sure_ones(joins, rows)
+        if len(rows.variables) <= _MANY_VARIABLES:
+            presence.add_sure_ones(joins, rows)
         self._start = scoring.start(joins, rows, scored) or origin.begin(joins, rows, stops_early)
         self._rungs = ascent.ladder(self._start, joins.present)
         ascent.climb(joins, self._rungs)

@@ -149,7 +149,7 @@ class Reading:
 def _failure(source: str, error: ReadError | OSError) -> Failure:
     if isinstance(error, OSError):  # no room for a temporary file, say
         error = ReadError(error.strerror or str(error))
-    return Failure(source, error if error.file else ReadError(error.cause, source))
+    return Failure(source, error.placed(source))
 
 
 def _named_events(
