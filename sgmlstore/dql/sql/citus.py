@@ -12,7 +12,7 @@ from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import ZERO, Sql, sql
 from sgmlstore.dql.sql.build import TYPES
-from sgmlstore.dql.sql.joins import Joins
+from sgmlstore.dql.sql.joins import Joins, places_of
 from sgmlstore.dql.sql.postgresql import PostgreSQL, number_in
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.errors import NotFound
@@ -38,6 +38,13 @@ class Citus(PostgreSQL):
         columns = sorted(table.c.keys(), key=lambda name: name != "document")
         rows = select(sql(", ".join(f"{alias}.{name}" for name in columns))).select_from(table.alias(alias))
         return self.fenced(rows.where(*keys)).lateral(alias), []
+
+    def start_among(self, joins: Joins, row: Row, named: Sql, found: Sequence[tuple[Joins, Row]]) -> Row:
+        # A place may be NULL here, and only a table's own row proves to Citus where the later joins lie.
+        place = self.join_places(joins, places_of(joins.build, found))
+        self.join_at(joins, row, named, place)
+        row.stand_in(id=place.id, document=place.document)  # these are known to be in order
+        return row
 
     def function(self, name: str, *arguments: Sql) -> Sql:
         # A subquery without FROM may not hold another subquery, so the text is worked out each time.

@@ -78,29 +78,28 @@ class PostgreSQL(Backend):
         self, joins: Joins, row: Row, named: Sql, places: Any, tests: list[Sql], optional: bool
     ) -> None:
         found = Joins(joins.build, joins)
-        columns = self._after_places(found, row, named, places)["*"]
-        joins.add_table(self.fenced(found.select(columns)).lateral(row.alias), tests, optional)
+        self.join_at(found, row, named, self.join_places(found, places))
+        joins.add_table(self.fenced(found.select(row["*"])).lateral(row.alias), tests, optional)
 
     def start_among(self, joins: Joins, row: Row, named: Sql, found: Sequence[tuple[Joins, Row]]) -> Row:
-        if self.is_distributed or any(isinstance(each, Deferred) and not each.is_joined for _, each in found):
-            return self._after_places(joins, row, named, places_of(joins.build, found))
+        if any(isinstance(each, Deferred) and not each.is_joined for _, each in found):
+            place = self.join_places(joins, places_of(joins.build, found))
+            known = {"document": lambda: place.document, "id": lambda: place.id}
+            return Deferred(row, known, lambda: self.join_at(joins, row, named, place))
         # The rows are at hand, so they need not be sought again. The planner drops their unused columns.
         rows = self.union([each.select(its_row["*"]) for each, its_row in found]).subquery(row.alias)
         unique = select(sql("*")).select_from(rows).prefix_with("DISTINCT ON (document, id)")
         joins.add_table(unique.order_by(*_PLACE).subquery(row.alias))
         return row
 
-    def _after_places(self, joins: Joins, row: Row, named: Sql, places: Any) -> Row:
+    def join_places(self, joins: Joins, places: Any) -> Row:
         place = joins.new_row(None)
         unique = select(*_PLACE).select_from(places.subquery(place.alias)).distinct().order_by(*_PLACE)
-        joins.add_table(unique.subquery(place.alias), [place.id.is_not(None)])
-        if joins.document is None:
-            joins.document = place.document
-        return Deferred(
-            row,
-            {"document": lambda: place.document, "id": lambda: place.id},
-            lambda: joins.add(row, [named, row.document == place.document, row.id == place.id]),
-        )
+        joins.add_table(unique.subquery(place.alias))
+        return place
+
+    def join_at(self, joins: Joins, row: Row, named: Sql, place: Row) -> None:
+        joins.add(row, [named, row.document == place.document, row.id == place.id])
 
     def first(self, ordered: Select[Any]) -> Sql:
         return ordered.limit(ONE).scalar_subquery()
