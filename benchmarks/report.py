@@ -33,12 +33,20 @@ class Report:
         for system, speed in zip(OURS, (10, 3), strict=True):
             label = f"Queries on {system}: speed against BaseX, geometric mean"
             yield label, figures["speed", system], geometric_mean, "×", ("≥", speed)
+            yield label.replace("geometric mean", "median"), figures["speed", system], median, "×", None
         yield "Queries on SQLite: worst lag behind BaseX", figures["lag", "SQLite"], max, "ms", ("≤", 0.001)
         for system in OURS:
             yield (
                 f"Unseen query text on {system}: median extra",
                 figures["unseen", system],
                 median,
+                "ms",
+                ("≤", 0.005),
+            )
+            yield (
+                f"Unseen query text on {system}: worst extra",
+                figures["unseen", system],
+                max,
                 "ms",
                 ("≤", 0.005),
             )

@@ -73,11 +73,10 @@ class Needle(NamedTuple):
     @property
     def plain(self) -> str:
         """The pattern as plain text, which is much quicker to look for; empty if it is more than that."""
-        if len(self.phrases) != 1 or any(word.is_prefix for word in self.phrases[0][:-1]):
+        if len(self.phrases) != 1:
             return ""
-        return "".join(f" {word.word}" for word in self.phrases[0]) + " " * (
-            not self.phrases[0][-1].is_prefix
-        )
+        spelt, are_prefixes = zip(*self.phrases[0], strict=True)
+        return "" if any(are_prefixes[:-1]) else f" {' '.join(spelt)}{'' if are_prefixes[-1] else ' '}"
 
     @property
     def pattern(self) -> str:

@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 from sgmlstore.dql.parameters import as_number
 from sgmlstore.dql.sql import conditions
 from sgmlstore.dql.sql.aliases import Row
-from sgmlstore.dql.sql.backend import FALSE, ONE, ZERO, Sql, sql
+from sgmlstore.dql.sql.backend import ONE, ZERO, Sql, sql
 from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.ranges import join_parent
 from sgmlstore.dql.sql.run import Run
@@ -52,7 +52,7 @@ def _at_position(
     paths = {child for parent in parents for child in parent.children if child.name in variable.names}
     siblings = Variable("child", None, variable.names, paths | variable.paths)
     if not variable.paths:
-        return FALSE
+        return row.id < ZERO  # Citus refuses a constant beside an outer join
     if not from_end and not earlier and len(siblings.name_ids) == 1:
         return build.backend.function("greatest", row["position"], ONE) == rank
 

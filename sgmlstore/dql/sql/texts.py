@@ -26,7 +26,9 @@ def text_of(joins: Joins, row: Row) -> Sql:
         return func.coalesce(row["value"], row["long_value"])
     rows, text_row = rows_within(joins, row.id, row)
     joined = joins.build.backend.text_in(rows.select(), text_row["text"], text_row.id)
-    return func.coalesce(row["value"], row["long_value"], joined)
+    # Only an element that stands apart can have no text rows.
+    has_rows = row.variable is not None and not row.variable.has_apart
+    return func.coalesce(row["value"], *([] if has_rows else [row["long_value"]]), joined)
 
 
 def _looked_up(joins: Joins, table: str, column: str, key: Sql) -> Sql:
