@@ -105,7 +105,7 @@ def _tables(metadata: sa.MetaData, on_sqlite: bool) -> dict[str, sa.Table]:
         | {"position": sa.Integer, "has_text": sa.Boolean, "word_count": ID, **values},
         sqlite_with_rowid=False,
     )
-    index("tag", "value", by_value, present="value")
+    index("tag", "value", [*by_value, "up"] if on_sqlite else by_value, present="value")
     index("tag", "apart", ["name", *place], present="words")
     table(
         "attribute",

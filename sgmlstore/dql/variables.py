@@ -109,8 +109,12 @@ class Variable:
     def is_single(self) -> bool:
         """Whether its source has at most one of it."""
         if self.axis in ("child", "attribute"):
-            return len(self.name_ids) <= 1 and not any(path.repeated for path in self.paths)
+            return len(self.name_ids) <= 1 and not self.is_repeated
         return self.axis in ("self", "top", "next", "previous")
+
+    @cached_property
+    def is_repeated(self) -> bool:
+        return any(path.repeated for path in self.paths)
 
     @cached_property
     def has_long(self) -> bool:

@@ -53,7 +53,7 @@ class Tables:
         on_sqlite = backend == "sqlite"
         place = ("id",) if on_sqlite else ("document", "id")
         # On SQLite a value's entry says enough to climb from. PostgreSQL would read the row anyway.
-        beside_value = ("id", "path") if on_sqlite else ()
+        by_value = ("name", "number", "value", *(["id", "path"] if on_sqlite else []))
 
         # One row. Writers queue on it.
         self.state = self._table(
@@ -144,7 +144,7 @@ class Tables:
             # runs across one of its tags, or it has no text rows. All its words, as `word_string` gives them.
             Column("words", _Text),
             PrimaryKeyConstraint("name", *place),
-            self._partial_index("tag_value", "value", "name", "number", "value", *beside_value),
+            self._partial_index("tag_value", "value", *by_value, *(["up"] if on_sqlite else [])),
             self._partial_index("tag_apart", "words", "name", *place),
             sqlite_with_rowid=False,
         )
@@ -160,7 +160,7 @@ class Tables:
             Column("long_value", _Text),
             Column("words", _Text),  # on PostgreSQL only, which cannot call the tokenizer
             PrimaryKeyConstraint("name", *place),
-            self._partial_index("attribute_value", "value", "name", "number", "value", *beside_value),
+            self._partial_index("attribute_value", "value", *by_value),
             sqlite_with_rowid=False,
         )
         # A row for each run of character data that is not blank; a long run is cut into several. White

@@ -43,12 +43,19 @@ def ladder(variable: Variable, present: Collection[Variable]) -> list[Variable]:
     return rungs
 
 
+def is_parent(upper: Variable, lower: Variable) -> bool:
+    """Whether a step always stays on its element or goes one level down, whatever it is written as."""
+    if lower.axis == "descendant":
+        return not upper.nests and all(path.parent in upper.paths for path in lower.paths)
+    return lower.axis in ("child", "attribute")
+
+
 def join_above(joins: Joins, lower: Variable, upper: Variable) -> None:
     """Join the rows of `upper` from which the row of `lower` would be found. Filters are not tested."""
     row = joins.row(lower)
     if lower.axis == "self":
         found = row
-    elif lower.axis in ("child", "attribute"):
+    elif is_parent(upper, lower):
         found = defer_parent(joins, row, lower, upper)
     elif lower.axis == "descendant":
         found = join_around(joins, upper, row)
@@ -68,7 +75,11 @@ def join_above(joins: Joins, lower: Variable, upper: Variable) -> None:
 
 def place_above(joins: Joins, rungs: list[Variable]) -> Row:
     """The last rung's row, for when only its place is wanted. That may be NULL, for no element."""
-    if rungs[-1] in joins.on_demand and rungs[-2].axis == "descendant":
+    if (
+        rungs[-1] in joins.on_demand
+        and rungs[-2].axis == "descendant"
+        and not is_parent(rungs[-1], rungs[-2])
+    ):
         return place_around(joins, rungs[-1], joins.row(rungs[-2]))
     return joins.row(rungs[-1])
 

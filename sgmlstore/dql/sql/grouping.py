@@ -71,6 +71,7 @@ class Groups:
         if source.offer_value_index():
             self._keys = sorted(columns)  # the number before the text, as in that index
         for name, argument in self._shares.items():
+            source.join_if_single(argument.aside)
             columns |= self._argument_views(name, argument, values.value_of(source.joins, argument.aside))
             if "COUNT" in argument.functions:
                 columns[f"{name}_c_i"] = values.count_of(source.joins, argument.aside)

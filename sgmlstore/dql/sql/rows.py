@@ -84,6 +84,16 @@ class RowJoins:
     def _id(self, variable: Variable) -> Sql:
         return values.of_element(self.joins, Ref(variable), lambda _, row: row.id)
 
+    def join_if_single(self, path: s.Node) -> None:
+        """Join a path that adds no rows, so that it is sought once however often it is read."""
+        joins = self.joins
+        ends = [ref.variable for ref in references(path)]
+        steps = [each for each in with_anchors(ends, joins.present, joins.knows) if not each.is_helper]
+        has_room = len(joins.rows) + len(steps) <= _MANY_VARIABLES
+        if has_room and all(presence.is_one_at_most(step, joins.present) for step in steps):
+            for step in steps:
+                descent.join(joins, step, optional=True)
+
     def offer_value_index(self) -> bool:
         """Rows that are just one name's elements, grouped by their text, can be read in that order."""
         start = self._start

@@ -49,9 +49,10 @@ class Route:
         """The access's ways, for when the rows that they lead to are made distinct afterwards."""
         match = self.rungs[0]
         is_read = is_shared or match is self.target or match.filters or self.by_labels
-        return (
-            match.axis == "descendant" and not is_read and self.access.repeating_ways()
-        ) or self.access.ways
+        # From a child, the way up is in its row.
+        is_child = len(self.rungs) > 1 and ascent.is_parent(self.rungs[1], match)
+        is_passed = match.axis == "descendant" and not (is_read or is_child)
+        return (is_passed and self.access.repeating_ways()) or self.access.ways
 
 
 class Start:
@@ -105,11 +106,7 @@ class Start:
         """Join the rows of the routes' target that the lead finds, and give that variable."""
         joins, first = self._joins, routes[0]
         target = first.target
-        if (
-            len(routes) == len(first.access.ways) == 1
-            and first.is_whole
-            and all(map(_is_one_to_one, first.rungs[:-1]))
-        ):
+        if len(routes) == len(first.access.ways) == 1 and first.is_whole and _is_one_to_one(first.rungs):
             # No row is found twice, so the matches can stand in the query itself, and LIMIT stops them early.
             self._go(joins, first, first.access.ways[0])
             joins.row(target)
@@ -195,5 +192,10 @@ def _in_documents(matches: Joins, match: Row, variable: Variable) -> tuple[Joins
     return joins, row
 
 
-def _is_one_to_one(variable: Variable) -> bool:
-    return variable.axis in ("child", "attribute", "self") and variable.is_single
+def _is_one_to_one(rungs: list[Variable]) -> bool:
+    """Whether each rung has one element at most of the rung below."""
+    return all(
+        lower.axis == "self"
+        or (ascent.is_parent(upper, lower) and len(lower.name_ids) <= 1 and not lower.is_repeated)
+        for lower, upper in pairwise(rungs)
+    )
