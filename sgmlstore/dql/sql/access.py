@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.sql import likes, predicates, values, word_matches
 from sgmlstore.dql.sql.aliases import Row
-from sgmlstore.dql.sql.backend import ZERO, Sql, sql
+from sgmlstore.dql.sql.backend import Sql, sql
 from sgmlstore.dql.sql.build import Build
-from sgmlstore.dql.sql.joins import Joins, Way
+from sgmlstore.dql.sql.joins import Joins, Way, followed
 from sgmlstore.dql.sql.probes import Probe, count_up_to
 from sgmlstore.dql.sql.ranges import of_variable
 from sgmlstore.dql.sql.run import Run
@@ -50,18 +50,12 @@ class Access:
         if self.kind == PRESENCE:
             return lambda _, limit: min(self.variable.count, limit)
         probe = Probe(build, "integer", self._count)
-        return lambda run, limit: min(limit, int(probe.estimate(run, limit)))
+        return probe.estimate
 
     def _count(self, build: Build, most: Sql) -> Select[Any]:
-        total: Sql = ZERO
-        for way in self.ways[:1] if self.word_query else self.ways:
-            joins = Joins(build)
-            if self.word_query:
-                build.backend.hits(joins, word_matches.bind_query(build, self.word_query))
-            else:
-                way(joins)
-            total = total + count_up_to(joins, most)
-        return select(total)
+        if not self.word_query:
+            return count_up_to(most, *(followed(build, way)[0] for way in self.ways))
+        return word_matches.count_hits(self.word_query, build, most)
 
 
 def access_for(joins: Joins, predicate: s.Node, neighbours: Sequence[s.Node]) -> Access | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.meeting import settled
@@ -65,7 +65,7 @@ def _each_huge_frame_has(joins: Joins, frame: Variable, first: Variable) -> bool
         frames = Joins(build)
         join_all(frames, frame)
         frames.tests += conditions.all_of(frames, [s.IsNull(Ref(first), negated=False)])
-        return select(count_up_to(frames, most))
+        return count_up_to(most, frames)
 
     probe = Probe(joins.build, "integer", lacking)
     return bool(joins.build.decide(lambda run: probe.rows(run, 1) == [(0,)]))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, select
 
-from sgmlstore.dql.sql.backend import ONE, ZERO, Sql
+from sgmlstore.dql.sql.backend import ONE, ZERO, Sql, sql
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.run import Plans, Question, Run
@@ -15,6 +15,7 @@ from sgmlstore.storage.link import Rows
 from sgmlstore.storage.statement import Statement
 
 _GIVEN = "p1"
+_COUNT = sql("count(*)")
 
 
 class Probe:
@@ -40,6 +41,8 @@ class Probe:
         return statement, {name: value(run) for name, value in parameters.items()} | {_GIVEN: given}
 
 
-def count_up_to(joins: Joins, most: Sql) -> Sql:
-    some = joins.select(ONE).limit(most).offset(ZERO).subquery(joins.build.alias())
-    return select(func.count()).select_from(some).scalar_subquery()
+def count_up_to(most: Sql, *each: Joins) -> Select[Any]:
+    """How many rows these have together, or `most` if that is less."""
+    build = each[0].build
+    rows = build.backend.union([joins.select(ONE) for joins in each])
+    return select(_COUNT).select_from(rows.limit(most).offset(ZERO).subquery(build.alias()))

@@ -101,4 +101,4 @@ def _nth_key(key: Variable, column: str, descending: bool, build: Build, skipped
 def _count(narrowed: Rows, build: Build, most: Sql) -> Select[Any]:
     source = rows.RowJoins(build, narrowed)
     # Rows that the joins can repeat would be counted twice.
-    return select(ZERO if source.finish() is not None else count_up_to(source.joins, most))
+    return select(ZERO) if source.finish() is not None else count_up_to(most, source.joins)

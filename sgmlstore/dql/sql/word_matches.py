@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Select, and_, func, select
+from sqlalchemy import Select, and_, func
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.parameters import as_text
@@ -42,6 +42,12 @@ def is_cheap_to_read(joins: Joins, variable: Variable) -> bool:
 
 def bind_query(build: Build, query: Callable[[Run], WordQuery | None]) -> Sql:
     return build.bind(lambda run: build.backend.spell_word_query(query(run) or NOTHING), "text")
+
+
+def count_hits(query: Callable[[Run], WordQuery | None], build: Build, most: Sql) -> Select[Any]:
+    hits = Joins(build)
+    build.backend.hits(hits, bind_query(build, query))
+    return count_up_to(most, hits)
 
 
 def join_apart(joins: Joins, variable: Variable) -> Row:
@@ -199,13 +205,7 @@ class Words:
         )
         hits_per_row = per_row * (variable.average_words + _WORDS_PER_CALL) / _WORDS_PER_HIT
         count_rows = lead.counter(self._build)
-
-        def count_hits(build: Build, most: Sql) -> Select[Any]:
-            hits = Joins(build)
-            build.backend.hits(hits, bind_query(build, lambda run: needle(run).within_a_row))
-            return select(count_up_to(hits, most))
-
-        probe = Probe(self._build, "integer", count_hits)
+        probe = Probe(self._build, "integer", partial(count_hits, lambda run: needle(run).within_a_row))
 
         def is_rare(run: Run) -> bool:
             most = int(count_rows(run, _MOST_COUNTED) * hits_per_row)
