@@ -66,11 +66,11 @@ class Prepared:
 
 def _backend(session: Session) -> Backend:
     if session.database.backend == "sqlite":
-        from sgmlstore.dql.sql.sqlite import SQLite
+        from sgmlstore.dql.sql.databases.sqlite import SQLite
 
         return SQLite()
-    from sgmlstore.dql.sql.citus import Citus
-    from sgmlstore.dql.sql.postgresql import PostgreSQL
+    from sgmlstore.dql.sql.databases.citus import Citus
+    from sgmlstore.dql.sql.databases.postgresql import PostgreSQL
     from sgmlstore.storage.citus import has_citus
 
     return Citus() if has_citus(session) else PostgreSQL()

@@ -28,16 +28,16 @@ SHRINKING_LOADS = 60
 AS_IF_LARGE = {
     "build._FEW_PATHS": 0,
     "conditions._LARGE_DOCUMENT": 0,
-    "descent._MANY_NAMESAKES": 0,
-    "first_steps._MANY_TO_TELL_APART": 0,
-    "leads._PER_HIT": 0.001,
-    "lookups._is_far": lambda *_: True,
-    "presence._HUGE": 0,
-    "ranges._WIDE_NEST": 0,
-    "top_rows._MANY": 0,
-    "top_rows._SHARE": 100,
-    "word_matches.LARGE": 3,
-    "word_matches.SMALL": 2,
+    "steps.descent._MANY_NAMESAKES": 0,
+    "steps.first_steps._MANY_TO_TELL_APART": 0,
+    "starts.leads._PER_HIT": 0.001,
+    "steps.lookups._is_far": lambda *_: True,
+    "steps.presence._HUGE": 0,
+    "steps.ranges._WIDE_NEST": 0,
+    "starts.top_rows._MANY": 0,
+    "starts.top_rows._SHARE": 100,
+    "words.word_matches.LARGE": 3,
+    "words.word_matches.SMALL": 2,
 }
 
 

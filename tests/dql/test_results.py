@@ -107,3 +107,18 @@ def test_a_tie_goes_to_the_latest_step_though_its_parent_was_bound_earlier(store
     store.load(b"<r><a><b/><x>of a</x></a><c><x>of c</x></c></r>", name="r")
     assert store.query("SELECT a, c, x FROM r", elements="text").all()[0][-1] == "of c"
     assert store.query("SELECT a, c, a/b, x FROM r", elements="text").all()[0][-1] == "of a"
+
+
+def test_counts_of_those_that_have_a_step_follow_loads_and_deletes(store):
+    def counts():
+        tests = ("x", "NOT x", "x IS NULL", "m/x", "m/x IS NULL", "@k", "NOT @k")
+        return [next(store.query(f"SELECT COUNT(*) FROM a WHERE {test}"))[0] for test in tests]
+
+    store.load(b'<r><a k="1"><m><x/><x/></m></a><a><m/></a><a/></r>', name="one")
+    assert counts() == [1, 2, 2, 1, 2, 1, 2]
+    assert "sgmlstore_tag" not in store.explain("SELECT COUNT(*) FROM a WHERE x").sql
+    # With two `m` in one `a`, the structure no longer tells.
+    store.load(b"<r><a><m><x/></m><m><x/></m><m/></a></r>", name="two")
+    assert counts() == [2, 2, 2, 2, 3, 1, 3]
+    store.delete("two")
+    assert counts() == [1, 2, 2, 1, 2, 1, 2]

@@ -8,9 +8,10 @@ from sqlalchemy import and_, func, or_
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.meeting import with_anchors
-from sgmlstore.dql.sql import descent, lookups, predicates
+from sgmlstore.dql.sql import predicates
 from sgmlstore.dql.sql.backend import FALSE, TRUE, ZERO, Sql
 from sgmlstore.dql.sql.joins import Joins
+from sgmlstore.dql.sql.steps import descent, lookups
 from sgmlstore.dql.variables import Ref, Variable, needed_by, references
 
 _LARGE_DOCUMENT = 10_000  # words

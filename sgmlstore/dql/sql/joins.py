@@ -15,7 +15,7 @@ from sgmlstore.dql.variables import Variable
 
 if TYPE_CHECKING:
     from sgmlstore.dql.sql.build import Build
-    from sgmlstore.dql.sql.leads import Lead
+    from sgmlstore.dql.sql.starts.leads import Lead
 
 
 # A way to some rows: it begins a SELECT's joins, and gives the row that they end at.

@@ -9,7 +9,7 @@ from sqlalchemy import and_, case, func
 from sgmlstore.dql.resolve import Rows
 from sgmlstore.dql.sql.backend import ZERO, Sql, sql
 from sgmlstore.dql.sql.joins import Joins
-from sgmlstore.dql.sql.ranges import join_around
+from sgmlstore.dql.sql.steps.ranges import join_around
 from sgmlstore.dql.variables import Ref, Variable, references
 
 

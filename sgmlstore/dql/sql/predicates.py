@@ -9,11 +9,12 @@ from sqlalchemy import and_, case, or_, select
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.parameters import as_text, compared_as, evaluate_list, storable
-from sgmlstore.dql.sql import likes, statement, values, word_matches
+from sgmlstore.dql.sql import statement, values
 from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import FALSE, Sql, sql
 from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.run import Run
+from sgmlstore.dql.sql.words import likes, word_matches
 from sgmlstore.dql.variables import Ref
 from sgmlstore.storage.tables import SHORT_VALUE
 from sgmlstore.text.numbers import number_of

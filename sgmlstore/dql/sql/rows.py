@@ -7,21 +7,15 @@ from sqlalchemy import or_
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.meeting import anchors, with_anchors
 from sgmlstore.dql.resolve import Rows
-from sgmlstore.dql.sql import (
-    ascent,
-    conditions,
-    counting,
-    descent,
-    first_steps,
-    origin,
-    presence,
-    scoring,
-    values,
-)
+from sgmlstore.dql.sql import conditions, values
 from sgmlstore.dql.sql.backend import Sql
 from sgmlstore.dql.sql.build import Build
+from sgmlstore.dql.sql.groups import counting
 from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.order import RowOrder
+from sgmlstore.dql.sql.starts import origin
+from sgmlstore.dql.sql.steps import ascent, descent, first_steps, presence
+from sgmlstore.dql.sql.words import scoring
 from sgmlstore.dql.variables import Ref, Variable, implied_by, needed_by, references
 
 # Past this many variables, those that add no rows are read by subqueries, to stay within the limit on joins.

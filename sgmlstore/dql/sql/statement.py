@@ -12,12 +12,15 @@ from sqlalchemy import Select, func, select
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.parameters import as_number, as_text
 from sgmlstore.dql.resolve import Query, resolve
-from sgmlstore.dql.sql import grouping, rows, scoring, texts, top_rows, values
+from sgmlstore.dql.sql import rows, texts, values
 from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import Sql, sql
 from sgmlstore.dql.sql.build import Build
+from sgmlstore.dql.sql.groups import grouping
 from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.run import Question, Run
+from sgmlstore.dql.sql.starts import top_rows
+from sgmlstore.dql.sql.words import scoring
 from sgmlstore.dql.syntax import Mistake
 from sgmlstore.dql.variables import Ref
 

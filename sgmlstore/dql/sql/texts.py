@@ -7,7 +7,7 @@ from sqlalchemy import Text, case, cast, func
 from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import EMPTY, ZERO, Sql, sql
 from sgmlstore.dql.sql.joins import Joins
-from sgmlstore.dql.sql.ranges import add_around, nesting_of
+from sgmlstore.dql.sql.steps.ranges import add_around, nesting_of
 from sgmlstore.storage.structure import enclosing
 
 

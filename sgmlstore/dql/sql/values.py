@@ -10,12 +10,13 @@ from sqlalchemy import BigInteger, Text, case, cast, func
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.parameters import Scalar, as_number, as_text, compared_as, evaluate, storable
-from sgmlstore.dql.sql import conditions, descent, texts
+from sgmlstore.dql.sql import conditions, texts
 from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import NULL, ONE, SPACE, ZERO, Sql
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.run import Run
+from sgmlstore.dql.sql.steps import descent
 from sgmlstore.dql.syntax import Mistake
 from sgmlstore.dql.variables import Ref
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from sgmlstore.dql.meeting import settled, with_anchors
-from sgmlstore.dql.sql import filters, first_steps, meetings
 from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import Sql, unindexed
 from sgmlstore.dql.sql.joins import Joins
-from sgmlstore.dql.sql.ranges import (
+from sgmlstore.dql.sql.steps import filters, first_steps, meetings
+from sgmlstore.dql.sql.steps.ranges import (
     document_fact,
     in_document_of,
     inside,

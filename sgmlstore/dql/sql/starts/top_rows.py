@@ -17,14 +17,16 @@ from sqlalchemy import Select, select
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.meeting import with_anchors
 from sgmlstore.dql.resolve import Query, Rows
-from sgmlstore.dql.sql import leads, presence, rows
-from sgmlstore.dql.sql.access import LEAST_NUMBER, PRESENCE
+from sgmlstore.dql.sql import rows
 from sgmlstore.dql.sql.backend import ONE, ZERO, Sql
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.probes import Probe, count_up_to
-from sgmlstore.dql.sql.ranges import of_variable
 from sgmlstore.dql.sql.run import Run
+from sgmlstore.dql.sql.starts import leads
+from sgmlstore.dql.sql.starts.access import LEAST_NUMBER, PRESENCE
+from sgmlstore.dql.sql.steps import presence
+from sgmlstore.dql.sql.steps.ranges import of_variable
 from sgmlstore.dql.variables import Ref, Variable
 
 # With fewer elements than this, sorting them all is as quick.

@@ -7,18 +7,12 @@ from functools import partial
 from itertools import pairwise
 
 from sgmlstore.dql.meeting import settled
-from sgmlstore.dql.sql import filters, meetings
 from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import ZERO
 from sgmlstore.dql.sql.joins import Joins
-from sgmlstore.dql.sql.ranges import (
-    defer_parent,
-    in_document_of,
-    join_around,
-    of_variable,
-    place_around,
-    vouch_for,
-)
+from sgmlstore.dql.sql.steps import filters, meetings
+from sgmlstore.dql.sql.steps.parents import defer_parent, vouch_for
+from sgmlstore.dql.sql.steps.ranges import in_document_of, join_around, of_variable, place_around
 from sgmlstore.dql.variables import Variable
 
 # Along these, a row's path alone says whether it has the elements above it.

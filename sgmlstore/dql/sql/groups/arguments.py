@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sgmlstore.dql.meeting import lies_under, with_anchors
 from sgmlstore.dql.resolve import Argument, Rows
-from sgmlstore.dql.sql.presence import is_one_at_most
+from sgmlstore.dql.sql.steps.presence import is_one_at_most
 from sgmlstore.dql.variables import Ref, references
 
 

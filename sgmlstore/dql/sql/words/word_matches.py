@@ -17,8 +17,8 @@ from sgmlstore.dql.sql.backend import EMPTY, FALSE, SPACE, ZERO, Sql
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins, Way, followed, places_of
 from sgmlstore.dql.sql.probes import Probe, count_up_to
-from sgmlstore.dql.sql.ranges import Tests, join_around, of_variable, place_around, start_among
 from sgmlstore.dql.sql.run import Run
+from sgmlstore.dql.sql.steps.ranges import Tests, join_around, of_variable, place_around, start_among
 from sgmlstore.dql.sql.texts import rows_within
 from sgmlstore.dql.syntax import Mistake
 from sgmlstore.dql.variables import Ref, Variable

@@ -197,12 +197,11 @@ def place_around(
     found = _last_if_around(joins, sql(variable.name_ids[0]), inner, strictly, variable, tests)
     row = joins.new_row_for(variable)
     keys = [of_variable(joins, row, variable), *joins.same_document(row, inner), row.id == found]
-    return _deferred(joins, row, inner, lambda: found, lambda: keys)
+    return defer(joins, row, inner, lambda: found, lambda: keys)
 
 
-def _deferred(
-    joins: Joins, row: Row, lower: Row, id: Callable[[], Sql], keys: Callable[[], list[Sql]]
-) -> Row:
+def defer(joins: Joins, row: Row, lower: Row, id: Callable[[], Sql], keys: Callable[[], list[Sql]]) -> Row:
+    """A row that was found from a lower one, and is joined by `keys` if more than its place is asked for."""
     place = {"document": lambda: lower.document, "id": id}
     known = {column: place[column] for column in joins.build.backend.place}
     return Deferred(row, known, lambda: joins.add(row, keys()), lower)
@@ -213,45 +212,6 @@ def place_of(neighbour: Row, id: Sql) -> Row:
     row = Row("", None)
     row.stand_in(document=neighbour.document, id=id)
     return row
-
-
-def _parent_id(lower: Row) -> Sql:
-    return lower["id" if lower.is_attribute else "parent"]
-
-
-def _parent_keys(joins: Joins, row: Row, lower: Row, paths: set[PathNode]) -> list[Sql]:
-    """The keys for the parent of a lower row that has one of these paths, or for an attribute's element."""
-    names = {path: path.parent.name_id for path in paths if path.parent}
-    if len(set(names.values())) <= 1:
-        named = joins.build.named(row["name"], set(names.values()))
-    else:
-        named = row["name"] == joins.build.by_path(lower["path"], names)
-    return [named, *joins.same_document(row, lower), row.id == _parent_id(lower)]
-
-
-def join_parent(joins: Joins, lower: Row, paths: set[PathNode]) -> Row:
-    row = joins.new_row(joins.build.tables.tag)
-    joins.add(row, _parent_keys(joins, row, lower, paths))
-    return row
-
-
-def defer_parent(joins: Joins, lower: Row, step: Variable, parent: Variable) -> Row:
-    """The element that a child or an attribute step was taken from, which the step's path vouches for."""
-    vouch_for(joins, lower, step)
-    row = joins.new_row_for(parent)
-    found = _deferred(
-        joins, row, lower, lambda: _parent_id(lower), lambda: _parent_keys(joins, row, lower, step.paths)
-    )
-    found.is_vouched_for = True
-    return found
-
-
-def vouch_for(joins: Joins, row: Row, variable: Variable) -> None:
-    """Make sure that a row of a variable's names has one of its paths."""
-    namesakes = joins.build.namesakes(variable)
-    if not row.is_vouched_for and len(namesakes) > len(variable.paths):
-        joins.tests += joins.build.on_paths(row["path"], variable.paths, namesakes)
-    row.is_vouched_for = True
 
 
 def in_document_of(joins: Joins, row: Row, other: Row) -> list[Sql]:

@@ -14,8 +14,8 @@ from sgmlstore.dql.sql import conditions
 from sgmlstore.dql.sql.backend import Sql
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins
-from sgmlstore.dql.sql.origin import join_all
 from sgmlstore.dql.sql.probes import Probe, count_up_to
+from sgmlstore.dql.sql.starts.origin import join_all
 from sgmlstore.dql.variables import Ref, Variable
 from sgmlstore.storage.structure import PathNode
 

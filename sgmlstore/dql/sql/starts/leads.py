@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sgmlstore.dql import syntax as s
-from sgmlstore.dql.sql.access import ID, PRESENCE, WORDS, Access, Counter, access_for, by_scan
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.run import Run
+from sgmlstore.dql.sql.starts.access import ID, PRESENCE, WORDS, Access, Counter, access_for, by_scan
 from sgmlstore.dql.variables import Variable, implied_by, needed_by
 
 # Costs, in microseconds: to follow one index entry to its row, to pass one row by, and to test a short text.

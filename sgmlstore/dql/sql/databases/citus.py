@@ -12,8 +12,8 @@ from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import ZERO, Sql, sql
 from sgmlstore.dql.sql.build import TYPES
+from sgmlstore.dql.sql.databases.postgresql import PostgreSQL, number_in
 from sgmlstore.dql.sql.joins import Joins, places_of
-from sgmlstore.dql.sql.postgresql import PostgreSQL, number_in
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.errors import NotFound
 from sgmlstore.storage.documents import document_around

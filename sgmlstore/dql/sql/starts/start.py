@@ -9,16 +9,17 @@ from itertools import pairwise
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.meeting import lies_under, settled, shallowest, with_anchors
-from sgmlstore.dql.sql import ascent, conditions, filters
-from sgmlstore.dql.sql.access import Access
+from sgmlstore.dql.sql import conditions
 from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.joins import Joins, Way
-from sgmlstore.dql.sql.leads import Lead
-from sgmlstore.dql.sql.ranges import (
+from sgmlstore.dql.sql.starts.access import Access
+from sgmlstore.dql.sql.starts.leads import Lead
+from sgmlstore.dql.sql.steps import ascent, filters
+from sgmlstore.dql.sql.steps.parents import join_parent
+from sgmlstore.dql.sql.steps.ranges import (
     in_document_of,
     inside,
     join_around,
-    join_parent,
     of_variable,
     place_around,
     start_among,

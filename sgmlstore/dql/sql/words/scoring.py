@@ -8,11 +8,11 @@ from sqlalchemy import func
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.resolve import Rows
-from sgmlstore.dql.sql import ascent, descent
 from sgmlstore.dql.sql.backend import ZERO, Sql
 from sgmlstore.dql.sql.joins import Joins
-from sgmlstore.dql.sql.ranking import scores
-from sgmlstore.dql.sql.word_matches import Words
+from sgmlstore.dql.sql.steps import ascent, descent
+from sgmlstore.dql.sql.words.ranking import scores
+from sgmlstore.dql.sql.words.word_matches import Words
 from sgmlstore.dql.syntax import Mistake
 from sgmlstore.dql.variables import Ref, Variable, references
 

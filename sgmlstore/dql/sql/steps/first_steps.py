@@ -6,17 +6,12 @@ from typing import Any
 
 from sqlalchemy import and_, case, func, or_
 
-from sgmlstore.dql.sql import descent, filters
 from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import FALSE, ONE, ZERO, Sql, sql, unindexed
 from sgmlstore.dql.sql.joins import Joins
-from sgmlstore.dql.sql.ranges import (
-    inside,
-    join_around,
-    join_parent,
-    of_variable,
-    place_of,
-)
+from sgmlstore.dql.sql.steps import descent, filters
+from sgmlstore.dql.sql.steps.parents import join_parent
+from sgmlstore.dql.sql.steps.ranges import inside, join_around, of_variable, place_of
 from sgmlstore.dql.variables import Variable
 
 # With more elements of a name than this in a FROM element, testing each against each is too slow.

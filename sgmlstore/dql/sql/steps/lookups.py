@@ -8,11 +8,11 @@ from itertools import pairwise, takewhile
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.meeting import settled, with_anchors
-from sgmlstore.dql.sql import ascent, descent, filters
 from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import Sql
 from sgmlstore.dql.sql.joins import Joins
-from sgmlstore.dql.sql.ranges import inside, of_variable
+from sgmlstore.dql.sql.steps import ascent, descent, filters
+from sgmlstore.dql.sql.steps.ranges import inside, of_variable
 from sgmlstore.dql.variables import Ref, Variable, needed_by
 
 # With fewer elements than this to look at from each row, the value index is not worth its matches elsewhere.

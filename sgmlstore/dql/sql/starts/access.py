@@ -9,14 +9,15 @@ from typing import Any, TypeAlias
 from sqlalchemy import Select
 
 from sgmlstore.dql import syntax as s
-from sgmlstore.dql.sql import likes, predicates, values, word_matches
+from sgmlstore.dql.sql import predicates, values
 from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import Sql, sql
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins, Way, followed
 from sgmlstore.dql.sql.probes import Probe, count_up_to
-from sgmlstore.dql.sql.ranges import of_variable
 from sgmlstore.dql.sql.run import Run
+from sgmlstore.dql.sql.steps.ranges import of_variable
+from sgmlstore.dql.sql.words import likes, word_matches
 from sgmlstore.dql.variables import Ref, Variable
 from sgmlstore.dql.word_queries import WordQuery
 from sgmlstore.storage.tables import SHORT_VALUE

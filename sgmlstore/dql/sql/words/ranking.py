@@ -12,9 +12,9 @@ from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import EMPTY, ONE, SPACE, Sql, sql
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins
-from sgmlstore.dql.sql.ranges import is_one_at_most_around, join_around, place_around
 from sgmlstore.dql.sql.run import Run
-from sgmlstore.dql.sql.word_matches import NeedleSql, Words, has_words, join_apart, join_holders
+from sgmlstore.dql.sql.steps.ranges import is_one_at_most_around, join_around, place_around
+from sgmlstore.dql.sql.words.word_matches import NeedleSql, Words, has_words, join_apart, join_holders
 from sgmlstore.dql.variables import Variable
 from sgmlstore.dql.word_queries import Needle
 

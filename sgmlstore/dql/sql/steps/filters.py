@@ -11,8 +11,8 @@ from sgmlstore.dql.sql import conditions
 from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import ONE, ZERO, Sql, sql
 from sgmlstore.dql.sql.joins import Joins
-from sgmlstore.dql.sql.ranges import join_parent
 from sgmlstore.dql.sql.run import Run
+from sgmlstore.dql.sql.steps.parents import join_parent
 from sgmlstore.dql.syntax import Mistake, Node
 from sgmlstore.dql.variables import Position, Variable
 

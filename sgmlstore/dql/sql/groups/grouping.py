@@ -14,11 +14,12 @@ from sqlalchemy import BigInteger, Double, Select, Text, case, cast, func, selec
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.resolve import Aggregated, Argument, Grouped, Query, Rows
-from sgmlstore.dql.sql import conditions, rows, scoring, statement, values
-from sgmlstore.dql.sql.arguments import comes_once, is_read_from_own_rows
+from sgmlstore.dql.sql import conditions, rows, statement, values
 from sgmlstore.dql.sql.backend import NULL, ONE, ZERO, Sql, sql
 from sgmlstore.dql.sql.build import Build
+from sgmlstore.dql.sql.groups.arguments import comes_once, is_read_from_own_rows
 from sgmlstore.dql.sql.joins import Joins
+from sgmlstore.dql.sql.words import scoring
 from sgmlstore.dql.variables import Ref, needed_by, references
 
 N = TypeVar("N", bound=s.Node)

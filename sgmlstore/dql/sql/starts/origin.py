@@ -5,11 +5,11 @@ from __future__ import annotations
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.meeting import anchors, lies_under, with_anchors
 from sgmlstore.dql.resolve import Rows
-from sgmlstore.dql.sql import leads
-from sgmlstore.dql.sql.access import WORDS
 from sgmlstore.dql.sql.joins import Joins
-from sgmlstore.dql.sql.ranges import of_variable
-from sgmlstore.dql.sql.start import Start
+from sgmlstore.dql.sql.starts import leads
+from sgmlstore.dql.sql.starts.access import WORDS
+from sgmlstore.dql.sql.starts.start import Start
+from sgmlstore.dql.sql.steps.ranges import of_variable
 from sgmlstore.dql.variables import Ref, Variable, references
 
 

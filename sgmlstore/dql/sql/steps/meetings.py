@@ -7,11 +7,11 @@ from itertools import combinations
 from sqlalchemy import and_, case
 
 from sgmlstore.dql.meeting import contenders, lies_under
-from sgmlstore.dql.sql import descent
 from sgmlstore.dql.sql.aliases import FirstPresent, Row
 from sgmlstore.dql.sql.backend import ZERO, Sql, sql
 from sgmlstore.dql.sql.joins import Joins
-from sgmlstore.dql.sql.ranges import lowest_around, nesting_of
+from sgmlstore.dql.sql.steps import descent
+from sgmlstore.dql.sql.steps.ranges import lowest_around, nesting_of
 from sgmlstore.dql.variables import Variable
 
 _SELF, _PARENT, _FURTHER = 1, 2, 3

@@ -12,13 +12,14 @@ from sgmlstore.dql import syntax as s
 from sgmlstore.dql.parameters import as_text, storable
 from sgmlstore.dql.patterns import Like, parse_like
 from sgmlstore.dql.regexps import Regexp, parse_regexp
-from sgmlstore.dql.sql import values, word_matches
+from sgmlstore.dql.sql import values
 from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import FALSE, ONE, ZERO, Sql, sql
 from sgmlstore.dql.sql.joins import Joins, Way, followed, places_of
-from sgmlstore.dql.sql.ranges import join_around, place_around, start_among
 from sgmlstore.dql.sql.run import Run
+from sgmlstore.dql.sql.steps.ranges import join_around, place_around, start_among
 from sgmlstore.dql.sql.texts import text_of
+from sgmlstore.dql.sql.words import word_matches
 from sgmlstore.dql.variables import Ref, Variable
 from sgmlstore.dql.word_queries import WordQuery, like_query
 

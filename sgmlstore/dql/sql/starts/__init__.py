@@ -1,0 +1,1 @@
+"""Where a query's joins begin, and the way from there to an element of its rows."""

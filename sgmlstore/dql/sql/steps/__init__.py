@@ -1,0 +1,1 @@
+"""Joining one element from another: up, down, and where names meet."""

@@ -1,0 +1,1 @@
+"""The predicates that the word index serves, and their scores."""
