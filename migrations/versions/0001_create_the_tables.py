@@ -93,7 +93,7 @@ def _tables(metadata: sa.MetaData, on_sqlite: bool) -> dict[str, sa.Table]:
         ["id"],
         {"id": sa.Integer, "parent": sa.Integer, "name": sa.Integer, "is_attribute": sa.Boolean}
         | {"depth": sa.Integer, "lineage": TEXT}
-        | dict.fromkeys(["count", "with_text", "repeated", "apart", "long", "numbers", "others"], ID)
+        | dict.fromkeys(["count", "with_text", "repeated", "apart", "long", "numbers", "non_numbers"], ID)
         | {"word_count": ID},
     )
     index("structure", "step", ["parent", "name", "is_attribute"], unique=True)

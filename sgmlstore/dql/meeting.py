@@ -168,7 +168,7 @@ def settled(variable: Variable, present: Collection[Variable]) -> Variable:
 
 def lies_under(lower: Variable, upper: Variable) -> bool:
     """Whether, when both are there, the one lies strictly inside the other."""
-    while lower.axis in ("child", "descendant", "attribute") and lower.is_plain and lower.source is not None:
+    while lower.is_plain_step and lower.source is not None:
         lower = lower.source
         if lower.axis == "deepest":
             others = [start for start, end in lower.candidates if not (start is end is upper)]

@@ -45,13 +45,14 @@ class Prepared:
         self.columns = column_names(written, text)
         self.hints = hints(self.query)
         self._output_of = plain_columns if elements is None else result_columns(self.query, elements)
+        self._runs_later = elements is None
         self._plans: Plans[Plan] = Plans()
 
     def plan(self, run: Run) -> Plan:
         plan = self._plans.find(run)
         if plan is None:
             database = run.session.database
-            build = Build(_backend(run.session), self.catalog, run)
+            build = Build(_backend(run.session), self.catalog, run, self._runs_later)
             with collector_paused():
                 clause, outputs = statement(build, self.query, self._output_of)
                 compiled, used = build.compile(clause)

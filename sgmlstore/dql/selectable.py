@@ -48,11 +48,10 @@ def _note_connection(
 
 def _connection_of(compiler: SQLCompiler) -> Connection | None:
     connection = noted() if (noted := _executing.get()) else None
-    return (
-        connection
-        if connection and not connection.closed and connection.dialect is compiler.dialect
-        else None
-    )
+    if connection is None or connection.closed or connection.dialect is not compiler.dialect:
+        return None
+    # A store keeps its own connections detached, and none of those runs the caller's statement.
+    return None if connection.invalidated or connection.connection.is_detached else connection
 
 
 class _Planned(TextClause):

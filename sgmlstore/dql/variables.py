@@ -79,6 +79,11 @@ class Variable:
         return not (self.sibling_of or self.preferred or self.unless_named or self.labels or self.outside)
 
     @property
+    def is_plain_step(self) -> bool:
+        """Whether it is simply a child, a descendant or an attribute of its source."""
+        return self.axis in ("child", "descendant", "attribute") and self.is_plain
+
+    @property
     def label(self) -> str:
         if self.step is not None:
             return "@" * self.is_attribute + self.step.name.written
@@ -126,7 +131,7 @@ class Variable:
 
     @cached_property
     def has_only_numbers(self) -> bool:
-        return not any(path.long or path.others for path in self.paths)
+        return not any(path.long or path.non_numbers for path in self.paths)
 
     @cached_property
     def has_apart(self) -> bool:
@@ -154,6 +159,18 @@ class Ref(s.Node):
 
 def references(node: s.Node) -> Iterator[Ref]:
     return (each for each in s.walk(node) if isinstance(each, Ref))
+
+
+def filtered_in(nodes: Iterable[s.Node]) -> list[Variable]:
+    """The steps with filters that some nodes' paths have, and that those filters' paths have in turn."""
+    found: dict[Variable, None] = {}
+    waiting = list(nodes)
+    while waiting:
+        for step in (step for ref in references(waiting.pop()) for step in ref.steps):
+            if step.filters and step not in found:
+                found[step] = None
+                waiting += step.filters
+    return list(found)
 
 
 def implied_by(variable: Variable) -> set[Variable]:

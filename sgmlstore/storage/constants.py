@@ -11,7 +11,7 @@ SEAM = "¦"
 LONG_WORD = SEAM + SEAM
 
 # What the structure counts at each path.
-COUNTS = ("count", "with_text", "repeated", "apart", "long", "numbers", "others", "word_count")
+COUNTS = ("count", "with_text", "repeated", "apart", "long", "numbers", "non_numbers", "word_count")
 
 # No word holds this, so a prefix followed by it sorts after every word that begins so.
 LAST_CHARACTER = "\U0010ffff"

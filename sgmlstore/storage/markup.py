@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
 
 _MOST_IDS_KEPT = 400_000
+# Ids as close as this nearly always share a page, so one of them is asked for.
+_NEAR = 48
 
 
 class MarkupReader:
@@ -29,7 +31,8 @@ class MarkupReader:
         # Pages that were fetched ahead and not unpacked, and the first id that they hold.
         self._ahead: list[tuple[int, bytes]] = []
         self._ahead_from = 0
-        self._starts: dict[int, tuple[int, bytes]] = {}
+        # The pages that `markups` fetched, in order, with gaps between them.
+        self._listed: list[tuple[int, bytes]] = []
 
     def markup(self, id: int, last_id: int, document: int) -> str:
         page = self._page
@@ -49,9 +52,11 @@ class MarkupReader:
         self, ids: Sequence[Any], last_ids: Sequence[Any], documents: Sequence[Any]
     ) -> list[str | None]:
         """For many elements, the pages where they start are fetched at once. An id may be None."""
-        wanted = {id: document for id, document in zip(ids, documents, strict=True) if id is not None}
-        rows = first_pages(self._session, wanted) if len(wanted) > 1 else []
-        self._starts = {id: rows[bisect_left(rows, (id,))] for id in wanted} if rows else {}
+        near = {
+            (document, id // _NEAR): id for id, document in zip(ids, documents, strict=True) if id is not None
+        }
+        wanted = {id: document for (document, _), id in near.items()}
+        self._listed = first_pages(self._session, wanted) if len(wanted) > 1 else []
         return [
             None if place[0] is None else self.markup(*place)
             for place in zip(ids, last_ids, documents, strict=True)
@@ -72,8 +77,9 @@ class MarkupReader:
         return page
 
     def _row_at(self, event_id: int, document: int) -> tuple[int, bytes]:
-        if event_id in self._starts:
-            return self._starts[event_id]
+        listed = bisect_left(self._listed, (event_id,))
+        if listed < len(self._listed) and unpacked(*self._listed[listed]).first_id <= event_id:
+            return self._listed[listed]
         count = 1
         if self._ahead and event_id >= self._ahead_from:
             end = self._ahead[-1][0]

@@ -70,10 +70,9 @@ class Session:
     def fetch(self, statement: Statement, params: Values = _NO_VALUES) -> Rows:
         if self.is_assumed:
             self.confirm()
-        return self.peek(statement, params)
+        return self.fetch_unconfirmed(statement, params)
 
-    def peek(self, statement: Statement, params: Values) -> Rows:
-        """`fetch` without confirming the session."""
+    def fetch_unconfirmed(self, statement: Statement, params: Values) -> Rows:
         link = self._link or self.link
         try:
             if self._timeout is None:

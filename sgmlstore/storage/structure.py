@@ -35,7 +35,7 @@ class PathNode:
     apart: int
     long: int
     numbers: int
-    others: int
+    non_numbers: int
     word_count: int
     children: list[PathNode] = field(default_factory=list)
     attributes: list[PathNode] = field(default_factory=list)

@@ -116,7 +116,7 @@ class Tables:
             _column("apart", _Id),  # how many have `words`
             _column("long", _Id),  # how many have no `value`
             _column("numbers", _Id),  # how many have a `number`
-            _column("others", _Id),  # how many have a `value` that is no number
+            _column("non_numbers", _Id),  # how many have a `value` that is no number
             _column("word_count", _Id),
             PrimaryKeyConstraint("id"),
             Index(f"{PREFIX}structure_step", "parent", "name", "is_attribute", unique=True),

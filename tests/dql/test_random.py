@@ -20,6 +20,7 @@ from tests.dql.reference import Collection, Refused, evaluate
 FIRST_SEED = int(os.environ.get("SGMLSTORE_TEST_FIRST_SEED", "0"))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("SGMLSTORE_TEST_SEEDS", "4")))
 QUERIES = int(os.environ.get("SGMLSTORE_TEST_QUERIES", "40"))
+AGAIN = 8
 SHOWN = 6
 SHRINKING_LOADS = 60
 
@@ -48,12 +49,15 @@ def test_the_store_agrees_with_the_reference(db_url, seed, monkeypatch):
     random = Random(seed)
     documents = {}
     with Store(db_url, missing="null", timeout=20) as store:
+        queries = []
         for state in changes(store, documents, random):
             collection = Collection(documents)
-            queries = [fruitful_query(random, collection) for _ in range(QUERIES)]
+            # Some are asked again, by their kept plans: from before the change, and from after it.
+            new = [fruitful_query(random, collection) for _ in range(QUERIES)]
+            queries = [*queries[-AGAIN:], *new, *new[-AGAIN:]]
             wrong = [query for query in queries if disagreement(store, collection, query)]
             if wrong:
-                heading = f"seed {seed}, {state}: {len(wrong)} of {QUERIES} queries differ"
+                heading = f"seed {seed}, {state}: {len(wrong)} of {len(queries)} queries differ"
                 pytest.fail(f"{heading}\n{report(store, documents, wrong)}", pytrace=False)
 
 

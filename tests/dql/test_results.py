@@ -122,3 +122,24 @@ def test_counts_of_those_that_have_a_step_follow_loads_and_deletes(store):
     assert counts() == [2, 2, 2, 2, 3, 1, 3]
     store.delete("two")
     assert counts() == [1, 2, 2, 1, 2, 1, 2]
+
+
+def test_aggregates_make_one_row_though_no_column_needs_them(store):
+    store.load(b"<r><a><x>1</x></a><a><x>2</x></a><a/></r>", name="r")
+    for dql, rows in [
+        ("SELECT COUNT(*) FROM a HAVING SUM(x) > 1", [(3,)]),
+        ("SELECT COUNT(*) FROM a HAVING SUM(x) > 9", []),
+        ("SELECT COUNT(*) FROM a ORDER BY SUM(x)", [(3,)]),
+        ("SELECT 'all' FROM a HAVING MAX(x) = 2", [("all",)]),
+        ("SELECT COUNT(*), CASE WHEN MAX(x) IN (:none) THEN 1 END FROM a", [(3, None)]),
+    ]:
+        assert store.query(dql, {"none": []}).all() == rows
+
+
+def test_scores_and_snippets_see_through_a_filter_that_names_its_own_step(store):
+    store.load(b"<r><a><p>ink</p><p>x</p></a><a><p>paper</p></a></r>", name="r")
+    [(_, plain)] = store.query("SELECT a, SCORE() FROM a WHERE p MATCH 'ink'")
+    [(_, filtered)] = store.query("SELECT a, SCORE() FROM a WHERE p[p MATCH 'ink']")
+    assert filtered == plain > 0
+    [(snippet,)] = store.query("SELECT SNIPPET(a) FROM a WHERE p[p CONTAINS 'ink']")
+    assert "ink" in snippet

@@ -3,6 +3,7 @@
 from random import Random
 
 import pytest
+from sqlalchemy import select
 
 from sgmlstore import Store
 from tests.dql.reference import Collection, evaluate
@@ -50,3 +51,14 @@ def test_the_query_starts_from_the_bound(records, request):
     store, _ = records
     assert ".number <=" in store.explain("SELECT @n FROM item ORDER BY number LIMIT 3").sql
     assert ".number <=" not in store.explain("SELECT @n FROM item ORDER BY twice LIMIT 3").sql
+
+
+def test_no_bound_is_tried_where_each_try_would_be_costly_or_stale(records):
+    store, _ = records
+    for where in ("@n IN (SELECT twice FROM item)", "NOT word CONTAINS 'a*'", "info[wordy LIKE '%zzz%']"):
+        assert (
+            ".number <="
+            not in store.explain(f"SELECT @n FROM item WHERE {where} ORDER BY number LIMIT 3").sql
+        )
+    later = select(store.select("SELECT @n FROM item ORDER BY number LIMIT 3"))
+    assert ".number <=" not in str(later.compile(store.database.engine))

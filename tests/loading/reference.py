@@ -155,7 +155,7 @@ def index_rows(own):
 
 def value_counts(row):
     is_long, is_number = row["value"] is None, row["number"] is not None
-    return {"long": is_long, "numbers": is_number, "others": not (is_long or is_number)}
+    return {"long": is_long, "numbers": is_number, "non_numbers": not (is_long or is_number)}
 
 
 def structure_counts(tags, attributes):

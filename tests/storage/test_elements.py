@@ -1,5 +1,6 @@
 import pytest
 from lxml import etree
+from sqlalchemy import func, select
 
 from sgmlstore.errors import Error, NotFound, StoreError
 from sgmlstore.storage.documents import find_document, find_documents, list_documents
@@ -157,3 +158,13 @@ def test_a_damaged_page_is_an_error_of_ours(store):
         session.connection.execute(store.database.tables.page.update().values(content=b"noise"))
     with pytest.raises(StoreError, match="damaged"):
         store.export("a.xml")
+
+
+def test_markup_from_a_missing_page_is_an_error(store):
+    store.load(f"<r>{'<z>some text</z>' * 3000}</r>".encode(), name="r.xml")
+    page = store.database.tables.page
+    with store.database.write() as session:
+        last = session.connection.scalar(select(func.max(page.c.id)))
+        session.connection.execute(page.delete().where(page.c.id == last))
+    with pytest.raises(NotFound):
+        store.query("SELECT MARKUP(z) FROM r").all()

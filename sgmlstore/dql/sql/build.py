@@ -25,8 +25,10 @@ _FEW_PATHS = 8
 class Build:
     """Names the plan's tables, and records its parameters and the questions that shaped it."""
 
-    def __init__(self, backend: Backend, catalog: Catalog, run: Run) -> None:
+    def __init__(self, backend: Backend, catalog: Catalog, run: Run, runs_later: bool = False) -> None:
         self.backend, self.catalog = backend, catalog
+        # Whether the statement will be part of the caller's own, and so not run in this snapshot.
+        self.runs_later = runs_later
         self.structure = catalog.structure
         self.database = run.session.database
         self.tables = self.database.tables

@@ -14,7 +14,6 @@ from sgmlstore.dql.sql.run import Plans, Question, Run
 from sgmlstore.storage.link import Rows
 from sgmlstore.storage.statement import Statement
 
-_GIVEN = "p1"
 _COUNT = sql("count(*)")
 
 
@@ -30,15 +29,16 @@ class Probe:
 
     def estimate(self, run: Run, given: object) -> Any:
         """The one value, where it only bears on speed and so need not come from the run's snapshot."""
-        return run.session.peek(*self._planned(run, given))[0][0]
+        return run.session.fetch_unconfirmed(*self._planned(run, given))[0][0]
 
     def _planned(self, run: Run, given: object) -> tuple[Statement, dict[str, Any]]:
+        run.known[self] = given
         if (plan := self._plans.find(run)) is None:
             build = Build(self._backend, self._catalog, run)
-            plan = build.compile(self._make(build, build.bind(lambda _: None, self._kind)))
+            plan = build.compile(self._make(build, build.bind(lambda run: run.known[self], self._kind)))
             self._plans.add(build.answers, plan)
         statement, parameters = plan
-        return statement, {name: value(run) for name, value in parameters.items()} | {_GIVEN: given}
+        return statement, {name: value(run) for name, value in parameters.items()}
 
 
 def count_up_to(most: Sql, *each: Joins) -> Select[Any]:

@@ -93,7 +93,7 @@ def _counts(tables: Tables, table: Table, **of_tags: ColumnElement[int]) -> Sele
         "count": func.count(),
         "long": _count_if(row.value.is_(None)),
         "numbers": func.count(row.number),
-        "others": func.count(row.value) - func.count(row.number),
+        "non_numbers": func.count(row.value) - func.count(row.number),
     }
     columns = (counts.get(name, literal(0)) for name in COUNTS)
     return select(row.path, *columns).where(_named_rows(tables, table)).group_by(row.path)

@@ -54,7 +54,6 @@ class Transactions:
             with self._begin() as session, Writer(session) as writer:
                 writer.remove(sources)
 
-    @collector_paused()
     def _transaction(self, first: Whole | Part, batches: Iterator[Whole | Part | Void]) -> Part | Void | None:
         """Commits one big source or some small ones. Gives back a message that it read but did not use."""
         read: list[SourceRead] = []
@@ -82,7 +81,8 @@ class Transactions:
 
     def _add(self, writer: Writer, message: Whole | Part, elements: Counter[str]) -> None:
         completed = message.sources if isinstance(message, Whole) else []
-        writer.add(message.batch, completed)
+        with collector_paused():
+            writer.add(message.batch, completed)
         documents = message.batch.documents
         for source, count in zip(documents["source"], documents["elements"].tolist(), strict=True):
             elements[source] += count

@@ -34,8 +34,7 @@ def passing(build: Build, frame: Variable, condition: s.Node) -> Sql | None:
 
 
 def _source_of(step: Variable, frame: Variable) -> Variable | None:
-    is_plain = step.axis in ("child", "descendant", "attribute") and step.is_plain and not step.filters
-    return settled(step.source, {frame}) if is_plain and step.source else None
+    return settled(step.source, {frame}) if step.is_plain_step and not step.filters and step.source else None
 
 
 def _has_one_parent_in_each(frame: Variable, variable: Variable) -> bool:

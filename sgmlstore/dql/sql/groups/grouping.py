@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from sqlalchemy import BigInteger, Double, Select, Text, case, cast, func, select
+from sqlalchemy import BigInteger, Double, Label, Select, Text, case, cast, func, select
 
 from sgmlstore.dql import syntax as s
 from sgmlstore.dql.resolve import Aggregated, Argument, Grouped, Query, Rows
@@ -219,6 +219,11 @@ class Groups:
             # SQLite joins a group's texts in the order in which they come.
             table = select(sql("*")).select_from(table.subquery(self._build.alias())).order_by(*orders)
             table = table.limit(sql(2**62)).offset(ZERO)
+        if not self._keys:
+            # Only an aggregate among the columns makes all rows one group, and theirs may be ready or unused.
+            first, *rest = columns
+            assert isinstance(first, Label)
+            columns = case((func.count() >= ZERO, first.element)).label(first.name), *rest
         grouped = (
             select(*columns).select_from(table.subquery(self._build.alias())).group_by(*map(sql, self._keys))
         )

@@ -6,7 +6,7 @@ the query starts from it.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from math import isqrt
@@ -24,10 +24,10 @@ from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.probes import Probe, count_up_to
 from sgmlstore.dql.sql.run import Run
 from sgmlstore.dql.sql.starts import leads
-from sgmlstore.dql.sql.starts.access import LEAST_NUMBER, PRESENCE
+from sgmlstore.dql.sql.starts.access import LEAST_NUMBER
 from sgmlstore.dql.sql.steps import presence
 from sgmlstore.dql.sql.steps.ranges import of_variable
-from sgmlstore.dql.variables import Ref, Variable
+from sgmlstore.dql.variables import Ref, Variable, filtered_in
 
 # With fewer elements than this, sorting them all is as quick.
 _MANY = 1_000
@@ -44,6 +44,9 @@ def bounded(build: Build, query: Query, wanted: Callable[[Run], int]) -> Rows:
         or not _is_indexed_key(first.value.variable, given)
     ):
         return given
+    # Other SQL would run in a later snapshot than the one that the bound was found in.
+    if build.runs_later or any(map(_is_costly, _tests_in(given))):
+        return given
     key, known = first.value.variable, {given.frame, *given.variables}
     # Numbers sort before other text, and long texts are not in the index.
     if key.has_only_numbers or (key.has_numbers and not first.descending):
@@ -59,9 +62,9 @@ def bounded(build: Build, query: Query, wanted: Callable[[Run], int]) -> Rows:
     parameter = s.Parameter(f"bound at {first.value.at}")
     within = s.Comparison(first.value, ">=" if first.descending else "<=", parameter)
     narrowed = replace(given, where=s.And((within, *s.conjuncts(given.where))), leading=within)
-    counters = [lead.counter(build) for lead in found if lead.kind != PRESENCE]
+    counters = [lead.counter(build) for lead in found]
     nth_key = Probe(build, "integer", partial(_nth_key, key, column, first.descending))
-    enough = Probe(build, "integer", partial(_count, narrowed))
+    enough = Probe(build, "integer", partial(_rows_within, narrowed))
 
     def finds_bound(run: Run) -> bool:
         count = max(wanted(run), 1)
@@ -81,12 +84,25 @@ def bounded(build: Build, query: Query, wanted: Callable[[Run], int]) -> Rows:
     return narrowed if build.decide(finds_bound) else given
 
 
+def _tests_in(given: Rows) -> Iterator[s.Node]:
+    where = s.conjuncts(given.where)
+    filters = (each for step in filtered_in([*where, *given.values, *given.asides]) for each in step.filters)
+    return (node for test in (*where, *filters) for node in s.walk(test))
+
+
+def _is_costly(test: s.Node) -> bool:
+    """Whether it may list all its matches first, which each try at a bound would do again."""
+    if isinstance(test, s.Search) and isinstance(test.subject, Ref):
+        return test.operator in ("CONTAINS", "MATCH") or test.subject.variable.has_long
+    return isinstance(test, s.InQuery)
+
+
 def _is_indexed_key(key: Variable, given: Rows) -> bool:
     """Whether the key has many entries under one name, and no row has two of them."""
     of_row = {given.frame, *given.variables}
     steps = with_anchors([key], {given.frame}, of_row.__contains__)
     is_single = all(step.is_helper or presence.is_one_at_most(step, {given.frame}) for step in steps)
-    is_below = key.is_inside and key.axis in ("from", "child", "descendant", "attribute")
+    is_below = key.is_inside and (key is given.frame or key.is_plain_step)
     return is_single and is_below and len(key.name_ids) == 1 and key.count >= _MANY
 
 
@@ -100,7 +116,7 @@ def _nth_key(key: Variable, column: str, descending: bool, build: Build, skipped
     return joins.select(row[column]).order_by(*order).limit(ONE).offset(skipped)
 
 
-def _count(narrowed: Rows, build: Build, most: Sql) -> Select[Any]:
+def _rows_within(narrowed: Rows, build: Build, most: Sql) -> Select[Any]:
     source = rows.RowJoins(build, narrowed)
     # Rows that the joins can repeat would be counted twice.
     return select(ZERO) if source.finish() is not None else count_up_to(most, source.joins)

@@ -15,15 +15,12 @@ from sgmlstore.dql.sql.steps.parents import defer_parent, vouch_for
 from sgmlstore.dql.sql.steps.ranges import in_document_of, join_around, of_variable, place_around
 from sgmlstore.dql.variables import Variable
 
-# Along these, a row's path alone says whether it has the elements above it.
-_DOWNWARD = ("child", "descendant", "attribute")
-
 
 def above(variable: Variable, present: Collection[Variable]) -> Variable | None:
     """The variable that can be found from this one's row, if there is one."""
     if variable.source is None or not variable.is_plain or variable.may_leave_frame or variable.provided:
         return None
-    if variable.axis not in (*_DOWNWARD, "self", "holder", "top", "anywhere"):
+    if not variable.is_plain_step and variable.axis not in ("self", "holder", "top", "anywhere"):
         return None
     source = settled(variable.source, present)
     return None if source.axis == "deepest" else source
@@ -87,7 +84,7 @@ def climb(joins: Joins, rungs: list[Variable]) -> None:
         (
             place
             for place, rung in enumerate(rungs)
-            if rung.filters or (place and rungs[place - 1].axis not in _DOWNWARD)
+            if rung.filters or (place and not rungs[place - 1].is_plain_step)
         ),
         default=0,
     )

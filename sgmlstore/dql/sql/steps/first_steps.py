@@ -11,7 +11,7 @@ from sgmlstore.dql.sql.backend import FALSE, ONE, ZERO, Sql, sql, unindexed
 from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.steps import descent, filters
 from sgmlstore.dql.sql.steps.parents import join_parent
-from sgmlstore.dql.sql.steps.ranges import inside, join_around, of_variable, place_of
+from sgmlstore.dql.sql.steps.ranges import inside, join_around, of_variable
 from sgmlstore.dql.variables import Variable
 
 # With more elements of a name than this in a FROM element, testing each against each is too slow.
@@ -114,6 +114,7 @@ def with_labels(joins: Joins, variable: Variable) -> Any:
         child = children.new_row_for(variable)
         keys = [child["name"] == sql(name_id), *inside(children, child, parent)]
         children.add(child, keys, [child["parent"] == parent.id])
-        label = place_of(parent, children.first(child.id, child.id))
+        label = around.new_row(None)
+        label.stand_in(document=parent.document, id=children.first(child.id, child.id))
         places.append(around.select(*around.place(label)))
     return build.backend.union(places)

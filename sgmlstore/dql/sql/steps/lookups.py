@@ -118,8 +118,7 @@ def _open_rungs(joins: Joins, wanted: Variable) -> list[Variable]:
     """The plain steps up from a variable to an element that is joined, or to a helper of one."""
 
     def is_open(rung: Variable) -> bool:
-        is_step = rung.axis in ("child", "descendant", "attribute", "anywhere") and rung.is_plain
-        return is_step and not joins.knows(rung)
+        return (rung.is_plain_step or rung.axis == "anywhere") and not joins.knows(rung)
 
     rungs = list(takewhile(is_open, ascent.ladder(wanted, joins.present)))
     if not rungs or rungs[-1].source is None or rungs[-1].is_attribute:

@@ -1,4 +1,4 @@
-"""Which of a row's elements are never missing. Those need no outer join, and a query can start from them."""
+"""How many elements a step is sure to find: at least one, so that it needs no outer join, or at most one."""
 
 from __future__ import annotations
 
@@ -37,8 +37,7 @@ def add_sure_ones(joins: Joins, rows: Rows) -> None:
 
 def is_always_there(variable: Variable, present: Collection[Variable]) -> bool:
     """Whether the structure shows that every element that the step can be taken from has one."""
-    is_step = variable.axis in ("child", "descendant", "attribute") and variable.is_plain
-    if not is_step or variable.filters or variable.source is None:
+    if not variable.is_plain_step or variable.filters or variable.source is None:
         return False
     source = settled(variable.source, present)
     if source not in present and not (
@@ -56,7 +55,7 @@ def is_always_there(variable: Variable, present: Collection[Variable]) -> bool:
 
 def _each_huge_frame_has(joins: Joins, frame: Variable, first: Variable) -> bool:
     """Where the structure cannot tell, a few huge FROM elements are worth asking one by one."""
-    if frame.count > _FEW_FRAMES or frame.average_words < _HUGE:
+    if joins.build.runs_later or frame.count > _FEW_FRAMES or frame.average_words < _HUGE:
         return False
     if first in joins.present or first.source is not frame or first.filters or not first.is_plain:
         return False

@@ -207,13 +207,6 @@ def defer(joins: Joins, row: Row, lower: Row, id: Callable[[], Sql], keys: Calla
     return Deferred(row, known, lambda: joins.add(row, keys()), lower)
 
 
-def place_of(neighbour: Row, id: Sql) -> Row:
-    """A row that is only a place: an id in the document of another row."""
-    row = Row("", None)
-    row.stand_in(document=neighbour.document, id=id)
-    return row
-
-
 def in_document_of(joins: Joins, row: Row, other: Row) -> list[Sql]:
     """The keys for the rows of another row's document."""
     if keys := joins.same_document(row, other):

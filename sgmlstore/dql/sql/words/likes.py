@@ -110,7 +110,9 @@ class Pattern:
     def repeating_ways(self, variable: Variable) -> list[Way] | None:
         if variable.has_long:
             return None
-        return [partial(word_matches.surely, way=way) for way in self._ways(variable, self._sift_short)]
+        return [
+            partial(word_matches.without_nulls, way=way) for way in self._ways(variable, self._sift_short)
+        ]
 
     def _sift_short(self, joins: Joins, row: Row, hit: Row | None) -> list[Sql]:
         return [self.matches(row["value"])]

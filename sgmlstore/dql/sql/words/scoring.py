@@ -23,17 +23,21 @@ def score_in(nodes: Iterable[s.Node]) -> s.Node | None:
     return next((each for each in every if isinstance(each, s.Call) and each.function == "SCORE"), None)
 
 
-def searches(condition: s.Node | None, operator: str) -> Iterator[s.Search]:
-    """The searches that a row can pass by, those in filters too."""
+def searches(
+    condition: s.Node | None, operator: str, seen: set[Variable] | None = None
+) -> Iterator[s.Search]:
+    """The searches that a row can pass by, those in filters too. A filter may name its own step."""
+    seen = set() if seen is None else seen
     if isinstance(condition, s.Search) and condition.operator == operator and not condition.negated:
         yield condition
     if isinstance(condition, s.And | s.Or):
         for part in condition.parts:
-            yield from searches(part, operator)
+            yield from searches(part, operator, seen)
     elif isinstance(condition, s.Predicate):
-        for step in (step for ref in references(condition) for step in ref.steps):
+        for step in (step for ref in references(condition) for step in ref.steps if step not in seen):
+            seen.add(step)
             for each in step.filters:
-                yield from searches(each, operator)
+                yield from searches(each, operator, seen)
 
 
 def start(joins: Joins, rows: Rows, scored: s.Node | None) -> Variable | None:

@@ -62,7 +62,7 @@ def join_apart(joins: Joins, variable: Variable) -> Row:
     return row
 
 
-def surely(joins: Joins, way: Way) -> Row:
+def without_nulls(joins: Joins, way: Way) -> Row:
     """Follow a way whose place may be NULL, and keep the rows where it is not."""
     row = way(joins)
     joins.tests.append(row.id.is_not(None))
@@ -239,7 +239,7 @@ class Words:
         all_of, none_of = self.needles()
         if len(all_of) > 1 or none_of or self.variable.average_words > SMALL:
             return None
-        return [partial(surely, way=way) for way in self._ways(all_of[0])]
+        return [partial(without_nulls, way=way) for way in self._ways(all_of[0])]
 
 
 def test(joins: Joins, search: s.Search) -> Sql:
