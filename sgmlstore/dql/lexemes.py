@@ -18,6 +18,7 @@ _KEYWORD_FOLLOWS = frozenset(
     {"NULL", "TRUE", "FALSE", "GROUP", "ORDER", "ASC", "DESC", "NULLS", "FIRST", "LAST", "END"}
 )
 
+# As in the grammar, which is not loaded just to split a script. A test keeps the two alike.
 _LETTER = r"[^\x00-\x40\[-^`{-\xa9\u2000-\u200b\u2010-\u206f\u3000]"
 _WORD = f"{_LETTER}(?:{_LETTER}|[0-9]|-(?!-))*"
 NAME = f"{_WORD}(?::{_WORD})?"
