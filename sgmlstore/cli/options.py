@@ -23,6 +23,13 @@ SHARED_STORE = "sgmlstore.store"
 format_option = click.option("-f", "--format", type=click.Choice(FORMATS), help="How to print the rows.")
 
 
+def timeout_option(help: str, default: float | None = None) -> Callable[[_Function], _Function]:
+    seconds = click.FloatRange(0, min_open=True)
+    return click.option(
+        "--timeout", metavar="SECONDS", type=seconds, default=default, show_default=True, help=help
+    )
+
+
 def store_options(function: _Function) -> _Function:
     database = click.option(
         "--db",

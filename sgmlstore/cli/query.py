@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sgmlstore.cli.options import format_option, name_and_value, with_store
+from sgmlstore.cli.options import format_option, name_and_value, timeout_option, with_store
 from sgmlstore.cli.output import print_rows, say
 from sgmlstore.formats import default_format
 
@@ -31,12 +31,7 @@ if TYPE_CHECKING:
     multiple=True,
     help="A value for :NAME; for the first ? give 1=VALUE. It is a number where the query needs one.",
 )
-@click.option(
-    "--timeout",
-    metavar="SECONDS",
-    type=click.FloatRange(0, min_open=True),
-    help="Stop the query if it takes longer.",
-)
+@timeout_option("Stop the query if it takes longer.")
 @with_store
 def query(
     store: Store,

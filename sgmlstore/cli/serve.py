@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sgmlstore.cli.options import with_store
+from sgmlstore.cli.options import timeout_option, with_store
 from sgmlstore.cli.output import say
 
 if TYPE_CHECKING:
@@ -22,14 +22,7 @@ if TYPE_CHECKING:
     show_default=True,
     help="The port on 127.0.0.1; 0 takes any free one.",
 )
-@click.option(
-    "--timeout",
-    metavar="SECONDS",
-    type=click.FloatRange(0, min_open=True),
-    default=30,
-    show_default=True,
-    help="Stop a query, a search or the work on a rule that takes longer.",
-)
+@timeout_option("Stop a query, a search or the work on a rule that takes longer.", default=30)
 @with_store
 def serve(store: Store, port: int, timeout: float) -> None:
     """Serve the workbench to a browser on this machine.

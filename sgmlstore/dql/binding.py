@@ -289,6 +289,6 @@ def _follows(variable: Variable, namesake: Variable | None) -> bool:
 
 
 def _equated_path(node: s.Node) -> s.Node | None:
-    if isinstance(node, s.Comparison) and node.operator == "=" and s.is_constant(node.other):
+    if isinstance(node, s.Comparison) and node.is_constant_equality:
         return node.subject if isinstance(node.subject, s.Path) else None
     return None

@@ -15,7 +15,6 @@ from sgmlstore.dql.sql.backend import Backend
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.run import Plans, Question, Run
 from sgmlstore.dql.sql.statement import ElementForm, Output, plain_columns, result_columns, statement
-from sgmlstore.storage.collector import collector_paused
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.statement import Statement
 
@@ -53,9 +52,8 @@ class Prepared:
         if plan is None:
             database = run.session.database
             build = Build(_backend(run.session), self.catalog, run, self._runs_later)
-            with collector_paused():
-                clause, outputs = statement(build, self.query, self._output_of)
-                compiled, used = build.compile(clause)
+            clause, outputs = statement(build, self.query, self._output_of)
+            compiled, used = build.compile(clause)
             reads_on = any(output.form in ("markup", "snippet") for output in outputs)
             # Citus would gather the rows on its coordinator.
             is_alone = not (reads_on or build.backend.is_distributed)

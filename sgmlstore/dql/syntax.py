@@ -120,6 +120,10 @@ class Comparison(Predicate):
     operator: str
     other: Node
 
+    @property
+    def is_constant_equality(self) -> bool:
+        return self.operator == "=" and is_constant(self.other)
+
 
 @dataclass(frozen=True)
 class Search(Predicate):
@@ -127,6 +131,11 @@ class Search(Predicate):
     pattern: Node
     negated: bool = False
     escape: Node | None = None
+
+    @property
+    def is_for_words(self) -> bool:
+        """Whether it looks for words, not for a pattern of characters."""
+        return self.operator in ("CONTAINS", "MATCH")
 
 
 @dataclass(frozen=True)

@@ -114,12 +114,16 @@ class Variable:
     def is_single(self) -> bool:
         """Whether its source has at most one of it."""
         if self.axis in ("child", "attribute"):
-            return len(self.name_ids) <= 1 and not self.is_repeated
+            return self.is_alone_under_parent
         return self.axis in ("self", "top", "next", "previous")
 
     @cached_property
-    def is_repeated(self) -> bool:
-        return any(path.repeated for path in self.paths)
+    def is_alone_under_parent(self) -> bool:
+        return len(self.name_ids) <= 1 and not any(path.repeated for path in self.paths)
+
+    def is_sure_holder(self, present: Collection[Variable]) -> bool:
+        """Whether it is where a climb ends that starts from an element which is never missing."""
+        return self.axis == "holder" and self.source in present and not self.may_leave_frame
 
     @cached_property
     def has_long(self) -> bool:

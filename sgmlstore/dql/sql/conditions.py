@@ -61,7 +61,7 @@ def shared_variables(node: s.Node) -> Iterator[Variable]:
 
 def _open_variables(joins: Joins, parts: Sequence[s.Node]) -> list[Variable]:
     mentioned = (variable for part in parts for variable in shared_variables(part))
-    return [each for each in with_anchors(mentioned, joins.present, joins.knows) if not each.is_helper]
+    return joins.steps_to(mentioned)
 
 
 def _open_groups(joins: Joins, parts: Sequence[s.Node]) -> list[list[s.Node]]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from sqlalchemy import ColumnClause, FromClause, Select, and_, select
 
 from sgmlstore.dql.limits import MAX_JOINS
+from sgmlstore.dql.meeting import with_anchors
 from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import ONE, TRUE, Sql
 from sgmlstore.dql.syntax import Mistake, Node
@@ -58,6 +59,10 @@ class Joins:
             or variable in self.on_demand
             or bool(self.outer and self.outer.knows(variable))
         )
+
+    def steps_to(self, variables: Iterable[Variable]) -> list[Variable]:
+        """The steps that have yet to be joined to reach some variables, in the order of joining."""
+        return [each for each in with_anchors(variables, self.present, self.knows) if not each.is_helper]
 
     def row(self, variable: Variable) -> Row:
         while variable in self.on_demand:

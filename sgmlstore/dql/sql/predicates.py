@@ -88,7 +88,7 @@ def _search(joins: Joins, search: s.Search) -> Sql:
         return likes.computed_test(joins, search)
     if joins.build.decide(lambda run: run.value(search.pattern) is None):
         return FALSE
-    if search.operator in ("CONTAINS", "MATCH"):
+    if search.is_for_words:
         return word_matches.test(joins, search)
     return likes.test(joins, search)
 

@@ -81,8 +81,7 @@ class RowJoins:
     def join_if_single(self, path: s.Node) -> None:
         """Join a path that adds no rows, so that it is sought once however often it is read."""
         joins = self.joins
-        ends = [ref.variable for ref in references(path)]
-        steps = [each for each in with_anchors(ends, joins.present, joins.knows) if not each.is_helper]
+        steps = joins.steps_to(ref.variable for ref in references(path))
         has_room = len(joins.rows) + len(steps) <= _MANY_VARIABLES
         if has_room and all(presence.is_one_at_most(step, joins.present) for step in steps):
             for step in steps:

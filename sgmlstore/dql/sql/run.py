@@ -34,6 +34,14 @@ class Run:
         result: T = self.known[key]
         return result
 
+    def once_for(self, predicate: Node, read: Callable[[Run], T]) -> T:
+        """What a predicate asks for in this run, read once whichever plan or part of one needs it."""
+        key = id(predicate)  # hashing a node walks all of it
+        if key not in self.known:
+            self.known[key] = read(self)
+        result: T = self.known[key]
+        return result
+
 
 Question: TypeAlias = Callable[[Run], Any]
 

@@ -101,8 +101,8 @@ def _with_line_ends(session: Session, page: Page, listing: Node) -> list[Node | 
     source = "".join(
         event
         for stored in pages_in(session, ids)
-        for event_id, event in enumerate(stored.events(), stored.first_id)
-        if isinstance(event, str) and listing.id < event_id < listing.last_id
+        for event in stored.events(listing.id, listing.last_id)
+        if isinstance(event, str)
     )
     ends = set(accumulate(map(_ink, source.split("\n"))))
     content: list[Node | str | None] = []

@@ -16,7 +16,7 @@ from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins, Way, followed
 from sgmlstore.dql.sql.probes import Probe, count_up_to
 from sgmlstore.dql.sql.run import Run
-from sgmlstore.dql.sql.steps.ranges import of_variable
+from sgmlstore.dql.sql.steps.ranges import join_all, of_variable
 from sgmlstore.dql.sql.words import likes, word_matches
 from sgmlstore.dql.variables import Ref, Variable
 from sgmlstore.dql.word_queries import WordQuery
@@ -70,7 +70,7 @@ def access_for(joins: Joins, predicate: s.Node, neighbours: Sequence[s.Node]) ->
         return None
     variable = subject.variable
     if isinstance(predicate, s.IsNull):
-        return _by_keys(predicate, variable, PRESENCE, lambda *_: []) if predicate.negated else None
+        return by_scan(predicate, variable) if predicate.negated else None
     if isinstance(predicate, s.Comparison) and s.is_constant(predicate.other) and predicate.operator != "!=":
         return _by_comparison(joins, predicate, variable, neighbours)
     if isinstance(predicate, s.InList) and not predicate.negated:
@@ -80,9 +80,9 @@ def access_for(joins: Joins, predicate: s.Node, neighbours: Sequence[s.Node]) ->
     return None
 
 
-def by_scan(access: Access) -> Access:
-    """The same elements and others: all of their name."""
-    return _by_keys(access.predicate, access.variable, PRESENCE, lambda *_: [])
+def by_scan(predicate: s.Predicate, variable: Variable) -> Access:
+    """The elements that satisfy the predicate and others: all of their name."""
+    return Access(predicate, variable, PRESENCE, [lambda joins: join_all(joins, variable)])
 
 
 def _by_keys(predicate: s.Predicate, variable: Variable, kind: int, *alternatives: Keys) -> Access:
@@ -90,10 +90,7 @@ def _by_keys(predicate: s.Predicate, variable: Variable, kind: int, *alternative
         def start(joins: Joins) -> Row:
             row = joins.new_row_for(variable)
             named = of_variable(joins, row, variable)
-            if kind == PRESENCE:
-                joins.add(row, [named])
-            else:
-                joins.build.backend.seek_by_index(joins, row, "value", [named, *keys(joins, row)])
+            joins.build.backend.seek_by_index(joins, row, "value", [named, *keys(joins, row)])
             return row
 
         return start
@@ -236,7 +233,7 @@ def _by_pattern(joins: Joins, predicate: s.Search | s.Comparison, variable: Vari
 
 def _by_place(joins: Joins, predicate: s.Predicate, call: s.Call) -> Access | None:
     """ID(x) or DOCUMENT(x), equal to a constant or in a list."""
-    if isinstance(predicate, s.Comparison) and predicate.operator == "=" and s.is_constant(predicate.other):
+    if isinstance(predicate, s.Comparison) and predicate.is_constant_equality:
         items = predicates.listed(s.InList(call, (predicate.other,), False))
     elif isinstance(predicate, s.InList) and not predicate.negated:
         items = predicates.listed(predicate)

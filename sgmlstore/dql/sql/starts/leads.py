@@ -35,7 +35,8 @@ class Lead:
         return max(access.kind for access in self.accesses)
 
     def counter(self, build: Build) -> Counter:
-        counters = [access.counter(build) for access in self.accesses]
+        # Several parts of a plan may ask, and each access's count is a statement to compile.
+        counters = build.once(self, lambda: [access.counter(build) for access in self.accesses])
         return lambda run, limit: min(limit, sum(count(run, limit) for count in counters))
 
 
@@ -89,7 +90,8 @@ def choose(joins: Joins, leads: list[Lead], rows_scanned: int, stops_early: bool
         return leads[choice]
     if stops_early or not _has_short_texts(leads[0]):
         return None
-    return replace(leads[0], accesses=[by_scan(leads[0].accesses[0])])
+    [access] = leads[0].accesses
+    return replace(leads[0], accesses=[by_scan(access.predicate, access.variable)])
 
 
 def _has_short_texts(lead: Lead) -> bool:
@@ -99,7 +101,7 @@ def _has_short_texts(lead: Lead) -> bool:
 
 
 def _splits_words(access: Access) -> bool:
-    return isinstance(access.predicate, s.Search) and access.predicate.operator in ("CONTAINS", "MATCH")
+    return isinstance(access.predicate, s.Search) and access.predicate.is_for_words
 
 
 def _may_pay(lead: Lead, rows_scanned: int) -> bool:

@@ -9,7 +9,7 @@ from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.starts import leads
 from sgmlstore.dql.sql.starts.access import WORDS
 from sgmlstore.dql.sql.starts.start import Start
-from sgmlstore.dql.sql.steps.ranges import of_variable
+from sgmlstore.dql.sql.steps.ranges import join_all
 from sgmlstore.dql.variables import Ref, Variable, references
 
 
@@ -24,20 +24,15 @@ def begin(joins: Joins, rows: Rows, stops_early: bool) -> Variable:
     found = [
         lead for each in (rows.where, *filters) for lead in leads.leads_in(joins, s.conjuncts(each), known)
     ]
-    routes = {lead: each for lead in found if (each := start.routes(lead))}
-    candidates = [lead for lead in routes if lead.condition is rows.leading] or [*routes]
+    usable = [lead for lead in found if start.routes(lead)]
+    candidates = [lead for lead in usable if lead.condition is rows.leading] or usable
     if lead := leads.choose(joins, candidates, scanned.count, stops_early):
         joins.has_few_rows, joins.lead = True, lead
-        return start.follow(lead, routes.get(lead) or start.routes(lead) or [])
+        return start.follow(lead)
     # If the word index was passed over here, it would not do better later.
-    joins.has_few_rows = any(lead.kind == WORDS for lead in routes)
-    join_all(joins, scanned)
+    joins.has_few_rows = any(lead.kind == WORDS for lead in usable)
+    joins.rows[scanned] = join_all(joins, scanned)
     return scanned
-
-
-def join_all(joins: Joins, variable: Variable) -> None:
-    row = joins.rows[variable] = joins.new_row_for(variable)
-    joins.add(row, [of_variable(joins, row, variable)])
 
 
 def _lowest_to_scan(rows: Rows, present: set[Variable], start: Start) -> Variable:

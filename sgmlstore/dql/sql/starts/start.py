@@ -65,13 +65,14 @@ class Start:
     def reaches_frame(self, variable: Variable) -> bool:
         return ascent.ladder(variable, self._joins.present)[-1] is self._frame
 
-    def routes(self, lead: Lead) -> list[Route] | None:
+    def routes(self, lead: Lead) -> list[Route]:
+        """One for each of the lead's accesses, or none if the query cannot start there."""
         routes = [self._route(access) for access in lead.accesses]
         if len({route.target for route in routes}) > 1:
             for route in routes:
                 route.target, route.by_labels = self._frame, False
         lifted = [route.rungs[-1] for route in routes if not (route.is_whole or route.leaves_frame)]
-        return routes if all(map(self._is_inside, lifted)) else None
+        return routes if all(map(self._is_inside, lifted)) else []
 
     def _route(self, access: Access) -> Route:
         present = self._joins.present
@@ -103,9 +104,10 @@ class Start:
         """Whether a variable, maybe one of a filter, lies within the FROM element."""
         return variable.is_inside and (variable.frame is None or self._is_inside(variable.frame))
 
-    def follow(self, lead: Lead, routes: list[Route]) -> Variable:
+    def follow(self, lead: Lead) -> Variable:
         """Join the rows of the routes' target that the lead finds, and give that variable."""
-        joins, first = self._joins, routes[0]
+        joins, routes = self._joins, self.routes(lead)
+        first = routes[0]
         target = first.target
         if len(routes) == len(first.access.ways) == 1 and first.is_whole and _is_one_to_one(first.rungs):
             # No row is found twice, so the matches can stand in the query itself, and LIMIT stops them early.
@@ -196,7 +198,6 @@ def _in_documents(matches: Joins, match: Row, variable: Variable) -> tuple[Joins
 def _is_one_to_one(rungs: list[Variable]) -> bool:
     """Whether each rung has one element at most of the rung below."""
     return all(
-        lower.axis == "self"
-        or (ascent.is_parent(upper, lower) and len(lower.name_ids) <= 1 and not lower.is_repeated)
+        lower.axis == "self" or (ascent.is_parent(upper, lower) and lower.is_alone_under_parent)
         for lower, upper in pairwise(rungs)
     )

@@ -93,7 +93,7 @@ def _tests_in(given: Rows) -> Iterator[s.Node]:
 def _is_costly(test: s.Node) -> bool:
     """Whether it may list all its matches first, which each try at a bound would do again."""
     if isinstance(test, s.Search) and isinstance(test.subject, Ref):
-        return test.operator in ("CONTAINS", "MATCH") or test.subject.variable.has_long
+        return test.is_for_words or test.subject.variable.has_long
     return isinstance(test, s.InQuery)
 
 

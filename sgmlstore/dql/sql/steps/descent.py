@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sgmlstore.dql.meeting import settled, with_anchors
+from sgmlstore.dql.meeting import settled
 from sgmlstore.dql.sql.aliases import Row
 from sgmlstore.dql.sql.backend import Sql, unindexed
 from sgmlstore.dql.sql.joins import Joins
@@ -26,10 +26,7 @@ def row_of(joins: Joins, variable: Variable | None) -> Row:
     assert variable is not None
     variable = settled(variable, joins.present)
     if variable.is_helper and not joins.knows(variable):
-        is_sure = (
-            variable.axis == "holder" and variable.source in joins.present and not variable.may_leave_frame
-        )
-        join(joins, variable, optional=not is_sure)
+        join(joins, variable, optional=not variable.is_sure_holder(joins.present))
     return joins.row(variable)
 
 
@@ -68,9 +65,8 @@ def join(joins: Joins, variable: Variable, optional: bool) -> Row:
 def join_path(joins: Joins, variable: Variable) -> Joins:
     """A subquery of a variable's elements, and of the steps to them that the row lacks."""
     inner = Joins(joins.build, joins)
-    for each in with_anchors([variable], joins.present, joins.knows):
-        if not each.is_helper:
-            join(inner, each, optional=False)
+    for each in joins.steps_to([variable]):
+        join(inner, each, optional=False)
     return inner
 
 

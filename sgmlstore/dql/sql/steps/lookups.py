@@ -91,7 +91,7 @@ def _by_last_step(joins: Joins, conditions: Sequence[s.Node]) -> Lookup | None:
         if isinstance(each, s.Predicate)
         and isinstance(each.subject, Ref)
         and each.subject.variable in needed_by(each)
-        and (len(conditions) == 1 or _is_equality(each))
+        and (len(conditions) == 1 or (isinstance(each, s.Comparison) and each.is_constant_equality))
     ]
     # An element's text tends to tell more than an attribute does.
     for wanted in sorted(subjects, key=lambda each: each.is_attribute):
@@ -106,12 +106,6 @@ def _by_last_step(joins: Joins, conditions: Sequence[s.Node]) -> Lookup | None:
         ):
             return Lookup(rungs)
     return None
-
-
-def _is_equality(predicate: s.Predicate) -> bool:
-    return (
-        isinstance(predicate, s.Comparison) and predicate.operator == "=" and s.is_constant(predicate.other)
-    )
 
 
 def _open_rungs(joins: Joins, wanted: Variable) -> list[Variable]:

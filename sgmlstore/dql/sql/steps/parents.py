@@ -43,7 +43,6 @@ def defer_parent(joins: Joins, lower: Row, step: Variable, parent: Variable) -> 
 
 def vouch_for(joins: Joins, row: Row, variable: Variable) -> None:
     """Make sure that a row of a variable's names has one of its paths."""
-    namesakes = joins.build.namesakes(variable)
-    if not row.is_vouched_for and len(namesakes) > len(variable.paths):
+    if not row.is_vouched_for and len(namesakes := joins.build.namesakes(variable)) > len(variable.paths):
         joins.tests += joins.build.on_paths(row["path"], variable.paths, namesakes)
     row.is_vouched_for = True

@@ -15,7 +15,7 @@ from sgmlstore.dql.sql.backend import Sql
 from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins
 from sgmlstore.dql.sql.probes import Probe, count_up_to
-from sgmlstore.dql.sql.starts.origin import join_all
+from sgmlstore.dql.sql.steps.ranges import join_all
 from sgmlstore.dql.variables import Ref, Variable
 from sgmlstore.storage.structure import PathNode
 
@@ -40,9 +40,7 @@ def is_always_there(variable: Variable, present: Collection[Variable]) -> bool:
     if not variable.is_plain_step or variable.filters or variable.source is None:
         return False
     source = settled(variable.source, present)
-    if source not in present and not (
-        source.axis == "holder" and source.source in present and not source.may_leave_frame
-    ):
+    if source not in present and not source.is_sure_holder(present):
         return False
     having: set[PathNode] = set()
     for path in variable.paths:
@@ -62,7 +60,7 @@ def _each_huge_frame_has(joins: Joins, frame: Variable, first: Variable) -> bool
 
     def lacking(build: Build, most: Sql) -> Select[Any]:
         frames = Joins(build)
-        join_all(frames, frame)
+        frames.rows[frame] = join_all(frames, frame)
         frames.tests += conditions.all_of(frames, [s.IsNull(Ref(first), negated=False)])
         return count_up_to(most, frames)
 

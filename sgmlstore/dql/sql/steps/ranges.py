@@ -28,6 +28,13 @@ def of_variable(joins: Joins, row: Row, variable: Variable) -> Sql:
     return joins.build.named(row["name"], variable.name_ids)
 
 
+def join_all(joins: Joins, variable: Variable) -> Row:
+    """Start from all the elements, or attributes, of a variable's names."""
+    row = joins.new_row_for(variable)
+    joins.add(row, [of_variable(joins, row, variable)])
+    return row
+
+
 def start_among(joins: Joins, variable: Variable, found: Sequence[tuple[Joins, Row]]) -> Row:
     """Start from the elements of a variable that some SELECTs find, each once."""
     row = joins.new_row_for(variable)

@@ -50,14 +50,10 @@ class Pattern:
 
     def __init__(self, joins: Joins, predicate: s.Search | s.Comparison) -> None:
         self._build, self._predicate = joins.build, predicate
-        # A run asks for its pattern several times.
-        self._latest: tuple[dict[str | int, Any], Like] | None = None
+        self._parse = partial(_parsed, predicate=predicate)
 
     def parsed(self, run: Run) -> Like:
-        latest = self._latest
-        if latest is None or latest[0] is not run.arguments:
-            latest = self._latest = run.arguments, _parsed(run, self._predicate)
-        return latest[1]
+        return run.once_for(self._predicate, self._parse)
 
     def word_query(self, run: Run) -> WordQuery | None:
         return run.once(_query, self.parsed(run))

@@ -18,7 +18,14 @@ from sgmlstore.dql.sql.build import Build
 from sgmlstore.dql.sql.joins import Joins, Way, followed, places_of
 from sgmlstore.dql.sql.probes import Probe, count_up_to
 from sgmlstore.dql.sql.run import Run
-from sgmlstore.dql.sql.steps.ranges import Tests, join_around, of_variable, place_around, start_among
+from sgmlstore.dql.sql.steps.ranges import (
+    Tests,
+    join_all,
+    join_around,
+    of_variable,
+    place_around,
+    start_among,
+)
 from sgmlstore.dql.sql.texts import rows_within
 from sgmlstore.dql.syntax import Mistake
 from sgmlstore.dql.variables import Ref, Variable
@@ -52,13 +59,15 @@ def count_hits(query: Callable[[Run], WordQuery | None], build: Build, most: Sql
 
 def join_apart(joins: Joins, variable: Variable) -> Row:
     """Start from the elements or attributes of a variable's names that the word index does not speak for."""
-    backend, row = joins.build.backend, joins.new_row_for(variable)
-    named = of_variable(joins, row, variable)
+    backend = joins.build.backend
     if variable.is_attribute:
-        joins.add(row, [named])
+        row = join_all(joins, variable)
         row.stand_in(words=backend.element_words(joins, row), word_count=ZERO)
     else:
-        backend.seek_by_index(joins, row, "apart", [named, row["words"].is_not(None)])
+        row = joins.new_row_for(variable)
+        backend.seek_by_index(
+            joins, row, "apart", [of_variable(joins, row, variable), row["words"].is_not(None)]
+        )
     return row
 
 
@@ -130,15 +139,13 @@ class Words:
         self._unlisted = Probe(build, "text", self._apart_with)
 
     def wanted(self, run: Run) -> Wanted:
-        known: Wanted | None = run.known.get(id(self._search))
-        if known is None:
-            text = as_text(run.value(self._search.pattern)) or ""
-            if self._search.operator == "CONTAINS":
-                known = Wanted((contains_needle(text),), _NO_NEEDLE)
-            else:
-                known = wanted_by(run.session, text, partial(self.unlisted_words, run))
-            run.known[id(self._search)] = known
-        return known
+        return run.once_for(self._search, self._read)
+
+    def _read(self, run: Run) -> Wanted:
+        text = as_text(run.value(self._search.pattern)) or ""
+        if self._search.operator == "CONTAINS":
+            return Wanted((contains_needle(text),), _NO_NEEDLE)
+        return wanted_by(run.session, text, partial(self.unlisted_words, run))
 
     def unlisted_words(self, run: Run, beginnings: Sequence[str]) -> set[str]:
         """Attributes and elements that stand apart have words that the vocabulary lacks."""
