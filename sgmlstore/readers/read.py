@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from sgmlstore.errors import ReadError
+from sgmlstore.readers import markup
 from sgmlstore.readers.encoding import Text, decode
 from sgmlstore.readers.events import Document, Findings, ReadOptions
 from sgmlstore.readers.sources import Source
@@ -37,3 +38,32 @@ def _read_sgml(text: Text, has_dtd: bool, options: ReadOptions, findings: Findin
     from sgmlstore.readers.inferred.document import read_inferred
 
     return read_inferred(text, options, findings)
+
+
+def read_markup(source: Source, options: ReadOptions, findings: Findings) -> Iterator[markup.Chunk]:
+    """The normalised markup of a source's documents. Raises ReadError."""
+    for document in read(source, options, findings):
+        syntax, names, pieces = document.syntax, [""], list[str]()
+        caseless = markup.CASELESS_WITHOUT_DTD if syntax == "sgml" else frozenset()
+        for events in document.events:
+            if pieces and syntax not in ("html", "xhtml"):
+                yield markup.Chunk(syntax, "".join(pieces).encode(), False, caseless)
+                pieces.clear()
+            previous = None
+            for event in events:
+                if isinstance(event, tuple):
+                    names.append(event[0])
+                    pieces.append(markup.start_tag(*event))
+                elif isinstance(event, str):
+                    is_raw = syntax == "html" and names[-1] in ("script", "style")
+                    pieces.append(markup.escape_raw(event) if is_raw else markup.escape_text(event))
+                elif isinstance(event, markup.Verbatim):
+                    pieces.append(markup.verbatim(event.markup))
+                elif isinstance(previous, tuple) and syntax in ("xml", "xhtml"):
+                    pieces[-1] = pieces[-1][:-1] + "/>"
+                    names.pop()
+                else:
+                    end = markup.end_tag(names.pop())
+                    pieces.append(end if event is None else markup.OMITTED_END)
+                previous = event
+        yield markup.Chunk(syntax, "".join(pieces).encode(), True, caseless)
