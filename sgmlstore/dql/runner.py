@@ -112,6 +112,23 @@ class Runner:
         except (Mistake, RecursionError, StoreError) as error:
             raise _for_the_user(error, text) from None
 
+    def run_in(
+        self,
+        session: Session,
+        text: str,
+        given: Parameters = None,
+        elements: ElementForm = "text",
+        keep_empty: bool = False,
+    ) -> Result:
+        """All of a query's rows in the caller's snapshot, which stays open."""
+        with mistakes_in(text):
+            run = Run(session, arguments_for(_parsed(text).parameters, given))
+            prepared = self.prepared(session, text, elements, keep_empty)
+            plan = prepared.plan(run)
+            rows = session.fetch(plan.statement, plan.values(run))
+            finish = finisher(run, plan.outputs, self._snippet)
+            return Result(prepared.columns, plan.kinds, rows and finish(rows), hints=prepared.hints)
+
     def _result(
         self, session: Session, text: str, arguments: Arguments, elements: ElementForm, keep_empty: bool
     ) -> Result:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property, lru_cache
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
-from sqlalchemy import ClauseElement, Connection, Dialect, Engine, select, true
+from sqlalchemy import ClauseElement, Connection, Dialect, Engine, TableClause, select, true
 from sqlalchemy.dialects import registry
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
@@ -23,6 +23,7 @@ from sgmlstore.storage.targets import Target, describe, file_of, own_engine, req
 
 __all__ = ["Database", "NoStore", "Statement", "Target", "register_functions"]
 
+T = TypeVar("T")
 Builder: TypeAlias = Callable[[Tables], ClauseElement]
 
 
@@ -70,6 +71,7 @@ class Database:
         )
         # Called when a write that names no function of its own has to wait for another.
         self.on_wait: Callable[[], object] = lambda: None
+        self._cached: dict[object, Any] = {}
         self._probe = self.statement(_shape_and_revision)
 
     @cached_property
@@ -94,6 +96,16 @@ class Database:
             return self._statements[build]
         except KeyError:
             return self._statements.setdefault(build, self.prepare(build(self.tables)))
+
+    def quoted(self, table: TableClause) -> str:
+        """A table's name with its schema, for SQL that has no placeholders."""
+        return self.dialect.identifier_preparer.format_table(table).replace("%%", "%")
+
+    def cached(self, factory: Callable[[], T]) -> T:
+        """What `factory` makes, kept until the next write, so that no deleted text stays in memory."""
+        if (found := self._cached.get(factory)) is None:
+            found = self._cached[factory] = factory()
+        return found
 
     def guarded(self, statement: Statement, shape: int) -> Statement:
         """The same SELECT, which gives no rows unless the store has this shape and this release's tables."""
@@ -146,6 +158,7 @@ class Database:
 
     def write(self, create: bool = False, on_wait: Callable[[], object] | None = None) -> Session:
         """One transaction that holds the writers' lock. `on_wait` is called if another writer has it."""
+        self._cached.clear()
         link = self._take(True, create)
         session = Session(self, link, True)
         try:

@@ -24,6 +24,12 @@ T = TypeVar("T")
 _NO_VALUES: Values = MappingProxyType({})
 
 
+if TYPE_CHECKING:
+    SessionSource = Database
+else:
+    SessionSource = Any
+
+
 class Reshaped(Exception):
     """A session took a shape for granted that the store no longer has."""
 
@@ -59,6 +65,23 @@ class Session:
     def driver(self) -> Any:
         self.link.make_way()
         return self.link.driver
+
+    @property
+    def dbapi(self) -> Any:
+        self.link.make_way()
+        return self.link.dbapi
+
+    def execute(self, sql: str, values: Values | Sequence[Any] = ()) -> Rows:
+        return self.link.run(sql, values)
+
+    def copy_from(
+        self, table: Table, columns: Sequence[str], chunks: Iterable[Any], options: str = "FORMAT binary"
+    ) -> None:
+        names = ", ".join(f'"{column}"' for column in columns)
+        sql = f"COPY {self.database.quoted(table)} ({names}) FROM STDIN ({options})"
+        with self.driver.cursor() as cursor, cursor.copy(sql) as copy:
+            for chunk in chunks:
+                copy.write(chunk)
 
     def confirm(self) -> None:
         """Take the snapshot that was put off, if it was. Raises Reshaped."""
