@@ -56,6 +56,10 @@ class QueryTimeout(Error):
     """A query that ran past its time limit and was stopped."""
 
 
+class QueryCancelled(Error):
+    """A query that was stopped from another thread."""
+
+
 class NotFound(Error):
     """No such document, element or rule."""
 

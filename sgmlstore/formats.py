@@ -1,4 +1,4 @@
-"""Rows as a table, markup, JSON, JSON Lines or CSV. Every format streams."""
+"""Rows as a table, markup, plain text, JSON, JSON Lines, CSV or Parquet. Every format streams."""
 
 import csv
 import io
@@ -8,6 +8,7 @@ from html import escape
 from itertools import chain, islice, repeat, zip_longest
 from json.encoder import encode_basestring
 from math import isfinite
+from typing import IO
 
 from sgmlstore.terminal import CONTROLS, cell_width, one_line, wrapped
 from sgmlstore.text.numbers import number_of
@@ -15,9 +16,10 @@ from sgmlstore.text.numbers import number_of
 Row = Sequence[object]
 _Batches = Iterator[list[Row]]
 
-FORMATS = ("table", "markup", "json", "jsonl", "csv")
+TEXT_FORMATS = ("table", "markup", "text", "json", "jsonl", "csv", "csv-exact")
+FORMATS = (*TEXT_FORMATS, "parquet")
 
-# Rows are spelt this many at a time, and a table takes its column widths from the first batch.
+# Rows are formatted this many at a time, and a table takes its column widths from the first batch.
 BATCH_ROWS = 1000
 # A table that need not fit a screen pads no column beyond this: a longer cell sticks out, whole.
 WIDEST_PADDING = 100
@@ -30,8 +32,21 @@ _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠].", re.DOTALL)
 
 
 def default_format(kinds: Sequence[str]) -> str:
-    """Markup for a single element column, and a table otherwise."""
-    return "markup" if len(kinds) == 1 and kinds[0] in _MARKUP_KINDS else "table"
+    """A single column of markup, Markdown or raw text is printed as it is, and anything else as a table."""
+    only = kinds[0] if len(kinds) == 1 else None
+    return "markup" if only in _MARKUP_KINDS else "text" if only in ("markdown", "raw_text") else "table"
+
+
+def save(
+    file: IO[bytes], format: str, columns: Sequence[str], rows: Iterable[Row], *, kinds: Sequence[str] = ()
+) -> None:
+    """Write the rows to a binary file in one of FORMATS."""
+    if format == "parquet":
+        from sgmlstore.results.arrow import record_batches, write_parquet
+
+        write_parquet(record_batches(columns, kinds or ["any"] * len(columns), rows), file)
+    else:
+        file.writelines(piece.encode() for piece in render(format, columns, rows, kinds=kinds))
 
 
 def render(
@@ -42,10 +57,10 @@ def render(
     kinds: Sequence[str] = (),
     width: int | None = None,
 ) -> Iterator[str]:
-    """The rows in one of FORMATS, a piece at a time.
+    """The rows in one of TEXT_FORMATS, a piece at a time.
 
-    A cell is None, a number, or anything with a `str`. The markup format takes the cells of "element"
-    and "markup" `kinds` to be markup already. A table is wrapped to `width`, if that is given.
+    A cell is None, a number, a list, or anything with a `str`. The markup format takes the cells of
+    "element" and "markup" `kinds` to be markup already. A table is wrapped to `width`, if given.
     """
     remaining = iter(rows)
     batches = iter(lambda: list(islice(remaining, BATCH_ROWS)), [])
@@ -53,20 +68,37 @@ def render(
         return _table(columns, batches, width)
     if format == "markup":
         return _markup(columns, batches, kinds or ["text"] * len(columns))
-    return {"json": _json, "jsonl": _json_lines, "csv": _csv}[format](columns, batches)
+    if format == "text":
+        return _plain_text(len(columns), batches, "\n\n" if "markdown" in kinds else "\n")
+    if format in ("csv", "csv-exact"):
+        return _csv(columns, batches, _guarded_text if format == "csv" else _text)
+    return {"json": _json, "jsonl": _json_lines}[format](columns, batches)
 
 
-def _spelt(batch: list[Row], spellers: Sequence[Callable[[object], str]]) -> Iterator[tuple[str, ...]]:
-    """Each row with its cells spelt. Going by column keeps the loops out of Python."""
-    return zip(*map(map, spellers, zip(*batch, strict=True)), strict=True)
+def _text(cell: object) -> str:
+    if type(cell) is str:
+        return cell
+    if isinstance(cell, list):
+        return "; ".join(map(_text, cell))
+    return "" if cell is None else str(cell).lower() if type(cell) is bool else str(cell)
+
+
+def _plain_text(count: int, batches: _Batches, line_end: str) -> Iterator[str]:
+    for batch in batches:
+        yield "".join(["\t".join(cells) + line_end for cells in _formatted(batch, [_text] * count)])
+
+
+def _formatted(batch: list[Row], formatters: Sequence[Callable[[object], str]]) -> Iterator[tuple[str, ...]]:
+    """Each row with its cells as text. Going by column keeps the loops out of Python."""
+    return zip(*map(map, formatters, zip(*batch, strict=True)), strict=True)
 
 
 def _table(columns: Sequence[str], batches: _Batches, width: int | None) -> Iterator[str]:
     first = next(batches, [])
-    spellers = [_table_cell] * len(columns)
+    formatters = [_table_cell] * len(columns)
     header = tuple(map(one_line, columns))
     natural = [
-        max(1, *map(cell_width, cells)) for cells in zip(header, *_spelt(first, spellers), strict=True)
+        max(1, *map(cell_width, cells)) for cells in zip(header, *_formatted(first, formatters), strict=True)
     ]
     if width is None:
         widths = [min(each, WIDEST_PADDING) for each in natural]
@@ -78,7 +110,7 @@ def _table(columns: Sequence[str], batches: _Batches, width: int | None) -> Iter
     gap = "\n" if width is not None and sum(widths) < sum(natural) else ""
     yield show(header) + layout.line(tuple(rule * each for each in widths))
     for batch in chain([first], batches):
-        yield ("" if batch is first else gap) + gap.join(map(show, _spelt(batch, spellers)))
+        yield ("" if batch is first else gap) + gap.join(map(show, _formatted(batch, formatters)))
 
 
 class _Layout:
@@ -102,10 +134,8 @@ class _Layout:
 
 
 def _table_cell(cell: object) -> str:
-    if cell is None:
-        return ""
     # Fifteen digits are all that a double is sure of: 0.1 + 0.2 shows as 0.3.
-    return f"{cell:.15g}" if type(cell) is float else one_line(str(cell))
+    return f"{cell:.15g}" if type(cell) is float else one_line(_text(cell))
 
 
 def _holds_numbers(cells: Iterable[object]) -> bool:
@@ -125,26 +155,30 @@ def _fitted(widths: list[int], room: int, *, may_grow: bool) -> list[int]:
 
 
 def _markup(columns: Sequence[str], batches: _Batches, kinds: Sequence[str]) -> Iterator[str]:
-    spellers = [
-        _markup_speller(name if len(columns) > 1 else None, is_markup=kind in _MARKUP_KINDS)
+    formatters = [
+        _markup_formatter(name if len(columns) > 1 else None, is_markup=kind in _MARKUP_KINDS)
         for name, kind in zip(columns, kinds, strict=True)
     ]
     template = "%s\n" if len(columns) == 1 else f"<row>{'%s' * len(columns)}</row>\n"
     for batch in batches:
-        text = "".join(map(template.__mod__, _spelt(batch, spellers)))
+        text = "".join(map(template.__mod__, _formatted(batch, formatters)))
         yield CONTROLS.sub(lambda control: f"&#{ord(control[0])};", text)
 
 
-def _markup_speller(name: str | None, *, is_markup: bool) -> Callable[[object], str]:
+def _markup_formatter(name: str | None, *, is_markup: bool) -> Callable[[object], str]:
     if is_markup:
         return lambda cell: "" if cell is None else str(cell)
     start, end = ("", "") if name is None else (f'<column name="{escape(name)}">', "</column>")
-    return lambda cell: "" if cell is None else start + escape(str(cell), quote=False) + end
+    return lambda cell: "" if cell is None else start + escape(_text(cell), quote=False) + end
 
 
 def _json_value(cell: object) -> str:
     if type(cell) is str:
         return encode_basestring(cell)
+    if isinstance(cell, list):
+        return f"[{', '.join(map(_json_value, cell))}]"
+    if isinstance(cell, bool):
+        return _text(cell)
     if isinstance(cell, int | float):
         return repr(cell) if isfinite(cell) else "null"
     return "null" if cell is None else encode_basestring(str(cell))
@@ -154,7 +188,7 @@ def _json_objects(columns: Sequence[str], batches: _Batches, separator: str) -> 
     members = (encode_basestring(name).replace("%", "%%") + ": %s" for name in columns)
     template = "{" + ", ".join(members) + "}"
     for batch in batches:
-        text = separator.join(map(template.__mod__, _spelt(batch, [_json_value] * len(columns))))
+        text = separator.join(map(template.__mod__, _formatted(batch, [_json_value] * len(columns))))
         if not text.isascii() or "\x7f" in text:
             text = CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
         yield text
@@ -172,15 +206,15 @@ def _json(columns: Sequence[str], batches: _Batches) -> Iterator[str]:
     yield "\n]\n" if started else "[]\n"
 
 
-def _csv_cell(cell: object) -> str:
+def _guarded_text(cell: object) -> str:
     """A spreadsheet takes a cell that starts with an apostrophe as text, whatever follows."""
-    text = "" if cell is None else str(cell)
+    text = _text(cell)
     return "'" + text if _FORMULA.match(text) and number_of(text) is None else text
 
 
-def _csv(columns: Sequence[str], batches: _Batches) -> Iterator[str]:
+def _csv(columns: Sequence[str], batches: _Batches, formatter: Callable[[object], str]) -> Iterator[str]:
     # The header waits for the first rows, so that a query which fails at once prints nothing.
     for batch in chain([[columns, *next(batches, [])]], batches):
         text = io.StringIO()
-        csv.writer(text).writerows(_spelt(batch, [_csv_cell] * len(columns)))
+        csv.writer(text).writerows(_formatted(batch, [formatter] * len(columns)))
         yield text.getvalue()

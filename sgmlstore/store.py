@@ -18,11 +18,12 @@ if TYPE_CHECKING:
 
     from sgmlstore.dql.explain import Explanation
     from sgmlstore.dql.parameters import Parameters
-    from sgmlstore.dql.rows import Result
     from sgmlstore.dql.runner import Runner
     from sgmlstore.dql.sql.statement import ElementForm
     from sgmlstore.extraction.api import Records, Rule, Rules
     from sgmlstore.readers.events import Syntax
+    from sgmlstore.results.result import Result
+    from sgmlstore.results.tables import IfExists
     from sgmlstore.search import Hit
     from sgmlstore.snippets.api import SearchSettings, Snippet
     from sgmlstore.storage.documents import DocumentInfo
@@ -112,6 +113,12 @@ class Store:
         return self._runner.run(
             dql, params, self.timeout if timeout is None else timeout, elements, keep_empty
         )
+
+    def write_table(self, result: Result, table: str, *, if_exists: IfExists = "fail") -> int:
+        """Write a result's rows to an ordinary, typed table, all or none, and give their number."""
+        from sgmlstore.results.tables import write_result
+
+        return write_result(self.database, result, table, if_exists)
 
     def explain(self, dql: str, params: Parameters = None) -> Explanation:
         """Where each name of a query meets the others, and the SQL."""

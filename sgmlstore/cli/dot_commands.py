@@ -7,7 +7,7 @@ import click
 
 from sgmlstore.cli.commands import find_command
 from sgmlstore.cli.output import say, write
-from sgmlstore.formats import FORMATS
+from sgmlstore.formats import TEXT_FORMATS
 
 _BORROWED = {
     ".structure": "structure",
@@ -32,12 +32,12 @@ class Settings:
 
 
 @click.command()
-@click.argument("format", metavar="[FORMAT]", type=click.Choice(["auto", *FORMATS]), required=False)
+@click.argument("format", metavar="[FORMAT]", type=click.Choice(["auto", *TEXT_FORMATS]), required=False)
 @click.pass_obj
 def _format(settings: Settings, format: str | None) -> None:
     """Show or set the format of query results."""
     if format is None:
-        say(f"The format is {settings.format or 'auto'}. The choices are auto, {', '.join(FORMATS)}.")
+        say(f"The format is {settings.format or 'auto'}. The choices are auto, {', '.join(TEXT_FORMATS)}.")
     else:
         settings.format = None if format == "auto" else format
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import wraps
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import click
 
@@ -13,6 +13,7 @@ from sgmlstore.cli.output import WAITING, say
 from sgmlstore.formats import FORMATS
 
 if TYPE_CHECKING:
+    from sgmlstore.results.tables import IfExists
     from sgmlstore.store import Store
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -21,6 +22,26 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 SHARED_STORE = "sgmlstore.store"
 
 format_option = click.option("-f", "--format", type=click.Choice(FORMATS), help="How to print the rows.")
+missing_option = click.option(
+    "--missing",
+    type=click.Choice(["error", "null"]),
+    default="error",
+    help="With null, a name that no stored element has counts as a missing element.",
+)
+
+
+def into_options(function: _Function) -> _Function:
+    """--into, with --replace and --append. `if_exists` reads the last two."""
+    into = click.option("--into", metavar="TABLE", help="Write to a table in the store's database instead.")
+    replace = click.option("--replace", is_flag=True, help="Replace that table if it exists.")
+    append = click.option("--append", is_flag=True, help="Add to that table if it exists.")
+    return into(replace(append(function)))
+
+
+def if_exists(into: str | None, replace: bool, append: bool) -> IfExists:
+    if replace + append > (into is not None):
+        raise click.UsageError("--replace and --append go with --into, and not with each other.")
+    return "replace" if replace else "append" if append else "fail"
 
 
 def timeout_option(help: str, default: float | None = None) -> Callable[[_Function], _Function]:
@@ -45,15 +66,19 @@ def with_store(function: Callable[..., None]) -> Callable[..., None]:
 
     @store_options
     @wraps(function)
-    def run(db: str | None, schema: str | None, **arguments: Any) -> None:
-        with _open_store(db, schema) as store:
+    def run(
+        db: str | None, schema: str | None, missing: Literal["error", "null"] = "error", **arguments: Any
+    ) -> None:
+        with _open_store(db, schema, missing) as store:
             store.database.on_wait = lambda: say(WAITING)
             function(store, **arguments)
 
     return run
 
 
-def _open_store(db: str | None, schema: str | None) -> AbstractContextManager[Store]:
+def _open_store(
+    db: str | None, schema: str | None, missing: Literal["error", "null"]
+) -> AbstractContextManager[Store]:
     from sgmlstore.store import Store
 
     context = click.get_current_context()
@@ -61,7 +86,7 @@ def _open_store(db: str | None, schema: str | None) -> AbstractContextManager[St
         return nullcontext(context.meta[SHARED_STORE])
     # The options may also stand before the command's name.
     outer = context.find_root().params
-    return Store(outer.get("db") if db is None else db, schema=schema or outer.get("schema"))
+    return Store(outer.get("db") if db is None else db, schema=schema or outer.get("schema"), missing=missing)
 
 
 def name_and_value(text: str) -> tuple[str, str]:

@@ -7,7 +7,7 @@ from itertools import chain
 
 import click
 
-from sgmlstore.formats import Row, render
+from sgmlstore.formats import Row, render, save
 from sgmlstore.terminal import cell_width, harmless
 
 # The key in click's `meta` by which the REPL asks for a pager.
@@ -44,6 +44,12 @@ def print_rows(
     format: str | None, columns: Sequence[str], rows: Iterable[Row], kinds: Sequence[str] = ()
 ) -> None:
     """Print rows, as a table unless a format is given. Without `kinds` they are of plain values."""
+    if format == "parquet":
+        if sys.stdout.isatty():
+            raise click.UsageError("Parquet is not for a terminal. Send it to a file or a pipe.")
+        save(sys.stdout.buffer, format, columns, rows, kinds=kinds)
+        sys.stdout.buffer.flush()
+        return
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     write(render(format or "table", columns, rows, kinds=kinds, width=width))
 

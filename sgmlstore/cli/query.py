@@ -5,18 +5,30 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from sgmlstore.cli.options import format_option, name_and_value, timeout_option, with_store
-from sgmlstore.cli.output import print_rows, say
-from sgmlstore.formats import default_format
+from sgmlstore.cli.files import replacing
+from sgmlstore.cli.options import (
+    format_option,
+    if_exists,
+    into_options,
+    missing_option,
+    name_and_value,
+    timeout_option,
+    with_store,
+)
+from sgmlstore.cli.output import counted, print_rows, say
+from sgmlstore.formats import default_format, save
 
 if TYPE_CHECKING:
-    from sgmlstore.dql.rows import Result
     from sgmlstore.dql.sql.statement import ElementForm
+    from sgmlstore.results.result import Result
     from sgmlstore.store import Store
+
+_FORMAT_OF_SUFFIX = {".csv": "csv", ".json": "json", ".jsonl": "jsonl", ".parquet": "parquet"}
 
 
 @click.command()
@@ -31,6 +43,15 @@ if TYPE_CHECKING:
     multiple=True,
     help="A value for :NAME; for the first ? give 1=VALUE. It is a number where the query needs one.",
 )
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    help="Write the rows to this file, whole or not at all. Its suffix gives the default format.",
+)
+@into_options
+@missing_option
 @timeout_option("Stop the query if it takes longer.")
 @with_store
 def query(
@@ -38,6 +59,10 @@ def query(
     dql: str | None,
     format: str | None,
     params: tuple[tuple[str, str], ...],
+    output: Path | None,
+    into: str | None,
+    replace: bool,
+    append: bool,
     timeout: float | None,
 ) -> None:
     """Run a DQL query and print its rows.
@@ -45,14 +70,26 @@ def query(
     Without DQL, or with -, the query is read from stdin. A single element
     column prints as markup and anything else as a table, unless --format says otherwise.
     """
+    existing = if_exists(into, replace, append)
+    if into is not None and (output or format):
+        raise click.UsageError("--into writes a table, so it takes no --output or --format.")
     if dql is None and sys.stdin.isatty():
         raise click.UsageError("Give a query, or pipe one in. 'sgmlstore repl' is for typing several.")
     if dql is None or dql == "-":
         dql = "".join(piped_lines())
-    with answered(store, dql, format, _parameters(dict(params)), timeout) as (result, format):
-        print_rows(format, result.columns, result.tuples(), result.kinds)
-        if sys.stdout.isatty():
-            give_hints(result)
+    values = _parameters(dict(params))
+    if into is not None:
+        result = store.query(dql, values, timeout=timeout, elements="text")
+        say(f"Wrote {counted(store.write_table(result, into, if_exists=existing), 'row')} to {into}.")
+    elif output is not None:
+        format = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower())
+        with answered(store, dql, format, values, timeout) as (result, format), replacing(output) as file:
+            save(file, format, result.columns, result.tuples(), kinds=result.kinds)
+    else:
+        with answered(store, dql, format, values, timeout) as (result, format):
+            print_rows(format, result.columns, result.tuples(), result.kinds)
+    if sys.stdout.isatty():
+        give_hints(result)
 
 
 def piped_lines() -> Iterator[str]:

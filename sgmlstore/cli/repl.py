@@ -13,19 +13,20 @@ from typing import TYPE_CHECKING
 import click
 
 from sgmlstore.cli.dot_commands import Settings, as_command, dot_commands
-from sgmlstore.cli.options import SHARED_STORE, format_option, with_store
+from sgmlstore.cli.options import SHARED_STORE, missing_option, with_store
 from sgmlstore.cli.output import PAGED, complain, counted, print_rows, say
 from sgmlstore.cli.query import answered, give_hints, piped_lines
 from sgmlstore.dql.lexemes import statements
 from sgmlstore.errors import Error
-from sgmlstore.formats import Row
+from sgmlstore.formats import TEXT_FORMATS, Row
 
 if TYPE_CHECKING:
     from sgmlstore.store import Store
 
 
 @click.command()
-@format_option
+@click.option("-f", "--format", type=click.Choice(TEXT_FORMATS), help="How to print the rows.")
+@missing_option
 @with_store
 def repl(store: Store, format: str | None) -> None:
     """Type queries at a prompt, with completion and history.

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
-from sgmlstore.formats import FORMATS, TALLEST_CELL, default_format, render
+from sgmlstore.formats import TALLEST_CELL, TEXT_FORMATS, default_format, render
 from sgmlstore.terminal import CONTROLS, cell_width, wrapped
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
@@ -119,7 +119,7 @@ def test_no_rows(format, expected):
     assert text_of(format, ["a"], []) == expected
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", TEXT_FORMATS)
 def test_every_format_streams(format):
     endless = count()
     assert "999" in "".join(islice(render(format, ["n"], zip(endless)), 3))
