@@ -1,72 +1,101 @@
-"""Whether a file is as it was: its bytes, those of every file that reading it touched, and the options."""
+"""Whether a file would be read as it was before.
+
+That depends on its bytes, on those of every file that reading it looked for, on the load's options, and
+on the version of the readers. Modification times play no part.
+"""
+
+from __future__ import annotations
 
 import json
 import os
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from hashlib import sha256
-from pathlib import Path
 from secrets import token_hex
 from time import time_ns
+from typing import Any, NamedTuple
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.events import ReadOptions
-from sgmlstore.readers.sources import Source
+from sgmlstore.readers.options import CATALOG_VARIABLES, READER_VERSION, Findings, ReadOptions
+from sgmlstore.sources.source import Source
+
+_DIGEST_LENGTH = 32
+
+
+class Fingerprint(NamedTuple):
+    """Stored as a JSON array. Format 1 stored only the first three fields."""
+
+    digest: str  # of all that decides how the file is read
+    whole: list[str]  # the paths of the other files that were read whole, or looked for
+    excerpted: list[str]  # those of which an include took a part, or the plain text
+    content: str = ""  # the digest of the file's own bytes, by which it is known under another name
+    pulled_in: tuple[int, ...] = ()  # the positions in `dependencies` of the entities, includes and DTDs
+
+    @classmethod
+    def parse(cls, stored: str) -> Fingerprint:
+        return cls(*json.loads(stored))
+
+    @property
+    def dependencies(self) -> list[str]:
+        return self.whole + self.excerpted
+
+    def __str__(self) -> str:
+        return json.dumps(self, separators=(",", ":"))
 
 
 def content_digest(source: Source) -> str:
-    digest = sha256()
-    for block in source.blocks():
-        digest.update(block)
-    return digest.hexdigest()
-
-
-def parts_of(fingerprint: str) -> list[str]:
-    """The other files that were taken in whole."""
-    parts: list[str] = json.loads(fingerprint)[1]
-    return parts
+    return source.digest()[:_DIGEST_LENGTH]
 
 
 class Fingerprints:
-    """Makes those of one load, reading a DTD that many files share only once.
+    """Makes the fingerprints of one load, hashing a DTD that many files share only once."""
 
-    A fingerprint is a JSON array: a digest, the files that were taken in whole, and those taken in part.
-    """
-
-    def __init__(self, options: ReadOptions) -> None:
+    def __init__(self, options: ReadOptions, roles: Mapping[str, str] | None = None) -> None:
         folders = [os.path.realpath(path) for path in (*options.catalogs, *options.allow)]
-        self._settings = repr((options, folders, os.environ.get("SGML_CATALOG_FILES")))
+        catalogs = [os.environ.get(variable) for variable in CATALOG_VARIABLES]
+        self._settings = repr((READER_VERSION, options, folders, catalogs, sorted((roles or {}).items())))
         self._digests: dict[str, str] = {}
         self._began = time_ns()
 
-    def make(self, source: Source, content: str, dependencies: set[str], excerpted: set[str]) -> str:
-        paths = sorted(dependencies | excerpted)
-        # The suffix may choose the syntax, and a text stream's encoding is known.
-        parts = (
-            self._settings,
-            source.suffix,
-            source.encoding,
-            content,
-            [self._digest(path) for path in paths],
-        )
-        digest = sha256(ascii(parts).encode()).hexdigest()[:32]
-        return json.dumps(
-            [digest, sorted(dependencies - excerpted), sorted(excerpted)], separators=(",", ":")
+    def make(self, source: Source, findings: Any, *old: Any) -> str:
+        """The fingerprint of a snapshot that has been read to its end."""
+        if old:
+            findings = Findings(dependencies=old[0], excerpted=old[1])
+        excerpted = sorted(findings.excerpted)
+        whole = sorted((findings.dependencies | findings.pulled_in) - findings.excerpted)
+        paths, content = whole + excerpted, content_digest(source)
+        pulled_in = tuple(number for number, path in enumerate(paths) if path in findings.pulled_in)
+        return str(Fingerprint(self._digest(source, content, paths), whole, excerpted, content, pulled_in))
+
+    def matches(self, source: Source, content: str, stored: Fingerprint) -> bool:
+        """Whether a source with this content digest would be read as the stored one was."""
+        return content == stored.content and stored.digest == self._digest(
+            source, content, stored.dependencies
         )
 
-    def is_unchanged(self, source: Source, fingerprint: str) -> bool:
-        _, whole, excerpted = json.loads(fingerprint)
-        try:
-            return fingerprint == self.make(source, content_digest(source), set(whole), set(excerpted))
-        except ReadError:
-            return False
+    def moved(self, stored: Fingerprint, old_folder: str, source: Source) -> Fingerprint:
+        """The fingerprint of a file that has moved, if the files that it refers to have moved with it."""
 
-    def _digest(self, path: str) -> str:
+        def follow(path: str) -> str:
+            new = os.path.normpath(os.path.join(source.folder or "", os.path.relpath(path, old_folder)))
+            # A file elsewhere that has no counterpart was found through a catalog or an absolute path.
+            return new if path.startswith(os.path.join(old_folder, "")) or source.find(new) else path
+
+        return stored._replace(whole=[*map(follow, stored.whole)], excerpted=[*map(follow, stored.excerpted)])
+
+    def _digest(self, source: Source, content: str, dependencies: Iterable[str]) -> str:
+        others = [self._dependency_digest(source, path) for path in dependencies]
+        # The suffix may choose the syntax.
+        parts = self._settings, source.suffix, source.encoding, source.charset, content, others
+        return sha256(ascii(parts).encode()).hexdigest()[:_DIGEST_LENGTH]
+
+    def _dependency_digest(self, source: Source, path: str) -> str:
         if path not in self._digests:
             self._digests[path] = ""
             with suppress(ReadError, OSError):
-                if os.path.isfile(path):
-                    self._digests[path] = content_digest(Source(path, Path(path)))
+                if file := source.find(path):
+                    self._digests[path] = content_digest(file)
                     # It is hashed after it was read. If it changed in between, nothing may match this.
-                    if self._began <= os.stat(path).st_ctime_ns <= time_ns():
+                    if file.content is None and self._began <= os.stat(path).st_ctime_ns <= time_ns():
                         self._digests[path] = token_hex()
         return self._digests[path]

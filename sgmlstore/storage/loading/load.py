@@ -7,14 +7,16 @@ from typing import Any
 
 from sqlalchemy import Select, select
 
+from sgmlstore.errors import ReadError
 from sgmlstore.readers.events import ReadOptions
-from sgmlstore.readers.sources import Source, Target, find_sources
+from sgmlstore.sources.finding import Target, find_sources
+from sgmlstore.sources.source import Source
 from sgmlstore.storage.database import Database, NoStore
 from sgmlstore.storage.loading.allowance import check_name
-from sgmlstore.storage.loading.fingerprints import Fingerprints, parts_of
+from sgmlstore.storage.loading.fingerprints import Fingerprint, Fingerprints, content_digest
 from sgmlstore.storage.loading.report import LoadReport, Progress
 from sgmlstore.storage.loading.sql import is_listed, listed
-from sgmlstore.storage.loading.workers import read_all, size_of
+from sgmlstore.storage.loading.workers import read_all
 from sgmlstore.storage.tables import Tables
 
 __all__ = ["LoadReport", "Progress", "load"]
@@ -31,16 +33,17 @@ def load(
     """Stores what is new or changed. A file that cannot be read is reported, and the others are stored."""
     check_name(name or "")
     report = LoadReport()
-    sources = list(find_sources(targets, name, report.passed_over))
+    listing = find_sources(targets, name, options.allow)
+    sources, report.passed_over = list(listing.sources.values()), list(listing.passed_over)
     stored, fingerprints = _stored_fingerprints(database, sources), Fingerprints(options)
     unchanged = {
         source.name: stored[source.name]
         for source in sources
-        if source.name in stored and fingerprints.is_unchanged(source, stored[source.name])
+        if source.name in stored and _is_unchanged(fingerprints, source, stored[source.name])
     }
     known_parts = _included(sources, unchanged)
     wanted = [source for source in sources if source.name not in unchanged and source.name not in known_parts]
-    sizes = {source.name: size_of(source) for source in wanted}
+    sizes = {source.name: source.size for source in wanted}
     with read_all(wanted, sizes, options) as messages:
         # Imported while the workers start.
         from sgmlstore.storage.loading.transactions import Transactions
@@ -54,7 +57,9 @@ def load(
     report.included = _included(sources, now_stored)
     transactions.remove([name for name in report.included if name in stored or name in outcomes])
     report.unchanged = [name for name in unchanged if name not in report.included]
-    report.failed = [error for name, error in transactions.failed.items() if name not in report.included]
+    report.failed = listing.failed + [
+        error for name, error in transactions.failed.items() if name not in report.included
+    ]
     for source, outcome in outcomes.items():
         if source not in report.included:
             report.stored.append(source)
@@ -67,11 +72,20 @@ def load(
     return report
 
 
+def _is_unchanged(fingerprints: Fingerprints, source: Source, stored: str) -> bool:
+    try:
+        return fingerprints.matches(source, content_digest(source), Fingerprint.parse(stored))
+    except ReadError:
+        return False
+
+
 def _included(sources: list[Source], fingerprints: dict[str, str]) -> dict[str, str]:
     """Each source that is read as a part of another, with that one, which is itself no part."""
     names = {str(source.path): source.name for source in sources if source.path}
     contents = {
-        whole: [names[path] for path in parts_of(fingerprint) if names.get(path, whole) != whole]
+        whole: [
+            names[path] for path in Fingerprint.parse(fingerprint).whole if names.get(path, whole) != whole
+        ]
         for whole, fingerprint in fingerprints.items()
     }
     every_part = {part for parts in contents.values() for part in parts}

@@ -6,12 +6,19 @@ import pickle
 import pytest
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.sources import find_sources
-from tests.readers.reading import Read, write
+from sgmlstore.sources import finding
+from tests.sources.samples import write
 
 
-def names(targets, root, passed_over=None):
-    return [os.path.relpath(source.name, root) for source in find_sources(targets, None, passed_over)]
+def find_sources(targets, name=None, passed_over=None, allow=()):
+    listing = finding.find_sources(targets if isinstance(targets, list) else [targets], name, allow)
+    if passed_over is not None:
+        passed_over += listing.passed_over
+    return list(listing.sources.values())
+
+
+def names(targets, root, passed_over=None, allow=()):
+    return [os.path.relpath(source.name, root) for source in find_sources(targets, None, passed_over, allow)]
 
 
 def test_a_folder_gives_its_documents_in_name_order_and_tells_what_it_passed_over(tmp_path):
@@ -68,7 +75,7 @@ def test_a_glob_for_one_kind_of_file_is_taken_at_its_word(tmp_path):
 def test_a_missing_file_fails_only_when_it_is_read(tmp_path):
     assert names(tmp_path / "gone.xml", tmp_path) == ["gone.xml"]
     with pytest.raises(ReadError, match=r"gone\.xml: No such file"):
-        Read(tmp_path / "gone.xml")
+        find_sources(tmp_path / "gone.xml")[0].read()
 
 
 @pytest.mark.parametrize(
@@ -91,16 +98,16 @@ def test_a_named_pipe_can_be_read_twice():
 def test_a_name_is_needed_for_bytes_and_is_for_one_file(tmp_path):
     write(tmp_path, {"a.xml": "<a/>", "b.xml": "<b/>"})
     with pytest.raises(ReadError, match="need a name"):
-        list(find_sources(b"<a/>"))
+        find_sources(b"<a/>")
     with pytest.raises(ReadError, match="one file only"):
-        next(find_sources(tmp_path, "both"))
+        find_sources(tmp_path, "both")
 
 
 def test_gzip_is_known_by_its_content_and_damage_is_reported():
     packed = gzip.compress(b"<a>" + os.urandom(500).hex().encode() + b"</a>")
-    assert Read(packed).syntax == "xml"
+    assert find_sources(packed, "a")[0].read() == gzip.decompress(packed)
     with pytest.raises(ReadError, match="gzip data is damaged"):
-        Read(packed[:-100])
+        find_sources(packed[:-100], "a")[0].read()
 
 
 def test_a_source_can_go_to_another_process(tmp_path):
@@ -128,6 +135,6 @@ def test_a_link_in_a_folder_gives_the_real_path_of_its_file(tmp_path):
     for link, target in links.items():
         (tmp_path / link).symlink_to(target)
     passed_over = []
-    found = names(tmp_path / "links", tmp_path, passed_over)
+    found = names(tmp_path / "links", tmp_path, passed_over, allow=[tmp_path / "real"])
     assert found == ["real/a.xml", "real/b.xml", "real/inner/c.xml"]
     assert passed_over == [str(tmp_path / "links/loop")]
