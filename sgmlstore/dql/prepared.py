@@ -23,8 +23,7 @@ from sgmlstore.storage.statement import Statement
 class Plan:
     clause: Select[Any]
     statement: Statement
-    # The same, for when it is all that a run asks of the database and so needs no transaction around it.
-    guarded: Statement | None
+    reads_documents: bool
     parameters: dict[str, Question]
     outputs: list[Output]
     kinds: tuple[str, ...]
@@ -50,15 +49,11 @@ class Prepared:
     def plan(self, run: Run) -> Plan:
         plan = self._plans.find(run)
         if plan is None:
-            database = run.session.database
             build = Build(_backend(run.session), self.catalog, run, self._runs_later)
             clause, outputs = statement(build, self.query, self._output_of)
             compiled, used = build.compile(clause)
             reads_on = any(output.form in ("markup", "snippet") for output in outputs)
-            # Citus would gather the rows on its coordinator.
-            is_alone = not (reads_on or build.backend.is_distributed)
-            guarded = database.guarded(compiled, run.session.shape) if is_alone else None
-            plan = Plan(clause, compiled, guarded, used, outputs, tuple(output.kind for output in outputs))
+            plan = Plan(clause, compiled, reads_on, used, outputs, tuple(output.kind for output in outputs))
             self._plans.add(build.answers, plan)
         return plan
 

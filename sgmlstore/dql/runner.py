@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
-from itertools import chain
 from typing import Any
 
 from sqlalchemy import Connection
@@ -23,8 +22,7 @@ from sgmlstore.dql.syntax import Mistake
 from sgmlstore.dql.syntax import Statement as Written
 from sgmlstore.errors import Error, QueryError, StoreError
 from sgmlstore.storage.database import Database, NoStore
-from sgmlstore.storage.link import BATCH_ROWS
-from sgmlstore.storage.session import Reshaped, Session
+from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import structure_of
 
 _QUERIES_KEPT = 500
@@ -61,7 +59,7 @@ def _for_the_user(error: Exception, text: str) -> Error:
     return QueryError(TOO_DEEP)
 
 
-def _explained(batches: Iterator[Batch]) -> Iterator[Batch]:
+def _explained(batches: Iterator[Batch]) -> Generator[Batch, None, None]:
     """A database can refuse a query long after its first rows."""
     try:
         yield from batches
@@ -98,14 +96,6 @@ class Runner:
                     ("explanation",), ("text",), [(line,) for line in self.explain(text, given).lines()]
                 )
             arguments = arguments_for(written.parameters, given)
-            shape, kept = self._kept
-            if (text, elements, keep_empty) in kept:
-                try:
-                    return self._result(
-                        self.database.read(timeout, shape), text, arguments, elements, keep_empty
-                    )
-                except Reshaped:
-                    pass
             return self._result(self.database.read(timeout), text, arguments, elements, keep_empty)
         except NoStore as error:
             return self.instead_of_no_store(error).run(text, given, timeout, elements, keep_empty)
@@ -135,28 +125,11 @@ class Runner:
         try:
             prepared, run = self.prepared(session, text, elements, keep_empty), Run(session, arguments)
             plan = prepared.plan(run)
-            values = plan.values(run)
-            if plan.guarded is None:
-                session.confirm()
-            batches = session.stream(
-                plan.guarded if session.is_assumed and plan.guarded else plan.statement, values
-            )
-            first = next(batches, [])
             finish = finisher(run, plan.outputs, self._snippet)
-            if len(first) < BATCH_ROWS:
-                next(batches, None)
-                if not first:
-                    session.confirm()
-                result = Result(prepared.columns, plan.kinds, first and finish(first), hints=prepared.hints)
-                session.close()
-                return result
-            rest = session.deliver(map(finish, _explained(chain([first], batches))))
-            return Result(prepared.columns, plan.kinds, next(rest), rest, prepared.hints)
+            first, rest = session.deliver_rows(plan.statement, plan.values(run), finish, plan.reads_documents)
+            return Result(prepared.columns, plan.kinds, first, rest and _explained(rest), prepared.hints)
         except BaseException as error:
-            session.close()
-            # The plan may be what failed, on tables that are no longer those that it was made for.
-            if session.is_assumed and isinstance(error, Mistake | StoreError):
-                raise Reshaped from None
+            session.__exit__(type(error), error, None)
             raise
 
     def instead_of_no_store(self, error: NoStore) -> Runner:

@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextvars import ContextVar
 from copy import copy
 from typing import Any
-from weakref import ref
 
 from sqlalchemy import (
     BindParameter,
     Connection,
-    Engine,
     Select,
     Subquery,
     TextClause,
     bindparam,
     cast,
     column,
-    event,
     false,
     literal,
     select,
@@ -32,26 +28,8 @@ from sgmlstore.dql.parameters import Parameters
 from sgmlstore.dql.runner import Runner
 from sgmlstore.dql.sql.build import TYPES
 from sgmlstore.errors import Error
-from sgmlstore.storage.database import NoStore, register_functions
-
-# A compiler is not told the connection, but only that one sees its own transaction's loads, and a second
-# one may not be had from the pool.
-_executing: ContextVar[ref[Connection] | None] = ContextVar("executing", default=None)
-
-
-@event.listens_for(Engine, "before_execute")
-def _note_connection(
-    connection: Connection, clause: object, many: object, one: object, options: object
-) -> None:
-    _executing.set(ref(connection))
-
-
-def _connection_of(compiler: SQLCompiler) -> Connection | None:
-    connection = noted() if (noted := _executing.get()) else None
-    if connection is None or connection.closed or connection.dialect is not compiler.dialect:
-        return None
-    # A store keeps its own connections detached, and none of those runs the caller's statement.
-    return None if connection.invalidated or connection.connection.is_detached else connection
+from sgmlstore.storage.connections.embedding import executing_connection, watch_executions
+from sgmlstore.storage.database import NoStore
 
 
 class _Planned(TextClause):
@@ -69,6 +47,7 @@ def selectable(runner: Runner, text: str, given: Parameters, name: str | None) -
         prepared, plan, _ = runner.planned(text, given, None)
     except NoStore as error:
         prepared, plan, _ = runner.instead_of_no_store(error).planned(text, given, None)
+    watch_executions(runner.database.application)
     source = _Planned("dql")
     source.runner, source.dql, source.kinds = runner, text, plan.kinds
     source.given = dict(given) if isinstance(given, Mapping) else copy(given)
@@ -82,8 +61,7 @@ def _render(source: _Planned, compiler: SQLCompiler, **options: Any) -> str:
     backend = source.runner.database.backend
     if compiler.dialect.name not in (backend, "default"):
         raise Error(f"this selectable is of a store on {backend}; run it on the store's own database")
-    if connection := _connection_of(compiler):
-        register_functions(connection)
+    connection = executing_connection(compiler.dialect)
     try:
         clause = _with_values(source, connection)
     except NoStore as error:

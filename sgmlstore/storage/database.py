@@ -11,26 +11,24 @@ from sqlalchemy.dialects import registry
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from sgmlstore.errors import StoreError
-from sgmlstore.storage.connections import connections_of
-from sgmlstore.storage.link import Link, Rows
+from sgmlstore.storage.connections.pools import OwnPools, Purpose, connections_to
+from sgmlstore.storage.databases.lease import Owner
 from sgmlstore.storage.revisions import REVISIONS, create_tables, stored_revision, upgrade, version_table
-from sgmlstore.storage.session import Session
-from sgmlstore.storage.sqlite import watch_of
-from sgmlstore.storage.sqlite_file import create_file
-from sgmlstore.storage.statement import Statement
+from sgmlstore.storage.session import Session, state_columns
+from sgmlstore.storage.statement import Rows, Statement
 from sgmlstore.storage.tables import Tables
-from sgmlstore.storage.targets import Target, describe, file_of, own_engine, require_supported, url_of
+from sgmlstore.storage.targets import Target, describe, file_of, translated_schema
 
-__all__ = ["Database", "NoStore", "Statement", "Target", "register_functions"]
+__all__ = ["Database", "NoStore", "Statement", "Target"]
 
 T = TypeVar("T")
 Builder: TypeAlias = Callable[[Tables], ClauseElement]
 
+_NOTHING = Statement("SELECT 1", {})
 
-def register_functions(connection: Connection) -> None:
-    """Give an application's connection the SQL functions that queries call on SQLite."""
-    if connection.dialect.name == "sqlite":
-        watch_of(connection.connection.dbapi_connection, connection.info)
+
+class NoStore(StoreError):
+    """The database holds no store yet."""
 
 
 @lru_cache(maxsize=64)
@@ -40,51 +38,50 @@ def _shared_parts(backend: str, schema: str | None) -> tuple[Tables, Dialect, di
     return Tables(backend, schema), registry.load(name)(paramstyle=style), {}
 
 
-def _shape_and_revision(tables: Tables) -> ClauseElement:
+def _state_and_revision(tables: Tables) -> ClauseElement:
     version = version_table(tables.metadata.schema)
-    return select(tables.state.c.shape, version.c.version_num).join_from(tables.state, version, true())
-
-
-def _locked_shape(tables: Tables) -> ClauseElement:
-    # A caller's snapshot may be older than the last writer's work; locking the row makes PostgreSQL say so.
-    return select(tables.state.c.shape).with_for_update()
+    return select(*state_columns(tables), version.c.version_num).join_from(tables.state, version, true())
 
 
 class Database:
     """Safe to share between threads. Nothing is opened or created until a session is asked for."""
 
     def __init__(self, target: Target = None, schema: str | None = None) -> None:
-        source = target if isinstance(target, Engine | Connection) else own_engine(url_of(target))
-        self.engine: Engine = source.engine
-        require_supported(self.engine)
-        self.backend = self.engine.name
-        if schema is not None and self.backend == "sqlite":
-            raise StoreError("schema= is for PostgreSQL; a SQLite database holds one store")
-        self.schema = schema
-        self.tables, self.dialect, self._statements = _shared_parts(self.backend, schema)
-        self._ours = source is not target
-        self._file = file_of(self.engine.url) if self._ours else None
-        self.connections = connections_of(source, self._ours)
-        self.driver_errors: tuple[type[Exception], ...] = (
-            self.engine.dialect.loaded_dbapi.Error,
-            SQLAlchemyError,
-        )
+        self.connections = connections_to(target)
+        self.backend = self.connections.url.get_backend_name()
+        self.application = target if isinstance(target, Engine | Connection) else None
+        self._given_schema, self.schema = schema, translated_schema(self.application, schema)
+        if self.schema is not None and self.backend == "sqlite":
+            raise StoreError("schemas are for PostgreSQL; a SQLite database holds one store")
+        self.tables, self.dialect, self._statements = _shared_parts(self.backend, self.schema)
+        is_ours = isinstance(self.connections, OwnPools)
+        self._file = file_of(self.connections.url) if is_ours else None
+        self.writes_side_by_side = is_ours and self.backend == "postgresql"
         # Called when a write that names no function of its own has to wait for another.
         self.on_wait: Callable[[], object] = lambda: None
         self._cached: dict[object, Any] = {}
-        self._probe = self.statement(_shape_and_revision)
+        self._state = self.statement(_state_and_revision)
+
+    @property
+    def engine(self) -> Engine:
+        return self.connections.engine
+
+    @cached_property
+    def driver_errors(self) -> tuple[type[Exception], ...]:
+        dialect: Any = self.dialect
+        return dialect.import_dbapi().Error, SQLAlchemyError
 
     @cached_property
     def name(self) -> str:
         """What messages call this database; it holds no password."""
-        return describe(self.engine.url) + (f" (schema {self.schema})" if self.schema else "")
+        return describe(self.connections.url) + (f" (schema {self.schema})" if self.schema else "")
 
     def is_same_as(self, other: Database) -> bool:
         """Whether both lead to one store, as far as their URLs tell."""
-        url = self.engine.url
-        has_address = self.backend != "sqlite" or file_of(url) is not None
-        same_database = self.engine is other.engine or (has_address and url == other.engine.url)
-        return same_database and self.schema == other.schema
+        url = self.connections.url
+        if self.backend == "sqlite" and file_of(url) is None:
+            return self.engine is other.engine
+        return self.name == other.name and url.query == other.connections.url.query
 
     def prepare(self, clause: ClauseElement) -> Statement:
         """Values bound in the clause become defaults. There is no type processing or list expansion."""
@@ -107,97 +104,120 @@ class Database:
             found = self._cached[factory] = factory()
         return found
 
-    def guarded(self, statement: Statement, shape: int) -> Statement:
-        """The same SELECT, which gives no rows unless the store has this shape and this release's tables."""
-        check = f"SELECT 1 FROM ({self._probe.sql}) AS probe WHERE shape = {shape:d}"
-        guard = f"EXISTS ({check} AND version_num = '{REVISIONS[-1]}')"
-        return Statement(f"SELECT * FROM ({statement.sql}) AS guarded WHERE {guard}", statement.defaults)
-
-    def read(self, timeout: float | None = None, assuming: int | None = None) -> Session:
-        """One consistent snapshot. `timeout` limits the seconds that its statements take together.
-
-        A session that is `assuming` a shape may put off the snapshot, and with it two round trips.
-        """
-        link = self._take(False)
-        session = Session(self, link, False, timeout)
-        if assuming is not None and link.runs_alone:
-            session.shape, session.is_assumed = assuming, True
-            return session
-        try:
-            if (shape := self.begin_read(link)) is not None:
-                session.shape = shape
+    def read(self, timeout: float | None = None) -> Session:
+        """One consistent snapshot. `timeout` limits the seconds that its statements take together."""
+        while True:
+            session, rows = self._begin(Purpose.READ, self._read_state, timeout=timeout)
+            if len(rows) == 1 and rows[0][2] == REVISIONS[-1]:
+                session.shape, session.version, _ = rows[0]
                 return session
-        except BaseException:
             session.close()
-            raise
-        session.close()
-        return self._read_after_trouble(timeout)
+            self._upgrade_or_explain()
 
-    def begin_read(self, link: Link) -> int | None:
-        """Take a snapshot and give its shape; None if it holds no store of this release."""
+    def _read_state(self, session: Session) -> Rows:
         try:
-            for shape, revision in link.begin_read(self._probe):
-                if revision == REVISIONS[-1]:
-                    return int(shape)
-        except self.driver_errors:
-            pass
-        return None
+            return session.lease.begin_read(self._state)
+        except self.driver_errors as error:
+            if session.lease.is_broken or session.lease.interruption(error):
+                raise
+            return []
 
-    def _read_after_trouble(self, timeout: float | None) -> Session:
-        with Session(self, self._take(False), False) as session:
-            session.link.begin_read(Statement("SELECT 1", {}))
+    def _upgrade_or_explain(self) -> None:
+        """Finds out why the state could not be read. Returns if it is worth trying again."""
+        session, _ = self._begin(Purpose.READ, lambda session: session.lease.begin_read(_NOTHING))
+        with session:
             revision = stored_revision(session)
             self._require_known(revision)
-            # Either the store was created just now, or this raises the real trouble.
             if revision == REVISIONS[-1]:
-                self._only_row(session.fetch(self._probe))
-        if revision != REVISIONS[-1]:
-            with self.write():
-                pass
-        return self.read(timeout)
+                # Either the store was created just now, or this raises the real trouble.
+                session.set_state(session.fetch(self._state))
+                return
+        with self.write():
+            pass
 
-    def write(self, create: bool = False, on_wait: Callable[[], object] | None = None) -> Session:
-        """One transaction that holds the writers' lock. `on_wait` is called if another writer has it."""
+    def write(
+        self, create: bool = False, on_wait: Callable[[], object] | None = None, lock: bool = True
+    ) -> Session:
+        """One transaction that holds the writers' lock. `on_wait` is called if another writer has it.
+
+        Where writers can work side by side, `lock=False` puts off the lock until `Session.lock`.
+        """
         self._cached.clear()
-        link = self._take(True, create)
-        session = Session(self, link, True)
-        try:
-            link.begin_write(self.schema, on_wait or self.on_wait)
+        on_wait = on_wait or self.on_wait
+        purpose = Purpose.WRITE if lock or not self.writes_side_by_side else Purpose.WRITE_UNLOCKED
+
+        def begin(session: Session) -> bool:
+            session.lease.begin_write(on_wait)
+            if purpose is Purpose.WRITE_UNLOCKED:
+                return stored_revision(session) == REVISIONS[-1]
+            session.take_lock()
             revision = stored_revision(session)
             if revision is None and create:
+                session.lease.require_utf8()
                 create_tables(session)
             elif revision != REVISIONS[-1]:
                 self._require_known(revision)
                 upgrade(session.connection, self.schema)
-            session.shape = self._only_row(session.fetch(self.statement(_locked_shape)))[0]
-        except BaseException as error:
-            session.__exit__(type(error), error, None)
-            raise
-        return session
+            session.lock()
+            return True
 
-    def _take(self, writing: bool, create: bool = False) -> Link:
+        while True:
+            session, is_up_to_date = self._begin(purpose, begin, create, on_wait=on_wait)
+            if is_up_to_date:
+                return session
+            session.close()
+            with self.write(create, on_wait):
+                pass
+
+    def _begin(
+        self, purpose: Purpose, begin: Callable[[Session], T], create: bool = False, **options: Any
+    ) -> tuple[Session, T]:
+        """A session on which `begin` has been called, and what that gave."""
+        if isinstance(self.application, Connection):
+            self._require_same_schema()
+        may_retry = True
+        while True:
+            try:
+                session = Session(self, purpose, **options)
+            except Exception as error:
+                if not isinstance(error, (OSError, *self.driver_errors)):
+                    raise
+                # Another process may have created the file since it was found missing.
+                if self._file is None or (self._file.is_file() and not isinstance(error, FileNotFoundError)):
+                    raise self.failure(error) from None
+                self._create_file(create)
+                continue
+            try:
+                return session, begin(session)
+            except BaseException as error:
+                lease = session.lease
+                was_lost = (
+                    isinstance(error, Exception) and lease.is_broken and lease.owner is not Owner.CALLER
+                )
+                if not (was_lost and may_retry):
+                    session.__exit__(type(error), error, None)
+                    raise
+            # The server has closed this connection while it was idle, and probably the pool's others too.
+            session.close()
+            self.connections.drop_idle()
+            may_retry = False
+
+    def _require_same_schema(self) -> None:
+        if translated_schema(self.application, self._given_schema) != self.schema:
+            raise StoreError("the connection's schema_translate_map has changed; open a new Store on it")
+
+    def _create_file(self, create: bool) -> None:
+        from sgmlstore.storage.databases.sqlite import create_file
+
+        assert self._file is not None
+        if self._file.exists() and not self._file.is_file():
+            raise StoreError(f"{self._file} is a folder or a device; a store is a file")
+        if not (create or self._file.exists()):
+            self._require_known(None)
         try:
-            if self._file is not None and (writing or not self.connections.has_idle()):
-                self._require_file(create)
-            return self.connections.take(writing)
+            create_file(self._file)
         except self.driver_errors as error:
             raise self.failure(error) from None
-        except OSError as error:
-            raise StoreError(f"{self.name}: {error.strerror}") from None
-
-    def _require_file(self, create: bool) -> None:
-        assert self._file is not None
-        if self._file.is_dir():
-            raise StoreError(f"{self._file} is a folder; a store is a file")
-        if not self._file.exists():
-            if not create:
-                self._require_known(None)
-            create_file(self._file)
-
-    def _only_row(self, rows: Rows) -> tuple[Any, ...]:
-        if len(rows) != 1:
-            raise StoreError(f"{self.name} is damaged: sgmlstore_state has {len(rows)} rows instead of one")
-        return rows[0]
 
     def _require_known(self, revision: str | None) -> None:
         if revision is None:
@@ -211,15 +231,15 @@ class Database:
     def failure(self, error: BaseException) -> StoreError:
         """The driver's error as ours, without the statement and its values."""
         cause = error.orig if isinstance(error, DBAPIError) else error
-        verdict = " is not a store" if getattr(cause, "sqlite_errorname", "") == "SQLITE_NOTADB" else ""
-        return StoreError(f"{self.name}{verdict}: {str(cause).strip()}")
+        message = cause.strerror if isinstance(cause, OSError) else str(cause).strip()
+        code = getattr(cause, "sqlite_errorname", "")
+        if code == "SQLITE_NOTADB":
+            return StoreError(f"{self.name} is not a store: {message}")
+        if code == "SQLITE_FULL":
+            message = f"{message} (the store's own disk, or that of the temporary folder, TMPDIR)"
+        return StoreError(f"{self.name}: {message}")
 
     def close(self) -> None:
         """Close our connections; sessions still open close theirs as they end. The application's stay."""
+        self._cached.clear()
         self.connections.close()
-        if self._ours:
-            self.engine.dispose()
-
-
-class NoStore(StoreError):
-    """The database holds no store yet."""

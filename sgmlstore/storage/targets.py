@@ -1,24 +1,23 @@
-"""From what the user names as the database to an engine."""
+"""From what the user names as the database to a URL."""
 
 from __future__ import annotations
 
 import os
 import re
-import sqlite3
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
+from urllib.parse import unquote
 
-from sqlalchemy import URL, Connection, Engine, QueuePool, StaticPool, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, make_url
 from sqlalchemy.exc import ArgumentError
 
 from sgmlstore.errors import StoreError
-from sgmlstore.storage.sqlite import watch_of
-from sgmlstore.storage.sqlite_file import FileConnection
 
 Target: TypeAlias = str | os.PathLike[str] | URL | Engine | Connection | None
 
 # What is meant for a server, if badly, must not be taken for a file's name and shown in messages.
 _MEANT_AS_URL = re.compile(r"[A-Za-z][\w+.:-]+:/|[^/]*:[^/]*@|(?:.*\s)?(?:password|dbname)\s*=")
+_SEVERAL_HOSTS = re.compile(r"(postgres[\w+]*)(://(?:[^/?@]*@)?[^/?@]*,[^/?@]*(?:[/?].*)?)$")
 _DRIVERS = {
     "sqlite": "sqlite",
     "sqlite+pysqlite": "sqlite",
@@ -45,13 +44,16 @@ def url_of(target: str | os.PathLike[str] | URL | None) -> URL:
         return URL.create("sqlite", database=os.fspath(target))
     if target.drivername not in _DRIVERS:
         raise StoreError(f"a store's URL begins with sqlite:// or postgresql://, not {target.drivername}://")
-    return target.set(drivername=_DRIVERS[target.drivername])
+    url = target.set(drivername=_DRIVERS[target.drivername])
+    if url.host and unquote(url.host).startswith("/"):  # the folder of a socket
+        return url.set(host=unquote(url.host))
+    return url
 
 
 def _parsed(text: str) -> URL:
     # These messages leave the URL out: in one that is malformed, the password could be anywhere.
     try:
-        url = make_url(text)
+        url = _with_several_hosts(text) or make_url(text)
     except (ArgumentError, ValueError):
         url = None
     if url is None or (url.password is not None and "@" in f"{url.host}{url.database}"):
@@ -60,6 +62,21 @@ def _parsed(text: str) -> URL:
             "with an @ in the password as %40"
         )
     return url
+
+
+def _with_several_hosts(text: str) -> URL | None:
+    """SQLAlchemy takes libpq's list of hosts only as options, so libpq reads such a URL."""
+    if not (found := _SEVERAL_HOSTS.match(text)):
+        return None
+    from psycopg import ProgrammingError
+    from psycopg.conninfo import conninfo_to_dict
+
+    try:
+        options = {name: str(value) for name, value in conninfo_to_dict(f"postgresql{found[2]}").items()}
+    except ProgrammingError:
+        raise ValueError from None
+    user, password, database = (options.pop(name, None) for name in ("user", "password", "dbname"))
+    return URL.create(found[1], user, password, database=database, query=options)
 
 
 def file_of(url: URL) -> Path | None:
@@ -89,27 +106,11 @@ def require_supported(engine: Engine) -> None:
         )
 
 
-def own_engine(url: URL) -> Engine:
-    """An engine that has not connected yet, and will never create a file."""
-    if url.get_backend_name() == "postgresql":
-        return create_engine(url, max_overflow=-1, connect_args={"client_encoding": "utf8"})
-    if (path := file_of(url)) is None:
-        engine = create_engine(
-            "sqlite://",
-            poolclass=StaticPool,
-            creator=lambda: sqlite3.connect(":memory:", check_same_thread=False),
-        )
-    else:
-        read_only = url.query.get("mode") == "ro"
-        engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            poolclass=QueuePool,
-            max_overflow=-1,
-            creator=lambda: FileConnection(path, read_only),
-        )
-
-    @event.listens_for(engine, "connect")
-    def add_functions(dbapi: Any, record: Any) -> None:
-        watch_of(dbapi, record.info)
-
-    return engine
+def translated_schema(source: Engine | Connection | None, schema: str | None) -> str | None:
+    """The schema that the application's `schema_translate_map` puts in place of this one."""
+    if source is None:
+        return schema
+    translated: str | None = (source.get_execution_options().get("schema_translate_map") or {}).get(
+        schema, schema
+    )
+    return translated

@@ -10,7 +10,8 @@ from sqlalchemy import StaticPool, event, func, inspect, select, text
 from sqlalchemy.ext.asyncio import create_async_engine
 
 from sgmlstore.errors import QueryTimeout, StoreError
-from sgmlstore.storage.database import Database, NoStore, register_functions
+from sgmlstore.storage.database import Database, NoStore
+from sgmlstore.storage.databases.sqlite import register_functions
 from tests.storage.plain_rows import ENDLESS, add, all_names, delivered, names, numbers
 
 

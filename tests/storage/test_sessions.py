@@ -9,6 +9,7 @@ from sqlalchemy import bindparam, func, select
 
 from sgmlstore.errors import QueryTimeout, StoreError
 from sgmlstore.storage.database import Statement
+from sgmlstore.storage.databases.forks import never_freed
 from tests.postgresql_server import administer
 from tests.storage.plain_rows import ENDLESS, add, delivered, names, names_in, numbers, put
 
@@ -69,7 +70,7 @@ def test_streams_and_fetches_interleave(any_database):
             for rows in session.stream(numbers(last)):
                 found += rows
                 assert session.fetch(numbers(2)) == [(1,), (2,)]
-                assert len(next(session.stream(numbers(3000)))) == 1000
+                assert next(session.stream(numbers(3000)))[:2] == [(1,), (2,)]
             assert list(session.stream(numbers(1, "n FROM c WHERE n < 0 --"))) == []
         assert found == [(n + 1,) for n in range(last)]
 
@@ -97,11 +98,10 @@ def test_a_long_result_takes_no_more_memory_than_a_short_one(any_database):
 def test_an_abandoned_result_gives_its_connection_back(db_url, open_database):
     database = open_database(db_url)
     add(database)
-    [link] = database.connections.idle
+    lent = len(never_freed)
     delivered(database, numbers(10))
-    assert database.connections.idle == [link]
-    assert len(next(delivered(database, numbers(2_000_000_000)))) == 1000
-    assert database.connections.idle == [link]
+    assert next(delivered(database, numbers(2_000_000_000)))[0] == (1,)
+    assert len(never_freed) == lent
     assert names(database) == []
 
 

@@ -1,0 +1,1 @@
+"""What differs between the databases, in one file for each, and what both build on."""

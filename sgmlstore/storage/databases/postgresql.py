@@ -1,0 +1,299 @@
+"""Connections to PostgreSQL, through psycopg."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing, suppress
+from itertools import count, islice
+from math import ceil, inf
+from time import sleep
+from typing import Any
+from zlib import crc32
+
+from psycopg import AsyncConnection, Cursor, Error, ProgrammingError, capabilities
+from psycopg.errors import DivisionByZero, QueryCanceled
+from psycopg.pq import TransactionStatus
+from psycopg.rows import tuple_row
+from sqlalchemy import URL, Engine, create_engine
+
+from sgmlstore.errors import StoreError
+from sgmlstore.storage.databases.batches import STEP_ROWS, batched, cell_sizes, next_batch_rows
+from sgmlstore.storage.databases.lease import Lease, Owner
+from sgmlstore.storage.spool import spooled
+from sgmlstore.storage.statement import Rows, Statement, Values
+
+_READING_SETTINGS = {
+    "jit": "'off'",  # compiling to machine code takes longer than our queries run
+    "cursor_tuple_fraction": "'1'",  # every row of a cursor is read
+    "random_page_cost": "'1.1'",  # a range of ids lies together, so a bitmap scan gains nothing
+    # The compiler has fixed the plan, whatever the values. Citus needs them to choose the shards.
+    "plan_cache_mode": "CASE WHEN current_setting('citus.version', true) IS NULL "
+    "THEN 'force_generic_plan' ELSE 'auto' END",
+}
+_WRITING_SETTINGS = (
+    "SET LOCAL jit = off; SET LOCAL plan_cache_mode = auto; "
+    "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"
+)
+_LOCK_SPACE = int.from_bytes(b"sgml")
+_PLANS_KEPT = 256
+# A small result has at most this many rows, of at most this many bytes each.
+_SMALL_ROWS, _SMALL_ROW_BYTES = 8000, 16_000
+
+_cursor_numbers = count()
+
+
+def _reading_settings(local: bool) -> str:
+    calls = (f"set_config('{name}', {value}, {local})" for name, value in _READING_SETTINGS.items())
+    return f"SELECT {', '.join(calls)}"
+
+
+def _capped(sql: str) -> str:
+    """A SELECT that gives one row more than a small result has at most, and fails at a row too wide."""
+    return (
+        f"SELECT * FROM (SELECT * FROM ({sql}\n) AS whole LIMIT {_SMALL_ROWS + 1}) AS head "
+        f"WHERE 1 / CAST(pg_column_size(head.*) <= {_SMALL_ROW_BYTES} AS integer) = 1"
+    )
+
+
+class _State:
+    """What is kept with a connection from one session to the next."""
+
+    def __init__(self, process: int) -> None:
+        self.process = process
+        self.is_tuned = False
+        self.has_citus: bool | None = None
+        # The capped form of each statement whose last result was small.
+        self.small: dict[str, str] = {}
+
+
+class PostgresqlLease(Lease):
+    blocks_writers = False
+    _limit = inf
+    _is_reading = False
+    _client_encoding: str | None = None
+
+    @staticmethod
+    def create_engine(url: URL, **pool_options: Any) -> Engine:
+        options = {"client_encoding": "utf8", "prepare_threshold": 1}
+        # Looking up hstore, which no table here has, would cost each new connection several round trips.
+        return create_engine(url, connect_args=options, use_native_hstore=False, **pool_options)
+
+    @staticmethod
+    def is_overloaded(error: Exception) -> bool:
+        # libpq gives no error code for a connection that failed.
+        return "too many c" in str(error) or "connection slots" in str(error)
+
+    def set_up(self) -> bool:
+        self._state: _State = self.info.get(_State) or self.info.setdefault(_State, _State(self.process))
+        # Another process's connection is not ours to use, or to close.
+        is_inherited, self.process = self._state.process != self.process, self._state.process
+        if is_inherited:
+            return False
+        if self.owner is Owner.STORE and not self.driver.autocommit:
+            self.driver.autocommit = True
+        self._cursor: Any = (
+            self.dbapi.cursor() if self.is_async else Cursor(self.driver, row_factory=tuple_row)
+        )
+        return True
+
+    @property
+    def is_broken(self) -> bool:
+        return self.driver.pgconn.transaction_status in (TransactionStatus.ACTIVE, TransactionStatus.UNKNOWN)
+
+    def _in_transaction(self) -> bool:
+        return bool(self.driver.pgconn.transaction_status != TransactionStatus.IDLE)
+
+    def _autocommits(self) -> bool:
+        return bool(self.driver.autocommit)
+
+    def _send(self, sql: str, values: Values | None, **options: bool) -> None:
+        # SQLAlchemy's cursor for async psycopg takes no options.
+        self._cursor.execute(sql, values, **{} if self.is_async else options)
+
+    def _command(self, sql: str) -> None:
+        self._send(sql, None, prepare=False)
+
+    def _begin(self, mode: str) -> str:
+        # Unless it autocommits, psycopg sends a BEGIN of its own.
+        return f"{'BEGIN' if self.driver.autocommit else 'SET TRANSACTION'} ISOLATION LEVEL {mode}"
+
+    def _use_utf8(self) -> None:
+        if (encoding := self.driver.info.parameter_status("client_encoding")) != "UTF8":
+            self._command("SET LOCAL client_encoding = 'UTF8'")
+            self._client_encoding = encoding
+
+    def begin_read(self, first: Statement) -> Rows:
+        self._is_reading = True
+        commands = []
+        if self._begin_as_application(writing=False):
+            # A rollback would make psycopg forget what it has prepared. A failed COMMIT rolls back.
+            self._undo = ("COMMIT",)
+            commands.append(self._begin("REPEATABLE READ, READ ONLY"))
+        else:
+            self._savepoint()
+        if self.owner is not Owner.STORE:
+            self._command("; ".join([*commands, _reading_settings(local=True)]))
+            self._use_utf8()
+            commands = []
+        elif not self._state.is_tuned:
+            self._command(_reading_settings(local=False))
+            self.driver.prepared_max = _PLANS_KEPT
+            self._state.is_tuned = True
+        self._command("; ".join([*commands, "SAVEPOINT sgmlstore_small"]))
+        return self.fetch(first, first.defaults)
+
+    def begin_write(self, on_wait: Callable[[], object]) -> None:
+        if self._begin_as_application(writing=True):
+            self._keep, self._undo = ("COMMIT",), ("ROLLBACK",)
+            if not self._in_transaction():
+                self._command(f"{self._begin('READ COMMITTED')}; {_WRITING_SETTINGS}")
+        else:
+            self._savepoint()
+        self._use_utf8()
+
+    def lock(self, schema: str | None, on_wait: Callable[[], object]) -> None:
+        # An advisory lock also serves before the tables exist.
+        schema = schema or self.connection.dialect.default_schema_name or ""
+        key = _LOCK_SPACE << 32 | crc32(schema.encode())
+        if self.execute(f"SELECT pg_try_advisory_xact_lock({key})") != [(True,)]:
+            on_wait()
+            self.execute(f"SELECT pg_advisory_xact_lock({key})")
+
+    def _finish(self, keep: bool) -> None:
+        if self.is_broken:
+            # After Ctrl-C in the middle of a COPY, say, libpq would wait for ever on the next statement.
+            self._cancel()
+            if keep:
+                raise StoreError("the connection to the database was lost")
+            return
+        if keep and self.driver.pgconn.transaction_status == TransactionStatus.INERROR:
+            # COMMIT would roll back and report success; any other statement reports the failure.
+            try:
+                self._command("SELECT 1")
+            finally:
+                self._command("; ".join(self._undo))
+        if keep and self._client_encoding:
+            self._command(f"SET LOCAL client_encoding = '{self._client_encoding}'")
+        if commands := self._keep if keep else self._undo:
+            self._command("; ".join(commands))
+
+    def limit(self, seconds: float) -> None:
+        # The server's limit is for each statement. Lowering it costs a round trip, so that is done in steps.
+        if seconds < 0.9 * self._limit:
+            self._limit = seconds
+            self._set_statement_timeout()
+
+    def _set_statement_timeout(self) -> None:
+        if self._limit < inf:
+            self._command(f"SET LOCAL statement_timeout = {min(ceil(self._limit * 1000), 2**31 - 1)}")
+
+    def interrupt(self) -> None:
+        # A request that arrives just before the statement is ignored, so it is repeated.
+        while self.is_running and self._cancel():
+            sleep(0.01)
+
+    def _cancel(self) -> bool:
+        with suppress(Error):
+            self.driver.cancel() if self.is_async else self.driver.cancel_safe(timeout=5)
+            return True
+        return False
+
+    def interruption(self, error: Exception) -> BaseException | None:
+        return TimeoutError() if isinstance(error, QueryCanceled) and self._limit < inf else None
+
+    def fetch(self, statement: Statement, values: Values) -> Rows:
+        return self._fetch(statement.sql, values)
+
+    def _fetch(self, sql: str, values: Values) -> Rows:
+        self._send(sql, values, binary=True)
+        try:
+            rows: Rows = self._cursor.fetchall()
+        except ProgrammingError:  # the statement gives no rows; `description` is slow to say so
+            return []
+        return rows
+
+    def stream(self, statement: Statement, values: Values) -> Generator[Rows, None, None]:
+        """A cursor is planned anew each time, which takes longer than most queries run. So a statement whose
+        last result was small is first tried as a prepared statement, capped in case this one is not.
+        """
+        small = self._state.small
+        if (capped := small.pop(statement.sql, None)) and (
+            rows := self._if_small(capped, values)
+        ) is not None:
+            small[statement.sql] = capped
+            if rows:
+                yield rows
+            return
+        rows_left = _SMALL_ROWS if self._is_reading else -1
+        for rows in self._through_cursor(statement.sql, values):
+            rows_left -= len(rows)
+            if rows_left >= 0 and max(cell_sizes(rows), default=0) > _SMALL_ROW_BYTES // 2:
+                rows_left = -1
+            yield rows
+        if rows_left >= 0 and not self._has_citus():
+            small[statement.sql] = _capped(statement.sql)
+            if len(small) > _PLANS_KEPT:
+                del small[next(iter(small))]
+
+    def _if_small(self, capped: str, values: Values) -> Rows | None:
+        # Going back to the savepoint would close the cursors of other streams.
+        if not self._is_reading or len(self.streams) > 1:
+            return None
+        try:
+            rows = self._fetch(capped, values)
+        except DivisionByZero:
+            self._command("ROLLBACK TO sgmlstore_small")
+            self._set_statement_timeout()
+            return None
+        return rows if len(rows) <= _SMALL_ROWS else None
+
+    def _has_citus(self) -> bool:
+        """Citus would gather a capped statement's rows on its coordinator, and plans each run anyway."""
+        if self._state.has_citus is None:
+            self._state.has_citus = bool(self.execute("SELECT 1 FROM pg_extension WHERE extname = 'citus'"))
+        return self._state.has_citus
+
+    def _through_cursor(self, sql: str, values: Values) -> Generator[Rows, None, None]:
+        name = f"sgmlstore_{next(_cursor_numbers)}"
+        self._send(f"DECLARE {name} NO SCROLL CURSOR FOR {sql}", values, prepare=False)
+        wanted = STEP_ROWS
+        while True:
+            fetched, rows = 0, []
+            # Rows may be far wider than those before them. They then wait on disk, with the connection free.
+            for rows in spooled(self._fetch_in_batches(f"FETCH {wanted} FROM {name}")):
+                fetched += len(rows)
+                yield rows
+            if fetched < wanted:
+                break
+            wanted = next_batch_rows(wanted, rows[-STEP_ROWS:])
+        if not self._is_reading:
+            self._command(f"CLOSE {name}")  # an open cursor would block changes to its tables' indexes
+
+    def _fetch_in_batches(self, sql: str) -> Generator[Rows, None, None]:
+        if self.is_async:
+            self._command(sql)
+            yield from batched(self._cursor.fetchmany)
+            return
+        size = STEP_ROWS if capabilities.has_stream_chunked() else 1
+        with closing(self._cursor.stream(sql, binary=True, size=size)) as rows:
+            yield from batched(lambda count: list(islice(rows, count)))
+
+    def copy(self, table: str, columns: str, rows: Iterable[Sequence[Any]]) -> None:
+        self._copy(f"COPY {table} ({columns}) FROM STDIN", "write_row", rows)
+
+    def copy_from(self, table: str, columns: str, chunks: Iterable[Any], options: str) -> None:
+        self._copy(f"COPY {table} ({columns}) FROM STDIN ({options})", "write", chunks)
+
+    def _copy(self, sql: str, method: str, items: Iterable[Any]) -> None:
+        async def copy_async(driver: AsyncConnection[Any]) -> None:
+            async with driver.cursor() as cursor, cursor.copy(sql) as copy:
+                for item in items:
+                    await getattr(copy, method)(item)
+
+        if self.is_async:
+            self._on_driver(copy_async)
+            return
+        with self.driver.cursor() as cursor, cursor.copy(sql) as copy:
+            write = getattr(copy, method)
+            for item in items:
+                write(item)

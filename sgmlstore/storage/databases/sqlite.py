@@ -1,0 +1,439 @@
+"""Connections to SQLite, through sqlite3 or aiosqlite."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sqlite3
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import suppress
+from itertools import chain
+from math import inf
+from pathlib import Path, PurePath
+from time import monotonic
+from typing import Any
+from urllib.parse import quote
+from weakref import WeakSet
+
+from sqlalchemy import URL, Connection, Engine, QueuePool, StaticPool, create_engine, event
+
+from sgmlstore.errors import StoreError
+from sgmlstore.storage.databases.batches import batched
+from sgmlstore.storage.databases.forks import never_freed
+from sgmlstore.storage.databases.lease import DefineFunctions, Lease, Owner
+from sgmlstore.storage.statement import Rows, Statement, Values
+from sgmlstore.storage.tables import PREFIX
+from sgmlstore.storage.targets import file_of
+from sgmlstore.text.functions import sql_functions
+
+OLDEST_VERSION = (3, 40)
+_PRAGMAS = (
+    "synchronous = FULL",
+    "fullfsync = ON",
+    "cache_size = -32000",
+    "mmap_size = 68719476736",
+    "journal_size_limit = 16777216",
+)
+_SMALLEST_DATABASE = 512
+_STEPS_BETWEEN_CHECKS = 50_000
+# SQLite sleeps where no signal reaches it, so a long wait is made of short ones.
+_WAIT_MILLISECONDS = 100
+_FUNCTION_FAILED = "user-defined function raised exception"
+
+
+def file_uri(path: PurePath) -> str:
+    """Unlike `as_uri`, this keeps a UNC path's server in the path: SQLite accepts no host name."""
+    name = path.as_posix()
+    return "file://" + quote(os.fsencode(name if name.startswith("/") else f"/{name}"), safe="/:")
+
+
+def create_file(path: Path) -> None:
+    # SQLite does it: closing a descriptor of ours would drop the locks that other threads hold on the file.
+    if not path.parent.is_dir():
+        raise StoreError(f"cannot create {path}: there is no folder {path.parent}")
+    sqlite3.connect(path).close()
+
+
+class _FileConnection(sqlite3.Connection):
+    """A connection to a file of the store's own, which it never creates.
+
+    A reader of a WAL database has to create two files beside it. Where it cannot, or where they would be
+    left behind for the owner to trip over, the file is opened as immutable, without locks. What is read
+    then counts only if nobody wrote to the file meanwhile.
+    """
+
+    def __init__(self, path: Path, read_only: bool) -> None:
+        self._path, self._opened = str(path), path.stat()
+        # SQLite would take a file of one byte for an empty database, and overwrite it.
+        if 0 < self._opened.st_size < _SMALLEST_DATABASE:
+            raise StoreError(f"{path} is not a store: file is not a database")
+        effective = os.access in os.supports_effective_ids
+        writable = all(os.access(each, os.W_OK, effective_ids=effective) for each in (path, path.parent))
+        self.immutable = not writable and not any(
+            os.path.exists(f"{path}-{end}") for end in ("wal", "journal")
+        )
+        mode = "immutable=1" if self.immutable else "mode=ro" if read_only else "mode=rw"
+        super().__init__(
+            f"{file_uri(path)}?{mode}",
+            uri=True,
+            check_same_thread=False,
+            cached_statements=512,
+        )
+
+    def is_current(self) -> bool:
+        """Whether the path still leads to what this connection sees."""
+        try:
+            if not os.path.samestat(self._opened, os.stat(self._path)):
+                return False
+        except FileNotFoundError:
+            return False
+        return not self.immutable or (self._is_unchanged() and not os.path.exists(f"{self._path}-wal"))
+
+    def _is_unchanged(self) -> bool:
+        now = os.stat(self._path)
+        return (now.st_mtime_ns, now.st_size) == (self._opened.st_mtime_ns, self._opened.st_size)
+
+    def require_unchanged(self) -> None:
+        if not self._is_unchanged():
+            raise StoreError(f"{self._path} was changed while it was being read without locks; try again")
+
+
+class _Callbacks:
+    """Our SQL functions and progress handler. sqlite3 swallows what they raise, so it is kept here."""
+
+    def __init__(self, dbapi: Any) -> None:
+        self.deadline = inf
+        self.is_cancelled = False
+        self.raised: BaseException | None = None
+        self.defined: set[DefineFunctions] = set()
+        for name, function in sql_functions(lambda: self.deadline).items():
+            dbapi.create_function(name, -1, self._guarded(function), deterministic=True)
+        self.restart()
+
+    def define(self, dbapi: Any, define: DefineFunctions) -> None:
+        if define not in self.defined:
+            define(dbapi, lambda: self.deadline, self._guarded)
+            self.defined.add(define)
+
+    def _guarded(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def guarded(*arguments: Any) -> Any:
+            try:
+                return function(*arguments)
+            except BaseException as error:
+                self.raised = error
+                raise
+
+        return guarded
+
+    def must_stop(self) -> bool:
+        return self.is_cancelled or monotonic() > self.deadline
+
+    def restart(self) -> None:
+        # Signal handlers run as Python code is entered. Only a generator is entered inside a `try`.
+        def checks() -> Generator[bool, None, None]:
+            try:
+                while True:
+                    yield self.must_stop()
+            except GeneratorExit:
+                raise
+            except BaseException as error:
+                self.raised = error
+
+        # Once it has ended, the generator stops every statement, until it is replaced.
+        self.progress: Any = checks()
+        next(self.progress)
+
+
+def _callbacks_of(dbapi: Any, info: dict[Any, Any]) -> _Callbacks:
+    if _Callbacks not in info:
+        info[_Callbacks] = _Callbacks(dbapi)
+    callbacks: _Callbacks = info[_Callbacks]
+    return callbacks
+
+
+def register_functions(connection: Connection, define: DefineFunctions | None = None) -> None:
+    """Give an application's connection the SQL functions that queries call."""
+    dbapi = connection.connection.dbapi_connection
+    callbacks = _callbacks_of(dbapi, connection.info)
+    if define is not None:
+        callbacks.define(dbapi, define)
+
+
+class _OpenFile:
+    """Which file a connection has open, and which process opened it.
+
+    SQLite keeps one record of each file's locks for all connections of a process. A forked process inherits
+    that record but not the locks, so even its new connections to the file would run unprotected.
+    """
+
+    all: WeakSet[_OpenFile] = WeakSet()  # noqa: RUF012
+
+    def __init__(self, driver: Any, path: str) -> None:
+        self.driver, self.path, self.process = driver, path, os.getpid()
+        self.status = os.stat(path) if path else None
+        self.uses_wal = False
+        self.checked_in: int | None = None
+
+    def __del__(self, process: Callable[[], int] = os.getpid, kept: set[Any] = never_freed) -> None:
+        if self.process != process() and isinstance(self.driver, _FileConnection):
+            kept.add(self.driver)
+
+    def holds_locks(self) -> bool:
+        try:
+            return bool(self.driver.in_transaction) or self.uses_wal
+        except (sqlite3.ProgrammingError, ValueError):  # it is closed
+            return False
+
+    def _has_inherited_locks(self) -> bool:
+        return any(
+            other.process != os.getpid()
+            and other.status
+            and self.status
+            and os.path.samestat(other.status, self.status)
+            and other.holds_locks()
+            for other in _open_files()
+        )
+
+    def require_own_locks(self) -> None:
+        if self._has_inherited_locks():
+            gc.collect()  # an engine that the application has disposed of may still hold its connections
+            if self._has_inherited_locks():
+                raise StoreError(
+                    f"cannot use {self.path}: it was in use when this process was forked, and SQLite's locks "
+                    "do not survive a fork. Before forking, finish open results, close the Store and dispose "
+                    "of your own engine; or start the process with multiprocessing's 'spawn' method"
+                )
+        self.checked_in = os.getpid()
+
+
+def _open_files() -> list[_OpenFile]:
+    while True:
+        with suppress(RuntimeError):  # another thread has added one
+            return list(_OpenFile.all)
+
+
+def _is_busy(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+
+
+class SqliteLease(Lease):
+    is_broken = False
+    _on_wait: Callable[[], object] | None = None
+
+    @staticmethod
+    def create_engine(url: URL, **pool_options: Any) -> Engine:
+        if (path := file_of(url)) is None:
+            engine = create_engine(
+                "sqlite://",
+                poolclass=StaticPool,
+                creator=lambda: sqlite3.connect(":memory:", check_same_thread=False),
+            )
+            # SQLAlchemy would close the connection after Ctrl-C, and with it the database.
+            event.listen(engine, "handle_error", lambda context: setattr(context, "is_disconnect", False))
+        else:
+            read_only = url.query.get("mode") == "ro"
+            engine = create_engine(
+                URL.create("sqlite", database=str(path)),
+                poolclass=QueuePool,
+                creator=lambda: _FileConnection(path, read_only),
+                **pool_options,
+            )
+        event.listen(engine, "connect", lambda dbapi, record: _callbacks_of(dbapi, record.info))
+        return engine
+
+    def set_up(self) -> bool:
+        own = self.driver if self.owner is Owner.STORE else None
+        if own is not None and not own.is_current():
+            return False
+        self._immutable: _FileConnection | None = own if own is not None and own.immutable else None
+        self._cursor = self._new_cursor()
+        self._callbacks = callbacks = _callbacks_of(self.dbapi, self.info)
+        callbacks.deadline, callbacks.is_cancelled, callbacks.raised = inf, False, None
+        if callbacks.progress.gi_frame is None:
+            callbacks.restart()
+        self._set_progress_handler(callbacks.progress.__next__)
+        try:
+            self._file: _OpenFile = self.info.get(_OpenFile) or self._first_use()
+            if self._file.checked_in != self.process:
+                self._file.require_own_locks()
+        except BaseException:
+            self._set_progress_handler(None)
+            raise
+        return True
+
+    def _first_use(self) -> _OpenFile:
+        if sqlite3.sqlite_version_info < OLDEST_VERSION:
+            raise StoreError(
+                f"sgmlstore needs SQLite {'.'.join(map(str, OLDEST_VERSION))} or later, and this Python has "
+                f"SQLite {sqlite3.sqlite_version}; use a newer Python, or a store on PostgreSQL"
+            )
+        path = self._patiently("PRAGMA database_list")[0][2]
+        file = self._file = _OpenFile(self.driver, path if os.path.exists(path) else "")
+        file.require_own_locks()
+        file.uses_wal = True  # until it is known, for a fork in another thread
+        _OpenFile.all.add(file)
+        if self.owner is Owner.STORE:
+            self.driver.isolation_level = None
+            for pragma in _PRAGMAS:
+                self._patiently(f"PRAGMA {pragma}")
+        file.uses_wal = self._uses_wal()
+        self.info[_OpenFile] = file
+        return file
+
+    def _new_cursor(self) -> Any:
+        cursor = self.dbapi.cursor()
+        if not self.is_async:
+            cursor.row_factory = None
+        return cursor
+
+    def _set_progress_handler(self, handler: Callable[[], bool] | None) -> None:
+        if self.is_async:
+            self._on_driver(lambda driver: driver.set_progress_handler(handler, _STEPS_BETWEEN_CHECKS))
+        else:
+            self.driver.set_progress_handler(handler, _STEPS_BETWEEN_CHECKS)
+
+    def _uses_wal(self) -> bool:
+        return self._patiently("PRAGMA journal_mode") == [("wal",)]
+
+    @property
+    def blocks_writers(self) -> bool:
+        return not (self._immutable or self._uses_wal())
+
+    def _patiently(self, sql: str, values: Values | tuple[()] = ()) -> Rows:
+        """Run a statement, waiting for as long as another connection holds the lock that it needs."""
+        while True:
+            started = monotonic()
+            try:
+                self._cursor.execute(sql, values)
+                rows: Rows = self._cursor.fetchall()
+                return rows
+            except sqlite3.OperationalError as error:
+                # Inside a transaction, SQLite refuses at once where waiting could never help.
+                hopeless = self.driver.in_transaction and monotonic() - started < _WAIT_MILLISECONDS / 2000
+                if not _is_busy(error) or hopeless or self._callbacks.must_stop():
+                    raise
+            if self._on_wait is not None:
+                on_wait, self._on_wait = self._on_wait, None
+                on_wait()
+
+    def _queue(self, sql: str) -> None:
+        [(before,)] = self._patiently("PRAGMA busy_timeout")
+        try:
+            self.execute(f"PRAGMA busy_timeout = {_WAIT_MILLISECONDS}")
+            self._patiently(sql)
+        finally:
+            self.execute(f"PRAGMA busy_timeout = {before}")
+
+    def _in_transaction(self) -> bool:
+        return bool(self.driver.in_transaction)
+
+    def _autocommits(self) -> bool:
+        return self.driver.isolation_level is None or getattr(self.driver, "autocommit", None) is True
+
+    def begin_read(self, first: Statement) -> Rows:
+        if self._begin_as_application(writing=False):
+            self._undo = ("COMMIT",)
+            if not self.driver.in_transaction:
+                self._cursor.execute("BEGIN")
+        return self._patiently(first.sql, first.defaults)
+
+    def begin_write(self, on_wait: Callable[[], object]) -> None:
+        self._on_wait = on_wait
+        if self.owner is Owner.STORE and self._patiently("PRAGMA page_count") == [(0,)]:
+            # Only a file that we create: an application's own keeps its journal mode.
+            self.execute("PRAGMA page_size = 8192")  # rows of the page table leave less of it empty
+            self._queue("PRAGMA journal_mode = WAL")
+        ours = self._begin_as_application(writing=True)
+        if ours or not self.driver.in_transaction:
+            self._keep, self._undo = ("COMMIT",) if ours else (), ("ROLLBACK",)
+        else:
+            self._savepoint()
+            if self.owner is Owner.ENGINE:
+                # Nobody else will commit for us. With autocommit=False, sqlite3 keeps a transaction open.
+                always_open = getattr(self.driver, "autocommit", None) is False
+                self._keep = ("COMMIT", "BEGIN") if always_open else ("COMMIT",)
+
+    def lock(self, schema: str | None, on_wait: Callable[[], object]) -> None:
+        if not self.driver.in_transaction:
+            self._queue("BEGIN IMMEDIATE")
+        else:
+            try:
+                self._queue(f"UPDATE {PREFIX}state SET id = id WHERE 0")
+            except sqlite3.OperationalError as error:
+                # Where there is no store yet, creating it takes the lock.
+                if error.sqlite_errorcode != sqlite3.SQLITE_ERROR:
+                    raise
+        self._file.uses_wal = self._uses_wal()
+
+    def define_functions(self, define: DefineFunctions) -> None:
+        if define not in self._callbacks.defined:
+            self.require_utf8()
+            self._callbacks.define(self.dbapi, define)
+
+    def require_utf8(self) -> None:
+        [(encoding,)] = self.execute("PRAGMA encoding")
+        if encoding != "UTF-8":
+            raise StoreError(
+                f"a store needs a database whose encoding is UTF-8, and this one's is {encoding}, "
+                "in which text sorts wrongly; use another file (`sgmlstore copy` moves a store into one)"
+            )
+
+    def _finish(self, keep: bool) -> None:
+        # The handler could stop the very statements that end the transaction.
+        self._set_progress_handler(None)
+        self._callbacks.deadline, self._callbacks.is_cancelled = inf, False
+        try:
+            if keep:
+                for sql in self._keep:
+                    self._queue(sql)
+                self._undo = ()
+        finally:
+            # After a full disk or an interrupt, SQLite may have rolled back by itself.
+            if self._undo and self.driver.in_transaction:
+                for sql in self._undo:
+                    self._cursor.execute(sql)
+
+    def limit(self, seconds: float) -> None:
+        self._callbacks.deadline = monotonic() + seconds
+
+    def interrupt(self) -> None:
+        self._callbacks.is_cancelled = True
+
+    def interruption(self, error: Exception) -> BaseException | None:
+        raised, self._callbacks.raised = self._callbacks.raised, None
+        if raised is not None:
+            return None if isinstance(raised, ValueError | TypeError) else raised
+        if self._callbacks.must_stop():
+            return TimeoutError()
+        # A callback that failed outside its guard can only have met a signal.
+        met_signal = self._callbacks.progress.gi_frame is None
+        return KeyboardInterrupt() if met_signal or str(error) == _FUNCTION_FAILED else None
+
+    def fetch(self, statement: Statement, values: Values) -> Rows:
+        self._cursor.execute(statement.sql, values)
+        rows: Rows = self._cursor.fetchall()
+        if self._immutable:
+            self._immutable.require_unchanged()
+        return rows
+
+    def stream(self, statement: Statement, values: Values) -> Generator[Rows, None, None]:
+        # SQLAlchemy's ordinary cursor for aiosqlite would read the whole result at once.
+        cursor = self.dbapi.cursor(server_side=True) if self.is_async else self._new_cursor()
+        try:
+            cursor.execute(statement.sql, values)
+            for rows in batched(cursor.fetchmany):
+                if self._immutable:
+                    self._immutable.require_unchanged()
+                yield rows
+            if self._immutable:
+                self._immutable.require_unchanged()
+        finally:
+            cursor.close()
+
+    def copy(self, table: str, columns: str, rows: Iterable[Sequence[Any]]) -> None:
+        rest = iter(rows)
+        if (first := next(rest, None)) is not None:
+            marks = ", ".join("?" * len(first))
+            self._cursor.executemany(
+                f"INSERT INTO {table} ({columns}) VALUES ({marks})", chain([first], rest)
+            )
