@@ -2,8 +2,11 @@
 
 import re
 
+from sgmlstore.text.numbers import number_of
+
 # A text of up to this many characters stands in its row's `value`, where an index finds it.
 SHORT_VALUE = 80
+LONGEST_NUMBER = 80
 
 # In the word index, a text row's own words are followed by the next word of its document with SEAM in
 # front, so that a phrase is found across tags, and then by LONG_WORD if one of its words was shortened.
@@ -18,3 +21,8 @@ LAST_CHARACTER = "\U0010ffff"
 
 # No stored text holds one of these, and a database would refuse it in a value.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def is_short(text: str) -> bool:
+    """Whether an element or attribute with this text has it in its `value`."""
+    return len(text) <= SHORT_VALUE or (len(text) <= LONGEST_NUMBER and number_of(text) is not None)

@@ -14,7 +14,7 @@ from sgmlstore.storage.tables import PREFIX, Tables
 
 VERSION_TABLE = f"{PREFIX}version"
 # The files in migrations/versions, oldest first. Listed here so that opening a store need not import Alembic.
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002")
 
 
 def version_table(schema: str | None) -> TableClause:
@@ -55,6 +55,18 @@ def create_tables(session: Session) -> None:
     upgrade(connection, database.schema)
     if has_citus(session):
         distribute(connection, database.tables, version_table(database.schema))
+
+
+def upgrade_store(session: Session) -> None:
+    """Bring a store of an earlier release up to date, inside the session's transaction."""
+    upgrade(session.connection, session.database.schema)
+
+
+def read_only_message(name: str) -> str:
+    return (
+        f"{name} was written by an earlier release and must be upgraded, but it is read-only. Run any "
+        "command on it once with the right to write, such as `sgmlstore list`; or do that on a copy of it"
+    )
 
 
 def upgrade(connection: Connection, schema: str | None) -> None:

@@ -40,6 +40,12 @@ class PathNode:
     children: list[PathNode] = field(default_factory=list)
     attributes: list[PathNode] = field(default_factory=list)
 
+    caseless: int = 0
+
+    @property
+    def hidden(self) -> int:
+        return self.apart
+
     @property
     def path(self) -> str:
         return "".join(f"/{node.name}" for node in reversed(list(self.upwards())))

@@ -64,6 +64,7 @@ class Tables:
             # Random, and drawn again when a path comes or goes, when one of its counts leaves or reaches
             # zero, and when a path becomes or stops being one that every element above it has.
             _column("shape", _Id),
+            Column("version", _Id, nullable=False, server_default="0"),
             PrimaryKeyConstraint("id"),
         )
         self.setting = self._table(
@@ -75,7 +76,20 @@ class Tables:
             _column("name", _Text),
             _column("fingerprint", _Text),
             _column("names", _Text),  # a JSON array: the names under which its tags and attributes are keyed
+            Column("location", _Text),
+            Column("roles", _Text),
             PrimaryKeyConstraint("name"),
+            Index(f"{PREFIX}source_location", "location"),
+        )
+        self.source_metadata = self._table(
+            "metadata",
+            _column("source", _Text),
+            _column("key", _Text),
+            _column("value", _Text),
+            Column("number", Double),
+            PrimaryKeyConstraint("source", "key"),
+            Index(f"{PREFIX}metadata_value", "key", "value", "source"),
+            sqlite_with_rowid=False,
         )
         self.document = self._table(
             "document",
@@ -88,6 +102,7 @@ class Tables:
             _column("root", _Id),  # the top element's id
             _column("root_name", Integer),
             _column("elements", _Id),
+            Column("vocabulary", _Text),
             PrimaryKeyConstraint("id"),
             Index(f"{PREFIX}document_name", "name"),
             Index(f"{PREFIX}document_source", "source"),
@@ -118,6 +133,7 @@ class Tables:
             _column("numbers", _Id),  # how many have a `number`
             _column("non_numbers", _Id),  # how many have a `value` that is no number
             _column("word_count", _Id),
+            Column("caseless", _Id, nullable=False, server_default="0"),
             PrimaryKeyConstraint("id"),
             Index(f"{PREFIX}structure_step", "parent", "name", "is_attribute", unique=True),
             Index(f"{PREFIX}structure_name", "name", "is_attribute", "count", "word_count"),
@@ -146,6 +162,7 @@ class Tables:
             PrimaryKeyConstraint("name", *place),
             self._partial_index("tag_value", "value", *by_value, *(["up"] if on_sqlite else [])),
             self._partial_index("tag_apart", "words", "name", *place),
+            self._partial_index("tag_hidden", "words", "name", *place),
             sqlite_with_rowid=False,
         )
         # A row for each attribute, under its element's id. Its white space is collapsed, as in all text.
@@ -159,6 +176,7 @@ class Tables:
             Column("value", _Text),
             Column("long_value", _Text),
             Column("words", _Text),  # on PostgreSQL only, which cannot call the tokenizer
+            Column("caseless", Boolean),
             PrimaryKeyConstraint("name", *place),
             self._partial_index("attribute_value", "value", *by_value),
             sqlite_with_rowid=False,

@@ -73,8 +73,14 @@ def _copy_table(reading: Session, writing: Session, table: Table) -> None:
     if table is writing.database.tables.attribute:
         needs_words = writing.database.backend == "postgresql"
         rows = (
-            (*others, value, long_value, word_string(value or long_value or "") if needs_words else None)
-            for *others, value, long_value, _ in rows
+            (
+                *others,
+                value,
+                long_value,
+                word_string(value or long_value or "") if needs_words else None,
+                flag,
+            )
+            for *others, value, long_value, _, flag in rows
         )
     writing.copy(table, columns, rows)
 

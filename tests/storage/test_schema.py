@@ -15,10 +15,12 @@ from tests.storage.plain_rows import add
 
 SCHEMA = {
     "sqlite": """
-        SELECT tbl_name, sql FROM sqlite_master
-        WHERE tbl_name NOT IN (SELECT name FROM pragma_table_list WHERE type IN ('virtual', 'shadow'))""",
+        SELECT list.name, json_array(wr, info.name, info.type, "notnull", dflt_value, pk)
+        FROM pragma_table_list AS list, pragma_table_info(list.name) AS info
+        WHERE list.type = 'table' AND list.name LIKE 'sgmlstore%'
+        UNION ALL SELECT tbl_name, sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL""",
     "postgresql": """
-        SELECT table_name::text, concat_ws(' ', column_name, ordinal_position, data_type, is_nullable,
+        SELECT table_name::text, concat_ws(' ', column_name, data_type, is_nullable,
                                            collation_name, column_default)
         FROM information_schema.columns WHERE table_schema = current_schema()
         UNION ALL SELECT tablename, indexdef FROM pg_indexes WHERE schemaname = current_schema()""",

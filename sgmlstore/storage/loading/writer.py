@@ -18,6 +18,7 @@ from sgmlstore.storage.loading.structure_edits import StructureEdits
 from sgmlstore.storage.loading.upkeep import upkeep_of
 from sgmlstore.storage.loading.vocabulary_edits import VocabularyEdits
 from sgmlstore.storage.loading.word_index import index_texts, text_table_rows
+from sgmlstore.storage.state import mark_changed
 from sgmlstore.storage.tables import Tables
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ class Writer:
                 self._vocabulary.save()
                 values = {"document": self._next_document, "event": self._next_id}
                 self._session.fetch(self._session.database.statement(_set_next_ids), values)
+                mark_changed(self._session)
                 self._upkeep.finish()
 
     def remove(self, sources: Iterable[str]) -> None:
