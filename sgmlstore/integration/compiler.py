@@ -23,6 +23,7 @@ ID, TEXT = "#id", "#text"
 _ALIAS = "this"
 _NO_JOINS = "DQL reads one FROM element and has no joins; use a path, or join Store.select() in the database"
 _NOT_IN_A_PARAMETER = re.compile("[^A-Za-z0-9_]|^[0-9]")
+_SQL_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|[()]|[\w:.]+""")
 
 
 def _refuse(reason: str) -> NoReturn:
@@ -111,8 +112,8 @@ class DqlCompiler(SQLCompiler):
         return super().bindparam_string(spelt, *arguments, **kw)
 
     def limit_clause(self, select: Select[Any], **kw: Any) -> str:
-        clauses = {"LIMIT": select._limit_clause, "OFFSET": select._offset_clause}
-        return "".join(f" {word} {self.process(n, **kw)}" for word, n in clauses.items() if n is not None)
+        # SQLAlchemy writes LIMIT -1 before an OFFSET that stands alone.
+        return str(super().limit_clause(select, **kw)).replace("LIMIT -1", "")
 
     def visit_function(self, func: Any, *arguments: Any, **kw: Any) -> str:
         if func.name.upper() not in FUNCTIONS and not hasattr(self, f"visit_{func.name.lower()}_func"):
@@ -157,7 +158,7 @@ class DqlCompiler(SQLCompiler):
         return kinds.get(typeclause.type.python_type) or _refuse("DQL casts only to numbers and text")
 
     def visit_unsupported_compilation(self, element: Any, err: Exception, **kw: Any) -> NoReturn:
-        _refuse(f"DQL has no {element.__visit_name__}")
+        _refuse(f"DQL has no {type(element).__name__}")
 
     visit_ilike_op_binary = _infix("ILIKE")
     visit_not_ilike_op_binary = _infix("NOT ILIKE")
@@ -189,9 +190,10 @@ def _unlabelled(column: Any) -> Any:
 
 
 def _keeps_each_row(select: Select[Any]) -> bool:
-    return not (
-        select._distinct
-        or select._group_by_clauses
-        or select._having_criteria
-        or select._has_row_limiting_clause
-    )
+    """A Select has no public attributes for these clauses, so they are looked for in its SQL."""
+    depth = 0
+    for token in _SQL_TOKEN.findall(str(select)):
+        depth += (token == "(") - (token == ")")
+        if not depth and token in ("DISTINCT", "GROUP", "HAVING", "LIMIT", "OFFSET", "FETCH"):
+            return False
+    return True

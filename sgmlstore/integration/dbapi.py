@@ -10,7 +10,6 @@ from typing import Any, NoReturn, Self
 from weakref import WeakSet
 
 from sgmlstore import errors
-from sgmlstore.dql.rows import Result
 from sgmlstore.integration.exceptions import (
     DatabaseError,
     DataError,
@@ -24,6 +23,7 @@ from sgmlstore.integration.exceptions import (
     Warning,
     translated,
 )
+from sgmlstore.results.result import Result
 from sgmlstore.store import Store
 
 __all__ = [

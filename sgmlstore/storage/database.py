@@ -46,14 +46,16 @@ def _state_and_revision(tables: Tables) -> ClauseElement:
 class Database:
     """Safe to share between threads. Nothing is opened or created until a session is asked for."""
 
-    def __init__(self, target: Target = None, schema: str | None = None) -> None:
+    def __init__(self, target: Target = None, schema: str | None = None, translate: bool = True) -> None:
         self.connections = connections_to(target)
         self.backend = self.connections.url.get_backend_name()
         self.application = target if isinstance(target, Engine | Connection) else None
-        self._given_schema, self.schema = schema, translated_schema(self.application, schema)
+        self._schema_source, self._given_schema = self.application if translate else None, schema
+        self.schema = translated_schema(self._schema_source, schema)
         if self.schema is not None and self.backend == "sqlite":
             raise StoreError("schemas are for PostgreSQL; a SQLite database holds one store")
         self.tables, self.dialect, self._statements = _shared_parts(self.backend, self.schema)
+        self.driver_errors: tuple[type[Exception], ...] = (self.dialect.import_dbapi().Error, SQLAlchemyError)
         is_ours = isinstance(self.connections, OwnPools)
         self._file = file_of(self.connections.url) if is_ours else None
         self.writes_side_by_side = is_ours and self.backend == "postgresql"
@@ -66,10 +68,9 @@ class Database:
     def engine(self) -> Engine:
         return self.connections.engine
 
-    @cached_property
-    def driver_errors(self) -> tuple[type[Exception], ...]:
-        dialect: Any = self.dialect
-        return dialect.import_dbapi().Error, SQLAlchemyError
+    def through(self, connection: Connection) -> Database:
+        """The same store, as an application's connection sees it."""
+        return Database(connection, self.schema, translate=False)
 
     @cached_property
     def name(self) -> str:
@@ -173,7 +174,7 @@ class Database:
         self, purpose: Purpose, begin: Callable[[Session], T], create: bool = False, **options: Any
     ) -> tuple[Session, T]:
         """A session on which `begin` has been called, and what that gave."""
-        if isinstance(self.application, Connection):
+        if isinstance(self._schema_source, Connection):
             self._require_same_schema()
         may_retry = True
         while True:
@@ -203,7 +204,7 @@ class Database:
             may_retry = False
 
     def _require_same_schema(self) -> None:
-        if translated_schema(self.application, self._given_schema) != self.schema:
+        if translated_schema(self._schema_source, self._given_schema) != self.schema:
             raise StoreError("the connection's schema_translate_map has changed; open a new Store on it")
 
     def _create_file(self, create: bool) -> None:

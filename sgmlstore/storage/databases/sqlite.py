@@ -64,6 +64,7 @@ class _FileConnection(sqlite3.Connection):
 
     def __init__(self, path: Path, read_only: bool) -> None:
         self._path, self._opened = str(path), path.stat()
+        _require_own_locks(self._path)
         # SQLite would take a file of one byte for an empty database, and overwrite it.
         if 0 < self._opened.st_size < _SMALLEST_DATABASE:
             raise StoreError(f"{path} is not a store: file is not a database")
@@ -170,13 +171,16 @@ class _OpenFile:
 
     def __init__(self, driver: Any, path: str) -> None:
         self.driver, self.path, self.process = driver, path, os.getpid()
-        self.status = os.stat(path) if path else None
-        self.uses_wal = False
-        self.checked_in: int | None = None
+        self._status = os.stat(path) if os.path.exists(path) else None
+        self.uses_wal = True  # until it is known
+        self.checked_by = self.process
 
     def __del__(self, process: Callable[[], int] = os.getpid, kept: set[Any] = never_freed) -> None:
         if self.process != process() and isinstance(self.driver, _FileConnection):
             kept.add(self.driver)
+
+    def is_at(self, path: str) -> bool:
+        return bool(self._status and os.path.exists(path) and os.path.samestat(self._status, os.stat(path)))
 
     def holds_locks(self) -> bool:
         try:
@@ -184,32 +188,22 @@ class _OpenFile:
         except (sqlite3.ProgrammingError, ValueError):  # it is closed
             return False
 
-    def _has_inherited_locks(self) -> bool:
-        return any(
-            other.process != os.getpid()
-            and other.status
-            and self.status
-            and os.path.samestat(other.status, self.status)
-            and other.holds_locks()
-            for other in _open_files()
-        )
 
-    def require_own_locks(self) -> None:
-        if self._has_inherited_locks():
-            gc.collect()  # an engine that the application has disposed of may still hold its connections
-            if self._has_inherited_locks():
-                raise StoreError(
-                    f"cannot use {self.path}: it was in use when this process was forked, and SQLite's locks "
-                    "do not survive a fork. Before forking, finish open results, close the Store and dispose "
-                    "of your own engine; or start the process with multiprocessing's 'spawn' method"
-                )
-        self.checked_in = os.getpid()
+def _require_own_locks(path: str) -> None:
+    def has_inherited_locks() -> bool:
+        while True:
+            with suppress(RuntimeError):  # another thread has opened a file meanwhile
+                inherited = [file for file in _OpenFile.all if file.process != os.getpid()]
+                return any(file.is_at(path) and file.holds_locks() for file in inherited)
 
-
-def _open_files() -> list[_OpenFile]:
-    while True:
-        with suppress(RuntimeError):  # another thread has added one
-            return list(_OpenFile.all)
+    if has_inherited_locks():
+        gc.collect()  # an engine that the application has disposed of may still hold its connections
+        if has_inherited_locks():
+            raise StoreError(
+                f"cannot use {path}: it was in use when this process was forked, and SQLite's locks do not "
+                "survive a fork. Before forking, finish open results, close the Store and dispose of your "
+                "own engine; or start the process with multiprocessing's 'spawn' method"
+            )
 
 
 def _is_busy(error: sqlite3.Error) -> bool:
@@ -254,8 +248,9 @@ class SqliteLease(Lease):
         self._set_progress_handler(callbacks.progress.__next__)
         try:
             self._file: _OpenFile = self.info.get(_OpenFile) or self._first_use()
-            if self._file.checked_in != self.process:
-                self._file.require_own_locks()
+            if self._file.checked_by != self.process:
+                _require_own_locks(self._file.path)
+                self._file.checked_by = self.process
         except BaseException:
             self._set_progress_handler(None)
             raise
@@ -268,9 +263,8 @@ class SqliteLease(Lease):
                 f"SQLite {sqlite3.sqlite_version}; use a newer Python, or a store on PostgreSQL"
             )
         path = self._patiently("PRAGMA database_list")[0][2]
-        file = self._file = _OpenFile(self.driver, path if os.path.exists(path) else "")
-        file.require_own_locks()
-        file.uses_wal = True  # until it is known, for a fork in another thread
+        _require_own_locks(path)
+        file = _OpenFile(self.driver, path)
         _OpenFile.all.add(file)
         if self.owner is Owner.STORE:
             self.driver.isolation_level = None
