@@ -13,8 +13,15 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from sgmlstore.errors import StoreError
 from sgmlstore.storage.connections.pools import OwnPools, Purpose, connections_to
 from sgmlstore.storage.databases.lease import Owner
-from sgmlstore.storage.revisions import REVISIONS, create_tables, stored_revision, upgrade, version_table
-from sgmlstore.storage.session import Session, state_columns
+from sgmlstore.storage.revisions import (
+    REVISIONS,
+    create_tables,
+    read_only_message,
+    stored_revision,
+    upgrade_store,
+    version_table,
+)
+from sgmlstore.storage.session import Session, SessionSource
 from sgmlstore.storage.statement import Rows, Statement
 from sgmlstore.storage.tables import Tables
 from sgmlstore.storage.targets import Target, describe, file_of, translated_schema
@@ -40,7 +47,8 @@ def _shared_parts(backend: str, schema: str | None) -> tuple[Tables, Dialect, di
 
 def _state_and_revision(tables: Tables) -> ClauseElement:
     version = version_table(tables.metadata.schema)
-    return select(*state_columns(tables), version.c.version_num).join_from(tables.state, version, true())
+    state = tables.state
+    return select(state.c.shape, state.c.version, version.c.version_num).join_from(state, version, true())
 
 
 class Database:
@@ -61,6 +69,8 @@ class Database:
         self.writes_side_by_side = is_ours and self.backend == "postgresql"
         # Called when a write that names no function of its own has to wait for another.
         self.on_wait: Callable[[], object] = lambda: None
+        # Called with the documents done and their total, while a store of an earlier release is upgraded.
+        self.on_upgrade: Callable[[int, int], object] = lambda done, total: None
         self._cached: dict[object, Any] = {}
         self._state = self.statement(_state_and_revision)
 
@@ -77,11 +87,11 @@ class Database:
         """What messages call this database; it holds no password."""
         return describe(self.connections.url) + (f" (schema {self.schema})" if self.schema else "")
 
-    def is_same_as(self, other: Database) -> bool:
+    def is_same_as(self, other: SessionSource) -> bool:
         """Whether both lead to one store, as far as their URLs tell."""
         url = self.connections.url
         if self.backend == "sqlite" and file_of(url) is None:
-            return self.engine is other.engine
+            return self.engine is other.connections.engine
         return self.name == other.name and url.query == other.connections.url.query
 
     def prepare(self, clause: ClauseElement) -> Statement:
@@ -133,8 +143,13 @@ class Database:
                 # Either the store was created just now, or this raises the real trouble.
                 session.set_state(session.fetch(self._state))
                 return
-        with self.write():
-            pass
+        try:
+            with self.write():
+                pass
+        except StoreError as error:
+            if error.__cause__ and self.connections.lease_type.is_read_only(error.__cause__):
+                raise StoreError(read_only_message(self.name)) from error.__cause__
+            raise
 
     def write(
         self, create: bool = False, on_wait: Callable[[], object] | None = None, lock: bool = True
@@ -158,7 +173,7 @@ class Database:
                 create_tables(session)
             elif revision != REVISIONS[-1]:
                 self._require_known(revision)
-                upgrade(session.connection, self.schema)
+                upgrade_store(session)
             session.lock()
             return True
 

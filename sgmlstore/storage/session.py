@@ -36,10 +36,12 @@ class SessionSource(Protocol):
     dialect: Dialect
     connections: Connections
     writes_side_by_side: bool
+    on_upgrade: Callable[[int, int], object]
     driver_errors: tuple[type[Exception], ...]
 
     @property
     def name(self) -> str: ...
+    def is_same_as(self, other: SessionSource) -> bool: ...
     def prepare(self, clause: ClauseElement) -> Statement: ...
     def statement(self, build: Callable[[Tables], ClauseElement]) -> Statement: ...
     def quoted(self, table: TableClause) -> str: ...
@@ -51,15 +53,9 @@ class SessionSource(Protocol):
     ) -> Session: ...
 
 
-def state_columns(tables: Tables) -> list[Any]:
-    """What a session keeps as its `shape` and its `version`."""
-    state = tables.state.c
-    return [state.shape, state.get("version", state.next_id)]
-
-
 def _locked_state(tables: Tables) -> ClauseElement:
     # A caller's snapshot may be older than the last writer's work; locking the row makes PostgreSQL say so.
-    return select(*state_columns(tables)).with_for_update()
+    return select(tables.state.c.shape, tables.state.c.version).with_for_update()
 
 
 def _listed(columns: Sequence[str]) -> str:

@@ -51,7 +51,7 @@ def _lease_type(backend: str) -> type[Lease]:
 class Connections(ABC):
     def __init__(self, url: URL) -> None:
         self.url = url
-        self._lease_type = _lease_type(url.get_backend_name())
+        self.lease_type = _lease_type(url.get_backend_name())
 
     @property
     @abstractmethod
@@ -128,7 +128,7 @@ class OwnPools(Connections):
         self._leave_inherited()
         return self._engines.get(purpose) or self._engines.setdefault(
             purpose,
-            self._lease_type.create_engine(
+            self.lease_type.create_engine(
                 self.url,
                 pool_size=_POOL_SIZES[purpose],
                 max_overflow=0,
@@ -142,12 +142,12 @@ class OwnPools(Connections):
         engine, give_up = self._engine(purpose), inf
         while True:
             try:
-                return self._lease_type(engine.connect(), Owner.STORE)
+                return self.lease_type(engine.connect(), Owner.STORE)
             except exc.TimeoutError:
                 pass
             except exc.OperationalError as error:
                 give_up = min(give_up, monotonic() + _SECONDS_FOR_A_FULL_SERVER)
-                if not self._lease_type.is_overloaded(error) or monotonic() > give_up:
+                if not self.lease_type.is_overloaded(error) or monotonic() > give_up:
                     raise
                 self.drop_idle(but=engine)
                 sleep(0.05)
@@ -218,7 +218,7 @@ class ApplicationEngine(Connections):
         return self._engine
 
     def _connect(self, purpose: Purpose) -> Lease:
-        return self._lease_type(self._engine.connect(), Owner.ENGINE)
+        return self.lease_type(self._engine.connect(), Owner.ENGINE)
 
     def _release(self, lease: Lease, reusable: bool) -> None:
         _close(lease.connection, reusable or not lease.is_broken)
@@ -251,9 +251,9 @@ class SingleConnection(Connections):
         self._sessions += 1
         try:
             if isinstance(self._source, Connection):
-                return self._lease_type(self._source, Owner.CALLER)
+                return self.lease_type(self._source, Owner.CALLER)
             self._connection = self._connection or self._source.connect()
-            return self._lease_type(self._connection, Owner.ENGINE)
+            return self.lease_type(self._connection, Owner.ENGINE)
         except BaseException:
             self._end_turn()
             raise

@@ -54,6 +54,11 @@ class Lease(ABC):
         """Whether connecting failed only because the server has too many connections."""
         return False
 
+    @staticmethod
+    @abstractmethod
+    def is_read_only(error: BaseException) -> bool:
+        """Whether a driver's error says that we have no right to write."""
+
     @abstractmethod
     def set_up(self) -> bool:
         """Get the connection ready. False if it is stale, and another must be taken."""

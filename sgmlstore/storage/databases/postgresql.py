@@ -11,7 +11,7 @@ from typing import Any
 from zlib import crc32
 
 from psycopg import AsyncConnection, Cursor, Error, ProgrammingError, capabilities
-from psycopg.errors import DivisionByZero, QueryCanceled
+from psycopg.errors import DivisionByZero, InsufficientPrivilege, QueryCanceled, ReadOnlySqlTransaction
 from psycopg.pq import TransactionStatus
 from psycopg.rows import tuple_row
 from sqlalchemy import URL, Engine, create_engine
@@ -82,6 +82,10 @@ class PostgresqlLease(Lease):
     def is_overloaded(error: Exception) -> bool:
         # libpq gives no error code for a connection that failed.
         return "too many c" in str(error) or "connection slots" in str(error)
+
+    @staticmethod
+    def is_read_only(error: BaseException) -> bool:
+        return isinstance(error, InsufficientPrivilege | ReadOnlySqlTransaction)
 
     def set_up(self) -> bool:
         self._state: _State = self.info.get(_State) or self.info.setdefault(_State, _State(self.process))

@@ -24,6 +24,7 @@ from sgmlstore.storage.databases.lease import DefineFunctions, Lease, Owner
 from sgmlstore.storage.statement import Rows, Statement, Values
 from sgmlstore.storage.tables import PREFIX
 from sgmlstore.storage.targets import file_of
+from sgmlstore.storage.word_index.terms import row_words
 from sgmlstore.text.functions import sql_functions
 
 OLDEST_VERSION = (3, 40)
@@ -109,6 +110,7 @@ class _Callbacks:
         self.defined: set[DefineFunctions] = set()
         for name, function in sql_functions(lambda: self.deadline).items():
             dbapi.create_function(name, -1, self._guarded(function), deterministic=True)
+        dbapi.create_function("sgmlstore_row_words", 2, self._guarded(row_words), deterministic=True)
         self.restart()
 
     def define(self, dbapi: Any, define: DefineFunctions) -> None:
@@ -234,6 +236,10 @@ class SqliteLease(Lease):
             )
         event.listen(engine, "connect", lambda dbapi, record: _callbacks_of(dbapi, record.info))
         return engine
+
+    @staticmethod
+    def is_read_only(error: BaseException) -> bool:
+        return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_READONLY
 
     def set_up(self) -> bool:
         own = self.driver if self.owner is Owner.STORE else None
