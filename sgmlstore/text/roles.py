@@ -100,6 +100,10 @@ class Vocabulary:
         role, spacing = self._entries.get(local_name(name), self._otherwise)
         return role in BLOCK_ROLES and spacing is Spacing.SEPARATES
 
+    def names(self, *roles: Role) -> frozenset[str]:
+        """The names that have one of these roles."""
+        return frozenset(name for name, (role, _) in self._entries.items() if role in roles)
+
     def overridden(self, roles: Mapping[str, str]) -> "Vocabulary":
         """The vocabulary with a user's roles, such as `{"w": "inline"}`. The role "none" takes one away."""
         if not roles:
