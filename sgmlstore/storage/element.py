@@ -11,8 +11,9 @@ from sgmlstore.storage.ranges import pages_in, texts_in
 from sgmlstore.storage.tags import Tag, path_of, read_tag
 
 if TYPE_CHECKING:
-    from sgmlstore.storage.database import Database
-    from sgmlstore.storage.session import Session
+    from lxml import etree
+
+    from sgmlstore.storage.session import Session, SessionSource
 
 
 class Element:
@@ -24,7 +25,7 @@ class Element:
     __slots__ = ("_database", "_tag", "_text", "id")
     _tag: Tag  # unset until it is needed
 
-    def __init__(self, database: Database, id: int, text: str | None = None) -> None:
+    def __init__(self, database: SessionSource, id: int, text: str | None = None) -> None:
         self._database = database
         self.id = id
         self._text = text
@@ -56,6 +57,23 @@ class Element:
         with self._database.read() as session:
             ids = self._fresh_tag(session).ids
             return MarkupReader(session).markup(ids.first_id, ids.last_id, ids.document)
+
+    @property
+    def markdown(self) -> str:
+        """The element as Markdown, with its headings, lists, tables, code, links and notes."""
+        from sgmlstore.storage.rendering.renderer import Renderer
+
+        with self._database.read() as session:
+            ids = self._fresh_tag(session).ids
+            return Renderer(session).markdown(ids.first_id, ids.last_id, ids.document)
+
+    def to_lxml(self) -> etree._Element:
+        """A copy of the element as the top of an lxml tree. SGML and HTML are made well-formed XML."""
+        from sgmlstore.storage.rendering.renderer import Renderer
+
+        with self._database.read() as session:
+            ids = self._fresh_tag(session).ids
+            return Renderer(session).lxml(ids.first_id, ids.last_id, ids.document)
 
     @property
     def name(self) -> str:
@@ -120,7 +138,7 @@ class Element:
         return hash(self.id)
 
 
-def get_element(database: Database, id: int) -> Element:
+def get_element(database: SessionSource, id: int) -> Element:
     """The element with this id, or NotFound."""
     if isinstance(id, bool) or not hasattr(id, "__index__"):
         raise no_element(id)

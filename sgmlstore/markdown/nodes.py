@@ -1,0 +1,95 @@
+"""The tree that Markdown is written from: elements with their roles, and text with its white space."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from sgmlstore.text.roles import BLOCK_ROLES, Role, Spacing, Vocabulary, local_name
+
+_NUMBERED = re.compile("order|number|alpha|roman|arabic|decimal", re.IGNORECASE)
+_MENU_HOLDERS = {"aside", "div", "dl", "form", "ol", "p", "table", "ul"}
+_MENU_ROLES = {"navigation", "menu", "menubar", "search", "doc-toc"}
+_MENU_CLASSES = {
+    *("breadcrumb", "breadcrumbs", "menu", "nav", "navbar", "navfooter", "navheader", "navigation"),
+    *("sphinxsidebar", "toc", "toctree-wrapper"),
+}
+_PERMALINK_CLASSES = {"anchor", "hash-link", "header-anchor", "headerlink", "id_link", "permalink"}
+
+
+class Tag:
+    """What a start tag says. Elements with equal start tags share one."""
+
+    __slots__ = ("attributes", "is_block", "is_html", "is_menu", "name", "role", "spacing")
+
+    def __init__(self, name: str, attributes: dict[str, str], vocabulary: Vocabulary) -> None:
+        self.name = local_name(name)
+        self.attributes = {local_name(key): value for key, value in attributes.items()}
+        self.role, self.spacing = vocabulary.role(name), vocabulary.spacing(name)
+        self.is_html = vocabulary.name == "html"
+        self.is_menu = self.role is Role.MENU
+        if attributes:
+            self._refine()
+        self.is_block = self.role in BLOCK_ROLES and self.spacing is Spacing.SEPARATES
+
+    def _refine(self) -> None:
+        """Attributes can say more than the name does."""
+        get = self.attributes.get
+        if self.is_html:
+            classes = {*get("class", "").lower().split(), get("id", "").lower()}
+            if self.name == "a" and classes & _PERMALINK_CLASSES:
+                self.role = Role.BOILERPLATE
+            elif self.name in _MENU_HOLDERS:
+                self.is_menu = get("role") in _MENU_ROLES or bool(classes & _MENU_CLASSES)
+        elif get("break") == "no":
+            self.role, self.spacing = Role.BREAK, Spacing.JOINS
+        elif self.role is Role.LIST:
+            kind = " ".join(get(key, "") for key in ("type", "list-type", "listtype", "rend"))
+            if _NUMBERED.search(kind) and "unordered" not in kind:
+                self.role = Role.NUMBERED_LIST
+        elif self.role is Role.EMPHASIS:
+            look = get("rend") or get("render") or get("emphasistype") or get("role") or ""
+            self.role = _LOOKS.get(look.lower(), Role.EMPHASIS)
+
+
+_LOOKS = {
+    **dict.fromkeys(("b", "bold", "strong", "em01"), Role.STRONG),
+    **dict.fromkeys(("sub", "subscript"), Role.SUBSCRIPT),
+    **dict.fromkeys(("sup", "super", "superscript"), Role.SUPERSCRIPT),
+    **dict.fromkeys(("sc", "smallcaps", "smcaps"), Role.INLINE),
+}
+
+
+class Node:
+    """An element. Of a very large one, `content` is only the beginning, and `rest` reads on, once."""
+
+    __slots__ = ("content", "has_block", "has_text", "id", "rest", "tag")
+
+    def __init__(self, id: int, tag: Tag) -> None:
+        self.id, self.tag = id, tag
+        self.content: list[Node | str] = []
+        self.rest: Iterator[Node | str] | None = None
+        self.has_text = False  # of its own, other than white space
+        self.has_block = False  # at any depth
+
+    def items(self) -> Iterable[Node | str]:
+        return self.content if self.rest is None else chain(self.content, self.rest)
+
+    def children(self) -> list[Node]:
+        """The child elements that have been read so far."""
+        return [item for item in self.content if not isinstance(item, str)]
+
+    def descendants(self) -> Iterator[Node]:
+        for child in self.children():
+            yield child
+            yield from child.descendants()
+
+    def read_whole(self) -> None:
+        """Bring all of the element into memory, for code that goes over it more than once."""
+        if self.rest is not None:
+            items, self.content, self.rest = self.items(), [], None
+            for item in items:
+                if not isinstance(item, str):
+                    item.read_whole()
+                self.content.append(item)

@@ -1,0 +1,140 @@
+"""Elements that run on within a line of text, as a draft with spans (see inline.py)."""
+
+import re
+from collections.abc import Callable, Mapping
+
+from sgmlstore.markdown import inline
+from sgmlstore.markdown.nodes import Node
+from sgmlstore.text.roles import Role, Spacing
+
+# The title of what a link's attributes point to within the document, if anything.
+TitleOfTarget = Callable[[Mapping[str, str]], str | None]
+
+_ADDRESS_ATTRIBUTES = ("href", "url", "target")
+_IMAGE_ATTRIBUTES = ("src", "fileref", "href", "url")
+_REFERENCE_ATTRIBUTES = ("name", "linkend", "xref", "rid", "keyref", "target", "id")
+_EMPHASES = {Role.EMPHASIS: inline.EMPHASIS, Role.STRONG: inline.STRONG, Role.STAGE: inline.EMPHASIS}
+_BRACKETS = {
+    Role.QUOTE: ("“", "”"),
+    Role.OPTIONAL: ("[", "]"),
+    Role.SUBSCRIPT: (inline.syntax("<sub>"), inline.syntax("</sub>")),
+    Role.SUPERSCRIPT: (inline.syntax("<sup>"), inline.syntax("</sup>")),
+}
+_EMPHASIS_MARKERS = re.compile(f"[{''.join(inline.EMPHASIS + inline.STRONG)}]")
+
+
+class Phrases:
+    """`footnote` takes a note's element, and gives the mark that stands for it in the text."""
+
+    def __init__(self, title_of: TitleOfTarget, footnote: Callable[[Node], str]) -> None:
+        self._title_of, self._footnote = title_of, footnote
+
+    def content(self, node: Node) -> str:
+        """All that an element holds, blocks too, as one run of text."""
+        items = node.content
+        if len(items) == 1 and isinstance(only := items[0], str) and node.rest is None:
+            return only
+        parts: list[str] = []
+        for item in node.items():
+            if isinstance(item, str):
+                parts.append(item)
+            else:
+                self.add(item, node, parts)
+        return "".join(parts)
+
+    def add(self, node: Node, parent: Node, parts: list[str]) -> None:
+        """Adds an element to a run of text, apart from its neighbours where its tags count as a space."""
+        draft, spacing = self._phrase(node), node.tag.spacing
+        if node.tag.role is Role.HEADING and parent.has_text:  # a title that a sentence cites
+            draft = emphasised(draft, inline.EMPHASIS)
+        if spacing is Spacing.CONTEXTUAL and parent.has_text:
+            if draft and node.content and not node.has_text:
+                parts += inline.GAP, draft, inline.GAP
+            else:
+                parts.append(draft)
+        elif spacing is Spacing.JOINS or node.tag.role is Role.NOTE:
+            parts.append(draft)
+        elif spacing is Spacing.CONTEXTUAL:
+            parts += inline.GAP if parts else "", draft, inline.GAP
+        else:
+            parts += " ", draft, " "
+
+    def verbatim(self, node: Node) -> str:
+        """An element's text with its white space as written."""
+        parts = []
+        for item in node.items():
+            if isinstance(item, str):
+                parts.append(item)
+            elif (role := item.tag.role) is Role.BREAK:
+                parts.append("\n")
+            elif role is not Role.MARKER:
+                text = self.verbatim(item)
+                if role is Role.OPTIONAL:
+                    text = f"[{text}]"
+                elif role is Role.LINK and not text:
+                    text = self._stand_in(item)
+                parts.append(text + "\n" if item.tag.is_block and not text.endswith("\n") else text)
+        return "".join(parts)
+
+    def _phrase(self, node: Node) -> str:
+        role = node.tag.role
+        if role is None or role is Role.INLINE:
+            return self.content(node)
+        if role in _EMPHASES:
+            return emphasised(self.content(node), _EMPHASES[role])
+        if role in _BRACKETS:
+            return inline.spanned(self.content(node), *_BRACKETS[role])
+        if role is Role.CODE or role is Role.VERBATIM:
+            return inline.spanned(self.verbatim(node), *inline.CODE)
+        if role is Role.LINK:
+            return self._link(node)
+        if role is Role.IMAGE:
+            return self._image(node)
+        if role is Role.NOTE:
+            return self._footnote(node)
+        if role is Role.BREAK:
+            return inline.JOIN if node.tag.spacing is Spacing.JOINS else inline.BREAK + self.content(node)
+        if role is Role.MARKER or (role is Role.BOILERPLATE and not node.tag.is_block):
+            return ""
+        if node.tag.name in ("arg", "group") and node.tag.attributes.get("choice", "opt").lower() == "opt":
+            return inline.spanned(self.content(node), "[", "]")
+        return self.content(node)
+
+    def _link(self, node: Node) -> str:
+        text, attributes = self.content(node), node.tag.attributes
+        if not node.content:
+            text = self._stand_in(node)
+        address = next((attributes[key] for key in _ADDRESS_ATTRIBUTES if key in attributes), "#")
+        # TEI's `target` may be a bare id, and HTML's names a window.
+        if address.startswith("#") or not (node.tag.name == "a" or re.search("[/.:]", address)):
+            return text
+        if inline.LINK.start in text or not (target := inline.destination(address)):
+            return text
+        return inline.spanned(
+            text, inline.LINK.start + inline.syntax("["), inline.syntax(f"]({target})") + inline.LINK.end
+        )
+
+    def _stand_in(self, link: Node) -> str:
+        """The text of an empty link: its target's title, or else how it names the target."""
+        attributes = link.tag.attributes
+        if link.tag.name == "a":
+            return ""
+        keys = (*_REFERENCE_ATTRIBUTES, *_ADDRESS_ATTRIBUTES)
+        return self._title_of(attributes) or next(
+            (attributes[key] for key in keys if attributes.get(key)), ""
+        )
+
+    def _image(self, node: Node) -> str:
+        attributes = node.tag.attributes
+        text = inline.one_line(inline.plain(attributes.get("alt") or self.content(node)))
+        source = inline.destination(
+            next((attributes[key] for key in _IMAGE_ATTRIBUTES if key in attributes), "")
+        )
+        if source is None:
+            return text
+        return inline.syntax("![") + text + inline.syntax(f"]({source})")
+
+
+def emphasised(draft: str, span: inline.Span) -> str:
+    """Only the outermost emphasis is kept: CommonMark reads nested asterisks in too many ways."""
+    return inline.spanned(_EMPHASIS_MARKERS.sub("", draft), *span)

@@ -1,0 +1,297 @@
+"""An element as a stream of Markdown's blocks, by the roles of its descendants."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count
+
+from sgmlstore.markdown import inline
+from sgmlstore.markdown.blocks import Block, Code, Container, Group, Heading, Lead, Paragraph
+from sgmlstore.markdown.nodes import Node
+from sgmlstore.markdown.phrases import Phrases, TitleOfTarget, emphasised
+from sgmlstore.markdown.tables import holds_data, parts_of, table_block
+from sgmlstore.text.roles import BLOCK_ROLES, Role
+
+# What these hold is running text, even if all of it is in child elements.
+_PROSE = {Role.PARAGRAPH, Role.LINE, Role.TERM, Role.CAPTION, Role.HEADING, Role.CELL, Role.HEADER_CELL}
+# These start a block of their own where no sentence runs around them.
+_MAY_STAND_ALONE = {*BLOCK_ROLES, None, Role.NOTE, Role.STAGE}
+_LISTS = (Role.LIST, Role.NUMBERED_LIST)
+_NAMED_ADMONITIONS = {"caution", "important", "note", "tip", "warning"}
+_HEADING_LEVEL = re.compile(r"(?:h|heading ?)([1-9])", re.IGNORECASE)
+_LANGUAGE = re.compile(r"(?:^|\s)(?:language|lang|highlight)-([\w+#-]+)")
+_LINK_DEFINITION = re.compile(r"""\S+( ["'(].*)?""")
+
+
+@dataclass(slots=True)
+class _Section:
+    level: int  # of its heading
+    has_heading: bool = False
+
+
+class Writer:
+    """`headings` has the headings above the block that was given last, from the outermost down."""
+
+    def __init__(self, title_of: TitleOfTarget, *, with_menus: bool = True) -> None:
+        self.headings: tuple[Heading, ...] = ()
+        self._phrases = Phrases(title_of, self._footnote)
+        self._with_menus = with_menus
+        self._section = _Section(1)
+        self._in_article = False
+        self._label = ""  # a number that waits for its heading or paragraph
+        self._notes: list[Block] = []  # footnotes that wait for the end of their paragraph
+        self._note_numbers = count(1)
+
+    def blocks(self, top: Node) -> Iterator[Block]:
+        role = top.tag.role
+        if role in BLOCK_ROLES and role not in (Role.BLOCK, Role.SECTION, Role.METADATA):
+            yield from self._block(top, True)
+        elif role in _MAY_STAND_ALONE or role is Role.MARKER or role is Role.HIDDEN or top.has_block:
+            self._in_article = role is Role.SECTION
+            yield from self._flow(top, top.items(), True)
+        else:
+            parts: list[str] = []
+            self._phrases.add(top, top, parts)
+            yield from self._paragraph(top, "".join(parts))
+        yield from self._unused_label(top)
+
+    def _flow(self, node: Node, items: Iterable[Node | str], titles_section: bool) -> Iterator[Block]:
+        """Text and phrases gather into paragraphs between the blocks.
+
+        `titles_section` says that a heading here would be the section's own, not a figure's or a list's.
+        """
+        is_prose = node.has_text or node.tag.role in _PROSE
+        parts: list[str] = []
+        for item in items:
+            if isinstance(item, str):
+                if parts or not item.isspace():
+                    parts.append(item)
+                continue
+            role = item.tag.role
+            if role is Role.LINE and not item.has_block:
+                parts += inline.BREAK, self._phrases.content(item), inline.BREAK
+            elif role is Role.LABEL and not is_prose and not "".join(parts).strip():
+                self._label += self._phrases.content(item) + " "
+            elif self._stands_alone(item, is_prose, parts):
+                if parts and not (draft := "".join(parts)).isspace():
+                    yield from self._paragraph(node, draft)
+                parts = []
+                yield from self._block(item, titles_section)
+            else:
+                self._phrases.add(item, node, parts)
+        if parts and not (draft := "".join(parts)).isspace():
+            yield from self._paragraph(node, draft)
+
+    @staticmethod
+    def _stands_alone(node: Node, among_prose: bool, before: list[str]) -> bool:
+        if node.tag.is_block:
+            return True
+        role = node.tag.role
+        if role is Role.NOTE:
+            return not among_prose and not "".join(before[-4:]).strip()
+        if node.has_block:
+            return role is not Role.MARKER and role is not Role.BOILERPLATE
+        return not among_prose and role in _MAY_STAND_ALONE and bool(node.content)
+
+    def _block(self, node: Node, titles_section: bool) -> Iterable[Block]:
+        role = node.tag.role
+        if not self._with_menus and (
+            node.tag.is_menu or (role is Role.BOILERPLATE and self._is_furniture(node))
+        ):
+            return self._headings_in(node) if node.tag.name == "header" else ()
+        if role is Role.PARAGRAPH:
+            if node.tag.name == "p" and not node.has_text and (style := _word_style(node)):
+                return self._word_paragraph(node, style)
+            if not node.has_block:
+                return self._paragraph(node, self._phrases.content(node))
+        elif role is Role.HEADING:
+            return self._heading(node, _stated_level(node), titles_section)
+        elif role is Role.SECTION or node.tag.name == "main":
+            return self._in_section(node)
+        elif role in (Role.TERM, Role.CAPTION) and not node.has_block:
+            return self._paragraph(node, emphasised(self._phrases.content(node), inline.STRONG), Lead)
+        elif role is Role.STAGE and not node.has_block:
+            return self._paragraph(node, emphasised(self._phrases.content(node), inline.EMPHASIS))
+        elif role is Role.VERBATIM:
+            return self._code(node)
+        elif role in _LISTS:
+            return self._list(node)
+        elif role is Role.TABLE:
+            return self._table(node)
+        elif role in (Role.BLOCKQUOTE, Role.ADMONITION, Role.NOTE):
+            return self._quotation(node)
+        elif role is None and _is_one_paragraph(node):
+            return self._paragraph(node, self._phrases.content(node))
+        return self._flow(node, node.items(), titles_section and role in (None, Role.METADATA))
+
+    def _paragraph(self, node: Node, draft: str, kind: type[Paragraph] = Paragraph) -> list[Block]:
+        if not (draft := inline.collapsed(draft)):
+            return []
+        if self._label:
+            draft, self._label = inline.collapsed(self._label + draft), ""
+        return self._with_notes(kind(node.id, draft))
+
+    def _unused_label(self, node: Node) -> list[Block]:
+        label, self._label = self._label, ""
+        return self._paragraph(node, label)
+
+    def _with_notes(self, block: Block) -> list[Block]:
+        if not self._notes:
+            return [block]
+        notes, self._notes = self._notes, []
+        return [block, *notes] if isinstance(block, Heading) else [Group([block, *notes])]
+
+    def _in_section(self, node: Node) -> Iterator[Block]:
+        outer, headings, in_article = self._section, self.headings, self._in_article
+        self._section, self._in_article = _Section(outer.level + outer.has_heading), True
+        yield from self._flow(node, node.items(), True)
+        yield from self._unused_label(node)
+        if self._section.has_heading:
+            self.headings = headings
+        self._section, self._in_article = outer, in_article
+
+    def _heading(self, node: Node, level: int | None, titles_section: bool) -> list[Block]:
+        draft = self._phrases.content(node)
+        if level is None and (self._section.has_heading or not titles_section):
+            return self._paragraph(node, emphasised(draft, inline.STRONG), Lead)
+        draft, self._label = inline.one_line(self._label + draft), ""
+        if not draft:
+            return []
+        if level is None:
+            level, self._section.has_heading = self._section.level, True
+        heading = Heading(node.id, draft, level)
+        self.headings = (*(above for above in self.headings if above.level < level), heading)
+        return self._with_notes(heading)
+
+    def _is_furniture(self, node: Node) -> bool:
+        """A page's header is its banner, but an article's holds its heading and its lead."""
+        return not self._in_article and node.tag.name != "aside"
+
+    def _headings_in(self, banner: Node) -> Iterator[Block]:
+        for each in banner.descendants():
+            if each.tag.role is Role.HEADING:
+                yield from self._block(each, False)
+
+    def _word_paragraph(self, node: Node, style: str) -> list[Block]:
+        if level := _HEADING_LEVEL.fullmatch(style):
+            return self._heading(node, int(level[1]), True)
+        blocks = self._paragraph(node, self._phrases.content(node))
+        return [Container(node.id, block, "- ", "  ") for block in blocks] if style == "item" else blocks
+
+    def _code(self, node: Node) -> list[Block]:
+        code = re.sub(r"\r\n?", "\n", self._phrases.verbatim(node)).rstrip()
+        code = code[code.rfind("\n", 0, len(code) - len(code.lstrip())) + 1 :]
+        return [*self._unused_label(node), Code(node.id, code, _language(node))] if code else []
+
+    def _inner_blocks(self, node: Node) -> list[Block]:
+        """The blocks in a quotation, an item or a note. A heading among them heads nothing outside it."""
+        headings, notes, self._notes = self.headings, self._notes, []
+        blocks = [*self._flow(node, node.items(), False), *self._unused_label(node)]
+        self.headings, self._notes = headings, notes
+        return blocks
+
+    def _quotation(self, node: Node) -> list[Block]:
+        is_named = node.tag.role is Role.ADMONITION and node.tag.name in _NAMED_ADMONITIONS
+        is_titled = any(child.tag.role is Role.HEADING for child in node.children())
+        blocks = self._inner_blocks(node)
+        if blocks and is_named and not is_titled:
+            blocks[:0] = self._paragraph(node, emphasised(node.tag.name.capitalize(), inline.STRONG))
+        return [Container(node.id, Group(blocks), "> ", "> ")] if blocks else []
+
+    def _footnote(self, node: Node) -> str:
+        label, self._label = self._label, ""
+        blocks = self._inner_blocks(node)
+        self._label = label
+        if not blocks:
+            return ""
+        # A parser without footnotes would take a note of one word for a link's definition, and hide it.
+        if isinstance(first := blocks[0], Paragraph) and _LINK_DEFINITION.fullmatch(first.text):
+            blocks[0] = Paragraph(first.element, f"{first.draft} {inline.syntax('&nbsp;')}")
+        # Of one width, so that where a text is split does not depend on the notes before it.
+        mark = f"[^{inline.NOTE}{next(self._note_numbers):05}]"
+        self._notes.append(Container(node.id, Group(blocks), f"{mark}: ", "    "))
+        return inline.syntax(mark) + inline.GAP
+
+    def _list(self, node: Node) -> Iterator[Block]:
+        start = node.tag.attributes.get("start") or node.tag.attributes.get("startingnumber") or ""
+        numbers = count(int(start) if re.fullmatch("[0-9]{1,8}", start) else 1)
+        yield from self._unused_label(node)
+        items: list[Block] = []
+        between: list[Node | str] = []
+        for item in node.items():
+            if isinstance(item, str) or item.tag.role is not Role.ITEM:
+                if not isinstance(item, str):
+                    item.read_whole()
+                between.append(item)
+                continue
+            if others := list(self._flow(node, between, False)):
+                yield from (*_list_of(items), *others)
+                items = []
+            between = []
+            marker = f"{next(numbers)}. " if node.tag.role is Role.NUMBERED_LIST else "- "
+            if blocks := self._inner_blocks(item):
+                # A list that begins with a bullet or with 1 may follow a paragraph without an empty line.
+                is_tight = (
+                    len(blocks) == 2
+                    and type(blocks[0]) is Paragraph
+                    and blocks[1].text.startswith(("- ", "1. "))
+                )
+                items.append(Container(item.id, Group(blocks, is_tight), marker, " " * len(marker)))
+        yield from _list_of(items)
+        yield from self._flow(node, between, False)
+
+    def _table(self, node: Node) -> Iterator[Block]:
+        node.read_whole()
+        rows, others = parts_of(node)
+        if not holds_data([row for row, _ in rows]):
+            yield from self._flow(node, node.content, False)
+            return
+        yield from self._flow(node, others, False)
+        yield from self._unused_label(node)
+        if (table := table_block(node, rows, self._phrases.content)) is not None:
+            yield from self._with_notes(table)
+
+
+def markdown_of(top: Node, title_of: TitleOfTarget) -> str:
+    return inline.number_notes("\n\n".join([block.text for block in Writer(title_of).blocks(top)]))
+
+
+def _is_one_paragraph(node: Node) -> bool:
+    """Whether an element without a role is running text, or a record of plain fields without a title."""
+    if node.has_block or node.has_text:
+        return not node.has_block
+    return not any(child.children() or child.tag.role is Role.HEADING for child in node.children())
+
+
+def _list_of(items: list[Block]) -> list[Block]:
+    return [Group(items, not any("\n\n" in item.text for item in items))] if items else []
+
+
+def _stated_level(heading: Node) -> int | None:
+    if level := _HEADING_LEVEL.fullmatch(heading.tag.name) or _HEADING_LEVEL.fullmatch(
+        "h" + heading.tag.attributes.get("outline-level", "")
+    ):
+        return int(level[1])
+    return 0 if heading.tag.is_html else None
+
+
+def _word_style(paragraph: Node) -> str | None:
+    """Word has only paragraphs. Their properties make some of them headings, and others a list's items."""
+    properties = [
+        each.tag for child in paragraph.children()[:1] if child.tag.name == "ppr" for each in child.children()
+    ]
+    style = next((tag.attributes.get("val", "") for tag in properties if tag.name == "pstyle"), "")
+    if _HEADING_LEVEL.fullmatch(style):
+        return style
+    return "item" if any(tag.name == "numpr" for tag in properties) else None
+
+
+def _language(code: Node) -> str:
+    for node in (code, *code.children()[:1]):
+        named = _LANGUAGE.search(node.tag.attributes.get("class", ""))
+        language = named[1] if named else node.tag.attributes.get("language", "")
+        if re.fullmatch(r"[\w+#-]{1,20}", language):
+            return language
+    return ""

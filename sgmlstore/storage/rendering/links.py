@@ -1,0 +1,131 @@
+"""Cross-references within a document: the element that a link points to, and its title."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
+
+from sqlalchemy import Select, bindparam, func, literal, select
+
+from sgmlstore.markdown import inline
+from sgmlstore.markdown.nodes import Node
+from sgmlstore.markdown.phrases import Phrases
+from sgmlstore.storage.ranges import page_at
+from sgmlstore.storage.rendering.tokens import tokens_in
+from sgmlstore.storage.rendering.trees import Tags, read_node
+from sgmlstore.storage.tables import Tables
+from sgmlstore.storage.vocabularies import document_vocabulary
+from sgmlstore.text.roles import Role, local_name
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from sgmlstore.storage.pages import Page
+    from sgmlstore.storage.session import Session
+
+_ID_ATTRIBUTES = ("id", "ID", "xml:id")
+_POINTERS = (
+    "endterm",
+    "linkend",
+    "rid",
+    "idref",
+    "refid",
+    "internalrefid",
+    "xrefid",
+    "target",
+    "href",
+    "xref",
+)
+_TITLES = (Role.HEADING, Role.TERM, Role.LABEL, Role.CAPTION)
+# A title stands near its element's start, so only about so many ids of a target are read.
+_IDS_BEFORE_A_TITLE = 60
+_LONGEST_TITLE = 120
+
+
+class LinkTargets:
+    """The targets of one document's links. `attributes` are a link's own."""
+
+    def __init__(self, session: Session, document: int) -> None:
+        self._session, self._document = session, document
+        self._titles: dict[int, str | None] = {}
+        self._page: Page | None = None
+
+    def target(self, attributes: Mapping[str, str]) -> int | None:
+        written = {local_name(key): value for key, value in attributes.items()}
+        pointers = [written[key] for key in _POINTERS if key in written]
+        if not pointers:
+            return None
+        ids = self._session.database.cached(_recent_documents)(self._document)
+        if not ids:
+            ids.update(self._read_ids())
+        for pointer in pointers:
+            name = unquote(pointer.strip().partition(" ")[0].removeprefix("#"))
+            if found := ids.get(name) or ids.get(name.lower()):
+                return found
+        return None
+
+    def title(self, attributes: Mapping[str, str]) -> str | None:
+        target = self.target(attributes)
+        return None if target is None else self.title_of(target)
+
+    def title_of(self, element: int) -> str | None:
+        """An element's `xreflabel`, else its first heading, term or label, else its text if that is short."""
+        if element not in self._titles:
+            self._titles[element] = None  # a title may hold a link to its own element
+            node = read_node(
+                tokens_in(self._pages_from(element), element, 2**63), self._tags, _IDS_BEFORE_A_TITLE
+            )
+            self._titles[element] = node.tag.attributes.get("xreflabel") or self._title_in(node)
+        return self._titles[element]
+
+    def _title_in(self, node: Node) -> str | None:
+        candidates = (
+            each for each in islice(node.descendants(), _IDS_BEFORE_A_TITLE) if each.tag.role in _TITLES
+        )
+        titled = next(candidates, node)
+        if titled.rest is not None:
+            return None
+        # Links within a title are not followed, so that a chain of them cannot be arbitrarily long.
+        text = inline.one_line(inline.plain(Phrases(lambda _: None, lambda _: "").content(titled)))
+        return text if text and (titled is not node or len(text) <= _LONGEST_TITLE) else None
+
+    @cached_property
+    def _tags(self) -> Tags:
+        return Tags(document_vocabulary(self._session, self._document))
+
+    def _pages_from(self, id: int) -> Iterator[Page]:
+        while True:
+            if self._page is None or not self._page.first_id <= id <= self._page.last_id:
+                self._page = page_at(self._session, id, self._document)
+            id = self._page.last_id + 1
+            yield self._page
+
+    def _read_ids(self) -> dict[str, int]:
+        """The first element of each id, as written and in lower case: SGML compares ids without case."""
+        rows = self._session.fetch(
+            self._session.database.statement(_ids_in_document), {"document": self._document}
+        )
+        written: dict[str, int] = dict(sorted(rows, key=lambda row: -row[1]))
+        return {"": 0} | {name.lower(): id for name, id in written.items()} | written
+
+
+def _recent_documents() -> Callable[[int], dict[str, int]]:
+    """A place for each document's ids. A stored document never changes, so they stay true."""
+    return lru_cache(maxsize=16)(lambda _: {})
+
+
+def _ids_in_document(tables: Tables) -> Select[Any]:
+    attribute, document = tables.attribute.c, tables.document.c
+    names = select(tables.name.c.id).where(tables.name.c.name.in_([literal(name) for name in _ID_ATTRIBUTES]))
+    first, last = (
+        select(column).where(document.id == bindparam("document")).scalar_subquery()
+        for column in (document.first_id, document.last_id)
+    )
+    return select(func.coalesce(attribute.long_value, attribute.value), attribute.id).where(
+        attribute.name.in_(names),
+        attribute.document == bindparam("document"),
+        attribute.id.between(first, last),
+    )
