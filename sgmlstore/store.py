@@ -16,6 +16,7 @@ from sgmlstore.storage.database import Database
 if TYPE_CHECKING:
     from sqlalchemy import URL, Connection, Engine, Subquery
 
+    from sgmlstore.chunks import Chunk
     from sgmlstore.dql.explain import Explanation
     from sgmlstore.dql.parameters import Parameters
     from sgmlstore.dql.runner import Runner
@@ -218,6 +219,21 @@ class Store:
         from sgmlstore.snippets.api import snippet
 
         return snippet(self.database, target, query, length=length, entities=entities, save=save)
+
+    def chunks(
+        self,
+        *documents: Path | Iterable[Path],
+        length: int = 1500,
+        where: str | None = None,
+        params: Parameters = None,
+    ) -> Iterator[Chunk]:
+        """These documents, or all, as pieces of Markdown of at most `length` characters. They stream.
+
+        `where` is a DQL condition on a document's top element.
+        """
+        from sgmlstore.chunks import chunks
+
+        return chunks(self.database, self._runner, _strings(*documents), length, where, params)
 
     @cached_property
     def search_settings(self) -> SearchSettings:

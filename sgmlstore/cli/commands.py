@@ -18,6 +18,7 @@ COMMANDS = {
     "search": "search:search",
     "snippet": "search:snippet",
     "search-settings": "search:search_settings",
+    "chunks": "chunks:chunks",
     "learn": "extraction:learn",
     "extract": "extraction:extract",
     "rules": "extraction:rules",

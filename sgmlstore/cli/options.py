@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -21,7 +21,25 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 # The key in click's `meta` under which the REPL lends its Store to the commands that it runs.
 SHARED_STORE = "sgmlstore.store"
 
+
+def name_and_value(text: str) -> tuple[str, str]:
+    """The type of an option written NAME=VALUE."""
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise ValueError(f"{text!r} is not NAME=VALUE")
+    return name, value
+
+
 format_option = click.option("-f", "--format", type=click.Choice(FORMATS), help="How to print the rows.")
+param_option = click.option(
+    "-p",
+    "--param",
+    "params",
+    metavar="NAME=VALUE",
+    type=name_and_value,
+    multiple=True,
+    help="A value for :NAME; for the first ? give 1=VALUE. It is a number where the query needs one.",
+)
 missing_option = click.option(
     "--missing",
     type=click.Choice(["error", "null"]),
@@ -89,9 +107,12 @@ def _open_store(
     return Store(outer.get("db") if db is None else db, schema=schema or outer.get("schema"), missing=missing)
 
 
-def name_and_value(text: str) -> tuple[str, str]:
-    """The type of an option written NAME=VALUE."""
-    name, equals, value = text.partition("=")
-    if not (name and equals):
-        raise ValueError(f"{text!r} is not NAME=VALUE")
-    return name, value
+def parameters(pairs: Iterable[tuple[str, str]]) -> dict[str, str] | list[str]:
+    """What `param_option` gathered, as a query takes it."""
+    from sgmlstore.dql.parameters import Untyped
+
+    given = dict(pairs)
+    places = [str(place + 1) for place in range(len(given))]
+    if given and given.keys() == set(places):
+        return [Untyped(given[place]) for place in places]
+    return {name.removeprefix(":"): Untyped(value) for name, value in given.items()}

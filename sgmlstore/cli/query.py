@@ -16,7 +16,8 @@ from sgmlstore.cli.options import (
     if_exists,
     into_options,
     missing_option,
-    name_and_value,
+    param_option,
+    parameters,
     timeout_option,
     with_store,
 )
@@ -34,15 +35,7 @@ _FORMAT_OF_SUFFIX = {".csv": "csv", ".json": "json", ".jsonl": "jsonl", ".parque
 @click.command()
 @click.argument("dql", required=False)
 @format_option
-@click.option(
-    "-p",
-    "--param",
-    "params",
-    metavar="NAME=VALUE",
-    type=name_and_value,
-    multiple=True,
-    help="A value for :NAME; for the first ? give 1=VALUE. It is a number where the query needs one.",
-)
+@param_option
 @click.option(
     "-o",
     "--output",
@@ -77,7 +70,7 @@ def query(
         raise click.UsageError("Give a query, or pipe one in. 'sgmlstore repl' is for typing several.")
     if dql is None or dql == "-":
         dql = "".join(piped_lines())
-    values = _parameters(dict(params))
+    values = parameters(params)
     if into is not None:
         result = store.query(dql, values, timeout=timeout, elements="text")
         say(f"Wrote {counted(store.write_table(result, into, if_exists=existing), 'row')} to {into}.")
@@ -95,15 +88,6 @@ def query(
 def piped_lines() -> Iterator[str]:
     """Stdin as UTF-8. Other bytes come as they do in an argument, so that a query is refused, not altered."""
     return (line.decode("utf-8-sig", "surrogateescape") for line in sys.stdin.buffer)
-
-
-def _parameters(given: Mapping[str, str]) -> Mapping[str, str] | list[str]:
-    from sgmlstore.dql.parameters import Untyped
-
-    places = [str(place + 1) for place in range(len(given))]
-    if given and given.keys() == set(places):
-        return [Untyped(given[place]) for place in places]
-    return {name.removeprefix(":"): Untyped(value) for name, value in given.items()}
 
 
 @contextmanager
