@@ -4,29 +4,33 @@ import re
 from collections import Counter
 from html import unescape
 
+CELL_SEPARATOR, LIST_SEPARATOR = "␟", "␝"
+
 _NO_TEXT = re.compile(r"<!--.*?-->|<\?.*?>|</[^>]*>", re.DOTALL)
 _START_TAG = re.compile(r"""<(?:[\w-]+:)?([\w.-]+)(?:[^>"']|"[^"]*"|'[^']*')*>""")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
 
 
-def essence(rows, markup):
-    """The rows in any order and without white space, which DQL and XPath treat differently.
+def normalized(rows, is_markup):
+    """A count of each row, written without white space, which DQL and XQuery treat differently.
 
-    Of markup, the elements' names and the text are kept: the systems spell tags in their own ways.
+    Of markup, the elements' names and the text are kept, since the systems write tags in their own ways.
     """
-    return Counter(tuple(_cell(cell, markup) for cell in row) for row in rows)
+    return Counter(CELL_SEPARATOR.join(_cell(cell, is_markup) for cell in row) for row in rows)
 
 
-def _cell(cell, markup):
+def _cell(cell, is_markup):
+    if isinstance(cell, list | tuple):
+        return LIST_SEPARATOR.join(_cell(item, is_markup) for item in cell)
     text = "" if cell is None else str(cell)
-    if markup:
+    if is_markup:
         text = _CDATA.sub(lambda found: found[1].replace("&", "&amp;").replace("<", "&lt;"), text)
         text = unescape(_START_TAG.sub(r"‹\1›", _NO_TEXT.sub("", text)))
     return "".join(text.split())
 
 
 def difference(first, second):
-    """A few words on how two essences differ."""
+    """A few words on how two normalized answers differ."""
     examples = [
         repr(next(iter(extra)))[:160] if extra else "none" for extra in (first - second, second - first)
     ]

@@ -1,25 +1,32 @@
-"""A BaseX server of our own on loopback, and a client for its socket protocol."""
+"""BaseX: a server of our own on loopback, a client for its socket protocol, and its kept results."""
 
+import gzip
+import json
 import os
 import re
 import secrets
+import shutil
 import socket
 import subprocess
 import time
+from collections import Counter
 from contextlib import contextmanager
+from functools import cached_property
 from hashlib import md5
 
-from benchmarks.questions.question import with_literals
+from benchmarks.answers import CELL_SEPARATOR, LIST_SEPARATOR, normalized
+from benchmarks.timing import typical
 
-_ROW_END, _CELL_END = "␞", "␟"
+_ROW_SEPARATOR = "␞"
 _PROLOG = (
-    f"declare option output:item-separator '{_ROW_END}'; declare option output:indent 'no';"
+    f"declare option output:item-separator '{_ROW_SEPARATOR}'; declare option output:indent 'no';"
     "declare function local:row($cells) "
-    f"{{ string-join(array:for-each($cells, string#1)?*, '{_CELL_END}') }};"
+    f"{{ string-join(array:for-each($cells, string#1)?*, '{CELL_SEPARATOR}') }};"
+    f"declare function local:list($items) {{ string-join($items, '{LIST_SEPARATOR}') }};"
 )
 _WARMING_CALLS = 2000
 # Without white space, mixed content would lose the spaces between words.
-_SETTINGS = ["FTINDEX true", "CHOP false", "STRIPNS true", "XINCLUDE false", "CREATEFILTER *.page"]
+_SETTINGS = ["FTINDEX true", "CHOP false", "STRIPNS true", "XINCLUDE false"]
 
 
 class Client:
@@ -73,7 +80,7 @@ def _environment(home):
 @contextmanager
 def running_basex(home):
     """Yields a client of a server that keeps its settings and databases in `home`."""
-    home.mkdir(exist_ok=True)
+    home.mkdir(parents=True, exist_ok=True)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     password = secrets.token_hex()
@@ -103,51 +110,68 @@ def _connected(server, port, password):
 
 
 class BaseX:
+    """One corpus in BaseX. Times and answers are kept in `home`, and the server starts only for new ones."""
+
     title = "BaseX"
 
-    def __init__(self, corpus, client, home):
-        self.corpus, self.client, self.home = corpus, client, home
+    def __init__(self, corpus, home, get_client):
+        self.corpus, self.home, self.get_client = corpus, home, get_client
+        self.data, self.results = home / "data" / corpus.name, home / "results" / corpus.name
 
     def exists(self):
-        return (self.home / "data" / self.corpus.name).exists()
+        return self.data.exists()
 
     def clear(self):
-        self.client.execute("CLOSE")
-        self.client.execute(f"DROP DB {self.corpus.name}")
-        for setting in _SETTINGS:
-            self.client.execute(f"SET {setting}")
+        """Also gets ready all that a load needs, so that only the load is timed."""
+        shutil.rmtree(self.results, ignore_errors=True)
+        self.xml = self.corpus.xml()
+        client = self.get_client()
+        client.execute("CLOSE")
+        client.execute(f"DROP DB {self.corpus.name}")
+        for setting in [*_SETTINGS, f"CREATEFILTER *{self.corpus.xml_suffix}"]:
+            client.execute(f"SET {setting}")
 
     def load(self):
-        self.client.execute(f"CREATE DB {self.corpus.name} {self.corpus.xml}")
+        self.get_client().execute(f"CREATE DB {self.corpus.name} {self.xml}")
 
     def size(self):
-        return sum(path.stat().st_size for path in (self.home / "data" / self.corpus.name).iterdir())
+        return sum(path.stat().st_size for path in self.data.iterdir())
 
-    def open(self):
-        """Open the database, and give the JVM time to compile what the questions run."""
-        self.client.execute(f"OPEN {self.corpus.name}")
-        calls = [self.call(question, question.values[0]) for question in self.corpus.questions]
-        for call in calls * 2:
-            call()
-        for _ in range(_WARMING_CALLS):
-            calls[0]()
-
-    def close(self):
-        self.client.execute("CLOSE")
-
-    def _xquery(self, question, value):
-        return _PROLOG + re.sub(r"\$db\b", repr(self.corpus.name), with_literals(question.xquery, value))
-
-    def call(self, question, value):
-        command = f"XQUERY {self._xquery(question, value)}"
-
-        def ask():
-            result = self.client.execute(command)
-            return [row.split(_CELL_END) for row in result.split(_ROW_END)] if result else []
-
-        return ask
+    def ask(self, question, budget):
+        """The seconds that a question takes, and its answer for each value."""
+        xqueries = [self._xquery(question, value) for value in question.values]
+        kept = self.results / f"{_md5(repr(xqueries))}.json.gz"
+        if not kept.exists():
+            calls = [self._call(self._warm_client, xquery) for xquery in xqueries]
+            answers = [normalized(call(), question.gives_markup) for call in calls]
+            result = {"seconds": typical(calls, budget), "answers": answers}
+            self.results.mkdir(parents=True, exist_ok=True)
+            kept.write_bytes(gzip.compress(json.dumps(result).encode(), compresslevel=1))
+        result = json.loads(gzip.decompress(kept.read_bytes()))
+        return result["seconds"], [Counter(answer) for answer in result["answers"]]
 
     def command(self, question, value):
-        return ["basex", f"-i{self.corpus.name}", f"-q{self._xquery(question, value)}"], _environment(
-            self.home
-        )
+        """A command line that asks the question, and its environment."""
+        command = ["basex", f"-i{self.corpus.name}", f"-q{self._xquery(question, value)}"]
+        return command, _environment(self.home)
+
+    @cached_property
+    def _warm_client(self):
+        """The database is open, and the JVM has had time to compile what the questions run."""
+        client = self.get_client()
+        client.execute(f"OPEN {self.corpus.name}")
+        calls = [self._call(client, self._xquery(each, each.values[0])) for each in self.corpus.questions]
+        for call in calls * 2 + calls[:1] * _WARMING_CALLS:
+            call()
+        return client
+
+    def _xquery(self, question, value):
+        return _PROLOG + re.sub(r"\$db\b", repr(self.corpus.name), question.xquery_with(value))
+
+    @staticmethod
+    def _call(client, xquery):
+        def call():
+            result = client.execute(f"XQUERY {xquery}")
+            return [row.split(CELL_SEPARATOR) for row in result.split(_ROW_SEPARATOR)] if result else []
+
+        return call

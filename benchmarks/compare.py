@@ -1,30 +1,29 @@
-"""sgmlstore beside BaseX, lxml and PostgreSQL's xpath(): `python -m benchmarks.compare --help`.
+"""sgmlstore beside BaseX: query speed, load speed and size. Prints Markdown.
 
-Prints Markdown, and exits with 1 if any answers differ.
+Exits with 1 if a query fails or any answers differ. With --keep, a later run uses the loaded stores
+and BaseX's times and answers again, so that one corpus, database or question takes only seconds.
 """
 
 import argparse
 import json
 import os
 import platform
-import shutil
+import signal
 import sys
-import tempfile
 from contextlib import ExitStack
 from functools import cached_property
-from glob import glob
 from pathlib import Path
 
-from benchmarks import parts
+from benchmarks import measurements
 from benchmarks.basex import BaseX, running_basex
 from benchmarks.corpora import CORPORA
-from benchmarks.report import OURS, Report
-from benchmarks.systems import Lxml, OnPostgresql, OnSqlite, PostgresqlXpath
+from benchmarks.report import Report
+from benchmarks.stores import PostgresqlStore, SqliteStore
 from benchmarks.timing import timed
-from tests.postgresql_server import running_server
+from benchmarks.workspace import running_postgresql, work_folder
 
-SYSTEMS = ["sqlite", "postgresql", "basex", "lxml", "xpath"]
-PARTS = ["load", "queries", "unseen", "cold", "dialect", "growth"]
+SYSTEMS = ["basex", "sqlite", "postgresql"]
+PARTS = ["queries", "unseen", "cold", "dialect", "growth"]
 
 
 def arguments():
@@ -33,55 +32,53 @@ def arguments():
     add("--pages", type=Path, metavar="FOLDER", help="gnome-user-docs: usr/share/help")
     add("--kanji", type=Path, metavar="FOLDER", help="kanjidic-xml: the folder of kanjidic2.xml.gz")
     add("--manual", type=Path, metavar="FOLDER", help="holds postgres/postgres.sgml and _dtd/catalog")
+    add("--prose", type=Path, metavar="FOLDER", help="the TEI files of DraCor's GerDraCor")
     add("--systems", nargs="+", choices=SYSTEMS, default=SYSTEMS)
-    add("--parts", nargs="+", choices=PARTS, default=PARTS, help="without load, kept stores are used again")
-    add("--only", default="", metavar="TEXT", help="ask only the queries whose kind holds this text")
-    add("--seconds", type=float, default=0.4, help="how long each system repeats each query")
-    add("--keep", type=Path, metavar="FOLDER", help="keep the SQLite and BaseX stores here")
-    add("--postgresql", metavar="URL", help="keep stores in this database, in schemas sgmlstore_benchmark_*")
+    add("--parts", nargs="*", choices=PARTS, default=["queries"], help="what to measure besides the loads")
+    add("--only", nargs="+", default=[""], metavar="TEXT", help="ask only questions with this in their name")
+    add("--seconds", type=float, default=0.4, help="how long each system repeats each question")
+    add("--timeout", type=float, default=20, help="the seconds after which one of sgmlstore's queries fails")
+    add("--keep", type=Path, metavar="FOLDER", help="keep the stores, and BaseX's times and answers, here")
+    add("--basex", type=Path, metavar="FOLDER", help="keep BaseX's part here instead, to share it")
+    add("--reload", nargs="+", choices=SYSTEMS, default=[], help="load and ask these anew, though kept")
+    add("--postgresql", metavar="URL", help="use this database, in schemas sgmlstore_benchmark_*")
     options = parser.parse_args()
     if not any(getattr(options, name) for name in CORPORA):
-        parser.error("give at least one of --pages, --kanji and --manual")
+        parser.error("give at least one of --pages, --kanji, --manual and --prose")
     return options
 
 
 class Run:
     def __init__(self, options, stack):
         self.options, self.stack, self.report = options, stack, Report()
-        self.work = (options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))).resolve()
-        self.work.mkdir(parents=True, exist_ok=True)
+        self.work = stack.enter_context(work_folder(options.keep))
+        self.basex_home = (options.basex or self.work / "basex").resolve()
 
     @cached_property
-    def postgresql(self):
-        if self.options.postgresql:
-            return self.options.postgresql
-        path = os.pathsep.join([*os.get_exec_path(), *glob("/usr/lib/postgresql/*/bin")])
-        return self.stack.enter_context(running_server(shutil.which("initdb", path=path)))
+    def postgresql_url(self):
+        return self.options.postgresql or self.stack.enter_context(
+            running_postgresql(self.work / "postgresql")
+        )
 
     @cached_property
-    def basex(self):
-        return self.stack.enter_context(running_basex(self.work / "basex"))
+    def basex_client(self):
+        return self.stack.enter_context(running_basex(self.basex_home))
 
     def system(self, name, corpus, suffix=""):
-        match name:
-            case "sqlite":
-                return OnSqlite(corpus, self.work, suffix)
-            case "postgresql":
-                return OnPostgresql(corpus, self.postgresql, suffix)
-            case "basex":
-                return BaseX(corpus, self.basex, self.work / "basex")
-            case "lxml":
-                return Lxml(corpus)
-        return PostgresqlXpath(corpus, self.postgresql)
+        if name == "basex":
+            return BaseX(corpus, self.basex_home, lambda: self.basex_client)
+        if name == "sqlite":
+            return SqliteStore(corpus, self.work, suffix, self.options.timeout)
+        return PostgresqlStore(corpus, self.postgresql_url, suffix, self.options.timeout)
 
-    def load(self, system):
+    def load(self, name, system):
         """The seconds that the load took, now or in the run that kept the store."""
-        note = self.work / f"{system.corpus.name}-{system.title}.json"
-        if "load" in self.options.parts or not (system.exists() and note.exists()):
-            note.unlink(missing_ok=True)
+        kept = (self.basex_home if name == "basex" else self.work) / f"{system.corpus.name}-{name}.json"
+        if name in self.options.reload or not (kept.exists() and system.exists()):
+            kept.unlink(missing_ok=True)
             system.clear()
-            note.write_text(json.dumps({"load": timed(system.load)[0], "size": system.size()}))
-        figures = json.loads(note.read_text())
+            kept.write_text(json.dumps({"load": timed(system.load)[0], "size": system.size()}))
+        figures = json.loads(kept.read_text())
         for figure, value in figures.items():
             self.report.add(figure, system.title, value)
         return figures["load"]
@@ -89,36 +86,33 @@ class Run:
     def measure(self, corpus):
         options, report = self.options, self.report
         report.corpus = corpus.name
-        systems = {name: self.system(name, corpus) for name in options.systems}
-        loads = {name: self.load(system) for name, system in systems.items() if hasattr(system, "load")}
-        questions = [question for question in corpus.questions if options.only in question.kind]
+        systems = {name: self.system(name, corpus) for name in SYSTEMS if name in options.systems}
+        loads = {name: self.load(name, system) for name, system in systems.items()}
+        stores = {name: system for name, system in systems.items() if name != "basex"}
+        questions = [each for each in corpus.questions if any(text in each.name for text in options.only)]
         quick = corpus.questions[0]
         if "cold" in options.parts:
-            for system in systems.values():
-                if hasattr(system, "command"):
-                    parts.cold(system, quick, report)
+            for name in systems.keys() & {"sqlite", "basex"}:
+                measurements.cold(systems[name], quick, report)
         with ExitStack() as opened:
-            for system in systems.values():
-                if system.title in OURS or "queries" in options.parts:
-                    system.open()
-                    opened.callback(system.close)
+            for store in stores.values():
+                store.open()
+                opened.callback(store.close)
             if "queries" in options.parts:
-                parts.queries(list(systems.values()), questions, options.seconds, report)
-            for name, system in systems.items():
-                if system.title not in OURS:
-                    continue
+                measurements.queries(list(systems.values()), questions, options.seconds, report)
+            for name, store in stores.items():
                 if "unseen" in options.parts:
-                    parts.unseen(system, questions, report)
+                    measurements.unseen(store, questions, report)
                 if "dialect" in options.parts:
-                    parts.dialect(system, quick, options.seconds, report)
+                    measurements.dialect(store, quick, options.seconds, report)
                 if "growth" in options.parts and corpus.growth:
-                    parts.growth(
-                        system, self.system(name, corpus, "_tenth"), loads[name], options.seconds, report
-                    )
+                    tenth = self.system(name, corpus, "_tenth")
+                    measurements.growth(store, tenth, loads[name], options.seconds, report)
 
 
 def main():
     options = arguments()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
     corpora = [name for name in CORPORA if getattr(options, name)]
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
     with ExitStack() as stack:
@@ -126,7 +120,7 @@ def main():
         for name in corpora:
             run.measure(CORPORA[name](getattr(options, name).resolve(), run.work))
     run.report.print(corpora)
-    return 1 if run.report.disagreements else 0
+    return 1 if run.report.problems else 0
 
 
 if __name__ == "__main__":

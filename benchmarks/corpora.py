@@ -1,4 +1,4 @@
-"""The three corpora, made ready for each system."""
+"""The four corpora, made ready for sgmlstore and for BaseX."""
 
 import gzip
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from benchmarks.questions import kanji, manual, pages
+from benchmarks.questions import kanji, manual, pages, prose
 
 
 @dataclass(frozen=True)
@@ -27,19 +27,11 @@ class Growth:
 class Corpus:
     name: str
     sources: list[Path]  # what sgmlstore loads
-    xml: Path  # what the others load: a file, or a folder of *.page
+    xml: Callable[[], Path]  # gives what BaseX loads: a file or a folder
     questions: list
     catalog: tuple[Path, ...] = ()
     growth: Growth | None = None
-
-    def trees(self):
-        """The documents without namespaces, which DQL's names ignore too."""
-        for path in self.sources if self.xml.is_dir() else [self.xml]:
-            root = etree.parse(path).getroot()
-            for element in root.iter("{*}*"):
-                element.tag = element.tag.rpartition("}")[2]
-            etree.cleanup_namespaces(root)
-            yield root
+    xml_suffix: str = ".xml"
 
 
 def help_pages(folder, work):
@@ -55,12 +47,13 @@ def help_pages(folder, work):
             "SELECT p FROM page WHERE @id = 'zymurgy'",
         ),
     )
-    return Corpus("pages", files, folder, pages.QUESTIONS, growth=growth)
+    return Corpus("pages", files, lambda: folder, pages.QUESTIONS, growth=growth, xml_suffix=".page")
 
 
 def kanjidic(folder, work):
     whole, part = work / "kanjidic2.xml", work / "kanjidic2-tenth.xml"
-    whole.write_bytes(gzip.decompress((folder / "kanjidic2.xml.gz").read_bytes()))
+    if not whole.exists():
+        whole.write_bytes(gzip.decompress((folder / "kanjidic2.xml.gz").read_bytes()))
 
     def tenth():
         root = etree.parse(whole).getroot()
@@ -82,27 +75,32 @@ def kanjidic(folder, work):
             )
         ),
     )
-    return Corpus("kanji", [whole], whole, kanji.QUESTIONS, growth=growth)
+    return Corpus("kanji", [whole], lambda: whole, kanji.QUESTIONS, growth=growth)
 
 
 def postgresql_manual(folder, work):
-    source, catalog, xml = folder / "postgres/postgres.sgml", folder / "_dtd/catalog", work / "manual.xml"
-    command = [
-        "osx",
-        "-E0",
-        "-butf-8",
-        "-xlower",
-        "-xno-nl-in-tag",
-        "-c",
-        catalog,
-        "-D",
-        source.parent,
-        source,
-    ]
+    source, catalog = folder / "postgres/postgres.sgml", folder / "_dtd/catalog"
+    return Corpus(
+        "manual",
+        [source],
+        lambda: _as_xml(source, catalog, work / "manual.xml"),
+        manual.QUESTIONS,
+        (catalog,),
+    )
+
+
+def plays(folder, work):
+    return Corpus("prose", sorted(folder.rglob("*.xml")), lambda: folder, prose.QUESTIONS)
+
+
+def _as_xml(source, catalog, xml):
+    """BaseX reads no SGML, so OpenSP converts it."""
+    options = ["-E0", "-butf-8", "-xlower", "-xno-nl-in-tag"]
+    command = ["osx", *options, "-c", catalog, "-D", source.parent, source]
     settings = {"SGML_CATALOG_FILES": "", "SP_CHARSET_FIXED": "1", "SP_ENCODING": "iso-8859-1"}
     converted = subprocess.run(command, env=os.environ | settings, capture_output=True, check=True).stdout
     xml.write_text(re.sub(r"\[(?=[\w ]{6}\])(\w+) *\]", _character, converted.decode()), encoding="utf-8")
-    return Corpus("manual", [source], xml, manual.QUESTIONS, (catalog,))
+    return xml
 
 
 def _character(found):
@@ -111,4 +109,4 @@ def _character(found):
     return escape(character) if len(character) == 1 else found[0]
 
 
-CORPORA = {"pages": help_pages, "kanji": kanjidic, "manual": postgresql_manual}
+CORPORA = {"pages": help_pages, "kanji": kanjidic, "manual": postgresql_manual, "prose": plays}

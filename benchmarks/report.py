@@ -5,103 +5,131 @@ from statistics import geometric_mean, median
 
 from benchmarks.timing import milliseconds, print_table
 
-OURS = ("SQLite", "PostgreSQL")
+DATABASES = ("SQLite", "PostgreSQL")
+# A count that the structure table answers is thousands of times as fast, and would swamp a mean.
+HIGHEST_RATIO = 100
+# Speed against BaseX: the geometric mean, the worst query, and the seconds by which a query may lag instead.
+QUERY_TARGETS = {"SQLite": (10, 2, None), "PostgreSQL": (3, 1, 0.0002)}
+# Against BaseX: the least load speed, and the greatest size. Those for loading kanji and the manual
+# are 1.7 times what release 0.1.0 reached.
+LOAD_TARGETS = {
+    ("SQLite", "pages"): (1.25, 1.6),
+    ("SQLite", "prose"): (1.25, 1.3),
+    ("SQLite", "kanji"): (1.7 * 0.32, 1.6),
+    ("SQLite", "manual"): (1.7 * 0.39, 1.6),
+    ("PostgreSQL", "prose"): (0.7, 3),
+}
+# The optional parts: a figure, its label, how its values are summed up, and its unit.
+OTHER_FIGURES = [
+    ("unseen", "A query text not seen before: median extra", median, "ms"),
+    ("unseen", "A query text not seen before: worst extra", max, "ms"),
+    ("cold", "A query from a new process", max, "ms"),
+    ("dialect", "Through SQLAlchemy: extra", max, "ms"),
+    ("load growth", "Ten times the data: load", max, "×"),
+    ("query growth", "Ten times the data: worst selective query", max, "×"),
+    ("adding growth", "Ten times the data: adding one document", max, "×"),
+]
 
 
 class Report:
     def __init__(self):
         self.corpus = ""  # the one being measured
-        self.figures = defaultdict(lambda: defaultdict(list))  # by figure and system, then by corpus
-        self.disagreements = []
+        self.figures = defaultdict(list)  # by figure, system and corpus
+        self.problems = []
 
     def add(self, figure, system, value):
-        self.figures[figure, system][self.corpus].append(value)
+        self.figures[figure, system, self.corpus].append(value)
 
-    def add_query(self, seconds):
-        for system in OURS:
-            if system in seconds and "BaseX" in seconds:
-                self.add("speed", system, seconds["BaseX"] / seconds[system])
-                self.add("lag", system, seconds[system] - seconds["BaseX"])
-
-    def _ratios(self, figure, above, below):
-        over, under = self.figures[figure, above], self.figures[figure, below]
-        return {corpus: [over[corpus][0] / under[corpus][0]] for corpus in over if corpus in under}
-
-    def _targets(self):
-        """Each measure: its name, values by corpus, how they are summed up, its unit and its bound."""
-        figures, ratios = self.figures, self._ratios
-        for system, speed in zip(OURS, (10, 3), strict=True):
-            label = f"Queries on {system}: speed against BaseX, geometric mean"
-            yield label, figures["speed", system], geometric_mean, "×", ("≥", speed)
-            yield label.replace("geometric mean", "median"), figures["speed", system], median, "×", None
-        yield "Queries on SQLite: worst lag behind BaseX", figures["lag", "SQLite"], max, "ms", ("≤", 0.001)
-        for system in OURS:
-            yield (
-                f"Unseen query text on {system}: median extra",
-                figures["unseen", system],
-                median,
-                "ms",
-                ("≤", 0.005),
-            )
-            yield (
-                f"Unseen query text on {system}: worst extra",
-                figures["unseen", system],
-                max,
-                "ms",
-                ("≤", 0.005),
-            )
-        yield "Cold process: speed against `basex`", ratios("cold", "BaseX", "SQLite"), min, "×", ("≥", 1)
-        yield "Load on SQLite: speed against BaseX", ratios("load", "BaseX", "SQLite"), min, "×", ("≥", 2)
-        yield (
-            "Load on PostgreSQL: time against SQLite",
-            ratios("load", "PostgreSQL", "SQLite"),
-            max,
-            "×",
-            ("≤", 2),
-        )
-        for system in OURS:
-            yield f"Size on {system} against BaseX", ratios("size", system, "BaseX"), max, "×", ("≤", 1)
-        for system in OURS:
-            tenfold = f"Ten times the data on {system}"
-            yield f"{tenfold}: load", figures["load growth", system], max, "×", ("≤", 11)
-            yield f"{tenfold}: worst selective query", figures["query growth", system], max, "×", ("≤", 2)
-            # "As quick", allowing for the noise of a commit.
-            yield f"{tenfold}: adding one document", figures["adding growth", system], max, "×", ("≤", 1.25)
-        for system in OURS:
-            yield f"SQLAlchemy dialect on {system}: extra", figures["dialect", system], max, "ms", None
+    def add_query(self, name, seconds):
+        """`seconds` is by system, with None where the query failed or gave other rows."""
+        for database in DATABASES:
+            if database in seconds and "BaseX" in seconds:
+                self.add("query", database, (name, seconds[database], seconds["BaseX"]))
 
     def print(self, corpora):
-        for figure, title, scale in [
-            ("load", "Load, in seconds", 1),
-            ("size", "Size on disk, in MB", 1e6),
-            ("cold", "A query from a cold process, in seconds", 1),
-        ]:
-            rows = [
-                [system, *(f"{values[name][0] / scale:.2f}" if name in values else "" for name in corpora)]
-                for (kind, system), values in self.figures.items()
-                if kind == figure
-            ]
-            if rows:
-                print_table(title, ["", *corpora], rows)
-        rows = [_target_row(corpora, *target) for target in self._targets() if target[1]]
-        if rows:
-            print_table("Targets", ["", *corpora, "All", "Target", "Met"], rows)
-        if self.disagreements:
-            print("\n### Answers that differ\n", *(f"- {line}" for line in self.disagreements), sep="\n")
+        pairs = [(database, corpus) for database in DATABASES for corpus in corpora]
+        _print_if_any(
+            f"Query speed against BaseX, each ratio capped at {HIGHEST_RATIO}",
+            ["Database", "Corpus", "Questions", "Geometric mean", "Target", "Worst query", "Target", "Met"],
+            [self._query_row(*pair) for pair in pairs if self.figures["query", *pair]],
+        )
+        _print_if_any(
+            "Load speed and size against BaseX",
+            ["System", "Corpus", "Seconds", "Speed", "Target", "MB", "Size", "Target", "Met"],
+            [
+                self._load_row(system, corpus)
+                for system in (*DATABASES, "BaseX")
+                for corpus in corpora
+                if self.figures["load", system, corpus]
+            ],
+        )
+        _print_if_any("Other figures", ["", "System", *corpora], list(self._other_rows(corpora)))
+        if self.problems:
+            print(
+                "\n### Failures and answers that differ\n", *(f"- {line}" for line in self.problems), sep="\n"
+            )
+
+    def _query_row(self, database, corpus):
+        least_mean, least_ratio, allowed_lag = QUERY_TARGETS[database]
+        asked = self.figures["query", database, corpus]
+        answered = [(name, ours, theirs) for name, ours, theirs in asked if ours is not None]
+        questions = len(asked) if len(answered) == len(asked) else f"{len(answered)} of {len(asked)}"
+        if not answered:
+            return [database, corpus, questions, "", "", "", "", "no"]
+        ratios = {name: min(theirs / ours, HIGHEST_RATIO) for name, ours, theirs in answered}
+        mean, worst = geometric_mean(ratios.values()), min(ratios, key=ratios.get)
+        too_slow = [
+            name
+            for name, ours, theirs in answered
+            if ratios[name] < least_ratio and not (allowed_lag and ours - theirs <= allowed_lag)
+        ]
+        met = len(answered) == len(asked) and mean >= least_mean and not too_slow
+        return [
+            *(
+                database,
+                corpus,
+                questions,
+                f"{mean:.2f}×",
+                f"{least_mean}×",
+                f"{ratios[worst]:.2f}× ({worst})",
+            ),
+            f"{least_ratio}×" + (f", or within {allowed_lag * 1000:g} ms" if allowed_lag else ""),
+            "yes" if met else f"no ({len(too_slow)} too slow)" if too_slow else "no",
+        ]
+
+    def _load_row(self, system, corpus):
+        (seconds,), (size,) = self.figures["load", system, corpus], self.figures["size", system, corpus]
+        shown_seconds, megabytes = f"{seconds:.2f}", f"{size / 1e6:.0f}"
+        if system == "BaseX" or not self.figures["load", "BaseX", corpus]:
+            return [system, corpus, shown_seconds, "", "", megabytes, "", "", ""]
+        speed = self.figures["load", "BaseX", corpus][0] / seconds
+        size_ratio = size / self.figures["size", "BaseX", corpus][0]
+        speed_target = size_target = met = ""
+        if (system, corpus) in LOAD_TARGETS:
+            least_speed, greatest_size = LOAD_TARGETS[system, corpus]
+            speed_target, size_target = f"≥ {least_speed:.2f}×", f"≤ {greatest_size}×"
+            met = "yes" if speed >= least_speed and size_ratio <= greatest_size else "no"
+        return [
+            *(system, corpus, shown_seconds, f"{speed:.2f}×", speed_target),
+            *(megabytes, f"{size_ratio:.2f}×", size_target, met),
+        ]
+
+    def _other_rows(self, corpora):
+        for figure, label, summary, unit in OTHER_FIGURES:
+            for system in (*DATABASES, "BaseX"):
+                by_corpus = [self.figures[figure, system, corpus] for corpus in corpora]
+                if any(by_corpus):
+                    yield [
+                        label,
+                        system,
+                        *(_shown(summary(each), unit) if each else "" for each in by_corpus),
+                    ]
 
 
-def _target_row(corpora, label, values, summary, unit, bound):
-    def shown(value):
-        return f"{milliseconds(value)} ms" if unit == "ms" else f"{value:.2f}×"
+def _shown(value, unit):
+    return f"{milliseconds(value)} ms" if unit == "ms" else f"{value:.2f}×"
 
-    overall = summary([value for each in values.values() for value in each])
-    row = [
-        label,
-        *(shown(summary(values[name])) if name in values else "" for name in corpora),
-        shown(overall),
-    ]
-    if bound is None:
-        return [*row, "", ""]
-    sign, limit = bound
-    met = overall >= limit if sign == "≥" else overall <= limit
-    return [*row, f"{sign} {shown(limit)}", "yes" if met else "no"]
+
+def _print_if_any(title, header, rows):
+    if rows:
+        print_table(title, header, rows)

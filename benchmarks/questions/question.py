@@ -1,74 +1,70 @@
-"""One question, as each system is asked it."""
+"""One question in DQL and in XQuery, and the forms of question that several corpora share."""
 
 import re
-from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
-from string import ascii_lowercase, ascii_uppercase, punctuation
 
-
-@dataclass(frozen=True)
-class XPath:
-    """XPath 1.0 for the rows, and for the columns of each. It cannot group or sort: `finish` does."""
-
-    rows: str
-    columns: tuple[str, ...] = (".",)
-    finish: Callable[[list], list] = list
-    counted: bool = False
+# The full-text index serves a substring too, if it lies within one word and no tag cuts it.
+WORDS_WITH_SUBSTRING = "ft:search($db, '.*' || $v || '.*', map { 'wildcards': true() })"
+# BaseX's indexes hold strings, but they serve a range of whole numbers once each is written out.
+NUMERALS = "($v to $w) ! string()"
 
 
 @dataclass(frozen=True)
 class Question:
-    """Each of `values` is asked in turn, as `:v` in DQL and `$v` elsewhere; a pair is `v` and `w`.
+    """Each of `values` is asked in turn, as `:v` in DQL and `$v` in XQuery; a pair is `v` and `w`.
 
-    In DQL, `:like` is `v` between percent signs. In XQuery, `$db` is the database's name and
-    `local:row` makes a row of several columns.
+    In DQL, `:like` is `v` between percent signs. In XQuery, `$db` is the database's name,
+    `local:row` makes a row of several columns, and `local:list` makes a cell of several values.
     """
 
-    kind: str
+    name: str
     dql: str
     xquery: str
-    xpath: XPath
     values: tuple = (None,)
-    markup: bool = False
+
+    @property
+    def gives_markup(self):
+        return "MARKUP(" in self.dql
 
     def params(self, value):
         named = _named(value) | {"like": f"%{value}%"}
         return {name: named[name] for name in re.findall(r":(v|w|like)\b", self.dql)}
+
+    def xquery_with(self, value):
+        """The value is written into the text, so that the optimizer can choose an index for it."""
+        return re.sub(r"\$([vw])\b", lambda found: repr(_named(value)[found[1]]), self.xquery)
 
 
 def _named(value):
     return dict(zip("vw", value if isinstance(value, tuple) else (value,), strict=False))
 
 
-def with_literals(text, value):
-    """Values written into the text, so that the optimizer can choose an index for them."""
-    return re.sub(r"\$([vw])\b", lambda found: repr(_named(value)[found[1]]), text)
+def texts(name, dql, path, values=(None,)):
+    """A question whose rows are the texts of the nodes at an XQuery path."""
+    return Question(name, dql, f"({path}) ! string()", values)
 
 
-_SEPARATORS = punctuation.replace('"', "") + "“”‘’«»„—–…"
-_FOLDED = f'translate(., "{ascii_uppercase}{_SEPARATORS}", "{ascii_lowercase}{" " * len(_SEPARATORS)}")'
-
-# The nearest that XPath 1.0 comes to a search for words. The first test spares most of the slow second.
-HAS_WORDS = (
-    """[contains(., substring(substring-before(concat($v, ' '), ' '), 2))]"""
-    f"""[contains(concat(' ', normalize-space(translate({_FOLDED}, '"', ' ')), ' '), concat(' ', $v, ' '))]"""
-)
+def count(name, dql, path, values=(None,)):
+    return Question(name, dql, f"count({path})", values)
 
 
-# The full-text index serves a substring too, if it lies within one word and no tag cuts it.
-WORDS_AROUND = "ft:search($db, '.*' || $v || '.*', map { 'wildcards': true() })"
-# BaseX's indexes hold strings, but they serve a range of whole numbers once it is spelt out.
-NUMERALS = "($v to $w) ! string()"
+def words(name, element, values):
+    dql = f"SELECT {element} FROM {element} WHERE {element} CONTAINS :v"
+    return texts(name, dql, f"ft:search($db, $v)/ancestor::{element}", values)
 
 
-def counts(rows):
-    return list(Counter(cell for (cell,) in rows).items())
+def substring(name, element, values):
+    dql = f"SELECT {element} FROM {element} WHERE {element} LIKE :like"
+    return texts(name, dql, f"{WORDS_WITH_SUBSTRING}/ancestor::{element}[contains(., $v)]", values)
 
 
-def most_common(limit):
-    return lambda rows: sorted(counts(rows), key=lambda row: (-row[1], row[0]))[:limit]
+def groups(path, key="string"):
+    """XQuery for each text at a path, with its count."""
+    return f"for $x in {path} group by $k := {key}($x) return local:row([$k, count($x)])"
 
 
-def first(limit, key=None):
-    return lambda rows: sorted(rows, key=key)[:limit]
+def largest_groups(path, limit, key="string"):
+    return (
+        f"(for $x in {path} group by $k := {key}($x) order by count($x) descending, $k "
+        f"return local:row([$k, count($x)]))[position() <= {limit}]"
+    )

@@ -6,57 +6,46 @@ from statistics import fmean, median
 
 from sqlalchemy import create_engine, text
 
-from benchmarks.answers import difference, essence
-from benchmarks.report import OURS
+from benchmarks.answers import difference
 from benchmarks.timing import milliseconds, print_table, timed, typical
 from sgmlstore import Error
 
 
 def queries(systems, questions, budget, report):
+    """Each system's answers are held against those of the first, which is BaseX if it takes part."""
+    titles = [system.title for system in systems]
+    compared = titles[1:] if titles[0] == "BaseX" else []
     rows = []
     for question in questions:
-        seconds, answers = {}, {}
-        try:
-            for system in systems:
-                check = partial(_compare, system, question, answers, report)
-                seconds[system.title] = _ask(system, question, budget, check)
-        except Error as error:
-            report.disagreements.append(f"{report.corpus}, {question.kind}: {system.title} failed: {error}")
-            continue
-        report.add_query(seconds)
-        count = round(fmean(answer.total() for _, answer in answers.values()))
-        ratios = [f"{seconds['BaseX'] / seconds[title]:.1f}" for title in _compared(seconds)]
-        rows.append([question.kind, f"{count:,}", *map(milliseconds, seconds.values()), *ratios])
-    titles = [system.title for system in systems]
-    header = ["Query", "Rows", *titles, *(f"BaseX ÷ {title}" for title in _compared(titles))]
-    print_table(f"{systems[0].corpus.name}: milliseconds a query", header, rows)
-
-
-def _compared(titles):
-    return [title for title in titles if title in OURS and "BaseX" in titles]
-
-
-def _ask(system, question, budget, check):
-    calls = [system.call(question, value) for value in question.values]
-    first_times = []
-    for value, call in zip(question.values, calls, strict=True):
-        seconds, rows = timed(call)
-        check(value, essence(rows, question.markup))
-        first_times.append(seconds)
-        if system.title == "xpath()":  # parsing every document again is nearly all of its time
-            break
-    return typical(calls, budget) if system.title in (*OURS, "BaseX") else fmean(first_times)
-
-
-def _compare(system, question, answers, report, value, answer):
-    title, expected = answers.setdefault(value, (system.title, answer))
-    if answer != expected:
-        place = f"{system.corpus.name}, {question.kind}, {value!r}, {title} and {system.title}"
-        report.disagreements.append(f"{place}: {difference(expected, answer)}")
+        seconds, answers = dict.fromkeys(titles), {}
+        for system in systems:
+            place = f"{report.corpus}, {question.name}, {system.title}"
+            try:
+                time, answers[system.title] = system.ask(question, budget)
+            except Error as error:
+                report.problems.append(f"{place} failed: {str(error).splitlines()[0]}")
+                continue
+            first = next(iter(answers))
+            differences = [
+                f"{place}, for {value!r}, against {first}: {difference(answer, expected)}"
+                for value, answer, expected in zip(
+                    question.values, answers[system.title], answers[first], strict=True
+                )
+                if answer != expected
+            ]
+            report.problems += differences
+            seconds[system.title] = None if differences else time
+        report.add_query(question.name, seconds)
+        row_count = fmean(answer.total() for answer in next(iter(answers.values()))) if answers else 0
+        times = [milliseconds(time) if time else "failed" for time in seconds.values()]
+        ratios = [f"{seconds['BaseX'] / seconds[title]:.1f}" if seconds[title] else "" for title in compared]
+        rows.append([question.name, f"{row_count:,.0f}", *times, *ratios])
+    header = ["Question", "Rows", *titles, *(f"BaseX ÷ {title}" for title in compared)]
+    print_table(f"{report.corpus}: milliseconds a query", header, rows)
 
 
 def unseen(system, questions, report):
-    """A new alias makes a new query, which no cache of texts or of trees has met."""
+    """What compiling costs. A new alias makes a query that no cache has seen."""
     rows = []
     for at, question in enumerate(questions):
         params = question.params(question.values[0])
@@ -70,11 +59,12 @@ def unseen(system, questions, report):
 
             extras.append(timed(call)[0] - timed(call)[0])
         report.add("unseen", system.title, median(extras))
-        rows.append([question.kind, milliseconds(median(extras))])
+        rows.append([question.name, milliseconds(median(extras))])
     print_table(f"{system.corpus.name}, {system.title}: a text not seen before", ["Query", "More ms"], rows)
 
 
 def cold(system, question, report):
+    """A quick query from the command line, with the start of the process."""
     command, environment = system.command(question, question.values[0])
     run = partial(subprocess.run, command, env=environment, check=True, capture_output=True)
     report.add("cold", system.title, median(timed(run)[0] for _ in range(3)))
