@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from sgmlstore.errors import Error
+from sgmlstore.sources.database_files import IsDatabase, open_unless_database
 
 
 @contextmanager
@@ -19,6 +20,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield file
         return
     target = path.resolve()
+    if target.exists():
+        try:
+            open_unless_database(str(target)).close()
+        except IsDatabase:
+            raise Error(f"{path} belongs to a SQLite database, and is not overwritten") from None
     temporary = target.with_name(f".sgmlstore-{secrets.token_hex(6)}.part")
     try:
         with temporary.open("xb") as file:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import click
 
-from sgmlstore.cli.output import WAITING, say
+from sgmlstore.cli.output import WAITING, say, upgrade_reporter
 from sgmlstore.formats import FORMATS
 
 if TYPE_CHECKING:
@@ -89,6 +89,7 @@ def with_store(function: Callable[..., None]) -> Callable[..., None]:
     ) -> None:
         with _open_store(db, schema, missing) as store:
             store.database.on_wait = lambda: say(WAITING)
+            store.database.on_upgrade = upgrade_reporter()
             function(store, **arguments)
 
     return run

@@ -2,8 +2,10 @@
 
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
+from math import inf
+from time import monotonic
 
 import click
 
@@ -13,6 +15,7 @@ from sgmlstore.terminal import cell_width, harmless
 # The key in click's `meta` by which the REPL asks for a pager.
 PAGED = "sgmlstore.paged"
 _PROMPT_LINES = 3
+_SECONDS_BETWEEN_REPORTS = 3
 
 WAITING = "Waiting for another writer to finish ..."
 
@@ -57,6 +60,19 @@ def print_rows(
 def say(message: str, *, dim: bool = False) -> None:
     """Tell the user something that is not data."""
     click.secho(harmless(message), err=True, dim=dim or None)
+
+
+def upgrade_reporter() -> Callable[[int, int], None]:
+    """A callback that reports an upgrade as it begins, and then every few seconds."""
+    last = -inf
+
+    def report(done: int, total: int) -> None:
+        nonlocal last
+        if monotonic() - last >= _SECONDS_BETWEEN_REPORTS:
+            last = monotonic()
+            say(f"Upgrading the store to this release's format: {done:,} of {counted(total, 'document')} ...")
+
+    return report
 
 
 def complain(error: object) -> None:

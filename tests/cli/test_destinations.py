@@ -47,6 +47,11 @@ def test_a_failure_leaves_the_old_file(cli):
     assert "cannot write no/t.csv" in cli("query", TITLES, "-o", "no/t.csv", status=1).stderr
 
 
+def test_the_store_is_never_the_output(cli):
+    assert "SQLite database" in cli("query", TITLES, "-o", "sgmlstore.db", status=1).stderr
+    assert "Inks" in cli("query", TITLES).stdout
+
+
 def test_rows_go_into_a_table(cli):
     assert "Wrote 2 rows" in cli("query", TITLES, "--into", "titles").stderr
     cli("query", TITLES, "--into", "titles", status=1)
