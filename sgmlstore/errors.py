@@ -1,5 +1,7 @@
 """Everything that sgmlstore raises on purpose."""
 
+from collections.abc import Sequence
+
 from sgmlstore.terminal import cell_width
 
 
@@ -32,16 +34,30 @@ class LoadError(Error):
 
 
 class QueryError(Error):
-    """A query that is wrong. With a place, the message shows its line and a caret."""
+    """A query that is wrong. With a place, the message shows its line and a caret.
 
-    def __init__(self, cause: str, query: str = "", offset: int | None = None, length: int = 1) -> None:
-        super().__init__(cause, query, offset, length)
+    For an ambiguous query, `rewrites` has each thing that it may mean, with a query that says so.
+    """
+
+    def __init__(
+        self,
+        cause: str,
+        query: str = "",
+        offset: int | None = None,
+        length: int = 1,
+        rewrites: Sequence[tuple[str, str]] = (),
+    ) -> None:
+        super().__init__(cause, query, offset, length, rewrites)
+        self.rewrites = rewrites
         self.cause, self.query, self.offset, self.length = cause, query, offset, length
         before = query[: offset or 0]
         self.line = before.count("\n") + 1
         self.column = len(before) - before.rfind("\n")
 
     def __str__(self) -> str:
+        return self._with_caret() + "".join(f"\n{meaning}:\n  {query}" for meaning, query in self.rewrites)
+
+    def _with_caret(self) -> str:
         if self.offset is None or not self.query:
             return self.cause
         line = self.query.split("\n")[self.line - 1].rstrip("\r").replace("\t", " ")
