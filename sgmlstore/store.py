@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from sgmlstore.results.tables import IfExists
     from sgmlstore.search import Hit
     from sgmlstore.snippets.api import SearchSettings, Snippet
-    from sgmlstore.storage.documents import DocumentInfo
+    from sgmlstore.storage.documents import StoredDocument
     from sgmlstore.storage.element import Element
     from sgmlstore.storage.loading.load import LoadReport
     from sgmlstore.storage.structure import Structure
@@ -76,9 +76,12 @@ class Store:
         allow: Path | Iterable[Path] = (),
         xinclude: bool = False,
         strict: bool = False,
+        meta: Mapping[str, object] | None = None,
+        prune: bool = False,
+        roles: Mapping[str, str] | None = None,
         progress: Callable[..., None] | None = None,
     ) -> LoadReport:
-        """Store files, folders, globs, bytes or file objects, replacing what changed.
+        """Store files, folders, globs, archives, bytes or file objects, replacing what changed.
 
         If some fail, the others are stored and a `LoadError` carries the report.
         """
@@ -92,7 +95,16 @@ class Store:
         )
         targets = [target for source in sources for target in _one_or_many(source)]
         name = None if name is None else _string(name)
-        report = load(self.database, targets, name=name, options=options, progress=progress)
+        report = load(
+            self.database,
+            targets,
+            name=name,
+            options=options,
+            meta=meta,
+            prune=prune,
+            roles=roles,
+            progress=progress,
+        )
         if report.failed:
             raise LoadError("\n".join(map(str, report.failed)), report)
         return report
@@ -138,12 +150,12 @@ class Store:
         with self.database.read() as session:
             return read_structure(session)
 
-    def documents(self) -> list[DocumentInfo]:
-        """The stored documents, in load order."""
-        from sgmlstore.storage.documents import list_documents
+    def documents(self) -> list[StoredDocument]:
+        """The stored documents with their metadata, in load order."""
+        from sgmlstore.storage.documents import documents_with_metadata
 
         with self.database.read() as session:
-            return list(list_documents(session))
+            return documents_with_metadata(session)
 
     def element(self, id: int) -> Element:
         """The element with this id."""
@@ -163,6 +175,15 @@ class Store:
         name, session = _string(document), self.database.read()
         return session.deliver(export_all(session, find_documents(session, name), xml))
 
+    def export_to(
+        self, folder: Path, *documents: Path | Iterable[Path], xml: bool = False, overwrite: bool = False
+    ) -> dict[str, str]:
+        """Write these documents, or all, as files under a folder. Gives each one's name with its file."""
+        from sgmlstore.storage.export_folder import export_to
+
+        targets = _strings(*documents) if documents else None
+        return export_to(self.database, _string(folder), targets, xml=xml, overwrite=overwrite)
+
     def copy_to(self, target: Path | URL | Engine | Connection, *, schema: str | None = None) -> int:
         """Copy the whole store into another database, and give the number of documents."""
         from sgmlstore.storage.transfer import copy_store
@@ -171,7 +192,7 @@ class Store:
             return copy_store(self.database, other.database)
 
     def delete(self, *documents: Path | Iterable[Path]) -> list[str]:
-        """Delete documents, and give their names. If one is not stored, none is deleted."""
+        """Delete documents by name, folder or glob, and give their names: all of them, or none."""
         from sgmlstore.storage.loading.delete import delete
 
         return delete(self.database, _strings(*documents))

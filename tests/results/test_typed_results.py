@@ -86,7 +86,7 @@ def test_lists_are_arrays_in_json_and_parquet_and_readable_elsewhere():
 
 
 def test_a_result_becomes_a_typed_table(shelf, db_url):
-    dql = 'SELECT title AS "a %(b)s", LENGTH(title) AS size, price + 0 AS price FROM book LIMIT 2'
+    dql = 'SELECT title AS "a :b %s", LENGTH(title) AS size, price + 0 AS price FROM book LIMIT 2'
     assert shelf.write_table(shelf.query(dql), "Books") == 2
     assert table_rows(db_url, "Books") == [("Inks", 4, 1.5), ("=Type", 5, 2.0)]
     with pytest.raises(Error, match="exists"):

@@ -16,7 +16,7 @@ from sgmlstore import Error
         (lambda store: store.load("absent.xml", name="a"), "No such file or directory: .*absent.xml"),
         (lambda store: store.load(None, name="a"), "bytes or a file object can be loaded, not NoneType"),
         (lambda store: store.export(None), "expected a name or a path, not NoneType"),
-        (lambda store: store.delete(store.documents()[0]), "expected a name or a path, not DocumentInfo"),
+        (lambda store: store.delete(store.documents()[0]), "expected a name or a path, not StoredDocument"),
     ],
 )
 def test_a_wrong_argument_is_named_and_changes_nothing(sqlite_store, call, message):
