@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import cast
 
@@ -186,12 +187,14 @@ def _named_source(member: Member, parent: Source, content: Content | None) -> So
     steps = [member.name] if member.is_page else _steps(member.name)
     inner = printable(os.sep.join(steps).replace("\0", "\\0"))
     is_address = member.is_page and _ADDRESS.match(inner)
+    # An address may be as long as an index allows, so a page's location has only a digest of it.
+    place = sha256(inner.encode()).hexdigest()[:16] if is_address else inner
     return Source(
         inner if is_address else parent.name + os.sep + inner,
         None if member.is_page else Path(f"{parent.path}{os.sep}{os.sep.join(steps)}".replace("\0", "\\0")),
         content,
         member.size,
-        location=parent.location and parent.location + os.sep + inner,
+        location=parent.location and parent.location + os.sep + place,
         charset=member.charset,
         media_suffix=member.media_suffix,
     )

@@ -33,7 +33,7 @@ def decompress(chunks: Iterator[bytes], compression: Compression) -> Iterator[by
     try:
         if compression in ("deflate", "zlib"):
             bits = zlib.MAX_WBITS if compression == "zlib" else -zlib.MAX_WBITS
-            yield from inflate(chunks, zlib.decompressobj(bits))
+            yield from _inflate(chunks, zlib.decompressobj(bits))
         else:
             read, own_error = _reader(as_file(chunks), compression)
             errors += (own_error,)
@@ -43,8 +43,7 @@ def decompress(chunks: Iterator[bytes], compression: Compression) -> Iterator[by
         raise ReadError(f"the {compression} data is damaged or cut short ({error})") from None
 
 
-def inflate(chunks: Iterator[bytes], inflater: Any) -> Iterator[bytes]:
-    """Runs a zlib decompressor up to the end of its stream, taking no chunk after that."""
+def _inflate(chunks: Iterator[bytes], inflater: Any) -> Iterator[bytes]:
     while not inflater.eof:
         data = inflater.unconsumed_tail or next(chunks, None)
         chunk = inflater.decompress(data or b"", BLOCK_BYTES)

@@ -21,6 +21,8 @@ class Content(Protocol):
     def stamp(self) -> Hashable:
         """A value that differs whenever the bytes may differ."""
 
+    def __hash__(self) -> int: ...
+
 
 @dataclass(frozen=True, slots=True)
 class InMemory:

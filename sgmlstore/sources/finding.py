@@ -5,12 +5,12 @@ import re
 import stat
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import IO, TypeAlias, cast
+from typing import IO, TypeAlias
 
 from sgmlstore.errors import ReadError
 from sgmlstore.sources.archives import ArchiveLister, classify
 from sgmlstore.sources.folders import Walker
-from sgmlstore.sources.globs import is_glob, matches_glob, split_glob
+from sgmlstore.sources.globs import is_glob, split_glob
 from sgmlstore.sources.listing import NO_DOCUMENT, Listing, Scope
 from sgmlstore.sources.source import Source, printable
 from sgmlstore.sources.streams import BLOCK_BYTES, peek
@@ -79,12 +79,12 @@ class _Finder:
         """Whether anything matched."""
         folder, pattern = split_glob(target)
         folder, passed_over = os.path.realpath(folder), len(self.listing.passed_over)
+        if not os.path.isdir(folder):
+            return False
         paths = list(self._walker(folder).matches(pattern))
         # A glob for one kind of file, such as *.svg, names each of them.
         found = self._add_files(paths, os.path.splitext(pattern)[1])
-        prefix = _as_prefix(folder)
-        scope = Scope(prefix, found, lambda location: matches_glob(pattern, location.removeprefix(prefix)))
-        self.listing.scopes.append(scope)
+        self.listing.scopes.append(Scope(_as_prefix(folder), found, pattern))
         return bool(paths) or len(self.listing.passed_over) > passed_over
 
     def _add_files(self, paths: Iterable[str], named_suffix: str = "") -> bool:
@@ -131,7 +131,7 @@ class _Finder:
                 while chunk := stream.read(BLOCK_BYTES):
                     if isinstance(chunk, str):
                         encoding, chunk = "utf-8", chunk.encode("utf-8", "surrogatepass")
-                    yield cast(bytes, chunk)
+                    yield chunk
             except (OSError, UnicodeError) as error:
                 raise ReadError(f"the stream cannot be read ({error})", name) from error
 

@@ -1,15 +1,21 @@
 """What was found in the files, folders and archives that a load was given."""
 
-from collections.abc import Callable
+import os
+import re
+import stat
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import NamedTuple, Self
 
 from sgmlstore.errors import ReadError
-from sgmlstore.sources.source import Source
+from sgmlstore.sources.globs import matches_glob
+from sgmlstore.sources.source import Source, printable
 from sgmlstore.sources.temporary import TemporaryFile
 
 NO_DOCUMENT = "it is no document"
 HIDDEN = "it is hidden"
+
+_ESCAPED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 
 
 class Scope(NamedTuple):
@@ -17,7 +23,10 @@ class Scope(NamedTuple):
 
     prefix: str  # of every location within it
     has_documents: bool
-    matches: Callable[[str], object] | None = None  # for a glob: whether a location is within it
+    pattern: str = "**"  # a glob, for the rest of the location
+
+    def contains(self, location: str) -> bool:
+        return location.startswith(self.prefix) and matches_glob(self.pattern, location[len(self.prefix) :])
 
 
 @dataclass(slots=True)
@@ -42,12 +51,28 @@ class Listing:
 
     def add(self, source: Source) -> None:
         """Of two with one name, such as two captures of a page, the later is kept."""
-        if (earlier := self.sources.pop(source.name, None)) and earlier is not source:
-            self.passed_over[f"{earlier.location or earlier.name} (earlier copy)"] = (
-                "a later one has its name"
-            )
+        if self.sources.pop(source.name, None):
+            self.passed_over[f"{source.name} (earlier copy)"] = "a later one has the same name"
         self.sources[source.name] = source
 
     def temporary_file(self) -> TemporaryFile:
         self.temporary_files.append(TemporaryFile())
         return self.temporary_files[-1]
+
+    def has_gone(self, location: str) -> bool:
+        """Whether a file is certainly no longer there. One in a folder that cannot be read may still be."""
+        if location in self.members:
+            return False
+        # A name whose bytes were not UTF-8 has them as escapes, unless the backslash is really in the name.
+        unescaped = _ESCAPED_BYTE.sub(lambda match: chr(0xDC00 + int(match[1], 16)), location)
+        return all(map(self._has_gone, {location, unescaped}))
+
+    def _has_gone(self, path: str) -> bool:
+        try:
+            return stat.S_ISDIR(os.lstat(path).st_mode)
+        except (FileNotFoundError, NotADirectoryError):
+            # If a file stands where a folder above it should, that is the archive that held it.
+            above = next((each for each in map(str, PurePath(path).parents) if os.path.lexists(each)), "")
+            return os.path.isdir(above) or printable(above) in self.whole_archives
+        except OSError:
+            return False

@@ -1,5 +1,7 @@
 """Crawls in the WARC format. The members are the pages that were fetched successfully."""
 
+import io
+import re
 from collections import deque
 from collections.abc import Iterator
 from email.message import Message
@@ -13,7 +15,7 @@ from sgmlstore.sources.streams import BLOCK_BYTES, as_file, peek
 
 SUFFIXES = frozenset({".warc"})
 
-_CUT_SHORT = "the WARC file is cut short"
+_LENGTH = re.compile(r"[0-9]{1,18}")
 _MEDIA_SUFFIXES = {
     "text/html": ".html",
     "application/xhtml+xml": ".xhtml",
@@ -32,58 +34,60 @@ def recognises(head: bytes) -> bool:
 
 
 def members(archive: ArchiveFile) -> Iterator[Member]:
-    file = _RecordFile(archive.chunks())
-    while record := _next_record(file):
-        address = record.rec_headers.get_header("WARC-Target-URI")
-        if address and record.rec_type in ("response", "resource"):
-            yield _page(record, address)
-        deque(_rest_of(record, record.raw_stream), maxlen=0)
+    # Only warcio's parts are used. Its iterator prints to stderr, and takes a cut-off file for a whole one.
+    from warcio.limitreader import LimitReader
+
+    file = as_file(archive.chunks())
+    while record := _record_headers(file):
+        block = LimitReader(_BoundedReads(file), int(record.get_header("Content-Length")))
+        address = (record.get_header("WARC-Target-URI") or "").strip("<>")  # some versions of Wget add these
+        if address and record.get_header("WARC-Type") in ("response", "resource"):
+            yield _page(record, block, address)
+        deque(_rest_of(block, block), maxlen=0)
 
 
-def _next_record(file: "_RecordFile") -> Any:
-    # warcio's ArchiveIterator would print to stderr, and take a file that is cut short for a whole one.
-    from warcio.exceptions import ArchiveLoadFailed
-    from warcio.recordloader import ArcWarcRecordLoader
-
-    file.header_bytes_left = MAX_HEADER_BYTES
-    while (line := file.readline()).isspace():
+def _record_headers(file: io.BufferedReader) -> Any:
+    start, lines = file.tell(), _HeaderLines(file)
+    while (first_line := lines.readline()).isspace():
         pass
-    if not line:
+    if not first_line:
         return None
-    damage = ReadError(f"the WARC file is damaged or cut short at byte {file.tell() - len(line):,}")
-    try:
-        record = ArcWarcRecordLoader(verify_http=False).parse_record_stream(file, line, "warc")
-    except (ArchiveLoadFailed, EOFError, AttributeError, OverflowError):  # a response may lack its address
-        raise damage from None
-    if not (record.rec_headers.get_header("Content-Length") or "").isdecimal() or not file.ended_line:
-        raise damage
-    file.header_bytes_left = None
-    return record
+    headers = lines.parse(first_line) if recognises(first_line) else None
+    if (
+        not headers
+        or not lines.last_line
+        or not _LENGTH.fullmatch(headers.get_header("Content-Length") or "")
+    ):
+        raise ReadError(f"the WARC file is damaged or cut short at byte {start:,}")
+    return headers
 
 
-def _page(record: Any, address: str) -> Member:
+def _page(record: Any, block: Any, address: str) -> Member:
     from warcio.bufferedreaders import ChunkedDataReader
 
-    http, header = record.http_headers, Message()
-    header["Content-Type"] = (http.get_header("Content-Type") if http else record.content_type) or ""
-    media_type = header.get_content_type()
+    headers = record
+    if record.get_header("WARC-Type") == "response":
+        lines = _HeaderLines(block)
+        if not (status_line := lines.readline()).startswith(b"HTTP/"):
+            return Member(address, is_page=True)
+        headers = lines.parse(status_line)
+        if headers.get_statuscode() not in ("200", "203"):
+            return Member(address, is_page=True)
+    content_type = Message()
+    content_type["Content-Type"] = headers.get_header("Content-Type") or ""
+    media_type = content_type.get_content_type()
     is_xml = media_type.endswith("+xml") and not media_type.startswith("image/")
-    suffix = _MEDIA_SUFFIXES.get(media_type, ".xml" if is_xml else None)
-    if suffix is None or (http and http.get_statuscode() not in ("200", "203")):
+    if (suffix := _MEDIA_SUFFIXES.get(media_type, ".xml" if is_xml else None)) is None:
         return Member(address, is_page=True)
-    is_chunked = http and "chunked" in (http.get_header("Transfer-Encoding") or "").lower()
-    size = record.raw_stream.limit
-    body = _rest_of(record, ChunkedDataReader(record.raw_stream) if is_chunked else record.raw_stream)
-    head, body = peek(body, 16)
-    compression = _compression(http.get_header("Content-Encoding") or "", head) if http else None
-    charset = header.get_content_charset()
+    size, is_chunked = block.limit, "chunked" in (headers.get_header("Transfer-Encoding") or "").lower()
+    head, body = peek(_rest_of(block, ChunkedDataReader(block) if is_chunked else block), 16)
     return Member(
         address,
         size,
         chunks=body,
-        compression=compression,
+        compression=_compression(headers.get_header("Content-Encoding") or "", head),
         is_page=True,
-        charset=charset,
+        charset=content_type.get_content_charset(),
         media_suffix=suffix,
     )
 
@@ -97,32 +101,42 @@ def _compression(content_encoding: str, head: bytes) -> Compression | None:
     return "brotli" if content_encoding.lower() == "br" else None
 
 
-def _rest_of(record: Any, stream: Any) -> Iterator[bytes]:
-    while chunk := stream.read(BLOCK_BYTES):
+def _rest_of(block: Any, body: Any) -> Iterator[bytes]:
+    """The rest of a record's body. Raises ReadError at its end if the record is not whole."""
+    while chunk := body.read(BLOCK_BYTES):
         yield chunk
-    while record.raw_stream.read(BLOCK_BYTES):
+    while block.read(BLOCK_BYTES):
         pass
-    if record.raw_stream.limit:
-        raise ReadError(_CUT_SHORT)
+    if block.limit:
+        raise ReadError("the WARC file is cut short")
 
 
-class _RecordFile:
-    """What warcio reads from. It bounds the headers, which warcio holds in memory."""
+class _HeaderLines:
+    """The lines of one header, which warcio holds in memory, up to the limit on their size."""
 
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._file = as_file(chunks)
-        self.tell = self._file.tell
-        self.header_bytes_left: int | None = None
-        self.ended_line = True  # whether the last line was whole
+    def __init__(self, file: Any) -> None:
+        self._file, self._left = file, MAX_HEADER_BYTES
+        self.last_line: bytes = b""
+
+    def readline(self) -> bytes:
+        self.last_line = bytes(self._file.readline(self._left))
+        self._left -= len(self.last_line)
+        if not self._left:
+            raise ReadError(f"a header in the WARC file is longer than {MAX_HEADER_BYTES:,} bytes")
+        return self.last_line
+
+    def parse(self, first_line: bytes) -> Any:
+        from warcio.statusandheaders import StatusAndHeadersParser
+
+        return StatusAndHeadersParser([], verify=False).parse(self, first_line)
+
+
+class _BoundedReads:
+    """A damaged chunk length would otherwise make a read allocate gigabytes."""
+
+    def __init__(self, file: io.BufferedReader) -> None:
+        self._file = file
+        self.readline = file.readline
 
     def read(self, size: int) -> bytes:
-        return self._file.read(min(size, MAX_HEADER_BYTES))
-
-    def readline(self, size: int = MAX_HEADER_BYTES) -> bytes:
-        line = self._file.readline(min(size, MAX_HEADER_BYTES))
-        self.ended_line = line.endswith(b"\n") or len(line) == size
-        if self.header_bytes_left is not None:
-            self.header_bytes_left -= len(line)
-            if self.header_bytes_left <= 0:
-                raise ReadError(f"a header in the WARC file is longer than {MAX_HEADER_BYTES:,} bytes")
-        return line
+        return self._file.read(min(size, 256 * BLOCK_BYTES))

@@ -4,6 +4,8 @@ zipfile lists the members. They are read without it, because it would parse the 
 each worker, and cannot read an archive that has lost its list by being cut off.
 """
 
+import os
+import re
 import struct
 import zipfile
 import zlib
@@ -14,19 +16,19 @@ from itertools import chain
 from typing import IO, Any, NamedTuple
 
 from sgmlstore.errors import ReadError
-from sgmlstore.sources.compression import Compression, decompress, inflate
+from sgmlstore.sources.compression import Compression, decompress
 from sgmlstore.sources.containers.interface import ArchiveFile, Member
 from sgmlstore.sources.contents import OnDisk
 from sgmlstore.sources.database_files import open_unless_database
-from sgmlstore.sources.limits import expands_too_much, expansion_limit
 from sgmlstore.sources.streams import BLOCK_BYTES, peek
 
 SUFFIXES = frozenset({".zip", ".docx", ".odt", ".epub"})
 
-_MEMBER_SIGNATURE, _DESCRIPTOR_SIGNATURE = b"PK\3\4", b"PK\7\10"
+_MEMBER_SIGNATURE = b"PK\3\4"
+_DESCRIPTOR = re.compile(rb"PK\x07\x08(?=.{4}(.{4}))", re.DOTALL)  # then the checksum and the packed size
 _ENCRYPTED, _SIZES_FOLLOW, _UTF8_NAME = 0x1, 0x8, 0x800
-_STORED, _DEFLATE, _LZMA = 0, 8, 14
-_METHODS: dict[int, Compression] = {_DEFLATE: "deflate", 12: "bzip2", _LZMA: "lzma", 93: "zstd", 95: "xz"}
+_STORED, _LZMA = 0, 14
+_METHODS: dict[int, Compression] = {8: "deflate", 12: "bzip2", _LZMA: "lzma", 93: "zstd", 95: "xz"}
 _IN_ZIP64_FIELD = 0xFFFFFFFF
 _LOCAL_HEADER = struct.Struct("<4s2xHH4xIIIHH")
 
@@ -98,7 +100,7 @@ def members(archive: ArchiveFile) -> Iterator[Member]:
     content = archive.seekable()
     file: Any
     with open_unless_database(content.path) as file:
-        length = file.seek(0, 2)
+        length = file.seek(0, os.SEEK_END)
         entries = _listed_entries(file, length)
         if entries is None:
             yield from _salvaged_members(file, content, length)
@@ -130,45 +132,38 @@ def _listed_entries(file: IO[bytes], length: int) -> list[zipfile.ZipInfo] | Non
 
 def _salvaged_members(file: IO[bytes], content: OnDisk, length: int) -> Iterator[Member]:
     """The whole members, found by going from each local header to the next."""
-    offset, allowance = file.seek(0), expansion_limit(length)
-    with suppress(EOFError, zlib.error, struct.error):
+    offset = file.seek(0)
+    with suppress(struct.error):  # the archive ends inside a record
         while header := _local_header(file.read(_LOCAL_HEADER.size)):
             name, extra = _decoded_name(file.read(header.name_length)), file.read(header.extra_length)
-            start, crc, packed_size, size = file.tell(), header.crc, header.packed_size, header.size
+            crc, packed_size, size = header.crc, header.packed_size, header.size
+            is_zip64 = extra.startswith(b"\1\0")
             if header.flags & _SIZES_FOLLOW:
-                if header.method != _DEFLATE:
+                if not _seek_descriptor(file):
                     return
-                crc, packed_size, size = _measure_deflated(file, allowance)
-                allowance -= size
-                file.seek(start + packed_size)
-                _skip_descriptor(file)
+                descriptor = struct.Struct("<4xIQQ" if is_zip64 else "<4xIII")
+                crc, packed_size, size = descriptor.unpack(file.read(descriptor.size))
             else:
-                if packed_size == _IN_ZIP64_FIELD and extra.startswith(b"\1\0"):
+                if is_zip64 and packed_size == _IN_ZIP64_FIELD:
                     size, packed_size = struct.unpack_from("<QQ", extra, 4)
-                if start + packed_size > length:
+                if file.tell() + packed_size > length:
                     return
-                file.seek(start + packed_size)
+                file.seek(packed_size, os.SEEK_CUR)
             if not name.endswith(("/", "\\")):
                 yield Member(name, size, _MemberContent(content, offset, packed_size, size, crc))
             offset = file.tell()
 
 
-def _measure_deflated(file: IO[bytes], allowance: int) -> tuple[int, int, int]:
-    """The checksum, the packed size and the size of the deflate stream that starts here."""
-    start, inflater = file.tell(), zlib.decompressobj(-zlib.MAX_WBITS)
-    crc = size = 0
-    for chunk in inflate(iter(lambda: file.read(BLOCK_BYTES), b""), inflater):
-        crc, size = zlib.crc32(chunk, crc), size + len(chunk)
-        if size > allowance:
-            raise expands_too_much()
-    return crc, file.tell() - len(inflater.unused_data) - start, size
-
-
-def _skip_descriptor(file: IO[bytes]) -> None:
-    """The record after a streamed member has 12 or 20 bytes, and may have a signature before them."""
-    start, ahead = file.tell(), file.read(28)
-    lengths = (16, 24) if ahead.startswith(_DESCRIPTOR_SIGNATURE) else (12, 20)
-    file.seek(start + (lengths[0] if ahead.startswith(_MEMBER_SIGNATURE, lengths[0]) else lengths[1]))
+def _seek_descriptor(file: IO[bytes]) -> bool:
+    """Moves from the start of a member's data to the record after it, which states the distance moved."""
+    start = position = file.tell()
+    while block := file.read(BLOCK_BYTES + 12):
+        for match in _DESCRIPTOR.finditer(block):
+            if int.from_bytes(match[1], "little") == (position + match.start() - start) % 2**32:
+                file.seek(position + match.start())
+                return True
+        position = file.seek(position + BLOCK_BYTES)
+    return False
 
 
 def _local_header(data: bytes) -> _LocalHeader | None:

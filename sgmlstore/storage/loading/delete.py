@@ -1,27 +1,29 @@
 """Deleting documents."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from sgmlstore.storage.database import Database
-from sgmlstore.storage.documents import find_documents
+from sgmlstore.storage.documents import documents_of_sources, select_documents
 from sgmlstore.storage.loading.writer import Writer
+from sgmlstore.storage.metadata import delete_metadata
+from sgmlstore.storage.session import Session
 
 
 def delete(
-    database: Database, names: Iterable[str], on_wait: Callable[[], object] | None = None
+    database: Database, targets: Iterable[str], on_wait: Callable[[], object] | None = None
 ) -> list[str]:
-    """Deletes these documents, with all the others from their files, and gives the names of all.
+    """Deletes the documents that names, folders and globs stand for, with all others from their files.
 
-    If one is not stored, none is deleted.
+    Gives the names of all. If one target stands for no document, nothing is deleted.
     """
     with database.write(on_wait=on_wait) as session:
-        sources = {document.source for name in names for document in find_documents(session, name)}
-        documents = {
-            document.id: document.name
-            for source in sources
-            for document in find_documents(session, source)
-            if document.source == source
-        }
-        with Writer(session) as writer:
-            writer.remove(sources)
-    return [documents[document] for document in sorted(documents)]
+        sources = {document.source for document in select_documents(session, targets)}
+        names = [document.name for document in documents_of_sources(session, sources)]
+        delete_sources(session, sources)
+    return names
+
+
+def delete_sources(session: Session, sources: Collection[str]) -> None:
+    with Writer(session) as writer:
+        writer.remove(sources)
+    delete_metadata(session, sources)

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 from sgmlstore.errors import ReadError
 from sgmlstore.readers.options import CATALOG_VARIABLES, READER_VERSION, Findings, ReadOptions
 from sgmlstore.sources.source import Source
+from sgmlstore.sources.suffixes import HTML_SUFFIXES, SGML_SUFFIXES, XML_SUFFIXES
 
 _DIGEST_LENGTH = 32
 
@@ -38,6 +39,11 @@ class Fingerprint(NamedTuple):
     @property
     def dependencies(self) -> list[str]:
         return self.whole + self.excerpted
+
+    @property
+    def pulled_in_paths(self) -> list[str]:
+        dependencies = self.dependencies
+        return [dependencies[position] for position in self.pulled_in]
 
     def __str__(self) -> str:
         return json.dumps(self, separators=(",", ":"))
@@ -85,8 +91,9 @@ class Fingerprints:
 
     def _digest(self, source: Source, content: str, dependencies: Iterable[str]) -> str:
         others = [self._dependency_digest(source, path) for path in dependencies]
-        # The suffix may choose the syntax.
-        parts = self._settings, source.suffix, source.encoding, source.charset, content, others
+        # The kind of suffix may choose the syntax.
+        kind = [source.suffix in suffixes for suffixes in (XML_SUFFIXES, HTML_SUFFIXES, SGML_SUFFIXES)]
+        parts = self._settings, kind, source.encoding, source.charset, content, others
         return sha256(ascii(parts).encode()).hexdigest()[:_DIGEST_LENGTH]
 
     def _dependency_digest(self, source: Source, path: str) -> str:

@@ -1,23 +1,27 @@
-"""Loading: choose the files that need it, read them, and commit them in order, each wholly or not at all."""
+"""A load from start to end: find the files, compare them with the store, store what changed, and report."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import os
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import Select, select
-
-from sgmlstore.errors import ReadError
-from sgmlstore.readers.events import ReadOptions
+from sgmlstore.errors import Error, ReadError
+from sgmlstore.readers.options import ReadOptions
 from sgmlstore.sources.finding import Target, find_sources
-from sgmlstore.sources.source import Source
-from sgmlstore.storage.database import Database, NoStore
+from sgmlstore.sources.listing import Listing
+from sgmlstore.sources.source import Source, printable
+from sgmlstore.storage.database import Database
 from sgmlstore.storage.loading.allowance import check_name
-from sgmlstore.storage.loading.fingerprints import Fingerprint, Fingerprints, content_digest
+from sgmlstore.storage.loading.comparison import Move, compare
+from sgmlstore.storage.loading.fingerprints import Fingerprint, Fingerprints
+from sgmlstore.storage.loading.name_clashes import NameClash, check_names
 from sgmlstore.storage.loading.report import LoadReport, Progress
-from sgmlstore.storage.loading.sql import is_listed, listed
-from sgmlstore.storage.loading.workers import read_all
-from sgmlstore.storage.tables import Tables
+from sgmlstore.storage.loading.stored_sources import move_source, read_sources
+from sgmlstore.storage.metadata import Changes, change_metadata, checked_changes, would_change
+from sgmlstore.storage.session import Session
+from sgmlstore.storage.state import mark_changed
+from sgmlstore.text.roles import parse_role
 
 __all__ = ["LoadReport", "Progress", "load"]
 
@@ -28,79 +32,217 @@ def load(
     *,
     name: str | None = None,
     options: ReadOptions,
+    meta: Mapping[str, object] | None = None,
+    prune: bool = False,
+    roles: Mapping[str, str] | None = None,
     progress: Callable[[Progress], object] | None = None,
 ) -> LoadReport:
     """Stores what is new or changed. A file that cannot be read is reported, and the others are stored."""
     check_name(name or "")
-    report = LoadReport()
-    listing = find_sources(targets, name, options.allow)
-    sources, report.passed_over = list(listing.sources.values()), list(listing.passed_over)
-    stored, fingerprints = _stored_fingerprints(database, sources), Fingerprints(options)
-    unchanged = {
-        source.name: stored[source.name]
-        for source in sources
-        if source.name in stored and _is_unchanged(fingerprints, source, stored[source.name])
-    }
-    known_parts = _included(sources, unchanged)
-    wanted = [source for source in sources if source.name not in unchanged and source.name not in known_parts]
-    sizes = {source.name: source.size for source in wanted}
-    with read_all(wanted, sizes, options) as messages:
-        # Imported while the workers start.
-        from sgmlstore.storage.loading.transactions import Transactions
-
-        transactions = Transactions(database, sizes, progress)
-        transactions.write(messages)
-
-    # What a file includes shows only once it has been read, which may be after its parts were stored.
-    outcomes = transactions.stored
-    now_stored = unchanged | {name: outcome.read.fingerprint for name, outcome in outcomes.items()}
-    report.included = _included(sources, now_stored)
-    transactions.remove([name for name in report.included if name in stored or name in outcomes])
-    report.unchanged = [name for name in unchanged if name not in report.included]
-    report.failed = listing.failed + [
-        error for name, error in transactions.failed.items() if name not in report.included
-    ]
-    for source, outcome in outcomes.items():
-        if source not in report.included:
-            report.stored.append(source)
-            report.documents += outcome.read.documents
-            report.elements += outcome.elements
-            if source in stored:
-                report.replaced.append(source)
-            if outcome.read.notes:
-                report.notes[source] = outcome.read.notes
-    return report
+    changes = checked_changes(meta)
+    for role in (roles or {}).values():
+        parse_role(role)
+    for folder in options.allow:
+        if not os.path.isdir(folder):
+            raise Error(f"the folder to allow does not exist, or is not a folder: {folder}")
+    with find_sources(targets, name, options.allow) as listing:
+        return _Load(database, listing, options, changes, roles or {}, progress).run(prune)
 
 
-def _is_unchanged(fingerprints: Fingerprints, source: Source, stored: str) -> bool:
-    try:
-        return fingerprints.matches(source, content_digest(source), Fingerprint.parse(stored))
-    except ReadError:
-        return False
+class _Load:
+    def __init__(
+        self,
+        database: Database,
+        listing: Listing,
+        options: ReadOptions,
+        meta: Changes,
+        roles: Mapping[str, str],
+        progress: Callable[[Progress], object] | None,
+    ) -> None:
+        self._database, self._listing, self._options = database, listing, options
+        self._meta, self._roles, self._progress = meta, roles, progress
+        self._known = compare(database, listing, Fingerprints(options, roles), with_metadata=bool(meta))
+        self._report = LoadReport(passed_over=list(listing.passed_over), why_passed_over=listing.passed_over)
+        self._refused: dict[str, ReadError] = {}
 
+    def run(self, prune: bool) -> LoadReport:
+        known, report = self._known, self._report
+        self._update_without_reading()
+        skipped = {*known.unchanged, *self._refused, *self._parts(known.unchanged)}
+        outcome = self._store(
+            [source for name, source in self._listing.sources.items() if name not in skipped]
+        )
+        fingerprints = {
+            name: Fingerprint.parse(each.read.fingerprint) for name, each in outcome.stored.items()
+        }
+        # What a file includes shows only once it has been read, which may be after its parts were stored.
+        report.included = self._parts(known.unchanged | fingerprints)
+        was_stored = {*known.stored, *report.renamed.values()}
+        self._delete(
+            [name for name in report.included if name in was_stored or name in outcome.stored], prune
+        )
 
-def _included(sources: list[Source], fingerprints: dict[str, str]) -> dict[str, str]:
-    """Each source that is read as a part of another, with that one, which is itself no part."""
-    names = {str(source.path): source.name for source in sources if source.path}
-    contents = {
-        whole: [
-            names[path] for path in Fingerprint.parse(fingerprint).whole if names.get(path, whole) != whole
+        moved = set(report.renamed.values())
+        report.unchanged = [
+            name for name in known.unchanged if name not in report.included and name not in moved
         ]
-        for whole, fingerprint in fingerprints.items()
-    }
-    every_part = {part for parts in contents.values() for part in parts}
-    return {part: whole for whole, parts in contents.items() if whole not in every_part for part in parts}
+        failed = outcome.failed | self._refused
+        report.failed = self._listing.failed + [
+            error for name, error in failed.items() if name not in report.included
+        ]
+        for name, stored in outcome.stored.items():
+            if name in report.included:
+                continue
+            report.stored.append(name)
+            report.documents += stored.read.documents
+            report.elements += stored.elements
+            if name in was_stored:
+                report.replaced.append(name)
+            if stored.read.notes:
+                report.notes[name] = stored.read.notes
+            if pulled_in := fingerprints[name].pulled_in_paths:
+                report.pulled_in[name] = list(map(printable, pulled_in))
+        return report
+
+    def _update_without_reading(self) -> None:
+        """Renames what has moved, and gives unchanged files their new metadata, in one transaction."""
+        known = self._known
+        while True:
+            relabelled = [
+                name
+                for name in known.unchanged
+                if would_change(known.metadata.get(known.stored_name(name), {}), self._meta)
+            ]
+            if not known.moves and not relabelled:
+                return
+            try:
+                with self._write() as session:
+                    self._forget_what_others_changed(session, {*known.moves, *relabelled})
+                    renamed = _move_all(session, list(known.moves.values()))
+                    relabelled = [name for name in relabelled if name in known.unchanged]
+                    change_metadata(session, relabelled, self._meta)
+                    mark_changed(session)
+            except NameClash as clash:
+                self._refused |= clash.refused
+                for name in clash.refused:
+                    known.moves.pop(name, None)
+                    known.unchanged.pop(name, None)
+            else:
+                self._report.renamed, self._report.meta_changed = renamed, relabelled
+                return
+
+    def _forget_what_others_changed(self, session: Session, names: set[str]) -> None:
+        """Another writer may have been here since the comparison. What it touched is simply read again."""
+        known = self._known
+        expected = {
+            name: known.moves[name].old if name in known.moves else known.stored[name] for name in names
+        }
+        current = read_sources(session, {old.name for old in expected.values()})
+        for name, old in expected.items():
+            if current.get(old.name) != old:
+                known.moves.pop(name, None)
+                known.unchanged.pop(name, None)
+
+    def _store(self, sources: list[Source]) -> Outcome:
+        def before_commit(session: Session, names: list[str]) -> None:
+            check_names(session, names)
+            change_metadata(session, names, self._meta)
+
+        outcome = Outcome()
+        while True:
+            try:
+                store_sources(
+                    self._database,
+                    sources,
+                    self._options,
+                    roles=self._roles,
+                    progress=self._progress,
+                    before_commit=before_commit,
+                    outcome=outcome,
+                )
+            except NameClash as clash:
+                self._refused |= clash.refused
+                done = {*outcome.stored, *outcome.failed, *self._refused}
+                sources = [source for source in sources if source.name not in done]
+            else:
+                return outcome
+
+    def _delete(self, parts: list[str], prune: bool) -> None:
+        """Deletes the files that turned out to be parts of others, and with `prune` those that have gone."""
+        from sgmlstore.storage.loading.delete import delete_sources
+
+        known, report = self._known, self._report
+        gone = [name for name in known.vanished if prune and name in known.prunable]
+        if parts or gone:
+            with self._write() as session:
+                current = read_sources(session, gone)
+                report.pruned = [name for name in gone if current.get(name) == known.vanished[name]]
+                delete_sources(session, parts + report.pruned)
+        report.missing = [name for name in known.vanished if not (prune and name in known.prunable)]
+
+    def _parts(self, fingerprints: dict[str, Fingerprint]) -> dict[str, str]:
+        """Each source that is read as a part of another, with that other, which is not a part itself."""
+        names = {str(source.path): name for name, source in self._listing.sources.items() if source.path}
+        contents = {
+            whole: [names[path] for path in fingerprint.whole if names.get(path, whole) != whole]
+            for whole, fingerprint in fingerprints.items()
+        }
+        every_part = {part for parts in contents.values() for part in parts}
+        return {part: whole for whole, parts in contents.items() if whole not in every_part for part in parts}
+
+    def _write(self) -> Session:
+        progress = self._progress
+        return self._database.write(on_wait=progress and (lambda: progress(Progress(waiting=True))))
 
 
-def _stored_fingerprints(database: Database, sources: list[Source]) -> dict[str, str]:
-    try:
-        with database.read() as session:
-            names = listed(session, (source.name for source in sources))
-            return dict(session.fetch(database.statement(_fingerprints), {"names": names}))
-    except NoStore:
-        return {}
+def _move_all(session: Session, moves: list[Move]) -> dict[str, str]:
+    """Gives the old name of each source that was renamed, with the new one."""
+    renamed = {old.name: new.name for old, new in moves if old.name != new.name}
+    # A file may have been moved over another one.
+    if overwritten := list(read_sources(session, renamed.values())):
+        from sgmlstore.storage.loading.delete import delete_sources
+
+        delete_sources(session, overwritten)
+    for old, new in moves:
+        move_source(session, old, new)
+    check_names(session, list(renamed.values()))
+    return renamed
 
 
-def _fingerprints(tables: Tables) -> Select[Any]:
-    source = tables.source.c
-    return select(source.name, source.fingerprint).where(is_listed(tables, source.name, "names"))
+class Outcome:
+    def __init__(self) -> None:
+        self.stored: dict[str, Any] = {}
+        self.failed: dict[str, ReadError] = {}
+
+
+def store_sources(
+    database: Database,
+    sources: list[Source],
+    options: ReadOptions,
+    *,
+    roles: Any,
+    progress: Any,
+    before_commit: Any,
+    outcome: Outcome,
+) -> None:
+    """Stands in for `loading.store.store_sources` over the present writer."""
+    from sgmlstore.storage.loading.transactions import Transactions
+    from sgmlstore.storage.loading.workers import read_all
+
+    sizes, locations = (
+        {each.name: each.size for each in sources},
+        {each.name: each.location for each in sources},
+    )
+
+    class Hooked(Transactions):
+        def _add(self, writer: Any, message: Any, elements: Any) -> None:
+            super()._add(writer, message, elements)
+            if names := [source.name for source in getattr(message, "sources", ())]:
+                for old in read_sources(writer._session, names).values():
+                    move_source(writer._session, old, old._replace(location=locations[old.name]))
+                before_commit(writer._session, names)
+
+    with read_all(sources, sizes, options) as messages:
+        transactions = Hooked(database, sizes, progress)
+        transactions.stored, transactions.failed = outcome.stored, outcome.failed
+        transactions.write(messages)

@@ -13,12 +13,19 @@ class LoadReport:
     replaced: list[str] = field(default_factory=list)  # those of `stored` that were there before
     unchanged: list[str] = field(default_factory=list)
     failed: list[ReadError] = field(default_factory=list)
-    passed_over: list[str] = field(default_factory=list)  # files in folders that are no documents
+    passed_over: list[str] = field(default_factory=list)  # files in folders and archives that were left out
     # Files that are part of another file of the load, with that file. They are not stored on their own.
     included: dict[str, str] = field(default_factory=dict)
     notes: dict[str, list[str]] = field(default_factory=dict)  # repairs and guesses, for each stored file
     documents: int = 0  # in the stored files
     elements: int = 0
+    why_passed_over: dict[str, str] = field(default_factory=dict)
+    # For each stored file that pulled others in: the paths of those entities, includes and DTDs.
+    pulled_in: dict[str, list[str]] = field(default_factory=dict)
+    renamed: dict[str, str] = field(default_factory=dict)  # old names, each with the new one
+    missing: list[str] = field(default_factory=list)  # gone from a loaded folder or archive, but still stored
+    pruned: list[str] = field(default_factory=list)  # gone, and deleted from the store
+    meta_changed: list[str] = field(default_factory=list)  # not read again, but given other metadata
 
 
 @dataclass(slots=True)
