@@ -10,8 +10,8 @@ from pathlib import Path
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers.encoding import decode
-from sgmlstore.readers.events import Findings
-from sgmlstore.readers.sources import Source
+from sgmlstore.readers.options import Findings
+from sgmlstore.sources.source import Source
 
 GROUPS = {
     "Western European": ("C ca da de es fi fr it nl pt sv", "cp1252"),
@@ -28,7 +28,7 @@ GROUPS = {
 
 def outcome(content: bytes, encoding: str) -> str:
     try:
-        text = "".join(decode(Source("page", content=content), None, Findings()))
+        text = "".join(decode(Source.of_bytes("page", content), None, Findings()))
     except ReadError:
         return "refused"
     return "right" if text == content.decode(encoding) else "wrong"

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from sgmlstore.readers.encoding import decode
 from sgmlstore.readers.entities import entity_text
-from sgmlstore.readers.events import Findings, ReadOptions
+from sgmlstore.readers.markup import events_of
+from sgmlstore.readers.options import Findings, ReadOptions
 from sgmlstore.readers.sgml.document import read_sgml
-from sgmlstore.readers.sources import Source
+from sgmlstore.sources.source import Source
 
 _ESCAPE = re.compile(r"\\\|(.*?)\\\||\\([0-7]{3})|\\[#%](\d+);|\\(.)")
 # Where a short reference map makes an accent of a typed ^ or ~, the reader keeps what was typed.
@@ -48,11 +49,13 @@ def manifest(folder):
         if not entry["file"].startswith("html/"):
             words = shlex.split(entry["opensp"])
             start = words.index("onsgmls")
+            environment = dict(word.split("=") for word in words[:start])
+            # The manifest gives the encoding that OpenSP is told, which is not always the file's own.
             options = ReadOptions(
+                encoding=environment.get("SP_ENCODING"),
                 catalogs=tuple(str(folder / words[at + 1]) for at, word in enumerate(words) if word == "-c"),
                 include=tuple(word[2:] for word in words if word.startswith("-i")),
             )
-            environment = dict(word.split("=") for word in words[:start])
             yield Case(folder / entry["file"], entry["valid"], words[start:], environment, options)
 
 
@@ -81,10 +84,13 @@ def opensp_items(output):
     return items
 
 
+def reader_markup(path, options, findings):
+    text = decode(Source.of_file(path), options.encoding, findings)
+    return b"".join(chunk.markup for chunk in read_sgml(text, text.source, text.encoding, options, findings))
+
+
 def reader_events(path, options, findings):
-    text = decode(Source(str(path), path), options.encoding, findings)
-    documents = read_sgml(iter(text), str(path), path.parent, text.encoding, options, findings)
-    return [event for document in documents for batch in document.events for event in batch]
+    return list(events_of(reader_markup(path, options, findings).decode()))
 
 
 def reader_items(events):

@@ -1,4 +1,4 @@
-"""Processor time and peak memory of reading files into events, with no database.
+"""Processor time and peak memory of reading files into normalised markup, with no database.
 
 python benchmarks/reading.py PATH...
 """
@@ -7,26 +7,25 @@ import resource
 import sys
 import time
 
-from sgmlstore.readers.events import Findings, ReadOptions
-from sgmlstore.readers.read import read
-from sgmlstore.readers.sources import find_sources
+from sgmlstore.readers.options import Findings, ReadOptions
+from sgmlstore.readers.read import read_markup
+from sgmlstore.sources.finding import find_sources
 
 
 def main(targets: list[str]) -> None:
     for target in targets:
         started = time.process_time()
-        sources = list(find_sources(target))
+        sources = find_sources([target]).sources.values()
         found = time.process_time()
-        events = sum(
-            len(batch)
+        size = sum(
+            len(chunk.markup)
             for source in sources
-            for document in read(source, ReadOptions(), Findings())
-            for batch in document.events
+            for chunk in read_markup(source, ReadOptions(), Findings())
         )
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
         print(
             f"{target}: {len(sources):,} files found in {found - started:.2f} s; "
-            f"{events:,} events in {time.process_time() - found:.2f} s; peak so far {peak} MB"
+            f"{size / 1e6:,.1f} MB of markup in {time.process_time() - found:.2f} s; peak so far {peak} MB"
         )
 
 

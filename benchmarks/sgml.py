@@ -17,9 +17,9 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks.opensp import compare, manifest, reader_events, run_opensp
+from benchmarks.opensp import compare, manifest, reader_markup, run_opensp
 from benchmarks.timing import print_table, timed
-from sgmlstore.readers.events import Findings
+from sgmlstore.readers.options import Findings
 
 MOST_TIMES_OSX = 8
 ROUNDS = 5
@@ -57,7 +57,7 @@ def check_speed(corpus, url):
     bare = replace(case.options, catalogs=())
 
     def read(options):
-        return timed(lambda: reader_events(case.path, options, Findings()))[0]
+        return timed(lambda: reader_markup(case.path, options, Findings()))[0]
 
     clocks = {
         "osx": lambda: timed(lambda: run_opensp(osx, corpus, case.environment).check_returncode())[0],

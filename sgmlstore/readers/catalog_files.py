@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.limits import MAX_TOKEN_LENGTH
-from sgmlstore.readers.reach import file_stamp
+from sgmlstore.sources.source import Source
 
+_CACHED_CATALOGS = 256
+_MAX_BLOCKS = 160  # 10 MB
 _TOKEN = re.compile(r"""--.*?(?:--|\Z)|"([^"]*)"?|'([^']*)'?|([^\s"']+)""", re.DOTALL)
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _KEYED = {"PUBLIC", "SYSTEM", "ENTITY", "DOCTYPE", "DTDDECL", "DELEGATE", "NOTATION", "LINKTYPE", "SGML"}
@@ -48,11 +49,17 @@ class CatalogFile:
     next_catalogs: list[Path] = field(default_factory=list)
 
 
-def read_catalog(path: Path) -> CatalogFile:
-    try:
-        return _read_catalog(path, file_stamp(path))
-    except OSError as error:
-        raise ReadError(f"the catalog {path} cannot be read: {error.strerror}") from None
+_cache: dict[object, CatalogFile] = {}
+
+
+def read_catalog(path: Path, file: Source) -> CatalogFile:
+    """Entries are relative to `path`, the catalog's path as it was named, even if that is a link."""
+    key = path, file.stamp
+    if (catalog := _cache.get(key)) is None:
+        if len(_cache) >= _CACHED_CATALOGS:
+            _cache.clear()
+        catalog = _cache[key] = _parse_catalog(path, b"".join(islice(file.blocks(), _MAX_BLOCKS)))
+    return catalog
 
 
 def local_path(identifier: str, base: Path) -> Path | None:
@@ -66,10 +73,8 @@ def normal_public_id(identifier: str) -> str:
     return " ".join(identifier.split())
 
 
-@lru_cache(maxsize=256)
-def _read_catalog(path: Path, stamp: object) -> CatalogFile:
-    with path.open("rb") as file:
-        content = file.read(MAX_TOKEN_LENGTH).removeprefix(b"\xef\xbb\xbf")
+def _parse_catalog(path: Path, content: bytes) -> CatalogFile:
+    content = content.removeprefix(b"\xef\xbb\xbf")
     parse = _xml_entries if content.lstrip().startswith(b"<") else _text_entries
     catalog = CatalogFile()
     for kind, key, target, overrides in parse(content, path):
@@ -115,8 +120,8 @@ def _xml_entries(content: bytes, path: Path) -> Iterator[tuple[str, str, Path | 
     except etree.XMLSyntaxError as error:
         raise ReadError(f"the catalog {path} is not well-formed: {error.msg}") from None
     for element in root.iter("{*}*"):
-        if spelling := _XML_ENTRIES.get(element.tag.rpartition("}")[2]):  # type: ignore[union-attr,arg-type]
-            kind, key, target = spelling
+        if form := _XML_ENTRIES.get(element.tag.rpartition("}")[2]):  # type: ignore[union-attr,arg-type]
+            kind, key, target = form
             base, prefer = path.parent, "public"
             for scope in (*reversed(list(element.iterancestors())), element):
                 base = _base_folder(scope.get("{http://www.w3.org/XML/1998/namespace}base", "./"), base)

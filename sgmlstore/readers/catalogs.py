@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from sgmlstore.errors import ReadError
 from sgmlstore.readers.catalog_files import CatalogFile, Entry, local_path, normal_public_id, read_catalog
-from sgmlstore.readers.events import Findings, ReadOptions
+from sgmlstore.readers.options import CATALOG_VARIABLES, Findings, ReadOptions
 from sgmlstore.readers.reach import OutOfReach, Reach, real_path
-
-# The variables that list catalogs, each with the system's catalog, which serves while it is unset.
-_CATALOG_VARIABLES = {"SGML_CATALOG_FILES": "/etc/sgml/catalog", "XML_CATALOG_FILES": "/etc/xml/catalog"}
+from sgmlstore.sources.source import Source
 
 
 class _Catalog(NamedTuple):
@@ -24,9 +23,10 @@ class _Catalog(NamedTuple):
 class Locator:
     """Finds the files that one document refers to, and records them as its dependencies."""
 
-    def __init__(self, folder: Path | None, options: ReadOptions, findings: Findings) -> None:
-        self.folder = folder
-        self.reach = Reach(folder, options.allow)
+    def __init__(self, source: Source, options: ReadOptions, findings: Findings) -> None:
+        self.folder = source.folder
+        self.reach = Reach(source, options.allow)
+        self._source = source
         self._options = options
         self._findings = findings
 
@@ -51,13 +51,19 @@ class Locator:
         mapped = [each for catalog in self._catalogs for each in self._mapped(catalog, system, set())]
         candidates = [(entry.target, catalog) for entry, catalog in mapped]
         candidates += [(entry.target, catalog) for entry, catalog in listed if entry.overrides or not system]
-        spelt = self._spelt(system, base or self.folder)
+        written = self._written(system, base or self.folder)
         fallbacks = [(entry.target, catalog) for entry, catalog in listed]
         beside = self._beside(system, doctype)
-        found = self._first([*candidates, *spelt, *fallbacks, *beside])
+        found = self._first([*candidates, *written, *fallbacks, *beside])
         if found is None and self.folder:
             self._findings.dependencies.add(str(real_path(self.folder) / "catalog"))
         return found
+
+    def open(self, path: Path) -> Source:
+        """The file at a path that `find` gave."""
+        if file := self._source.find(path):
+            return file
+        raise ReadError(f"{path} was removed while it was being read")
 
     def find_declaration(self, public: str | None) -> Path | None:
         """The SGML declaration that the catalogs give for a DTD, or for every document."""
@@ -82,17 +88,19 @@ class Locator:
                 refusal = refusal or error
                 continue
             self._findings.dependencies.add(str(real))  # even if it is missing: it may turn up later
-            if os.path.isfile(real):
+            if self._source.find(real):
+                if not self.reach.is_catalogued(real):
+                    self._findings.pulled_in.add(str(real))
                 return real
         if refusal:
             raise refusal
         return None
 
-    def _spelt(self, system: str | None, base: Path | None) -> list[tuple[Path, None]]:
-        spellings = dict.fromkeys((system, unquote(system), system.replace("\\", "/"))) if system else ()
+    def _written(self, system: str | None, base: Path | None) -> list[tuple[Path, None]]:
+        forms = dict.fromkeys((system, unquote(system), system.replace("\\", "/"))) if system else ()
         # SGML tools also look from the document's folder, whichever file holds the identifier.
         folders = [folder for folder in dict.fromkeys((base, self.folder)) if folder] or [Path()]
-        paths = (local_path(spelling, folder) for folder in folders for spelling in spellings)
+        paths = (local_path(form, folder) for folder in folders for form in forms)
         return [(path, None) for path in paths if path]
 
     def _beside(self, system: str | None, doctype: str | None) -> list[tuple[Path, None]]:
@@ -137,10 +145,11 @@ class Locator:
     def _catalogs(self) -> list[_Catalog]:
         chosen = [Path(name) for name in self._options.catalogs]
         for path in chosen:
-            read_catalog(path)  # one that the user names must exist
+            if not self._source.find(real_path(path)):
+                raise ReadError(f"the catalog {path} cannot be read: there is no such file")
         beside = [self.folder / name for name in ("catalog", "CATALOG")] if self.folder else []
         system = []
-        for variable, default in _CATALOG_VARIABLES.items():
+        for variable, default in CATALOG_VARIABLES.items():
             if variable in os.environ:
                 names = os.environ[variable].split(os.pathsep if variable.startswith("SGML") else None)
                 chosen += [file for name in names if name and (file := local_path(name, Path()))]
@@ -158,10 +167,10 @@ class Locator:
         while waiting:
             path = waiting.pop().absolute()
             with suppress(OutOfReach):
-                real = real_path(path) if trusted else self.reach.check(path)
-                if real not in seen and os.path.isfile(real):
+                real = real_path(path) if trusted else self.reach.check(path, is_catalog=True)
+                if real not in seen and (file := self._source.find(real)):
                     seen.add(real)
                     self._findings.dependencies.add(str(real))
-                    catalogs.append(_Catalog(read_catalog(path), trusted))
+                    catalogs.append(_Catalog(read_catalog(path, file), trusted))
                     waiting += reversed(catalogs[-1].entries.next_catalogs)
         return catalogs

@@ -1,9 +1,16 @@
 """Python's codec for the label of a character set, or for a byte order mark."""
 
 import codecs
+from contextlib import suppress
 from functools import lru_cache
 
+WEB_PREFIX = "whatwg-"  # of the codecs that turbohtml registers
+
+# Without a byte order mark, Python's decoders for UTF-16 and UTF-32 raise an error of another kind.
+_BYTE_ORDERS = {"utf-16": "utf-16-le", "utf-32": "utf-32-le"}
 _LABELS = {"windows-31j": "cp932", "windows-874": "cp874", "iso-8859-8-i": "iso8859-8", "ucs-2": "utf-16"}
+# The web's labels for the codecs that it does not know by Python's names.
+_WEB_LABELS = {"cp932": "shift_jis", "euc_jis_2004": "euc-jp", "cp949": "euc-kr", "big5hkscs": "big5"}
 # Files that name one of these are commonly written in a vendor's larger version of it.
 _SUPERSETS = {
     "shift_jis": "cp932", "euc_jp": "euc_jis_2004", "euc_kr": "cp949",
@@ -22,7 +29,21 @@ def codec_of(label: str) -> str | None:
         "".encode(name)  # refuses codecs such as zlib
     except (LookupError, ValueError):
         return None
-    return None if name in _NO_CHARSETS else _SUPERSETS.get(name, name)
+    return None if name in _NO_CHARSETS else (_SUPERSETS | _BYTE_ORDERS).get(name, name)
+
+
+def web_codec_of(label: str) -> str | None:
+    """The codec that decodes this label as browsers do, or None if Python's own is to be used."""
+    codec = codec_of(label) or label
+    if codec.startswith(("utf", "iso2022", "hz")):
+        return None
+    import turbohtml.detect  # noqa: F401
+
+    for name in (label.lower(), _WEB_LABELS.get(codec, codec)):
+        with suppress(LookupError):
+            codecs.lookup(WEB_PREFIX + name)
+            return WEB_PREFIX + name
+    return None
 
 
 def codec_by_signature(start: bytes) -> str | None:

@@ -1,4 +1,4 @@
-"""Bytes to text: by the encoding that is given, declared or, failing both, guessed."""
+"""Bytes to text, by the encoding that is given, declared or, failing both, guessed."""
 
 import codecs
 import re
@@ -7,18 +7,16 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.charsets import codec_by_signature, codec_of, extends_ascii
-from sgmlstore.readers.events import Findings
-from sgmlstore.readers.sources import Source
+from sgmlstore.readers import limits
+from sgmlstore.readers.charsets import WEB_PREFIX, codec_by_signature, codec_of, extends_ascii, web_codec_of
+from sgmlstore.readers.options import Findings
+from sgmlstore.sources.source import Source
 
 _XML_DECLARATION = re.compile(rb"""\s*<\?xml\s[^>]*?encoding\s*=\s*["']([\w.:-]{1,40})["']""")
-_META = re.compile(rb"""<meta\s[^<>]*?charset\s*=\s*["']?\s*([\w.:-]{1,40})""", re.IGNORECASE)
 _HEADER_LINE = re.compile(rb"""[^<]*?\bcharset[:=] ?"?([\w.-]{1,40})""", re.IGNORECASE)
-_SGML_DOCTYPE = re.compile(rb"(?!\s*<\?xml).*?<!doctype\s+(?!html\b)\w", re.IGNORECASE | re.DOTALL)
 _JIS_ESCAPE = re.compile(r"\x1b\$[B@]")
-
-_TAR_MAGIC = (b"ustar\0", b"ustar  \0")
-_WEB_SUPERSETS = {"iso8859-1": "cp1252", "iso8859-9": "cp1254"}
+# No text in another encoding has this many bytes in valid UTF-8 sequences by chance.
+_PROOF_OF_UTF8 = 1_000
 
 
 class BadBytes(ReadError):
@@ -31,86 +29,120 @@ class Text:
 
     source: Source
     encoding: str
-    head: str  # the first chunk, with U+FFFD for bad bytes
+    head: str  # the first block, with U+FFFD for bad bytes
     is_short: bool  # the head is all there is, and has no bad bytes
 
     def __iter__(self) -> Iterator[str]:
         return iter((self.head,)) if self.is_short else self.chunks("strict")
 
     def chunks(self, errors: str) -> Iterator[str]:
+        if self.encoding.startswith(WEB_PREFIX):
+            yield self._whole_page(errors)
+            return
         decoder = codecs.getincrementaldecoder(self.encoding)(errors)
         line = 1
         for number, block in enumerate(chain(self.source.blocks(), [b""])):
             try:
                 chunk = decoder.decode(block, final=not block)
             except UnicodeDecodeError as error:
-                before = error.object[: error.start].decode(self.encoding, "replace")
-                cause = f"the byte 0x{error.object[error.start]:02X} is not valid {self.encoding}"
-                line += before.count("\n")
-                raise BadBytes(
-                    f"{cause}; name the encoding with --encoding", self.source.name, line
-                ) from None
+                line += error.object[: error.start].decode(self.encoding, "replace").count("\n")
+                raise self._bad_bytes(f"the byte 0x{error.object[error.start]:02X}", line) from None
             line += chunk.count("\n")
             yield chunk if number else chunk.removeprefix("\ufeff")
 
+    def _whole_page(self, errors: str) -> str:
+        """The web's decoders take no input in parts, and always replace bad bytes."""
+        content = bytearray()
+        for block in self.source.blocks():
+            content += block
+            if len(content) > 2 * limits.MAX_PAGE_LENGTH:
+                raise ReadError(limits.PAGE_TOO_LONG, self.source.name)
+        page = content.decode(self.encoding)
+        if errors == "strict" and "\ufffd" in page:
+            raise self._bad_bytes("a byte", page.count("\n", 0, page.index("\ufffd")) + 1)
+        return page
 
-def decode(source: Source, encoding: str | None, findings: Findings, likely: str | None = None) -> Text:
+    def _bad_bytes(self, which: str, line: int) -> BadBytes:
+        cause = f"{which} is not valid {self.encoding.removeprefix(WEB_PREFIX)}"
+        return BadBytes(f"{cause}; name the encoding with --encoding", self.source.name, line)
+
+
+def decode(
+    source: Source, encoding: str | None, findings: Findings, likely: str | None = None, is_page: bool = False
+) -> Text:
     """The text of a source, without its byte order mark.
 
     `encoding` is the user's choice, if any; `likely` is that of the file which refers to this one.
+    A web page is decoded as browsers decode it, by the WHATWG Encoding Standard.
     """
     blocks = list(islice(source.blocks(), 2))
     start, is_short = (blocks[0] if blocks else b""), len(blocks) < 2
-    if start.startswith(_TAR_MAGIC, 257):  # its members' markup would be read as one document
-        raise ReadError("this is a tar archive; unpack it, and load the folder", source.name)
-    codec = (
+    label = (
         source.encoding
         or codec_by_signature(start)
-        or _by_label(encoding, source)
-        or declared_codec(start, source)
+        or _known(encoding, source)
+        or (source.charset if codec_of(source.charset or "") else None)
+        or (None if is_page else declared_codec(start, source))
         or _self_evident(blocks if is_short else source.blocks())
         or _hinted(start)
         or _guessed(source, start, findings, likely)
     )
-    head = codecs.getincrementaldecoder(codec)("replace").decode(start, final=is_short)
+    if codec := is_page and web_codec_of(label):
+        head = start.decode(codec)
+    else:
+        codec = codec_of(label) or label
+        head = codecs.getincrementaldecoder(codec)("replace").decode(start, final=is_short)
     return Text(source, codec, head.removeprefix("\ufeff"), is_short and "\ufffd" not in head)
 
 
-def _by_label(label: str | None, source: Source) -> str | None:
-    if label is None:
-        return None
-    if codec := codec_of(label):
-        # Without a byte order mark, Python's decoders for these raise an error of another kind.
-        return f"{codec}-le" if codec in ("utf-16", "utf-32") else codec
-    raise ReadError(f"the encoding {label!r} is not known; name another with --encoding", source.name)
-
-
 def declared_codec(start: bytes, source: Source) -> str | None:
-    """What the XML declaration at the start of these bytes says."""
+    """What the XML declaration at the start of these bytes says, if it can be true."""
     declaration = _XML_DECLARATION.match(start)
-    codec = _by_label(declaration[1].decode(), source) if declaration else None
+    codec = declaration and codec_of(_known(declaration[1].decode(), source) or "")
     return codec if codec and codec != "ascii" and extends_ascii(codec) else None
 
 
-def _hinted(start: bytes) -> str | None:
-    """What a meta tag or a header line says. Both outlive conversion to UTF-8, so that is tried first."""
-    hint = _HEADER_LINE.match(start) or _META.search(start)
-    codec = codec_of(hint[1].decode()) if hint else None
-    if codec is None or codec == "ascii" or codec.startswith("utf") or not extends_ascii(codec):
-        return None
-    return _WEB_SUPERSETS.get(codec, codec)
+def _known(label: str | None, source: Source) -> str | None:
+    if label is None or codec_of(label):
+        return label
+    raise ReadError(f"the encoding {label!r} is not known; name another with --encoding", source.name)
 
 
 def _self_evident(blocks: Iterable[bytes]) -> str | None:
-    """UTF-8 if all of the file is valid as that, or ISO-2022-JP if it is ASCII with that one's escapes."""
-    is_ascii, has_escape = True, False
+    """UTF-8 if the file is valid as that, or ISO-2022-JP if it is ASCII with that encoding's escapes."""
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    proof, has_escape = 0, False
     try:
-        for chunk in codecs.iterdecode(blocks, "utf-8"):
-            is_ascii = is_ascii and chunk.isascii()
-            has_escape = has_escape or (is_ascii and _JIS_ESCAPE.search(chunk) is not None)
+        for block in chain(blocks, [b""]):
+            chunk = decoder.decode(block, final=not block)
+            proof += len(block) - len(chunk)
+            if proof >= _PROOF_OF_UTF8:
+                break
+            has_escape = has_escape or (not proof and "\x1b" in chunk and bool(_JIS_ESCAPE.search(chunk)))
     except UnicodeDecodeError:
         return None
     return "iso2022_jp_ext" if has_escape else "utf-8"
+
+
+def _hinted(start: bytes) -> str | None:
+    """What a header line, a meta tag or a page's XML declaration says of a file that is not UTF-8."""
+    if header := _HEADER_LINE.match(start):
+        label = header[1].decode()
+    elif not (label := _meta_charset(start)) and (declaration := _XML_DECLARATION.match(start)):
+        label = declaration[1].decode()
+    codec = codec_of(label)
+    if codec is None or codec == "ascii" or codec.startswith("utf") or not extends_ascii(codec):
+        return None
+    return {"iso8859-1": "cp1252", "iso8859-9": "cp1254"}.get(codec, label)
+
+
+def _meta_charset(start: bytes) -> str:
+    if b"charset" not in start.lower():
+        return ""
+    import turbohtml
+
+    page = turbohtml.parse(start, positions=False)
+    return (page.encoding or "") if page.encoding_confidence == "certain" else ""
 
 
 def _guessed(source: Source, start: bytes, findings: Findings, likely: str | None) -> str:
@@ -119,10 +151,9 @@ def _guessed(source: Source, start: bytes, findings: Findings, likely: str | Non
     sample = sample_of(source.blocks())
     if is_damaged_utf8(sample):
         return "utf-8"  # decoding will say where
-    # The common SGML declarations name Latin-1, and so other SGML tools read such a file.
-    likely = likely or ("cp1252" if _SGML_DOCTYPE.match(start) else None)
-    guesses = likely_encodings(sample, latin_is_western=likely is not None)
-    if likely and (likely in guesses or (len(guesses) != 1 and likely != "cp1252")):
+    guesses = likely_encodings(sample)
+    # An entity is often too short to tell, and then has the encoding of its document.
+    if likely and not likely.startswith(("utf", WEB_PREFIX)) and (likely in guesses or len(guesses) != 1):
         codec = likely
     elif len(guesses) == 1:
         codec = guesses[0]

@@ -18,10 +18,6 @@ __all__ = [
     "Verbatim",
 ]
 
-# Readers hand events over in lists of about this many, so that memory stays flat.
-BATCH_EVENTS = 50_000
-BATCH_CHARACTERS = 1 << 21  # or fewer, if their text comes to this
-
 
 @dataclass(slots=True)
 class Document:

@@ -1,4 +1,4 @@
-"""The encoding of a file that declares none and is no UTF-8: one call of chardet.
+"""The encoding of a file that declares none and is not UTF-8: one call of chardet.
 
 `benchmarks/encoding_guesses.py` measures it. charset-normalizer, called once, takes French for Czech.
 """
@@ -23,6 +23,7 @@ _OTHER_SCRIPTS = (
 )
 _WITH_ASCII_HALVES = ("cp932", "big5hkscs")
 _WORD_OF_ANOTHER_SCRIPT = re.compile(rb"[\x80-\xff]{3}")
+_ACCENT_IN_WORD = re.compile(rb"[A-Za-z][\x80-\xff]|[\x80-\xff][a-z]")
 _LEAST_CONFIDENCE = 0.02
 _SAMPLE_LINES = 300
 
@@ -38,10 +39,11 @@ def is_damaged_utf8(sample: bytes) -> bool:
     return 3 * text.count("\ufffd") <= len(text) - len(sample.decode("ascii", "ignore"))
 
 
-def likely_encodings(sample: bytes, latin_is_western: bool) -> list[str]:
+def likely_encodings(sample: bytes) -> list[str]:
     """One encoding if the sample is clear; else those that it could be in, if any."""
     scripts = _OTHER_SCRIPTS if _WORD_OF_ANOTHER_SCRIPT.search(sample) else ()
-    candidates = ("cp1252", *_WITH_ASCII_HALVES, *scripts, *(() if latin_is_western else _OTHER_LATIN))
+    other_latin = _OTHER_LATIN if _ACCENT_IN_WORD.search(sample) else ()  # a lone © is not a Czech Š
+    candidates = ("cp1252", *_WITH_ASCII_HALVES, *scripts, *other_latin)
     guesses = chardet.detect_all(
         sample,
         ignore_threshold=True,

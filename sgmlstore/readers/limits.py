@@ -15,6 +15,7 @@ EXPANSION_PER_CHARACTER = 20
 TOO_DEEP = f"elements are nested more than {MAX_DEPTH:,} deep"
 NAME_TOO_LONG = f"a name is longer than {MAX_NAME_LENGTH:,} characters"
 TOKEN_TOO_LONG = f"a tag, comment or literal is longer than {MAX_TOKEN_LENGTH:,} characters"
+PAGE_TOO_LONG = f"an HTML page is longer than {MAX_PAGE_LENGTH:,} characters"
 ENTITIES_TOO_DEEP = f"entities or includes are nested more than {MAX_ENTITY_DEPTH} deep"
 TOO_MUCH_EXPANSION = (
     f"entities expand to more than {FREE_EXPANSION:,} characters "

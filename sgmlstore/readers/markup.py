@@ -43,6 +43,7 @@ CASELESS_WITHOUT_DTD: Caseless = frozenset(
 
 _NAME = re.compile("<([^ />]*)")
 _ATTRIBUTE = re.compile(' ([^ ][^ =]*)="([^"]*)"')
+_NEEDS_ESCAPING = re.compile('[&<>"\t\n\r]')
 _VERBATIM = re.compile("<!([^>]*)>")
 _TOKEN = re.compile("<[^>]*>|[^<]+")
 _BYTE_REFERENCES = [(reference.encode(), character.encode()) for reference, character in REFERENCES]
@@ -74,6 +75,8 @@ def escape_attribute(value: str) -> str:
 
 def start_tag(name: str, attributes: Sequence[str] = ()) -> str:
     """`attributes` holds names and values by turns."""
+    if not _NEEDS_ESCAPING.search(name + "".join(attributes)):
+        return ("<%s" + ' %s="%s"' * (len(attributes) // 2) + ">") % (name, *attributes)
     pairs = zip(attributes[::2], attributes[1::2], strict=True)
     written = "".join([f' {escape_raw(key)}="{escape_attribute(value)}"' for key, value in pairs])
     return f"<{escape_raw(name)}{written}>"

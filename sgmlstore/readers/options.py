@@ -14,7 +14,7 @@ PAGE_SYNTAXES = ("html", "xhtml")
 XML_SYNTAXES = ("xml", "xhtml")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class ReadOptions:
     """How to read. All of it counts as part of a file when deciding whether the file changed."""
 
@@ -25,6 +25,7 @@ class ReadOptions:
     allow: tuple[str, ...] = ()  # more folders that entities and includes may read
     xinclude: bool = False
     strict: bool = False
+    no_dtd: bool = False  # read SGML by its own tags, whatever its DOCTYPE says
 
 
 @dataclass(slots=True)
@@ -39,3 +40,9 @@ class Findings:
     excerpted: set[str] = field(default_factory=set)
     # The entities, includes and DTDs that the document named and that were read, catalogued DTDs aside.
     pulled_in: set[str] = field(default_factory=set)
+
+    def add(self, other: "Findings") -> None:
+        self.notes += other.notes
+        self.dependencies |= other.dependencies
+        self.excerpted |= other.excerpted
+        self.pulled_in |= other.pulled_in

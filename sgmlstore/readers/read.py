@@ -1,69 +1,60 @@
-"""A source to documents: decode it, choose the syntax, hand it to that syntax's reader."""
+"""A source to normalised markup: decodes it, chooses the syntax, and hands it to that syntax's reader."""
 
 from collections.abc import Iterator
+from functools import cache, partial
+from itertools import chain
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers import markup
 from sgmlstore.readers.encoding import Text, decode
-from sgmlstore.readers.events import Document, Findings, ReadOptions
-from sgmlstore.readers.sources import Source
-from sgmlstore.readers.syntax import choose_syntax
-from sgmlstore.readers.xml.document import is_well_formed, read_xml
-from sgmlstore.readers.xml.xhtml import with_xhtml
+from sgmlstore.readers.events import Document
+from sgmlstore.readers.markup import Chunk, Event, events_of
+from sgmlstore.readers.options import Findings, ReadOptions
+from sgmlstore.readers.syntax import choose_syntax, is_web_page
+from sgmlstore.readers.xml.document import read_if_well_formed, read_xml
+from sgmlstore.sources.source import Source
 
 
-def read(source: Source, options: ReadOptions, findings: Findings) -> Iterator[Document]:
-    """The documents of a source, one for each top-level element. Raises ReadError."""
-    text = decode(source, options.encoding, findings)
+def read_markup(source: Source, options: ReadOptions, findings: Findings) -> Iterator[Chunk]:
+    """The markup of a source's documents, of which each top-level element is one. Raises ReadError."""
+    text = decode(source, options.encoding, findings, is_page=is_web_page(source, options.syntax))
     if text.is_short and (not text.head or text.head.isspace()):
         raise ReadError("the file is empty", source.name)
     choice = choose_syntax(text, options.syntax)
-    if choice.syntax == "xml" or (choice.xml_if_well_formed and is_well_formed(text, options)):
-        documents = read_xml(text, options, findings)
-        yield from documents if options.syntax else with_xhtml(documents)
+    # The other readers are imported only when needed, so that a small load starts quickly.
+    if choice.syntax == "xml":
+        yield from read_xml(text, options, findings)
+    elif choice.xml_if_well_formed and (chunks := read_if_well_formed(text, options, findings)):
+        yield from chunks
     elif choice.syntax == "html":
         from sgmlstore.readers.html.document import read_html
 
-        yield from read_html(text, options, findings)
-    else:
-        yield from _read_sgml(text, choice.has_dtd, options, findings)
-
-
-def _read_sgml(text: Text, has_dtd: bool, options: ReadOptions, findings: Findings) -> Iterator[Document]:
-    if has_dtd:
+        yield read_html(text, options, findings)
+    elif choice.has_dtd and not options.no_dtd:
         from sgmlstore.readers.sgml.document import read_sgml
 
-        source = text.source
-        return read_sgml(iter(text), source.name, source.folder, text.encoding, options, findings)
-    from sgmlstore.readers.inferred.document import read_inferred
+        yield from read_sgml(
+            text, source, text.encoding, options, findings, cache(partial(_empty_elements, text))
+        )
+    else:
+        from sgmlstore.readers.inferred.document import read_inferred
 
-    return read_inferred(text, options, findings)
+        yield from read_inferred(text, options, findings)
 
 
-def read_markup(source: Source, options: ReadOptions, findings: Findings) -> Iterator[markup.Chunk]:
-    """The normalised markup of a source's documents. Raises ReadError."""
-    for document in read(source, options, findings):
-        syntax, names, pieces = document.syntax, [""], list[str]()
-        caseless = markup.CASELESS_WITHOUT_DTD if syntax == "sgml" else frozenset()
-        for events in document.events:
-            if pieces and syntax not in ("html", "xhtml"):
-                yield markup.Chunk(syntax, "".join(pieces).encode(), False, caseless)
-                pieces.clear()
-            previous = None
-            for event in events:
-                if isinstance(event, tuple):
-                    names.append(event[0])
-                    pieces.append(markup.start_tag(*event))
-                elif isinstance(event, str):
-                    is_raw = syntax == "html" and names[-1] in ("script", "style")
-                    pieces.append(markup.escape_raw(event) if is_raw else markup.escape_text(event))
-                elif isinstance(event, markup.Verbatim):
-                    pieces.append(markup.verbatim(event.markup))
-                elif isinstance(previous, tuple) and syntax in ("xml", "xhtml"):
-                    pieces[-1] = pieces[-1][:-1] + "/>"
-                    names.pop()
-                else:
-                    end = markup.end_tag(names.pop())
-                    pieces.append(end if event is None else markup.OMITTED_END)
-                previous = event
-        yield markup.Chunk(syntax, "".join(pieces).encode(), True, caseless)
+def _empty_elements(text: Text) -> list[str]:
+    from sgmlstore.readers.inferred.evidence import empty_elements
+
+    return empty_elements(text)
+
+
+def read(source: Source, options: ReadOptions, findings: Findings) -> Iterator[Document]:
+    def batches(chunk: Chunk) -> Iterator[list[Event]]:
+        for each in chain([chunk], chunks):
+            if each.markup:
+                yield list(events_of(each.markup.decode()))
+            if each.ends_document:
+                return
+
+    chunks = read_markup(source, options, findings)
+    for chunk in chunks:
+        yield Document(chunk.syntax, batches(chunk))

@@ -5,8 +5,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from sgmlstore.readers.encoding import Text
-from sgmlstore.readers.events import Syntax
-from sgmlstore.readers.suffixes import HTML_SUFFIXES, SGML_SUFFIXES, XML_SUFFIXES
+from sgmlstore.readers.options import Syntax
+from sgmlstore.sources.source import Source
+from sgmlstore.sources.suffixes import HTML_SUFFIXES, SGML_SUFFIXES, XML_SUFFIXES
 
 # Comments, processing instructions and lines of text may stand above the DOCTYPE or the first tag.
 _START = re.compile(
@@ -25,6 +26,15 @@ _HTML_OPENERS = re.compile(
     r"|span|style|table|title|ul",
     re.IGNORECASE,
 )
+_PAGE_START = re.compile(
+    rb"(?:[^<]++|<!--.*?-->|<\?[^>]*+>)*+<(?:!doctype\s++html|html|head|body)[\s>]", re.DOTALL | re.IGNORECASE
+)
+# What an HTML parser would misread: a CDATA section outside a script, or `<a/>` for an element with content.
+_XML_ONLY = re.compile(
+    r"""<(?:script|style)[^>]*+(?<!/)>.*?</s|(<!\[CDATA\[|<(?!(?:area|base|br|col|hr|img|input|link|meta|param)\b)
+        \w[^<>]*+(?<=/)>)""",
+    re.VERBOSE | re.DOTALL,
+)
 _MAX_CHUNKS_ABOVE = 200
 _HTML_TOPS = ("html", "head", "body")
 
@@ -33,6 +43,13 @@ class Choice(NamedTuple):
     syntax: Syntax
     has_dtd: bool = False  # by its DOCTYPE, or because it is plainly DocBook
     xml_if_well_formed: bool = False
+
+
+def is_web_page(source: Source, wanted: Syntax | None) -> bool:
+    """Whether a file is to be decoded as browsers would. This is asked before its syntax can be chosen."""
+    if wanted or source.suffix in HTML_SUFFIXES | XML_SUFFIXES:
+        return wanted == "html" if wanted else source.suffix in HTML_SUFFIXES
+    return _PAGE_START.match(next(source.blocks(), b"")) is not None
 
 
 def choose_syntax(text: Text, wanted: Syntax | None) -> Choice:
@@ -52,7 +69,7 @@ def choose_syntax(text: Text, wanted: Syntax | None) -> Choice:
     is_html = (start["type"] or "").lower() == "html" or (start["name"] or "").lower() in _HTML_TOPS
     says_xml = _XML_DECLARATION.match(text.head) is not None
     if suffix in HTML_SUFFIXES:
-        return Choice("html")
+        return Choice("html", xml_if_well_formed=says_xml and is_html and _needs_xml_parser(text))
     if is_html:
         is_fragment = (start["name"] or "html").lower() != "html"
         return Choice("html", xml_if_well_formed=says_xml or is_fragment)
@@ -70,6 +87,11 @@ def choose_syntax(text: Text, wanted: Syntax | None) -> Choice:
             "sgml", True, "XML" in (start["identifiers"] or "") or bool(_XML_HABITS.search(text.head))
         )
     return Choice("sgml", has_dtd, xml_if_well_formed=True)
+
+
+def _needs_xml_parser(page: Text) -> bool:
+    chunks = [page.head] if page.is_short else page.chunks("replace")
+    return any(any(_XML_ONLY.findall(chunk)) for chunk in chunks)
 
 
 def _omits_end_tags(head: str) -> bool:

@@ -1,10 +1,11 @@
-"""Reads bytes or files, and spells the events out in a form that tests can compare."""
+"""Reads bytes or files, and gives the markup in a form that tests can compare."""
 
 from itertools import chain, groupby
 
-from sgmlstore.readers.events import Findings, ReadOptions, Verbatim
-from sgmlstore.readers.read import read
-from sgmlstore.readers.sources import find_sources
+from sgmlstore.readers.markup import Verbatim, events_of
+from sgmlstore.readers.options import Findings, ReadOptions
+from sgmlstore.readers.read import read_markup
+from sgmlstore.sources.source import Source
 
 
 class Read:
@@ -12,13 +13,15 @@ class Read:
 
     def __init__(self, content, name="sample", **options):
         content = content.encode() if isinstance(content, str) else content
-        (source,) = find_sources(content, name if isinstance(content, bytes) else None)
+        source = Source.of_bytes(name, content) if isinstance(content, bytes) else Source.of_file(content)
         findings = Findings()
-        self.documents = []
-        for document in read(source, ReadOptions(**options), findings):
-            self.syntax = document.syntax
-            self.documents.append(joined(chain.from_iterable(document.events)))
+        self.chunks = list(read_markup(source, ReadOptions(**options), findings))
+        self.syntax, self.documents = self.chunks[0].syntax, documents_of(self.chunks)
         self.findings, self.notes = findings, findings.notes
+
+    @property
+    def markup(self):
+        return b"".join(chunk.markup for chunk in self.chunks).decode()
 
     @property
     def events(self):
@@ -51,6 +54,18 @@ class Read:
             elif children := levels.pop():
                 levels[-1][-1] += f"({' '.join(children)})"
         return " ".join(levels[0])
+
+
+def documents_of(chunks):
+    """The events of each document. Each chunk is read alone, so it must hold whole tokens."""
+    documents, events = [], []
+    for chunk in chunks:
+        events += events_of(chunk.markup.decode())
+        if chunk.ends_document:
+            documents.append(joined(events))
+            events = []
+    assert not events
+    return documents
 
 
 def joined(events):

@@ -1,9 +1,14 @@
 import io
+import re
+from dataclasses import replace
 
 import pytest
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.sources import BLOCK_BYTES
+from sgmlstore.readers.options import Findings, ReadOptions
+from sgmlstore.readers.read import read_markup
+from sgmlstore.sources.source import Source
+from sgmlstore.sources.streams import BLOCK_BYTES
 from tests.readers.reading import Read, write
 
 JAPANESE = "ポンプを止めてから、赤いバルブをゆっくり閉じてください。水が残っていると凍ります。"
@@ -108,14 +113,44 @@ def test_what_is_no_character_set_is_refused(label):
 
 
 def test_a_short_entity_takes_the_encoding_of_its_document(tmp_path):
-    document = '<?xml version="1.0" encoding="euc-jp"?><!DOCTYPE a [<!ENTITY e SYSTEM "e">]><a>&e;</a>'
-    assert Read(write(tmp_path, {"a.xml": document, "e": "東京都".encode("euc_jp")})).text == "東京都"
+    document = '<?xml version="1.0" encoding="euc-jp"?><!DOCTYPE a [<!ENTITY e SYSTEM "e.ent">]><a>&e;</a>'
+    assert Read(write(tmp_path, {"a.xml": document, "e.ent": "東京都".encode("euc_jp")})).text == "東京都"
 
 
-def test_sgml_with_a_doctype_keeps_to_latin_1():
-    content = f"<!doctype a [<!element a - - (#pcdata)>]><a>{TURKISH}</a>".encode("cp1254")
-    assert "read as cp1252" in Read(content).notes[0]
-    assert Read(content, encoding="cp1254").text == TURKISH
+@pytest.mark.parametrize(
+    ("text", "encoding"), [(TURKISH, "cp1254"), (POLISH, "iso8859_2"), ("Café", "cp1252")]
+)
+def test_sgml_with_a_doctype_is_guessed_like_any_file(text, encoding):
+    assert Read(f"<!doctype a [<!element a - - (#pcdata)>]><a>{text}</a>".encode(encoding)).text == text
+
+
+@pytest.mark.parametrize(
+    ("start", "content", "text"),
+    [
+        ('<meta charset="euc-jp">', b"\xfc\xe2\xa1\xc1", "髙～"),
+        ('<meta charset="big5">', b"\x87\x40\x88\x62", "䏰Ê̄"),
+        ('<meta charset="gbk">', b"\x80\xa8\xbc", "€ḿ"),
+        ('<meta charset="tis-620">', b"\x93\xa1\x94", "“ก”"),
+        ('<?xml version="1.0" encoding="ISO-8859-1"?>', b"\x93\xe9\x94", "“é”"),
+        ('<?xml version="1.0" encoding="ISO-8859-1"?><meta charset="koi8-r">', b"\xc4\xc1", "да"),
+        (f"<!--{' ' * 2_000}--><meta charset=koi8-r>", b"\xc4\xc1", "да"),
+    ],
+)
+@pytest.mark.parametrize("name", ["a.html", "page"])
+def test_a_page_is_decoded_as_browsers_decode_it(start, content, text, name):
+    declaration, _, meta = start.rpartition("?>")
+    page = f"{declaration and declaration + '?>'}<html>{meta}<p>".encode() + content
+    read = Read(page, name)
+    assert (read.text, read.notes) == (text, [])
+
+
+def test_the_http_charset_ranks_between_the_option_and_the_page():
+    def text(charset, **options):
+        source = replace(Source.of_bytes("a.html", b"<meta charset=koi8-r>\xe4\xe0"), charset=charset)
+        (chunk,) = read_markup(source, ReadOptions(**options), Findings())
+        return re.sub("<.*?>", "", chunk.markup.decode())
+
+    assert [text("windows-1251"), text("klingon"), text("cp1251", encoding="latin1")] == ["да", "ДЮ", "äà"]
 
 
 def test_a_first_escape_of_iso_2022_may_come_late():

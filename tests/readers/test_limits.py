@@ -12,14 +12,13 @@ from tests.readers.reading import Read, write
 PROGRAM = """
 import sys
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.events import Findings, ReadOptions
-from sgmlstore.readers.read import read
-from sgmlstore.readers.sources import find_sources
+from sgmlstore.readers.options import Findings, ReadOptions
+from sgmlstore.readers.read import read_markup
+from sgmlstore.sources.source import Source
 
 try:
-    for document in read(next(find_sources(sys.argv[1])), ReadOptions(xinclude=True), Findings()):
-        for _ in document.events:
-            pass
+    for _ in read_markup(Source.of_file(sys.argv[1]), ReadOptions(xinclude=True), Findings()):
+        pass
 except ReadError as error:
     print(error)
 """
@@ -48,12 +47,22 @@ CASES = {
         "entities expand",
     ),
     "a chain of entities": (lambda: xml(entities(100, 1), "&e0;"), "nested more than"),
+    "a chain declared from its end": (
+        lambda: xml("<!".join(["", *entities(100, 1).split("<!")[:0:-1]]), "&e0;"),
+        "nested more than",
+    ),
+    "a chain of parameter entities": (
+        lambda: xml(
+            "".join(f'<!ENTITY % p{n} "&#37;p{n + 1};">' for n in range(99)) + '<!ENTITY % p99 "">%p0;', ""
+        ),
+        "nested more than",
+    ),
     "a longer chain": (
         lambda: xml(entities(50_000, 1) + '<!ATTLIST a b CDATA "&e0;">', ""),
         "refer to other",
     ),
     "one file again and again": (
-        lambda: xml('<!ENTITY e SYSTEM "e">', "&e;" * 9_999) | {"e": "x" * 10**6},
+        lambda: xml('<!ENTITY e SYSTEM "e.ent">', "&e;" * 9_999) | {"e.ent": "x" * 10**6},
         "entities expand",
     ),
     "nested includes": (
@@ -63,14 +72,18 @@ CASES = {
         ),
         "entities expand",
     ),
-    "deep XML": (lambda: {"a.xml": "<a>" * 10**6}, "nested more than"),
+    "deep XML that may be SGML": (lambda: {"a.txt": "<a>" * 10**6}, "nested more than"),
     "deep SGML": (lambda: {"a.txt": "h\n" + "<a>" * 10**4 + "</a>" * 10**4}, "nested more than"),
     "deep HTML": (lambda: {"a.html": "<div>" * 300_000}, "nested more than"),
     "deep HTML in a table": (lambda: {"a.html": "<table>" + "<div>" * 300_000}, "nested more than"),
-    "a name in XML": (lambda: {"a.xml": f'<a {LONG_NAME}=""/>'}, "name is longer"),
     "a name in SGML": (lambda: {"a.txt": f"h\n<a><{LONG_NAME}></a>"}, "name is longer"),
-    "a name in HTML": (lambda: {"a.html": f"<{LONG_NAME}>"}, "name is longer"),
-    "a token in XML": (lambda: {"a.xml": '<a b="' + "x" * 2 * MAX_TOKEN_LENGTH}, "is longer"),
+    "a token in XML": (lambda: {"a.xml": '<a b="' + "x" * 5 * MAX_TOKEN_LENGTH}, "is longer"),
+    "a whole tag in XML": (lambda: {"a.xml": f'<a b="{"x" * MAX_TOKEN_LENGTH}"/>'}, "is longer"),
+    "a whole tag in SGML": (lambda: {"a.txt": f'h\n<a b="{"x" * MAX_TOKEN_LENGTH}"></a>'}, "is longer"),
+    "names in SGML": (
+        lambda: {"a.txt": "h\n<a>" + "".join(f"<b{n}/>" for n in range(100_000)) + "</a>"},
+        "100,000 element names",
+    ),
     "a token in SGML": (lambda: {"a.txt": "h\n<a><!--" + "x" * 2 * MAX_TOKEN_LENGTH}, "is longer"),
     "attributes in HTML": (
         lambda: {"a.html": f"<p {' '.join(f'a{n}' for n in range(10**5))}>"},

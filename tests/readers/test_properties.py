@@ -9,7 +9,7 @@ import pytest
 from lxml import etree
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.events import Verbatim
+from sgmlstore.readers.markup import Verbatim
 from tests.readers.reading import Read, write
 
 WORDS = ["pump", "é", "印刷", "😀", " ", "\n", "\n\n", "\t", "\r\n", "\xa0", ">", "'"]

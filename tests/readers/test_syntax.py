@@ -22,6 +22,9 @@ XHTML = '<html xmlns="http://www.w3.org/1999/xhtml"><body><p>a<br/></p></body></
         ("a.ofx", DECLARATION + "<A><B>1<C>2<D>3</A>", "sgml"),
         ("a.xhtml", XHTML, "xhtml"),
         ("a.html", DECLARATION + XHTML, "html"),
+        ("a.html", DECLARATION + XHTML.replace("<br/>", '<a id="b"/>'), "xhtml"),
+        ("a.html", DECLARATION + XHTML.replace("<br/>", "<![CDATA[b]]>"), "xhtml"),
+        ("a.html", DECLARATION + XHTML.replace("<br/>", '<a id="b"/><br>'), "html"),
         ("page", DECLARATION + XHTML, "xhtml"),
         ("page", DECLARATION + "<html><p>a<br>", "html"),
         ("a.sgml", '<!DOCTYPE HTML PUBLIC "-//W3C//DTD HTML 3.2 Final//EN"><TITLE>a</TITLE>', "html"),
@@ -67,7 +70,6 @@ def test_the_user_has_the_last_word():
         (b"", "is empty"),
         (b"just words\n", "no element"),
         (b"\x89PNG\r\n\x1a\n\0\0\x81\x8d\xff<a>", "binary"),
-        (b"a.html".ljust(257, b"\0") + b"ustar\x0000".ljust(255, b"\0") + b"<p>one</p>", "tar archive"),
     ],
 )
 def test_what_is_no_markup_is_refused(content, cause):

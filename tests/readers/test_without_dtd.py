@@ -4,7 +4,7 @@ import re
 import pytest
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.sources import BLOCK_BYTES
+from sgmlstore.sources.streams import BLOCK_BYTES
 from tests.readers.reading import Read
 
 

@@ -14,7 +14,9 @@ FILES = {
 
 def included(tmp_path, content, **options):
     path = write(tmp_path, {"a.xml": f'<a xmlns:xi="{XI}">{content}</a>', **FILES})
-    return Read(path, **{"xinclude": True} | options).tree.removeprefix(f"a[xmlns:xi={XI}]")
+    return Read(path, **{"xinclude": True, "allow": (str(tmp_path),)} | options).tree.removeprefix(
+        f"a[xmlns:xi={XI}]"
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.events import Verbatim
-from sgmlstore.readers.sources import BLOCK_BYTES
+from sgmlstore.readers.markup import Verbatim
+from sgmlstore.sources.streams import BLOCK_BYTES
 from tests.readers.reading import Read, write
 
 
@@ -133,7 +133,7 @@ def test_names_of_the_fifth_edition():
         ("<a/>\n<a/> <b></c>", r"2:11: "),
         ("<a/>\nwords", r"2:1: .*outside the top element"),
         ('<a b="1" b="2"/>', r"1:10: .*duplicate attribute"),
-        ("<a>\x01</a>", r"1:4: "),
+        ("<a>\0</a>", r"1:4: "),
         ("<a/><!DOCTYPE a>", r"1:17: "),
         ("<!-- only -->", r"1:14: "),
     ],

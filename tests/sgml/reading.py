@@ -1,18 +1,18 @@
 """Reading SGML from a string, and events in a form that is easy to assert on."""
 
-from sgmlstore.readers.events import Findings, ReadOptions
+from sgmlstore.readers.options import Findings, ReadOptions
 from sgmlstore.readers.sgml.document import read_sgml
+from sgmlstore.sources.source import Source
+from tests.readers.reading import documents_of
 
 
 def documents(text, folder=None, findings=None, **options):
     chunks = [text] if isinstance(text, str) else text
-    found = read_sgml(
-        iter(chunks), "doc.sgml", folder, "utf-8", ReadOptions(**options), findings or Findings()
-    )
-    return [[event for batch in document.events for event in batch] for document in found]
+    source = Source("doc.sgml", folder and folder / "doc.sgml")
+    return documents_of(read_sgml(chunks, source, "utf-8", ReadOptions(**options), findings or Findings()))
 
 
-def spelt(events):
+def written_out(events):
     """The tree with every tag written out, and nothing escaped."""
     pieces, names = [], []
     for event in events:
@@ -32,7 +32,7 @@ def spelt(events):
 
 def tree(text, folder=None, findings=None, **options):
     (events,) = documents(text, folder, findings, **options)
-    return spelt(events)
+    return written_out(events)
 
 
 def write_files(folder, files):

@@ -1,4 +1,4 @@
-"""Random documents for report.dtd, spelt in every way that SGML allows. Most of them are valid."""
+"""Random documents for report.dtd, written_out in every way that SGML allows. Most of them are valid."""
 
 import random
 from pathlib import Path

@@ -11,7 +11,7 @@ from benchmarks.opensp import (
     reader_items,
     run_opensp,
 )
-from sgmlstore.readers.events import Findings
+from sgmlstore.readers.options import Findings
 from sgmlstore.readers.sgml.writing import write_sgml
 from tests.sgml.reading import documents
 from tests.sgml.reports import DOCTYPE, report

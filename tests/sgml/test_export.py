@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from benchmarks.opensp import reader_items
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.events import Verbatim
+from sgmlstore.readers.markup import Verbatim
 from sgmlstore.readers.sgml.writing import write_sgml
-from tests.sgml.reading import documents, spelt, write_files
+from tests.sgml.reading import documents, write_files, written_out
 from tests.sgml.reports import DOCTYPE, DTD, FILES, damaged, report
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
@@ -38,14 +38,14 @@ def test_any_tree_of_inline_elements_is_written_so_that_it_reads_back(reports, c
     at = frame.index(("p", []))
     events = frame[:at] + element("p", content, ["role", role]) + frame[at + 2 :]
     (again,) = documents(exported([events]), reports, strict=True)
-    assert spelt(again) == spelt(events)
+    assert written_out(again) == written_out(events)
 
 
 def test_a_second_export_equals_the_first(reports):
     for seed in range(200):
         found = documents(report(seed), reports)
         again = documents(exported(found), reports)
-        assert spelt(again[0]) == spelt(found[0]), seed
+        assert written_out(again[0]) == written_out(found[0]), seed
         assert exported(again) == exported(found), seed
 
 
@@ -59,7 +59,7 @@ def test_an_export_loads_from_a_stream_without_the_files_that_its_doctype_names(
     write_files(tmp_path, {"names.ent": '<!ENTITY part SYSTEM "part.sgml">', "part.sgml": "text"})
     subset = '<!ELEMENT a O O (#PCDATA)><!ENTITY % names SYSTEM "names.ent">%names;'
     (again,) = documents(exported(documents(f"<!DOCTYPE a [{subset}]>&part;", tmp_path)))
-    assert spelt(again) == "<a>text</a>"
+    assert written_out(again) == "<a>text</a>"
 
 
 def test_a_document_without_a_dtd_is_written_as_it_is():
@@ -72,7 +72,7 @@ def test_an_export_from_the_store_loads_as_the_same_document(sqlite_store, tmp_p
     write_files(tmp_path, {**FILES, "first.sgml": text})
     sqlite_store.load(tmp_path / "first.sgml")
     write_files(tmp_path, {"second.sgml": "".join(sqlite_store.export(tmp_path / "first.sgml"))})
-    assert spelt(documents((tmp_path / "second.sgml").read_text(), tmp_path)[0]) == spelt(
+    assert written_out(documents((tmp_path / "second.sgml").read_text(), tmp_path)[0]) == written_out(
         documents(text, tmp_path)[0]
     )
 

@@ -1,7 +1,7 @@
 import pytest
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.events import Findings
+from sgmlstore.readers.options import Findings
 from sgmlstore.readers.reach import OutOfReach
 from sgmlstore.readers.sgml.dtd import MissingDtd
 from tests.sgml.reading import tree, write_files

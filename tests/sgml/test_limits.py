@@ -1,5 +1,6 @@
 """Each input is read in a process of its own, under a cap on memory and on CPU time."""
 
+import re
 import resource
 import subprocess
 import sys
@@ -9,8 +10,9 @@ import pytest
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
-from sgmlstore.readers.events import Findings, ReadOptions
+from sgmlstore.readers.options import Findings, ReadOptions
 from sgmlstore.readers.sgml.document import read_sgml
+from sgmlstore.sources.source import Source
 
 MEMORY, SECONDS = 250_000_000, 20
 
@@ -81,8 +83,8 @@ READ = {
 
 
 def count_elements(chunks):
-    documents = read_sgml(iter(chunks), "doc", None, "utf-8", ReadOptions(), Findings())
-    return sum(isinstance(event, tuple) for each in documents for batch in each.events for event in batch)
+    found = read_sgml(chunks, Source("doc"), "utf-8", ReadOptions(), Findings())
+    return sum(len(re.findall(b"<[^/!]", chunk.markup)) for chunk in found)
 
 
 def outcome(table, name):

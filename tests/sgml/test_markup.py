@@ -2,8 +2,9 @@ import pytest
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers.entities import entity_text
-from sgmlstore.readers.events import Findings, Verbatim
-from tests.sgml.reading import documents, spelt, tree
+from sgmlstore.readers.markup import Verbatim
+from sgmlstore.readers.options import Findings
+from tests.sgml.reading import documents, tree, written_out
 from tests.sgml.reports import DOCTYPE, report
 
 NOTE = """<!DOCTYPE n [
@@ -78,7 +79,7 @@ def test_text_that_references_break_up_is_one_event():
 
 def test_documents_in_a_row_each_have_their_own_doctype():
     text = NOTE.format('<!ENTITY a "1">') + "<n>&a;</n>\n" + NOTE.format('<!ENTITY a "2">') + "<n>&a;</n>"
-    assert [spelt(events) for events in documents(text, strict=True)] == ["<n>1</n>", "<n>2</n>"]
+    assert [written_out(events) for events in documents(text, strict=True)] == ["<n>1</n>", "<n>2</n>"]
 
 
 @pytest.mark.parametrize("size", [1, 7, 4093])

@@ -1,9 +1,9 @@
 import pytest
 
-from sgmlstore.readers.events import Findings
+from sgmlstore.readers.options import Findings
 from sgmlstore.readers.sgml.docbook import looks_like_docbook
 from sgmlstore.readers.sgml.dtd import MissingDtd
-from tests.sgml.reading import documents, spelt, tree
+from tests.sgml.reading import documents, tree, written_out
 
 
 def docbook(root, version="4.1"):
@@ -52,7 +52,10 @@ def test_the_facts_follow_the_version():
 
 def test_a_part_with_no_doctype_may_have_many_top_elements():
     found = documents("<sect1><para>a<xref/></sect1>\n<sect1><para>b</sect1>", strict=True)
-    assert list(map(spelt, found)) == ["<sect1><para>a<xref></para></sect1>", "<sect1><para>b</para></sect1>"]
+    assert list(map(written_out, found)) == [
+        "<sect1><para>a<xref></para></sect1>",
+        "<sect1><para>b</para></sect1>",
+    ]
 
 
 @pytest.mark.parametrize(

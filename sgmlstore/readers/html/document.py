@@ -1,39 +1,39 @@
 """HTML, as the tree that a browser builds. Lexbor does the parsing."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain
-
-from selectolax.lexbor import LexborNode
+from collections.abc import Iterable
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
 from sgmlstore.readers.encoding import BadBytes, Text
-from sgmlstore.readers.events import BATCH_EVENTS, Document, Event, Findings, ReadOptions, Verbatim
-from sgmlstore.readers.html.parsing import check_page, first_child, parse
-from sgmlstore.readers.limits import MAX_PAGE_LENGTH
-from sgmlstore.readers.notes import Notes
+from sgmlstore.readers.html.guards import check_page
+from sgmlstore.readers.html.normalising import normalised_markup
+from sgmlstore.readers.html.parsing import parse
+from sgmlstore.readers.html.scanning import scan_page
+from sgmlstore.readers.markup import Chunk
+from sgmlstore.readers.options import Findings, ReadOptions
+from sgmlstore.readers.repairs import Repairs
 
-_VOID_ELEMENTS = frozenset({
-    "area", "base", "basefont", "bgsound", "br", "col", "embed", "frame", "hr",
-    "img", "input", "keygen", "link", "meta", "param", "source", "track", "wbr",
-})  # fmt: skip
-# In SVG and MathML no element is void, until one of their elements that hold HTML.
-_FOREIGN_TOPS = frozenset({"svg", "math"})
-_HTML_HOLDERS = frozenset({"foreignObject", "desc", "title", "mi", "mo", "mn", "ms", "mtext"})
 _DOCTYPE = re.compile(r"(?:\s++|<!--.*?-->|<\?[^>]*+>)*+(<!doctype[^>]*+>)", re.IGNORECASE | re.DOTALL)
 
 
-def read_html(text: Text, options: ReadOptions, findings: Findings) -> Iterator[Document]:
-    file = text.source.name
+def read_html(text: Text, options: ReadOptions, findings: Findings) -> Chunk:
+    file, repairs = text.source.name, Repairs(options.strict)
     try:
         page = _whole(text, file)
     except BadBytes as error:
-        notes = Notes(options, findings)
-        notes.repair("bad bytes", error.cause, "read as U+FFFD", file, error.line)
-        notes.finish()
+        repairs.add("bad bytes", error.cause, "read as U+FFFD", (file, error.line))
         page = _whole(text.chunks("replace"), file)
-    yield Document("html", _events(page, file))
+    try:
+        scan = scan_page(page)
+        page = _with_end_tags(page, scan.self_closed, repairs, file)
+        check_page(page, scan.bytes_copied_per_tag)
+    except ReadError as error:
+        raise error.placed(file) from None
+    # Lexbor writes a DOCTYPE without its identifiers, which decide how tables are nested.
+    doctype = match[1] if (match := _DOCTYPE.match(page)) else None
+    findings.notes += repairs.summary()
+    return Chunk("html", normalised_markup(parse(page), doctype).encode(), True)
 
 
 def _whole(chunks: Iterable[str], file: str) -> str:
@@ -41,56 +41,17 @@ def _whole(chunks: Iterable[str], file: str) -> str:
     for chunk in chunks:
         parts.append(chunk)
         length += len(chunk)
-        if length > MAX_PAGE_LENGTH:
-            raise ReadError(f"an HTML page is longer than {MAX_PAGE_LENGTH:,} characters", file)
+        if length > limits.MAX_PAGE_LENGTH:
+            raise ReadError(limits.PAGE_TOO_LONG, file)
     return "".join(parts)
 
 
-def _events(page: str, file: str) -> Iterator[list[Event]]:
-    check_page(page, file)
-    document = parse(page).parent
-    assert document is not None
-    events: list[Event] = []
-    append = events.append
-    parents: list[tuple[LexborNode, bool]] = []
-    is_foreign = False
-    node = document.first_child
-    while node is not None or parents:
-        if node is None:
-            append(None)
-            node, is_foreign = parents.pop()
-        elif node.is_text_node:
-            if data := node.text_content:
-                append(data)
-        elif node.is_element_node:
-            name = node.tag or ""
-            attributes = node.attributes
-            append((name, [part or "" for part in chain(*attributes.items())] if attributes else []))
-            if len(name) > limits.MAX_NAME_LENGTH or (
-                attributes and max(map(len, attributes)) > limits.MAX_NAME_LENGTH
-            ):
-                raise ReadError(limits.NAME_TOO_LONG, file)
-            if len(parents) >= limits.MAX_DEPTH:
-                raise ReadError(limits.TOO_DEEP, file)
-            if is_foreign or name not in _VOID_ELEMENTS or node.first_child is not None:
-                parents.append((node, is_foreign))
-                is_foreign = not _holds_html(name, attributes) if is_foreign else name in _FOREIGN_TOPS
-                node = first_child(node) if name == "template" else node.first_child
-                continue
-            append(False)
-        else:
-            # Lexbor spells a DOCTYPE without its identifiers, which decide how tables are nested.
-            doctype = _DOCTYPE.match(page) if node.tag == "-doctype" else None
-            append(Verbatim((doctype[1] if doctype else node.html or "").replace("\0", "\ufffd")))
-        node = node.next
-        if len(events) >= BATCH_EVENTS:
-            yield events.copy()
-            events.clear()
-    if events:
-        yield events
-
-
-def _holds_html(name: str, attributes: dict[str, str | None]) -> bool:
-    return name in _HTML_HOLDERS or (
-        name == "annotation-xml" and "html" in (attributes.get("encoding") or "")
-    )
+def _with_end_tags(page: str, self_closed: list[tuple[str, int]], repairs: Repairs, file: str) -> str:
+    """Closes each `<title/>` and the like, which a browser would take to hold the rest of the page."""
+    parts, done, line = list[str](), 0, 1
+    for name, end in self_closed:
+        line += page.count("\n", done, end)
+        repairs.add("a tag that closes itself only in XML", f"<{name}/>", "closed", (file, line))
+        parts += page[done:end], f"</{name}>"
+        done = end
+    return "".join([*parts, page[done:]])

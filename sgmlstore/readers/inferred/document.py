@@ -1,7 +1,6 @@
 """SGML without a DTD. Where an end tag is missing, the file's own evidence says where the element ends."""
 
 import re
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
@@ -10,19 +9,18 @@ from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
 from sgmlstore.readers.encoding import Text
 from sgmlstore.readers.entities import entity_text
-from sgmlstore.readers.events import (
-    BATCH_CHARACTERS,
-    BATCH_EVENTS,
-    Document,
-    Event,
-    Findings,
-    ReadOptions,
-    Verbatim,
-)
 from sgmlstore.readers.inferred.evidence import Evidence, Usage
 from sgmlstore.readers.inferred.tokens import ATTRIBUTE, EMPTY, END, LITERAL, OTHER, START, Token, tokens
-from sgmlstore.readers.notes import Notes
-from sgmlstore.readers.repairs import NUL
+from sgmlstore.readers.markup import (
+    CASELESS_WITHOUT_DTD,
+    CHUNK_BYTES,
+    Chunk,
+    escape_text,
+    start_tag,
+    verbatim,
+)
+from sgmlstore.readers.options import Findings, ReadOptions
+from sgmlstore.readers.repairs import NUL, Repairs
 
 _REFERENCE = re.compile(r"&(?:#0*([0-9]{1,7})(?![0-9]);?|#[xX]0*([0-9a-fA-F]{1,6});|([A-Za-z][\w.-]{0,99});)")
 _ONE_WORD_LINE = re.compile(r"[ \t]*+\S++(?<!:)(?=[ \t]*\n)")
@@ -42,55 +40,41 @@ class _Open:
     has_text: bool = False
 
 
-def read_inferred(text: Text, options: ReadOptions, findings: Findings) -> Iterator[Document]:
+def read_inferred(text: Text, options: ReadOptions, findings: Findings) -> Iterator[Chunk]:
     file = text.source.name
-    notes = Notes(options, findings)
-    builder = _Builder(Evidence(tokens(text, file), file), notes, file)
-    batches = builder.batches(tokens(text, file))
-    for first in batches:
-        events = _one_document(first, batches)
-        yield Document("sgml", events)
-        deque(events, maxlen=0)
-    notes.finish()
-
-
-def _one_document(
-    batch: tuple[list[Event], bool], batches: Iterator[tuple[list[Event], bool]]
-) -> Iterator[list[Event]]:
-    events, is_last = batch
-    while not is_last:
-        yield events
-        events, is_last = next(batches)
-    if events:
-        yield events
+    evidence, repairs = Evidence(tokens(text, file), file), Repairs(options.strict)
+    evidence.check_complete()
+    for pieces, is_last in _Builder(evidence, repairs, file).batches(tokens(text, file)):
+        yield Chunk("sgml", "".join(pieces).encode(), is_last, CASELESS_WITHOUT_DTD)
+    findings.notes += repairs.summary()
 
 
 class _Builder:
-    """The second pass. Every element gets a plain end, so that its export needs no inference."""
+    """The second pass. Every element gets an end tag, so that its export needs no inference."""
 
-    def __init__(self, evidence: Evidence, notes: Notes, file: str) -> None:
+    def __init__(self, evidence: Evidence, repairs: Repairs, file: str) -> None:
         self._evidence = evidence
-        self._notes = notes
+        self._repairs = repairs
         self._file = file
-        self._events: list[Event] = []
+        self._pieces: list[str] = []
         self._open: list[_Open] = []
         self._has_element = self._has_unknown = False
-        self._finished: list[list[Event]] = []
+        self._finished: list[list[str]] = []
         self._line = 1
 
-    def batches(self, tokens: Iterator[Token]) -> Iterator[tuple[list[Event], bool]]:
-        """Lists of events, each with whether it is the last of its document."""
-        usages, is_closed = self._evidence.usages, self._evidence.is_closed
+    def batches(self, tokens: Iterator[Token]) -> Iterator[tuple[list[str], bool]]:
+        """Lists of normalised tokens, each with whether it is the last of its document."""
+        usage_of, is_closed = self._evidence.usage_of, self._evidence.is_closed
         number = size = 0
         for kind, name, markup, text, self._line in tokens:
             size += len(markup) + len(text)
             if "\0" in text or "\0" in markup:
-                self._notes.repair(*NUL, self._file, self._line + (markup + text).split("\0")[0].count("\n"))
+                self._repairs.add(*NUL, (self._file, self._line + (markup + text).split("\0")[0].count("\n")))
                 markup, text = markup.replace("\0", "\ufffd"), text.replace("\0", "\ufffd")
             if kind in (START, EMPTY):
-                if number == len(is_closed) or name not in usages:
+                usage = usage_of(name)
+                if number == len(is_closed) or usage is None:
                     raise ReadError("the file changed while it was being read", self._file)
-                usage = usages[name]
                 if not is_closed[number] and usage.is_prose:
                     text = markup + text
                 else:
@@ -99,7 +83,9 @@ class _Builder:
             elif kind == END:
                 self._end(name, markup)
             elif kind == OTHER or (kind == LITERAL and not self._open):
-                self._events.append(Verbatim(markup))
+                if markup[:9].upper() == "<!DOCTYPE" and not self._open:
+                    self._finish_document()
+                self._pieces.append(verbatim(markup))
             elif kind == LITERAL:
                 text = markup[len("<![CDATA[") : -len("]]>")].replace("&", "&amp;") + text
             else:
@@ -109,35 +95,38 @@ class _Builder:
             if self._finished:
                 yield self._finished.pop(), True
                 size = len(text)
-            if len(self._events) >= BATCH_EVENTS or size > BATCH_CHARACTERS:
-                yield self._events, False
-                self._events, size = [], 0
+            if size > CHUNK_BYTES // 2:
+                yield self._pieces, False
+                self._pieces, size = [], 0
         if not self._has_element:
             raise ReadError("the file holds no element; it is not SGML, XML or HTML", self._file)
         self._close_from(0)
-        yield self._events, True
+        yield self._pieces, True
 
     def _start(self, usage: Usage, markup: str, is_closed: bool, text: str, is_empty: bool) -> str:
         """Open an element, and give back what is left of the text after its tag."""
         stack = self._open
         if stack and stack[-1].ending is not Ending.TAG:
             self._end_implied_by(usage, is_closed)
-        if not stack and self._has_element:
-            self._finished.append(self._events)
-            self._events = []
+        if not stack:
+            self._finish_document()
         self._has_element = True
         if len(stack) >= limits.MAX_DEPTH:
             raise ReadError(limits.TOO_DEEP, self._file, self._line)
-        self._events.append(
-            (usage.name, self._attributes(markup) if len(markup) > len(usage.name) + 2 else [])
-        )
+        attributes = self._attributes(markup) if len(markup) > len(usage.name) + 2 else ()
+        self._pieces.append(start_tag(usage.name, attributes) if attributes else usage.start_tag)
         if is_empty:
-            self._events.append(None)
+            self._pieces.append(usage.end_tag)
         elif is_closed:
             stack.append(_Open(usage, Ending.TAG))
         else:
             return self._start_unclosed(usage, text)
         return text
+
+    def _finish_document(self) -> None:
+        if self._has_element:
+            self._finished.append(self._pieces)
+            self._pieces, self._has_element = [], False
 
     def _start_unclosed(self, usage: Usage, text: str) -> str:
         stack = self._open
@@ -154,19 +143,19 @@ class _Builder:
         amid_text = bool(self._open) and self._open[-1].has_text
         is_mostly_bare = usage.with_text * 2 <= usage.starts
         starts_later = not text or text.isspace() or _ON_A_LATER_LINE.match(text)
-        if _is_empty(usage) or (starts_later and (amid_text or is_mostly_bare)):
-            self._events.append(None)
+        if _is_break(usage) or (starts_later and (amid_text or is_mostly_bare)):
+            self._pieces.append(usage.end_tag)
             return text
         # In its parent's running text, `<STAMP>20100406` on a line of its own holds only that line.
         if amid_text and not usage.ends and (value := _ONE_WORD_LINE.match(text)):
-            self._events += self._resolve(value[0]), None
+            self._pieces += escape_text(self._resolve(value[0])), usage.end_tag
             return text[value.end() :]
         self._open.append(_Open(usage, Ending.FIELD))
         return text
 
     def _end_implied_by(self, usage: Usage, is_closed: bool) -> None:
         stack = self._open
-        if stack[-1].ending is Ending.FIELD and not (usage.is_inline if is_closed else _is_empty(usage)):
+        if stack[-1].ending is Ending.FIELD and not (usage.is_inline if is_closed else _is_break(usage)):
             self._close_from(len(stack) - 1)
         for index in range(len(stack) - 1, -1, -1):
             if stack[index].ending is Ending.TAG:
@@ -187,25 +176,26 @@ class _Builder:
             self._repair("an end tag of no open element", markup, "left out")
 
     def _close_from(self, index: int) -> None:
-        events, stack = self._events, self._open
+        pieces, stack = self._pieces, self._open
         while len(stack) > index:
-            last = events[-1] if events else None
+            element = stack.pop()
             # The line break after a field's value belongs to the layout of its parent.
-            if stack.pop().ending is Ending.FIELD and stack and isinstance(last, str) and last[-1] in " \t\n":
+            if element.ending is Ending.FIELD and stack and pieces and pieces[-1][-1] in " \t\n":
+                last = pieces[-1]
                 value = last.rstrip(" \t\n")
-                events[-1:] = (value, None, last[len(value) :]) if value else (None, last)
+                pieces[-1:] = value + element.usage.end_tag, last[len(value) :]
             else:
-                events.append(None)
+                pieces.append(element.usage.end_tag)
 
     def _text(self, text: str) -> None:
         if self._open:
-            self._events.append(self._resolve(text))
+            self._pieces.append(escape_text(self._resolve(text)))
             self._open[-1].has_text |= not text.isspace()
             return
-        self._events.append(Verbatim(text))
+        self._pieces.append(verbatim(text))
         if self._has_element and text.strip("\ufeff \t\n\f"):
             message = "text stands outside every element; it is kept for export, but queries do not see it"
-            self._notes.remark(message, f"{self._file}:{self._line}")
+            self._repairs.remark(message, f"{self._file}:{self._line}")
 
     def _attributes(self, markup: str) -> list[str]:
         attributes: dict[str, str] = {}
@@ -221,7 +211,7 @@ class _Builder:
         return [part for pair in attributes.items() for part in pair]
 
     def _repair(self, fault: str, subject: str, remedy: str) -> None:
-        self._notes.repair(fault, subject, remedy, self._file, self._line)
+        self._repairs.add(fault, subject, remedy, (self._file, self._line))
 
     def _resolve(self, text: str) -> str:
         return _REFERENCE.sub(self._replacement, text) if "&" in text else text
@@ -234,7 +224,7 @@ class _Builder:
             # Only the first is told with its line, and counting lines for each would take quadratic time.
             lines = 0 if self._has_unknown else reference.string.count("\n", 0, reference.start())
             self._has_unknown = True
-            self._notes.unknown_entity(name, self._file, self._line + lines)
+            self._repairs.add_unknown_entity(name, (self._file, self._line + lines))
             return reference[0]
         code = int(decimal) if decimal else int(hexadecimal, 16)
         if 0x80 <= code < 0xA0:  # control characters in Unicode, but always meant as Windows punctuation
@@ -245,5 +235,6 @@ class _Builder:
         return reference[0]
 
 
-def _is_empty(usage: Usage) -> bool:
+def _is_break(usage: Usage) -> bool:
+    """Whether it stands amid text and never ends, like `<BR>`."""
     return usage.interrupts_text and not usage.ends

@@ -2,18 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
-from sgmlstore.readers.inferred.tokens import CUT_SHORT, EMPTY, END, LITERAL, START, Token
+from sgmlstore.readers.inferred.tokens import CUT_SHORT, EMPTY, END, LITERAL, START, Token, tokens
+from sgmlstore.readers.markup import end_tag, start_tag
 
-_MAX_NAMES = 200_000
+_MAX_NAMES = 100_000
 _MAX_WAITING = 100_000
 _MAX_FOLLOWERS = 50
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Usage:
     """How the file uses one name, whatever its case."""
 
@@ -23,6 +26,8 @@ class Usage:
     ends: int = 0
     with_text: int = 0  # start tags that text follows
     with_loose_words: int = 0  # start tags such as `<b and c>`
+    with_attributes: int = 0
+    holding_nothing: int = 0  # start tags that are certain to have no content, if they have no end tag
     has_children: bool = False  # where it has an end tag
     is_inline: bool = False  # it has an end tag, and text on both sides
     interrupts_text: bool = False  # it has no end tag, and stands within a line of its parent's text
@@ -31,6 +36,14 @@ class Usage:
     first_child: "Usage | None" = None
     first_child_varies: bool = False
     followers: set["Usage"] = field(default_factory=set)  # what starts right after its end tag
+
+    @cached_property
+    def start_tag(self) -> str:
+        return start_tag(self.name)
+
+    @cached_property
+    def end_tag(self) -> str:
+        return end_tag(self.name)
 
     @property
     def is_prose(self) -> bool:
@@ -43,6 +56,16 @@ class Usage:
         if self.ends or self.with_text or not self.repeats or self.first_child_varies:
             return False
         return self.first_child not in (None, self) and (self.opens_parent or self._begins_with_field)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether the file shows that the element has no content and no end tag, like HTML's `br`."""
+        if self.ends or self.interrupts_text:
+            return not self.ends
+        if self.with_text or not self.holding_nothing:
+            return False
+        # Repeated cells or items, of which one happens to hold nothing, must not pass for empty elements.
+        return self.starts <= max(self.holding_nothing, self.with_attributes) or not self.repeats
 
     @property
     def _begins_with_field(self) -> bool:
@@ -64,10 +87,10 @@ class Evidence:
         self._waiting: list[_Waiting] = []
         self._open: Counter[Usage] = Counter()
         self._room = _MAX_WAITING
+        self._names = 0
         self._first: Usage | None = None
         self._gather(tokens)
         self._note_unclosed(self._waiting, -1)
-        self._check_complete()
 
     def usage_of(self, spelling: str) -> Usage | None:
         return self.usages.get(spelling) or self.usages.get(spelling.lower())
@@ -77,16 +100,18 @@ class Evidence:
         previous: Usage | None = None  # a start tag with only white space after it so far
         just_ended: Usage | None = None
         in_line = False
+        first_without_text = 0  # no text has come since the start tag of this number
         for kind, name, markup, text, line in tokens:
             has_text = bool(text) and not text.isspace()
             if kind in (START, EMPTY):
                 usage = usages.get(name)
                 if usage is None or usage.name != name:
-                    usage = self._spelt(name, line)
+                    usage = self._usage_for(name, line)
                 usage.starts += 1
                 usage.latest = len(is_closed)
                 is_closed.append(kind == EMPTY)
                 if previous:
+                    previous.holding_nothing += previous is usage
                     previous.first_child_varies |= previous.first_child not in (None, usage)
                     previous.first_child = usage
                 elif just_ended and len(just_ended.followers) < _MAX_FOLLOWERS:
@@ -96,6 +121,7 @@ class Evidence:
                     usage.ends += 1
                 else:
                     if len(markup) > len(name) + 2:
+                        usage.with_attributes += 1
                         usage.with_loose_words += has_loose_words(name, markup)
                     usage.with_text += has_text
                     previous = None if has_text else usage
@@ -107,28 +133,33 @@ class Evidence:
                 previous = None
                 ended = self.usage_of(name) if name else waiting[-1][0] if waiting else None
                 if ended and open_names[ended]:
-                    self._close(ended, has_text)
+                    self._close(ended, has_text, first_without_text)
                     just_ended = None if has_text else ended
             elif kind == CUT_SHORT:
                 raise ReadError("the input ends inside the tag or comment that starts here", self._file, line)
             elif previous and (has_text or kind == LITERAL):
                 previous.with_text += 1
                 previous = None
+            if has_text or kind in (END, EMPTY, LITERAL):
+                first_without_text = len(is_closed)
             in_line = has_text and not text.rstrip(" \t").endswith("\n")
 
-    def _spelt(self, spelling: str, line: int) -> Usage:
+    def _usage_for(self, spelling: str, line: int) -> Usage:
         folded = spelling.lower()
+        if folded not in self.usages:
+            self._names += 1
+            if self._names > _MAX_NAMES:
+                raise ReadError(f"the file has more than {_MAX_NAMES:,} element names", self._file, line)
         usage = self.usages.setdefault(folded, Usage(spelling))
-        self.usages[spelling] = usage
-        if usage.name != spelling:
-            # Lower-casing İ gives a combining mark, which no name may hold.
-            usage.name = folded if len(folded) == len(spelling) else usage.name
-        if len(self.usages) > _MAX_NAMES:
-            raise ReadError(f"the file has more than {_MAX_NAMES // 2:,} element names", self._file, line)
+        if len(self.usages) < 2 * _MAX_NAMES:  # this entry only speeds up the next look-up
+            self.usages[spelling] = usage
+        # Lower-casing İ gives a combining mark, which no name may hold.
+        if usage.name != spelling and len(folded) == len(spelling):
+            usage.name = folded
         self._first = self._first or usage
         return usage
 
-    def _close(self, usage: Usage, text_follows: bool) -> None:
+    def _close(self, usage: Usage, text_follows: bool, first_without_text: int) -> None:
         waiting = self._waiting
         index = len(waiting) - 1
         while waiting[index][0] is not usage:
@@ -136,6 +167,8 @@ class Evidence:
         _, number, _, in_line = waiting[index]
         if index + 1 < len(waiting):
             self._note_unclosed(waiting[index + 1 :], number)
+            for child, child_number, _, _ in waiting[index + 1 :]:
+                child.holding_nothing += child_number >= first_without_text
         del waiting[index:]
         self._open[usage] -= 1
         self.is_closed[number] = True
@@ -166,7 +199,8 @@ class Evidence:
         self._open.update(tag[0] for tag in kept)
         self._room = max(self._room, 2 * len(kept))
 
-    def _check_complete(self) -> None:
+    def check_complete(self) -> None:
+        """Raises ReadError if the file seems to be cut short."""
         first = self._first
         if first is None:
             raise ReadError("the file holds no element; it is not SGML, XML or HTML", self._file)
@@ -186,6 +220,14 @@ class Evidence:
             cause = f"the input ends inside {usage.name}; it is cut short, or needs a DOCTYPE and its DTD"
             raise ReadError(cause, self._file, line)
         self.lacks_end_tags = True
+
+
+def empty_elements(text: Iterable[str]) -> list[str]:
+    """The names of the elements that a file shows to be empty."""
+    with suppress(ReadError):
+        usages = Evidence(tokens(text, ""), "").usages.values()
+        return sorted({usage.name for usage in usages if usage.is_empty})
+    return []
 
 
 def has_loose_words(name: str, markup: str) -> bool:

@@ -27,6 +27,7 @@ _MARKUP = re.compile(
       | (?P<comment>!--)(?:[^<-]++|-(?!->)|<(?!!--))*+(?:--)?
       | (?P<literal>!\[(?i:CDATA)\[)(?:[^<\]]++|\](?!\]>)|<(?!!\[(?i:CDATA)\[))*+(?:\]\])?
       | !\[\s*+(?i:IGNORE)\s*+\[(?:[^<\]]++|\](?!\]>)|<(?!!\[))*+(?:\]\])?
+      | !(?i:DOCTYPE)\s[^<>\[]*+\[(?:[^\]]++|\](?!\s*+>))*+(?:\]\s*+)?
       | (?:\?|!\[?)[A-Za-z][^<>]*+
       | (?:[?!][^<>]{{0,9}})?\Z
     )(?:(?P<close>>)|\Z)""",
@@ -61,6 +62,8 @@ def tokens(chunks: Iterable[str], file: str) -> Iterator[Token]:
             yield kind, name, markup, text, line
             line += markup.count("\n") + text.count("\n")
             markup, position = match[0], match.end()
+            if len(markup) > limits.MAX_TOKEN_LENGTH:
+                raise ReadError(limits.TOKEN_TOO_LONG, file, line)
             if close is None:
                 kind, name = CUT_SHORT, ""
             elif start is not None:

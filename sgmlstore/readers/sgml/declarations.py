@@ -36,6 +36,7 @@ _ENTITY_FORMS = {
     "MS": (EntityKind.TEXT, "<![{}]]>"),
     "MD": (EntityKind.TEXT, "<!{}>"),
 }
+_TYPES_WITH_CASE = ("CDATA", "ENTITY", "ENTITIES", "NUMBER", "NUMBERS")
 _EXTERNAL_KINDS = {">": EntityKind.TEXT, "SUBDOC": EntityKind.SUBDOC}
 
 
@@ -187,6 +188,7 @@ def declare_attributes(tokens: Tokens, dtd: Dtd, references: References, budget:
     attributes: dict[str, Attribute] = {}
     while not tokens.at_end:
         name = tokens.name()
+        is_caseless = tokens.next.upper() not in _TYPES_WITH_CASE
         is_cdata = tokens.skip("CDATA")
         if not is_cdata and tokens.next != "(":
             tokens.name()
@@ -196,7 +198,7 @@ def declare_attributes(tokens: Tokens, dtd: Dtd, references: References, budget:
         if keyword in ("", "#FIXED"):
             default = references.attribute_value(tokens.literal()) if tokens.at_literal else tokens.take()
             default = default if is_cdata else " ".join(default.split())
-        attributes.setdefault(name, Attribute(name, is_cdata, choices, default, keyword))
+        attributes.setdefault(name, Attribute(name, is_cdata, choices, default, keyword, is_caseless))
     sum_of_choices = sum(len(attribute.choices) for attribute in attributes.values())
     for element in elements:
         dtd.attributes[element] = attributes | dtd.attributes.get(element, {})

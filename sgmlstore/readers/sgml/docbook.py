@@ -95,14 +95,17 @@ _particle = cache(Particle)
 
 @cache
 def _attributes(version: str) -> dict[str, dict[str, Attribute]]:
-    attributes = {ALL_ELEMENTS: {name: Attribute(name, False, keyword="#IMPLIED") for name in facts.TOKENS}}
+    tokens = {name: Attribute(name, False, keyword="#IMPLIED", is_caseless=True) for name in facts.TOKENS}
+    attributes = {ALL_ELEMENTS: tokens}
     for (name, default), elements in facts.DEFAULTS.items():
         for element in elements.split():
-            attributes.setdefault(element, {})[name] = Attribute(name, default=default)
+            attributes.setdefault(element, {})[name] = Attribute(name, default=default, is_caseless=True)
     for (name, choices), elements in facts.CHOICES.items():
         for element in elements.split():
             attribute = attributes.setdefault(element, {}).get(name, Attribute(name, keyword="#IMPLIED"))
-            attributes[element][name] = replace(attribute, choices=frozenset(choices.split()))
+            attributes[element][name] = replace(
+                attribute, choices=frozenset(choices.split()), is_caseless=True
+            )
     if version < "4.2":
         for element, name in facts.CONTENT_REFERENCES.items():
             attributes.setdefault(element, {})[name] = Attribute(name, keyword="#CONREF")

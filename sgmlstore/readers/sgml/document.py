@@ -1,56 +1,65 @@
 """Reads a file of SGML that has a DOCTYPE, or is a part of a DocBook document."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.events import Document, Event, Findings, ReadOptions, Verbatim
+from sgmlstore.readers.markup import CASELESS_WITHOUT_DTD, Caseless, Chunk, verbatim
+from sgmlstore.readers.options import Findings, ReadOptions
+from sgmlstore.readers.sgml.dtd import ALL_ELEMENTS, Dtd
 from sgmlstore.readers.sgml.inputs import Inputs
 from sgmlstore.readers.sgml.prolog import read_prolog
 from sgmlstore.readers.sgml.scanner import Scanner
 from sgmlstore.readers.sgml.writing import WritingRules
+from sgmlstore.sources.source import Source
 
 
 def read_sgml(
-    chunks: Iterator[str],
-    name: str,
-    folder: Path | None,
+    text: Iterable[str],
+    source: Source,
     encoding: str,
     options: ReadOptions,
     findings: Findings,
-) -> Iterator[Document]:
-    """The documents of a file: one, unless more follow the first one's end."""
-    inputs = Inputs(chunks, name, folder, encoding, options, findings)
+    empty_elements: Callable[[], list[str]] = list,
+) -> Iterator[Chunk]:
+    """The documents of a file: one, unless more follow the first one's end.
+
+    Where the DTD is missing, `empty_elements` is asked which elements the file itself shows to be empty.
+    """
+    inputs = Inputs(text, source, encoding, options, findings)
     notes: dict[str, None] = {}
-    while True:
-        with _placing_errors(inputs):
-            prolog = read_prolog(inputs)
-            scanner = Scanner(prolog.dtd, inputs)
-        notes |= dict.fromkeys(f"{name}: {note}" for note in prolog.notes)
-        opening = [WritingRules.of(prolog.dtd).markup(), *prolog.markup]
-        yield Document("sgml", _events(opening, scanner, inputs))
-        while scanner.has_more_elements:
-            yield Document("sgml", _events(opening, scanner, inputs))
-        if not inputs.top.has_more():
-            break
+    try:
+        has_more = True
+        while has_more:
+            prolog = read_prolog(inputs, empty_elements)
+            notes |= dict.fromkeys(f"{source.name}: {note}" for note in prolog.notes)
+            yield from _documents(prolog.dtd, prolog.markup, inputs)
+            has_more = inputs.top.has_more()
+    except ReadError as error:
+        raise error.placed(*inputs.locate()) from None
     findings.notes += [*notes, *inputs.repairs.summary()]
 
 
-def _events(opening: list[str], scanner: Scanner, inputs: Inputs) -> Iterator[list[Event]]:
-    with _placing_errors(inputs):
-        if scanner.has_more_elements:
-            inputs.budget.spend(sum(map(len, opening)))
-        batches = scanner.read_document()
-        yield [*map(Verbatim, opening), *next(batches)]
-        yield from filter(None, batches)
+def _documents(dtd: Dtd, prolog: list[str], inputs: Inputs) -> Iterator[Chunk]:
+    """The top-level elements that follow one prolog. Each document gets a copy of it."""
+    scanner, caseless = Scanner(dtd, inputs), _caseless_attributes(dtd)
+    opening = "".join(map(verbatim, [WritingRules.of(dtd).markup(), *prolog])).encode()
+    while True:
+        before = opening
+        for markup, is_last in scanner.read_document():
+            yield Chunk("sgml", before + markup, is_last, caseless)
+            before = b""
+        if not scanner.has_more_elements:
+            return
+        inputs.budget.spend(len(opening))
 
 
-@contextmanager
-def _placing_errors(inputs: Inputs) -> Iterator[None]:
-    try:
-        yield
-    except ReadError as error:
-        raise error.placed(*inputs.locate()) from None
-    except OSError as error:
-        raise ReadError(f"{error.filename} cannot be read: {error.strerror}", *inputs.locate()) from None
+def _caseless_attributes(dtd: Dtd) -> Caseless:
+    if not dtd.syntax.folds_names:
+        return frozenset()
+    declared = frozenset(
+        ("" if element == ALL_ELEMENTS else element, name)
+        for element, attributes in dtd.attributes.items()
+        for name, attribute in attributes.items()
+        if attribute.is_caseless
+    )
+    return declared | CASELESS_WITHOUT_DTD if dtd.missing else declared

@@ -52,6 +52,7 @@ class Attribute:
     choices: frozenset[str] = frozenset()
     default: str | None = None
     keyword: str = ""  # #REQUIRED, #CURRENT, #CONREF, #FIXED or #IMPLIED
+    is_caseless: bool = False  # its values are names, which SGML compares as it does element names
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,5 +90,6 @@ class MissingDtd(ReadError):
 def missing_dtd(identifier: str, reason: str) -> MissingDtd:
     return MissingDtd(
         f"the tree cannot be known without {identifier}, which was not found ({reason}); name a catalog "
-        "that lists it with --catalog or SGML_CATALOG_FILES, or put it beside the document"
+        "that lists it with --catalog or SGML_CATALOG_FILES, or put it beside the document; "
+        "--no-dtd reads the file anyway, by inferring the missing end tags"
     )

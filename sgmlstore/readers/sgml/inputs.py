@@ -8,10 +8,10 @@ from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
 from sgmlstore.readers.catalogs import Locator
 from sgmlstore.readers.encoding import decode
-from sgmlstore.readers.events import Findings, ReadOptions
 from sgmlstore.readers.line_ends import with_plain_line_ends
+from sgmlstore.readers.options import Findings, ReadOptions
 from sgmlstore.readers.repairs import NUL, Repairs
-from sgmlstore.readers.sources import Source
+from sgmlstore.sources.source import Source
 
 # So much text is kept ahead of the position that any delimiter, with a name after it, can be seen whole.
 LOOKAHEAD = 4 * limits.MAX_NAME_LENGTH
@@ -103,20 +103,19 @@ class Inputs:
 
     def __init__(
         self,
-        chunks: Iterable[str],
-        name: str,
-        folder: Path | None,
+        text: Iterable[str],
+        source: Source,
         encoding: str,
         options: ReadOptions,
         findings: Findings,
     ) -> None:
         self.options = options
         self.encoding = encoding
-        self.locator = Locator(folder, options, findings)
+        self.locator = Locator(source, options, findings)
         self.budget = limits.ExpansionBudget()
         self.repairs = Repairs(options.strict, self.locate)
-        self.top = Input("", chunks=self._records(chunks, first_reading=True), file=name)
-        self.top.folder = folder
+        self.top = Input("", chunks=self._records(text, first_reading=True), file=source.name)
+        self.top.folder = source.folder
         self.stack = [self.top]
         self._findings = findings
         self._files_read: set[Path] = set()
@@ -153,16 +152,16 @@ class Inputs:
         self.top = opened
 
     def _decode(self, path: Path) -> Iterable[str]:
-        return decode(Source(str(path), path), self.options.encoding, self._findings, self.encoding)
+        return decode(self.locator.open(path), self.options.encoding, self._findings, self.encoding)
 
     def _decode_declarations(self, path: Path) -> Iterable[str]:
         """A catalogued DTD is shared by documents in every encoding, so it goes by none of theirs alone."""
         if not self.locator.reach.is_catalogued(path):
             return self._decode(path)
         try:
-            return list(decode(Source(str(path), path), None, Findings(), self.encoding))
+            return list(decode(self.locator.open(path), None, Findings(), self.encoding))
         except ReadError:
-            return decode(Source(str(path), path), "latin-1", Findings())
+            return decode(self.locator.open(path), "latin-1", Findings())
 
     def _records(self, chunks: Iterable[str], first_reading: bool) -> Iterator[str]:
         count = self.budget.earn if first_reading else self.budget.spend

@@ -1,12 +1,12 @@
-"""Gathers events, and applies SGML's rules for which line ends are data.
+"""Collects the normalised markup, and applies SGML's rules for which line ends are data.
 
-The first line end in an element is not, nor the last, nor one that ends a line with nothing but
-comments, instructions or included elements on it. So a line end waits until data or a child follows.
+The first line end in an element is not data. Nor is the last, nor one that ends a line with nothing but
+comments, instructions or included elements on it. So a line end is held back until data or a child follows.
 """
 
 from enum import Enum, auto
 
-from sgmlstore.readers.events import BATCH_CHARACTERS, BATCH_EVENTS, Event, Start, Verbatim
+from sgmlstore.readers.markup import CHUNK_BYTES, escape_text, verbatim
 
 
 class Line(Enum):
@@ -19,40 +19,33 @@ class Line(Enum):
 
 class Output:
     def __init__(self) -> None:
-        self.events: list[Event] = []
-        self.characters = 0  # about how many the events hold
-        self.pieces: list[str] = []  # of the character data that is being read
+        self.pieces: list[str] = []
+        self.characters = 0  # about how many the pieces hold
         self.line = Line.MARKUP
-        self.waiting = False  # a line end
+        self.holds_line_end = False
         self._outside_inclusions: list[tuple[Line, bool]] = []
 
     @property
     def is_full(self) -> bool:
-        return len(self.events) + len(self.pieces) >= BATCH_EVENTS or self.characters >= BATCH_CHARACTERS
+        return self.characters + len(self.pieces) >= CHUNK_BYTES // 2
 
-    def take(self) -> list[Event]:
-        self.flush()
-        events, self.events, self.characters = self.events, [], 0
-        return events
-
-    def flush(self) -> None:
-        if text := "".join(self.pieces):
-            self.events.append(text)
-        self.pieces.clear()
+    def take(self) -> bytes:
+        markup = "".join(self.pieces).encode()
+        self.pieces, self.characters = [], 0
+        return markup
 
     def data(self, text: str) -> None:
-        """Characters that are data whatever they are."""
-        self.pieces.append("\n" + text if self.waiting else text)
-        self.characters += len(text)
-        self.line, self.waiting = Line.DATA, False
+        """Adds characters that are data whatever they are."""
+        self._add(escape_text("\n" + text if self.holds_line_end else text))
+        self.line, self.holds_line_end = Line.DATA, False
 
     def lines(self, text: str) -> None:
-        """Characters as they stand in the source."""
+        """Adds characters as they stand in the source, where a line end may not be data."""
         if self.line is Line.MARKUP and text[0] == "\n":
             self.line, text = Line.NOTHING, text[1:]
         if text.endswith("\n"):
             self.data(text[:-1])
-            self.line, self.waiting = Line.NOTHING, True
+            self.line, self.holds_line_end = Line.NOTHING, True
         elif text:
             self.data(text)
 
@@ -60,28 +53,28 @@ class Output:
         self.line = Line.NOTHING
 
     def markup(self, kept: str = "") -> None:
+        """Notes markup other than a tag. `kept` is what export writes for it."""
         if kept:
-            self.flush()
-            self.events.append(Verbatim(kept))
-            self.characters += len(kept)
+            self._add(verbatim(kept))
         if self.line is Line.NOTHING:
             self.line = Line.MARKUP
 
-    def start(self, tag: Start, is_included: bool) -> None:
+    def start(self, tag: str, is_included: bool) -> None:
         if is_included:
-            self._outside_inclusions.append((self.line, self.waiting))
-        elif self.waiting:
-            self.pieces.append("\n")
-        self.flush()
-        self.events.append(tag)
-        self.characters += sum(map(len, tag[1]))
-        self.line, self.waiting = Line.MARKUP, False
+            self._outside_inclusions.append((self.line, self.holds_line_end))
+        elif self.holds_line_end:
+            self._add("\n")
+        self._add(tag)
+        self.line, self.holds_line_end = Line.MARKUP, False
 
-    def end(self, is_included: bool, is_empty: bool = False) -> None:
-        self.flush()
-        self.events.append(False if is_empty else None)
+    def end(self, tag: str, is_included: bool) -> None:
+        self._add(tag)
         if is_included:
-            self.line, self.waiting = self._outside_inclusions.pop()
+            self.line, self.holds_line_end = self._outside_inclusions.pop()
             self.markup()
         else:
-            self.line, self.waiting = Line.DATA, False
+            self.line, self.holds_line_end = Line.DATA, False
+
+    def _add(self, markup: str) -> None:
+        self.pieces.append(markup)
+        self.characters += len(markup)

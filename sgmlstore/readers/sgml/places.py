@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from sgmlstore.errors import ReadError
+from sgmlstore.readers.markup import end_tag
 from sgmlstore.readers.sgml.dtd import EMPTY_MAP, Content, Dtd, ElementType
 from sgmlstore.readers.sgml.models import PCDATA, Particle, Position, advance
 
@@ -30,13 +31,14 @@ class Place:
     """An open element at a position in its content model."""
 
     __slots__ = (
-        "after_text", "can_end", "element", "end_tags", "is_mixed", "is_plain", "is_raw", "moves",
-        "plain_moves", "position", "scope",
+        "after_text", "can_end", "element", "end_tag", "end_tags", "is_mixed", "is_plain", "is_raw",
+        "moves", "plain_moves", "position", "scope",
     )  # fmt: skip
 
     def __init__(self, element: ElementType, scope: Scope, position: Position, end_tags: set[str]) -> None:
         self.element = element
         self.scope = scope
+        self.end_tag = end_tag(scope.name)
         self.position = position
         self.can_end = all(particle.optional for particle in position)
         self.is_mixed = element.content is not Content.ELEMENTS

@@ -1,6 +1,7 @@
 """What comes before a document's content: the SGML declaration and the DOCTYPE."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -10,7 +11,7 @@ from sgmlstore.readers.reach import OutOfReach
 from sgmlstore.readers.sgml.declarations import Malformed, Tokens
 from sgmlstore.readers.sgml.delimited import read_comment, read_instruction
 from sgmlstore.readers.sgml.docbook import add_docbook_facts, is_docbook
-from sgmlstore.readers.sgml.dtd import Dtd, Entity, EntityKind, missing_dtd
+from sgmlstore.readers.sgml.dtd import Content, Dtd, ElementType, Entity, EntityKind, missing_dtd
 from sgmlstore.readers.sgml.inputs import Inputs
 from sgmlstore.readers.sgml.parameters import Parameters
 from sgmlstore.readers.sgml.subset import SubsetReader, add_external_subset
@@ -32,7 +33,7 @@ class Prolog:
     notes: list[str]
 
 
-def read_prolog(inputs: Inputs) -> Prolog:
+def read_prolog(inputs: Inputs, empty_elements: Callable[[], list[str]]) -> Prolog:
     """Read up to the end of the DOCTYPE. A file that has none is taken for a part of a DocBook document."""
     markup: list[str] = []
     length = 0
@@ -46,7 +47,7 @@ def read_prolog(inputs: Inputs) -> Prolog:
             markup.append(_read_sgml_declaration(inputs))
             syntax = parse_syntax(markup[-1])
         else:
-            return _read_doctype(inputs, syntax, markup)
+            return _read_doctype(inputs, syntax, markup, empty_elements)
         length += len(markup[-1])
         if length > limits.MAX_TOKEN_LENGTH:
             raise ReadError(f"more than {limits.MAX_TOKEN_LENGTH:,} characters come before the DOCTYPE")
@@ -67,8 +68,7 @@ def _catalogued_syntax(public: str | None, inputs: Inputs) -> Syntax:
     path = inputs.locator.find_declaration(public)
     if path is None:
         return Syntax()
-    with path.open(encoding="latin-1") as file:
-        return parse_syntax(file.read(limits.MAX_TOKEN_LENGTH))
+    return parse_syntax(inputs.locator.open(path).read().decode("latin-1"))
 
 
 def _new_dtd(name: str, syntax: Syntax, inputs: Inputs) -> Dtd:
@@ -76,7 +76,9 @@ def _new_dtd(name: str, syntax: Syntax, inputs: Inputs) -> Dtd:
     return Dtd(name, syntax, {switch: Entity(switch, EntityKind.TEXT, "INCLUDE") for switch in switches})
 
 
-def _read_doctype(inputs: Inputs, syntax: Syntax | None, markup: list[str]) -> Prolog:
+def _read_doctype(
+    inputs: Inputs, syntax: Syntax | None, markup: list[str], empty_elements: Callable[[], list[str]]
+) -> Prolog:
     source = inputs.top
     source.hold()
     source.take(_KEYWORD)
@@ -117,7 +119,13 @@ def _read_doctype(inputs: Inputs, syntax: Syntax | None, markup: list[str]) -> P
         raise missing_dtd(dtd.missing, "it implies tags")
     dtd.has_standard_entities = True
     dtd.syntax = replace(dtd.syntax, xml_empty_tags=True)
-    return Prolog(dtd, markup, [f"{dtd.missing} was not found; the tags were taken as they are written"])
+    note = f"{dtd.missing} was not found; the tags were taken as they are written"
+    if empty := [name for name in map(dtd.syntax.name, empty_elements()) if name not in dtd.elements]:
+        dtd.elements = dtd.elements | {
+            name: ElementType(name, Content.EMPTY, declared=False) for name in empty
+        }
+        note += f", and these elements as empty: {', '.join(empty[:20])}{', ...' * (len(empty) > 20)}"
+    return Prolog(dtd, markup, [note])
 
 
 def _parse_doctype(written: list[str], inputs: Inputs) -> tuple[str, str | None, str | None, bool]:

@@ -76,7 +76,7 @@ class References:
         text = entity_text(reference["name"])
         expected = self._dtd.has_standard_entities
         if text is None or not (expected or reference["close"] == ";"):
-            self._inputs.repairs.add("an unknown entity", f"&{name};", "kept as text")
+            self._inputs.repairs.add_unknown_entity(name)
             return None
         if not expected:
             self._inputs.repairs.add("an undeclared entity", f"&{name};", "read as the ISO character")

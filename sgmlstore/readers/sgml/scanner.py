@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.events import Event
 from sgmlstore.readers.sgml.characters import Characters
 from sgmlstore.readers.sgml.declarations import Malformed, Tokens
 from sgmlstore.readers.sgml.delimited import read_comment, read_instruction, skip_ignored_section
@@ -54,16 +53,16 @@ class Scanner:
             "concurrent_tag": self._concurrent_tag,
         }
 
-    def read_document(self) -> Iterator[list[Event]]:
-        """The events up to the end of the input, the next prolog or the next top-level element."""
+    def read_document(self) -> Iterator[tuple[bytes, bool]]:
+        """The markup up to the next prolog or top-level element, in pieces, each with whether it is last."""
         inputs, tree, output, known = self._inputs, self._tree, self._output, self._tags.known
         if self.has_more_elements:
             tree.next_document()
         inputs.top.record_start = self._has_met_next = self.has_more_elements = False
         while not self._has_met_next:
             source = inputs.top
-            if output.is_full and (batch := output.take()):
-                yield batch
+            if output.is_full:
+                yield output.take(), False
             if not source.has_more():
                 if len(inputs.stack) == 1:
                     break
@@ -83,7 +82,7 @@ class Scanner:
         tree.end_all()
         if not tree.is_complete:
             raise ReadError("the document has no element")
-        yield output.take()
+        yield output.take(), True
 
     def _scan(self, source: Input) -> None:
         scope = self._tree.place.scope

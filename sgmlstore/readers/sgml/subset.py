@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.reach import OutOfReach, file_stamp
+from sgmlstore.readers.options import ReadOptions
+from sgmlstore.readers.reach import OutOfReach
 from sgmlstore.readers.sgml import declarations
 from sgmlstore.readers.sgml.declarations import Malformed, Tokens
 from sgmlstore.readers.sgml.delimited import read_comment, read_instruction, skip_ignored_section
@@ -95,23 +97,30 @@ class _Cached:
         """Looking its files up again also checks this document's reach and records its dependencies."""
         with suppress(OutOfReach):
             return all(
-                find_file(entity, inputs) == path and (path and file_stamp(path)) == stamp
+                find_file(entity, inputs) == path and _stamp(path, inputs) == stamp
                 for entity, path, stamp in self.files
             )
         return False
 
 
-_cache: dict[object, _Cached] = {}
+# A catalogued DTD belongs to no document, and is kept between loads. Any other may hold a document's
+# text in its entities, so it is forgotten with the options of its load.
+_catalogued_dtds: dict[object, _Cached] = {}
+_other_dtds: WeakKeyDictionary[ReadOptions, dict[object, _Cached]] = WeakKeyDictionary()
+
+
+def _stamp(path: Path | None, inputs: Inputs) -> object:
+    return path and inputs.locator.open(path).stamp
 
 
 def add_external_subset(dtd: Dtd, path: Path, inputs: Inputs) -> Dtd:
     """The whole DTD. One reading serves all documents whose internal subsets have no bearing on it."""
     options = inputs.options
-    key = path, file_stamp(path), dtd.syntax, inputs.encoding, options.encoding, options.include
+    key = path, _stamp(path, inputs), dtd.syntax, inputs.encoding, options.encoding, options.include
     switches = {dtd.syntax.entity(f"%{name}") for name in options.include}
     own = {name: entity for name, entity in dtd.entities.items() if name not in switches}
     only_entities = dtd == Dtd(dtd.name, dtd.syntax, dtd.entities)
-    cached = _cache.get(key)
+    cached = _catalogued_dtds.get(key) or _other_dtds.get(options, {}).get(key)
     if only_entities and cached and cached.names_used.isdisjoint(own) and cached.is_current(inputs):
         return replace(cached.dtd, name=dtd.name, entities=cached.dtd.entities | own)
 
@@ -122,9 +131,12 @@ def add_external_subset(dtd: Dtd, path: Path, inputs: Inputs) -> Dtd:
     inputs.close()
     names_used = reader.parameters.names_used | reader.references.names_used
     if only_entities and names_used.isdisjoint(own) and inputs.repairs.count == repairs_before:
-        if len(_cache) >= _CACHED_DTDS:
-            _cache.clear()
+        files = [(entity, file, _stamp(file, inputs)) for entity, file in reader.parameters.files_used]
+        paths = [path, *(file for _, file, _ in files if file)]
+        is_catalogued = all(map(inputs.locator.reach.is_catalogued, paths))
+        cache = _catalogued_dtds if is_catalogued else _other_dtds.setdefault(options, {})
+        if len(cache) >= _CACHED_DTDS:
+            cache.clear()
         shared = {name: entity for name, entity in dtd.entities.items() if name not in own}
-        files = [(entity, file, file and file_stamp(file)) for entity, file in reader.parameters.files_used]
-        _cache[key] = _Cached(replace(dtd, entities=shared), names_used, files)
+        cache[key] = _Cached(replace(dtd, entities=shared), names_used, files)
     return dtd

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.events import Start
+from sgmlstore.readers.markup import start_tag
 from sgmlstore.readers.sgml.dtd import ALL_ELEMENTS, Attribute, Content, Dtd
 from sgmlstore.readers.sgml.inputs import Input, Inputs
 from sgmlstore.readers.sgml.references import References, check_name, name_patterns
@@ -15,7 +15,7 @@ _LONGEST_REMEMBERED = 300
 
 
 class Tag(NamedTuple):
-    event: Start
+    markup: str  # normalised
     name: str
     is_empty: bool
 
@@ -68,7 +68,7 @@ class Tags:
             repairs.add("a stray character in a start tag", f"<{name}", "the tag ends there")
         tag, is_constant = self._complete(name, written)
         source.position = end
-        size = sum(map(len, tag.event[1]))
+        size = len(tag.markup)
         budget.spend(size)
         if close == ">" and is_constant and repairs.count == repairs_before:
             self._remember(match[0][1:-1], tag, size)
@@ -84,12 +84,12 @@ class Tags:
 
     def implied(self, name: str) -> Tag:
         tag = self._complete(name, [])[0]
-        self._inputs.budget.spend(len(name) + sum(map(len, tag.event[1])))
+        self._inputs.budget.spend(len(tag.markup))
         return tag
 
     def _remember(self, written: str, tag: Tag, size: int) -> None:
         # A tag that grows much is read each time, so that the budget sees it.
-        if len(written) <= _LONGEST_REMEMBERED and size <= 2 * len(written) + 60:
+        if len(written) <= _LONGEST_REMEMBERED and size <= 2 * len(written) + 80:
             if len(self.known) >= _REMEMBERED:
                 self.known.clear()
             self.known[written] = tag
@@ -119,7 +119,8 @@ class Tags:
                 values.setdefault(key, default)
             elif key not in values:
                 repairs.add("a required attribute is missing", f"{name}/@{key}", "left out")
-        return Tag((name, [part for pair in values.items() for part in pair]), name, is_empty), is_constant
+        markup = start_tag(name, [part for pair in values.items() for part in pair])
+        return Tag(markup, name, is_empty), is_constant
 
     def _specified(
         self, parts: tuple[str, ...], element: str, definitions: _Definitions, checked: bool

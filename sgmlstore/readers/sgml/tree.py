@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
+from sgmlstore.readers.markup import OMITTED_END
 from sgmlstore.readers.repairs import Repairs
 from sgmlstore.readers.sgml.dtd import Content, Dtd, missing_dtd
 from sgmlstore.readers.sgml.models import next_names, required_name
@@ -85,7 +86,7 @@ class Tree:
     def _open(self, move: Move, tag: Tag, is_null_ended: bool = False) -> None:
         if len(self.outer) >= limits.MAX_DEPTH:
             raise ReadError(limits.TOO_DEEP)
-        self._output.start(tag.event, move.child.scope.is_included)
+        self._output.start(tag.markup, move.child.scope.is_included)
         self.outer.append(move.after)
         self.place, self.takes_stray_text = move.child, False
         if tag.is_empty:
@@ -98,7 +99,7 @@ class Tree:
         scope = self.place.scope
         if not (self.place.can_end or is_empty):
             self._repairs.add("an element that lacks required content", scope.name, "kept")
-        self._output.end(scope.is_included, is_empty)
+        self._output.end(OMITTED_END if is_empty else self.place.end_tag, scope.is_included)
         self.place, self.takes_stray_text = self.outer.pop(), False
         self.is_complete = not self.outer
         if not is_empty:

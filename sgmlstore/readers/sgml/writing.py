@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
-from sgmlstore.readers.events import Event, Start, Verbatim
+from sgmlstore.readers.markup import Event, Start, Verbatim
 from sgmlstore.readers.sgml.dtd import Content, Dtd
 
 _RULES = re.compile(r'<\?sgmlstore cdata="([^"]*)" included="([^"]*)" mapped="([^"]*)" spaced="([^"]*)">')

@@ -1,33 +1,73 @@
 """XML: a document for each top-level element of a file."""
 
-from collections import deque
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import chain
+import re
+from collections.abc import Iterable, Iterator
 
-from sgmlstore.readers.encoding import Text
-from sgmlstore.readers.events import Document, Findings, ReadOptions
-from sgmlstore.readers.xml.input import Malformed, Reading
+from sgmlstore.errors import ReadError
+from sgmlstore.readers import limits
+from sgmlstore.readers.encoding import BadBytes, Text
+from sgmlstore.readers.markup import CHUNK_BYTES, Chunk
+from sgmlstore.readers.options import Findings, ReadOptions, Syntax
+from sgmlstore.readers.xml.context import Context
+from sgmlstore.readers.xml.faults import Malformed
 from sgmlstore.readers.xml.splitting import documents_of
 
+_TOP_IS_HTML = re.compile(rb"(?:<![^>]*>)*<html[ />]")
+_KEPT_FROM_TRIAL = 16 * CHUNK_BYTES
 
-def read_xml(text: Text, options: ReadOptions, findings: Findings) -> Iterator[Document]:
-    reading = Reading(text, options, findings)
-    documents = documents_of(text, reading)
-    if options.xinclude:
+
+def read_xml(text: Text, options: ReadOptions, findings: Findings) -> Iterator[Chunk]:
+    try:
+        yield from _chunks(text, Context(text, options, findings))
+    except Malformed as error:
+        lenient = "html" if "<html" in text.head else "sgml --no-dtd" if "<!DOCTYPE" in text.head else "sgml"
+        cause = f"{error.cause}; --syntax {lenient} reads the file leniently"
+        raise Malformed(cause, error.file, error.line, error.column) from None
+
+
+def read_if_well_formed(text: Text, options: ReadOptions, findings: Findings) -> Iterable[Chunk] | None:
+    """The documents, or None if the file or its DTD is not XML. Faults of other kinds are raised.
+
+    Nothing may be handed on before the answer is known, so a file too large to hold is parsed twice.
+    """
+    trial = Context(text, options, Findings(), is_trial=True)
+    kept, size, depth = [], 0, 0
+    try:
+        for chunk in _chunks(text, trial):
+            size += len(markup := chunk.markup)
+            kept += [chunk] if size <= _KEPT_FROM_TRIAL else []
+            # The loader checks the depth, but does not see these chunks until Expat has held all open tags.
+            depth += markup.count(b"<") - 2 * markup.count(b"</") - markup.count(b"/>") - markup.count(b"<!")
+            if depth > limits.MAX_DEPTH:
+                raise ReadError(limits.TOO_DEEP, text.source.name)
+    except (Malformed, BadBytes):
+        return None
+    if size > _KEPT_FROM_TRIAL or (options.strict and trial.repairs.count):
+        return read_xml(text, options, findings)
+    findings.add(trial.findings)
+    return kept
+
+
+def _chunks(text: Text, context: Context) -> Iterator[Chunk]:
+    """The file's documents are XHTML if the first one's top element is `html`."""
+    documents = documents_of(text, context)
+    if context.options.xinclude:
         from sgmlstore.readers.xml.xinclude import Includer
 
-        documents = (Includer(reading).resolve(events, text) for events in documents)
-    for events in documents:
-        yield Document("xml", events)
-    reading.notes.finish()
-
-
-def is_well_formed(text: Text, options: ReadOptions) -> bool:
-    """Whether the file is XML, its DTD included. Faults of other kinds are raised."""
-    reading = Reading(text, replace(options, strict=False), Findings())
-    try:
-        deque(chain.from_iterable(documents_of(text, reading)), maxlen=0)
-    except Malformed:
-        return False
-    return not reading.has_malformed_dtd
+        documents = (Includer(context).resolve(pieces, text) for pieces in documents)
+    syntax: Syntax | None = "xml" if context.options.syntax else None
+    for pieces in documents:
+        held: list[bytes] = []
+        size = 0
+        for piece in filter(None, pieces):
+            syntax = syntax or ("xhtml" if _TOP_IS_HTML.match(piece) else "xml")
+            if syntax == "xml" and size >= CHUNK_BYTES // 2:
+                yield Chunk(syntax, b"".join(held), False)
+                held, size = [], 0
+            held.append(piece)
+            size += len(piece)
+            if syntax == "xhtml" and size > limits.MAX_PAGE_LENGTH:
+                cause = f"the page has more than {limits.MAX_PAGE_LENGTH:,} bytes"
+                raise ReadError(f"{cause}; --syntax xml reads it as plain XML, of any size", text.source.name)
+        yield Chunk(syntax or "xml", b"".join(held), True)
+    context.findings.notes += context.repairs.summary()

@@ -1,13 +1,11 @@
-"""Names of XML's fifth edition, such as `項目１`, for expat, which knows only the fourth's letters.
+"""Names of XML's fifth edition, such as `項目１`, for Expat, which knows only the fourth's letters.
 
-Each such character is swapped for an old letter that the file does not use, and swapped back in the events.
+Each such character is swapped for an old letter that the file does not use, and swapped back in the markup.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pyexpat import ExpatError, ParserCreate
-
-from sgmlstore.readers.events import Event, Verbatim
 
 _NAME_START = re.compile(
     "[\xc0-\xd6\xd8-\xf6\xf8-\u02ff\u0370-\u037d\u037f-\u1fff\u200c\u200d\u2070-\u218f\u2c00-\u2fef"
@@ -31,15 +29,8 @@ class NameSwap:
     def do(self, chunk: str) -> str:
         return chunk.translate(self._forth)
 
-    def undo(self, batches: Iterable[list[Event]]) -> Iterator[list[Event]]:
-        return ([self._undone(event) for event in batch] for batch in batches)
-
-    def _undone(self, event: Event) -> Event:
-        if isinstance(event, tuple):
-            return event[0].translate(self._back), [part.translate(self._back) for part in event[1]]
-        if isinstance(event, Verbatim):
-            return Verbatim(event.markup.translate(self._back))
-        return event and event.translate(self._back)
+    def undo(self, markup: bytes) -> bytes:
+        return markup.decode().translate(self._back).encode()
 
 
 def is_new_letter_at(text: str, line: int, column: int) -> bool:

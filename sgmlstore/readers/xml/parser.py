@@ -1,230 +1,315 @@
-"""One XML document, or one external entity, as events. Expat does the parsing."""
+"""One XML document, or one external entity, as normalised markup.
+
+Most of a typical file is normalised as it stands. Expat checks such runs with its handlers off, and they
+are copied. Only the tokens between them, such as comments and references, go through handlers in Python.
+"""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from pyexpat import ExpatError, ParserCreate, errors
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
 from sgmlstore.readers.encoding import Text
-from sgmlstore.readers.events import Event, Verbatim
-from sgmlstore.readers.sources import BLOCK_BYTES
-from sgmlstore.readers.xml.dtd import UNKNOWN_MARK, Declarations, Dtd, ExternalEntity
-from sgmlstore.readers.xml.input import Feed, Malformed, Reading, cause_of
+from sgmlstore.readers.markup import CHUNK_BYTES, escape_text, start_tag, verbatim
+from sgmlstore.readers.xml.characters import CharacterMask
+from sgmlstore.readers.xml.context import Context
+from sgmlstore.readers.xml.dtd import Declarations, Dtd, ExternalEntity
+from sgmlstore.readers.xml.faults import Malformed, MalformedSubset, cause_of
+from sgmlstore.readers.xml.feed import Feed
 
-_MARKED_NAME = re.compile(f"{UNKNOWN_MARK}([^;]*);")
+_TEXT = rb"[^<>&]*+(?:&(?:amp|lt|gt);[^<>&]*+)*+"
+# A DTD can declare that an attribute's spaces are trimmed, so only single spaces inside a value are copied.
+_VALUE = rb'(?! )[^\0- "<>&]*+(?:(?: (?![ "])|&(?:amp|lt|gt|quot);)[^\0- "<>&]*+)*+'
+# An end tag right after its start tag is not copied either: the two become one empty-element tag.
+_TAG = rb'/[^\0- >]++>|[^\0- >/!?]++(?: [^\0- >/=]++="%s")*+(?:/>|>(?=[^<]|<[^/]))' % _VALUE
+_LONGEST_RUN = 1 << 16
+# Switching the handlers costs more than copying a run shorter than this saves.
+_SHORTEST_USEFUL_RUN = 100
+
 _TEXT_DECLARATION = re.compile(r"\A<\?xml\s[^>]*\?>")
 _SECOND_ELEMENT = errors.codes[errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT]
 _BOM = "\ufeff".encode()
+_HANDLERS = (
+    *("StartElementHandler", "EndElementHandler", "CharacterDataHandler", "DefaultHandlerExpand"),
+    *("CommentHandler", "ProcessingInstructionHandler", "StartCdataSectionHandler", "EndCdataSectionHandler"),
+    *("StartDoctypeDeclHandler", "EndDoctypeDeclHandler", "EntityDeclHandler", "AttlistDeclHandler"),
+    "ExternalEntityRefHandler",
+)
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     line: int = 1
     column: int = 1
 
-    def plus(self, line: int, offset: int) -> "Place":
-        """The place that a parser which started here calls line and offset."""
-        return Place(self.line + line - 1, offset + (self.column if line == 1 else 1))
+    def plus(self, line: int, offset: int) -> "Position":
+        """The position in the file, given Expat's line and offset for a parser that started here."""
+        return Position(self.line + line - 1, offset + (self.column if line == 1 else 1))
+
+
+@dataclass(frozen=True, slots=True)
+class XmlFile:
+    """One file as its parsers read it. An external entity has the files that lead to it `within`."""
+
+    text: Text
+    feed: Feed
+    mask: CharacterMask
+    within: tuple[Path, ...] = ()
+    open_entities: int = 0
+
+    @classmethod
+    def of(
+        cls,
+        text: Text,
+        chunks: Iterator[str],
+        context: Context,
+        within: tuple[Path, ...] = (),
+        depth: int = 0,
+    ) -> "XmlFile":
+        mask, blocks = CharacterMask(context.repairs, text.source.name), map(str.encode, chunks)
+        return cls(text, Feed(blocks if context.is_trial else mask.mask(blocks)), mask, within, depth)
+
+
+class _EntityReference(NamedTuple):
+    entity: ExternalEntity
+    open_entities: int
+    line: int
+
+
+@lru_cache(maxsize=64)
+def _normalised_run(except_names: frozenset[str]) -> re.Pattern[bytes]:
+    """Matches text and tags that need no change, up to the end of a tag."""
+    names = "|".join(map(re.escape, sorted(except_names))).encode()
+    return re.compile(rb"(?:%s<(?!/?(?:%s)[ />])(?:%s))*+" % (_TEXT, names, _TAG))
 
 
 class XmlParser:
     """Reads from the feed's position to the end of the input, or to where the next document starts."""
 
-    def __init__(
-        self,
-        feed: Feed,
-        text: Text,
-        reading: Reading,
-        declared: Declarations,
-        start: Place,
-        within: tuple[Path, ...] = (),
-        depth: int = 0,
-    ) -> None:
-        self.next_document: Place | None = None
-        self._feed = feed
-        self._file = text.source.name
-        self._reading = reading
+    def __init__(self, file: XmlFile, context: Context, declared: Declarations, start: Position) -> None:
+        self.next_document: Position | None = None
+        self._file, self._feed, self._name = file, file.feed, file.text.source.name
+        self._context = context
         self._start = start
-        self._origin = feed.position
-        self._within = within
-        self._events: list[Any] = []
-        self._references: list[tuple[int, ExternalEntity, int, int]] = []  # index in events, depth, line
-        self._has_started = self._has_ended = False
-        self._names: dict[str, str] = {}
-        self._checked_names = 0
-        self._parser = ParserCreate("utf-8", intern=self._names)
+        self._origin = self._parsed = file.feed.position  # Expat has finished with all before `_parsed`
+        self._output: list[bytes | _EntityReference] = []
+        self._size = 0
+        self._handled: list[str] = []  # what the handlers gave since `_output` last grew
+        self._last_start_tag = ""
+        self._top = ""
+        self._open_tops = 0  # the top element and its namesakes, whose tags are never copied
+        self._run = re.compile(b"")
+        self._is_in_cdata = self._has_references = False
+        self._parser = ParserCreate("utf-8")
         self._parser.ordered_attributes = self._parser.buffer_text = True
-        self._dtd = Dtd(self._parser, reading, declared, text.source)
-        self._set_handlers(depth)
+        self._parser.StartElementHandler = self._start_top
+        self._parser.ExternalEntityRefHandler = self._external_entity
+        self._dtd = Dtd(self._parser, context, declared, file.text.source, file.open_entities)
 
-    def events(self, size: int = BLOCK_BYTES) -> Iterator[list[Event]]:
-        """The events; all that precedes the top element is one Verbatim. `size` bytes are tried first."""
+    def markup(self) -> Iterator[bytes]:
+        """The markup in pieces. All that precedes the top element is one verbatim token."""
         feed, parser = self._feed, self._parser
-        line = self._start.line
+        step = 1
         try:
             while self.next_document is None:
-                data = feed.take(size)
-                is_last = len(data) < size
-                self._reading.budget.earn(len(data))
-                self._dtd.prepare(data, line)
-                self._parse(data, is_last)
-                yield from self._batches()
-                if is_last or self.next_document:
-                    return
-                line += data.count(b"\n")
-                parsed = self._origin + max(parser.CurrentByteIndex, 0)
-                if feed.position - parsed > limits.MAX_TOKEN_LENGTH:
-                    raise ReadError(limits.TOKEN_TOO_LONG)
-                if self._has_started:
-                    feed.release(parsed)
-                # Expat scans an unfinished token again from its start, so a long one gets longer pieces.
-                size = max(min(size * 2, BLOCK_BYTES), min(feed.position - parsed, BLOCK_BYTES * 16))
+                if not feed.unread and not feed.extend(self._parsed if self._top else self._origin):
+                    self._parse(b"", is_last=True)
+                    break
+                copied = self._copy() if self._can_copy() else 0
+                step = 1 if copied >= _SHORTEST_USEFUL_RUN else min(2 * step, _LONGEST_RUN)
+                if feed.unread:
+                    self._handle(step)
+                if self._size >= CHUNK_BYTES or self._has_references:
+                    yield from self._take_output()
+            yield from self._take_output()
         except ReadError as error:
-            place = self._start.plus(parser.CurrentLineNumber, parser.CurrentColumnNumber)
-            raise error.placed(self._file, *place) from None
+            position = self._start.plus(parser.CurrentLineNumber, parser.CurrentColumnNumber)
+            raise error.placed(self._name, *position) from None
         finally:
-            # The handlers refer back to the parser, and a load may run with the cycle collector off.
-            del self._parser, self._dtd
+            # The handlers refer back to the parser, and the cycle collector would free it only much later.
             for handler in _HANDLERS:
                 setattr(parser, handler, None)
 
-    def _set_handlers(self, outer_depth: int) -> None:
-        """The handlers of tags are closures because they run for every element."""
-        parser, append = self._parser, self._events.append
-        default_sizes, spend = self._dtd.declared.default_sizes, self._reading.budget.spend
-        depth, max_depth = 0, limits.MAX_DEPTH - outer_depth
+    @property
+    def _line(self) -> int:
+        return self._start.line + self._parser.CurrentLineNumber - 1
 
-        def start(*tag: Any) -> None:
-            nonlocal depth
-            depth += 1
-            if depth > max_depth:
-                raise ReadError(limits.TOO_DEEP)
-            append(tag)
+    @property
+    def _follows_start_tag(self) -> bool:
+        return bool(self._handled) and self._handled[-1] is self._last_start_tag
 
-        def start_with_defaults(name: str, attributes: list[str]) -> None:
-            spend(default_sizes.get(name, 0))
-            start(name, attributes)
-
-        def start_top(name: str, attributes: list[str]) -> None:
-            self._begin(start_with_defaults if default_sizes else start)
-            start(name, attributes)
-
-        def end(_: str) -> None:
-            nonlocal depth
-            depth -= 1
-            append(None)
-            if not depth:
-                self._has_ended = True
-                parser.DefaultHandlerExpand = lambda space: append(Verbatim(space))
-
-        def external(context: str | None, base: str | None, system: str | None, public: str | None) -> int:
-            if context is None:
-                self._dtd.read_part(base, system, public)
-            else:
-                entity = self._dtd.external_entity(context)
-                line = self._start.line + parser.CurrentLineNumber - 1
-                self._references.append((len(self._events), entity, outer_depth + depth, line))
-            return 1
-
-        parser.StartElementHandler = start_top
-        parser.EndElementHandler = end
-        parser.CharacterDataHandler = append
-        parser.ExternalEntityRefHandler = external
-
-    def _begin(self, start: Callable[..., None]) -> None:
-        parser, append = self._parser, self._events.append
-        self._has_started = True
-        prolog = self._feed.between(self._origin, self._origin + parser.CurrentByteIndex)
-        if markup := prolog.decode().removeprefix("\ufeff"):
-            append(Verbatim(markup))
-        parser.StartElementHandler = start
-        parser.CommentHandler = lambda comment: append(Verbatim(f"<!--{comment}-->"))
-        parser.ProcessingInstructionHandler = lambda target, data: append(
-            Verbatim(f"<?{target} {data}?>" if data else f"<?{target}?>")
+    def _can_copy(self) -> bool:
+        feed = self._feed
+        is_between_tokens = self._open_tops > 0 and self._parsed == feed.position and not self._is_in_cdata
+        return is_between_tokens and not (
+            self._follows_start_tag and feed.data.startswith(b"</", feed.position - feed.start)
         )
 
-    def _parse(self, data: bytes, is_last: bool) -> None:
+    def _copy(self) -> int:
+        """Copies the normalised run at the feed's position, and gives its length."""
+        feed, parser = self._feed, self._parser
+        offset = feed.position - feed.start
+        match = self._run.match(feed.data, offset, offset + _LONGEST_RUN)
+        if run := match and match[0]:
+            parser.StartElementHandler = parser.EndElementHandler = parser.CharacterDataHandler = None
+            self._parse(run)
+            self._set_content_handlers()
+            self._collect_handled()
+            self._output.append(run.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in run else run)
+        return len(run or b"")
+
+    def _handle(self, least: int) -> None:
+        """Parses so many bytes with the handlers on, and goes on to the next `>`."""
+        feed = self._feed
+        offset, unfinished = feed.position - feed.start, feed.position - self._parsed
+        # Expat 2.6 puts off an unfinished token until its buffer has doubled, so it may be only half as long.
+        if unfinished > 2 * limits.MAX_TOKEN_LENGTH + CHUNK_BYTES:
+            raise ReadError(limits.TOKEN_TOO_LONG)
+        data = feed.data[offset : feed.data.find(b">", offset + max(least, unfinished)) + 1 or None]
+        self._size += self._dtd.prepare(data, self._line)
+        self._parse(data)
+
+    def _parse(self, data: bytes, is_last: bool = False) -> None:
+        feed = self._feed
+        feed.position += len(data)
+        self._size += len(data)
+        self._context.budget.earn(len(data))
         try:
             self._parser.Parse(data, is_last)
         except ExpatError as error:
-            place = self._start.plus(error.lineno, error.offset)
-            position = self._origin + self._parser.ErrorByteIndex
-            rest = self._feed.between(position, position + len(_BOM)) if self._has_ended else b""
-            if rest not in (_BOM, b"\x1a") and not (rest.startswith(b"<") and error.code == _SECOND_ELEMENT):
-                raise Malformed(cause_of(error), self._file, *place) from None
-            self._reading.budget.earn(position - self._feed.position)
-            self._feed.position, self.next_document = position, place
-        new_names = islice(reversed(self._names), len(self._names) - self._checked_names)
-        if max(map(len, filter(None, new_names)), default=0) > limits.MAX_NAME_LENGTH:
-            raise ReadError(limits.NAME_TOO_LONG)
-        self._checked_names = len(self._names)
+            self._stop_at(error)
+        self._parsed = max(self._parsed, self._origin + self._parser.CurrentByteIndex)
 
-    def _batches(self) -> Iterator[list[Event]]:
-        events = self._events.copy()
-        self._events.clear()
-        if self._dtd.unknown:
-            events = [self._reveal_unknown(event) for event in events]
-        done = 0
-        for index, entity, depth, line in self._references:
-            if index > done:
-                yield events[done:index]
-            yield from self._entity_events(entity, depth, line)
-            done = index
-        self._references.clear()
-        if done < len(events):
-            yield events[done:] if done else events
+    def _stop_at(self, error: ExpatError) -> None:
+        """Raises the error, unless it is only the start of another document."""
+        feed = self._feed
+        position, offset = self._start.plus(error.lineno, error.offset), self._parser.ErrorByteIndex
+        offset += self._origin
+        rest = feed.between(offset, offset + len(_BOM)) if self._top and not self._open_tops else b""
+        if rest not in (_BOM, b"\x1a") and not (rest.startswith(b"<") and error.code == _SECOND_ELEMENT):
+            kind = MalformedSubset if self._dtd.is_in_subset else Malformed
+            raise kind(cause_of(error), self._name, *position) from None
+        self._context.budget.earn(offset - feed.position)
+        feed.position, self.next_document = offset, position
 
-    def _reveal_unknown(self, event: Event) -> Event:
-        if isinstance(event, str):
-            return _MARKED_NAME.sub(self._report_unknown, event)
-        if isinstance(event, tuple):
-            event[1][1::2] = [_MARKED_NAME.sub(self._report_unknown, value) for value in event[1][1::2]]
-        return event
+    def _set_content_handlers(self) -> None:
+        parser = self._parser
+        parser.StartElementHandler = self._start_element
+        parser.EndElementHandler = self._end_element
+        parser.CharacterDataHandler = self._characters
 
-    def _report_unknown(self, marked: re.Match[str]) -> str:
-        if marked[1] not in self._dtd.unknown:
-            return marked[0]
-        self._reading.notes.unknown_entity(marked[1], self._file, self._dtd.unknown[marked[1]])
-        if missing := self._dtd.declared.missing:
-            message = f"the DTD {missing[0]} was not found; --catalog can supply it"
-            self._reading.notes.remark(message, self._file)
-        return f"&{marked[1]};"
+    def _start_top(self, name: str, attributes: list[str]) -> None:
+        parser = self._parser
+        prolog = self._feed.between(self._origin, self._origin + parser.CurrentByteIndex)
+        if markup := prolog.decode().removeprefix("\ufeff"):
+            self._handled.append(verbatim(markup))
+        self._top = name
+        self._run = _normalised_run(frozenset([name, *self._dtd.declared.default_sizes]))
+        self._set_content_handlers()
+        parser.CommentHandler = lambda comment: self._keep(f"<!--{comment}-->")
+        parser.ProcessingInstructionHandler = lambda target, data: self._keep(
+            f"<?{target} {data}?>" if data else f"<?{target}?>"
+        )
+        parser.StartCdataSectionHandler = parser.EndCdataSectionHandler = self._switch_cdata
+        if self._file.within:
+            self._open_tops = 1  # an entity's top element is only a wrapper
+        else:
+            self._start_element(name, attributes)
 
-    def _entity_events(self, entity: ExternalEntity, depth: int, line: int) -> Iterator[list[Event]]:
+    def _start_element(self, name: str, attributes: list[str]) -> None:
+        self._open_tops += name == self._top
+        self._last_start_tag = tag = start_tag(name, attributes)
+        self._handled.append(tag)
+        if len(tag) > limits.MAX_TOKEN_LENGTH:
+            raise ReadError(limits.TOKEN_TOO_LONG)
+        if defaults := self._dtd.declared.default_sizes.get(name):
+            self._context.budget.spend(defaults)
+            self._size += defaults
+
+    def _end_element(self, name: str) -> None:
+        if name == self._top:
+            self._open_tops -= 1
+            if not self._open_tops:
+                self._parser.DefaultHandlerExpand = self._keep
+                if self._file.within:
+                    return
+        handled = self._handled
+        if handled and handled[-1] is self._last_start_tag:
+            handled[-1] = handled[-1][:-1] + "/>"
+        else:
+            handled.append(f"</{name}>")
+
+    def _characters(self, text: str) -> None:
+        self._handled.append(escape_text(text))
+
+    def _keep(self, markup: str) -> None:
+        if len(markup) > limits.MAX_TOKEN_LENGTH:
+            raise ReadError(limits.TOKEN_TOO_LONG)
+        self._handled.append(verbatim(markup))
+
+    def _switch_cdata(self) -> None:
+        self._is_in_cdata = not self._is_in_cdata
+
+    def _external_entity(
+        self, open_names: str | None, base: str | None, system: str | None, public: str | None
+    ) -> int:
+        if open_names is None:
+            self._dtd.read_part(base, system, public)
+        else:
+            names = open_names.split("\f")
+            depth = self._file.open_entities + len(names)
+            self._collect_handled()
+            self._output.append(_EntityReference(self._dtd.external_entity(names), depth, self._line))
+            self._has_references = True
+        return 1
+
+    def _collect_handled(self) -> None:
+        if self._handled:
+            self._output.append(self._dtd.show_unknown_entities("".join(self._handled)).encode())
+            self._handled.clear()
+
+    def _take_output(self) -> Iterator[bytes]:
+        self._collect_handled()
+        output, self._output = self._output, []
+        self._size, self._has_references = 0, False
+        pieces: list[bytes] = []
+        for item in output:
+            if isinstance(item, bytes):
+                pieces.append(item)
+            else:
+                yield self._file.mask.restore(b"".join(pieces))
+                yield from self._read_entity(item)
+                pieces.clear()
+        yield self._file.mask.restore(b"".join(pieces))
+
+    def _read_entity(self, reference: _EntityReference) -> Iterator[bytes]:
         """An external entity has a parser of its own, so that it streams like any other file."""
-        path = self._reading.locator.find(entity.public, entity.system, entity.base, entity=entity.name)
+        context, entity = self._context, reference.entity
+        if reference.open_entities > limits.MAX_ENTITY_DEPTH:
+            raise ReadError(limits.ENTITIES_TOO_DEEP)
+        path = context.locator.find(entity.public, entity.system, entity.base, entity=entity.name)
         if path is None:
-            self._reading.budget.spend(len(entity.system) + 1_000)
+            context.budget.spend(len(entity.system) + 1_000)
             fault = "an entity's file was not found, and nothing is fetched"
-            self._reading.notes.repair(fault, entity.system, "its reference is kept", self._file, line)
-            yield [f"&{entity.name};"]
+            context.repairs.add(fault, entity.system, "its reference is kept", (self._name, reference.line))
+            yield f"&amp;{entity.name};".encode()
             return
-        text = self._reading.open(path, self._within)
+        text = context.open(path, self._file.within)
         # The wrapper makes a document of the content; it takes the place of the text declaration.
         declaration = "".join(_TEXT_DECLARATION.findall(text.head))
         wrapper = "<_" + "\n" * declaration.count("\n") + ">"
-        head = wrapper + text.head.removeprefix(declaration)
-        feed = Feed(chain([head], islice(text, 1, None), ["</_>"]))
-        start = Place(1, 1 + len(declaration) - len(wrapper))
+        chunks = iter(text)
+        first = wrapper + "".join(islice(chunks, 1)).removeprefix(declaration)
+        within = (*self._file.within, path)
+        file = XmlFile.of(text, chain([first], chunks, ["</_>"]), context, within, reference.open_entities)
         parser = XmlParser(
-            feed, text, self._reading, self._dtd.declared, start, (*self._within, path), depth - 1
+            file, context, self._dtd.declared, Position(1, 1 + len(declaration) - len(wrapper))
         )
-        batches = parser.events()
-        held = next(batches)[1:]
-        for batch in batches:
-            if held:
-                yield held
-            held = batch
+        yield from parser.markup()
         if parser.next_document:
             raise Malformed("not well-formed XML: an end tag has no start tag", text.source.name)
-        if held[:-1]:
-            yield held[:-1]
-
-
-_HANDLERS = (
-    *("StartElementHandler", "EndElementHandler", "ExternalEntityRefHandler"),
-    *("StartDoctypeDeclHandler", "EndDoctypeDeclHandler", "EntityDeclHandler", "AttlistDeclHandler"),
-)

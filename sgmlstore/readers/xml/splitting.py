@@ -7,63 +7,76 @@ from itertools import chain
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers.encoding import Text, declared_codec
-from sgmlstore.readers.events import Event
-from sgmlstore.readers.sources import BLOCK_BYTES
+from sgmlstore.readers.xml.context import Context
 from sgmlstore.readers.xml.dtd import Declarations
-from sgmlstore.readers.xml.input import Feed, Malformed, Reading
-from sgmlstore.readers.xml.parser import Place, XmlParser
+from sgmlstore.readers.xml.faults import Malformed, MalformedSubset
+from sgmlstore.readers.xml.parser import Position, XmlFile, XmlParser
+from sgmlstore.readers.xml.subset_repair import repair_subset
 
-# What is parsed past a document's end is parsed again, so later documents begin with a small piece.
-_RECORD_BYTES = 1024
+_OPENING_BYTES = 200
 
 
-def documents_of(text: Text, reading: Reading) -> Iterator[Iterator[list[Event]]]:
-    """The events of each document, includes not followed."""
-    documents = _documents(text, text, reading)
-    events = next(documents)
+def documents_of(text: Text, context: Context) -> Iterator[Iterator[bytes]]:
+    """The markup of each document, in pieces. Includes are not followed."""
+    documents = _documents(text, text, context)
     try:
-        first = next(events)
+        first = next(documents)
     except Malformed as error:
         from sgmlstore.readers.xml.names import NameSwap, is_new_letter_at
 
         if error.file != text.source.name or not is_new_letter_at(text.head, error.line, error.column):
             raise
         swap = NameSwap(text)
-        yield from map(swap.undo, _documents(map(swap.do, text), text, reading))
+        yield from (map(swap.undo, pieces) for pieces in _documents(map(swap.do, text), text, context))
         return
-    yield chain([first], events)
+    yield first
     yield from documents
 
 
-def _documents(chunks: Iterable[str], text: Text, reading: Reading) -> Iterator[Iterator[list[Event]]]:
-    feed = Feed(chunks)
+def _documents(chunks: Iterable[str], text: Text, context: Context) -> Iterator[Iterator[bytes]]:
+    file = XmlFile.of(text, iter(chunks), context)
     # Blank lines above the XML declaration break the standard, and are harmless.
     space = text.head[: len(text.head) - len(text.head.lstrip(" \t\r\n"))]
-    if space:
-        feed.take(len(space))
-    start: Place | None = Place(1 + space.count("\n"), len(space) - space.rfind("\n"))
-    declared, size = Declarations(), BLOCK_BYTES
+    file.feed.position = len(file.feed.peek(len(space)))
+    start: Position | None = Position(1 + space.count("\n"), len(space) - space.rfind("\n"))
+    declared = Declarations()
     while start:
-        parser = XmlParser(feed, text, reading, declared, start)
-        events = parser.events(size)
-        yield events
-        deque(events, maxlen=0)
+        parser, pieces = _started(file, context, declared, start)
+        yield pieces
+        deque(pieces, maxlen=0)
         if start := parser.next_document:
-            feed.release(feed.position)
-            size = _RECORD_BYTES
-            opening = feed.peek(size).removeprefix(BOM_UTF8)
+            opening = file.feed.peek(_OPENING_BYTES).removeprefix(BOM_UTF8)
             if opening == b"\x1a":  # the end-of-file mark of DOS
                 return
             # A bare element goes on under the DTD before it.
             if opening.startswith((b"<?", b"<!")):
                 declared = Declarations()
-                _check_encoding(opening, text, reading, start)
+                _check_encoding(opening, text, context, start)
 
 
-def _check_encoding(opening: bytes, text: Text, reading: Reading, place: Place) -> None:
-    if reading.options.encoding or text.source.encoding or text.encoding.startswith(("utf-16", "utf-32")):
+def _started(
+    file: XmlFile, context: Context, declared: Declarations, start: Position, may_repair: bool = True
+) -> tuple[XmlParser, Iterator[bytes]]:
+    """A parser that has got past the prolog, and all of its markup."""
+    origin = file.feed.position
+    parser = XmlParser(file, context, declared, start)
+    pieces = parser.markup()
+    try:
+        return parser, chain([next(pieces)], pieces)
+    except MalformedSubset as error:
+        file.feed.position = origin
+        if context.is_trial or not may_repair or not repair_subset(file.feed):
+            raise
+        remedy = "the broken parts, which give no entity or default, are kept as comments"
+        context.repairs.add("a faulty internal subset", error.cause, remedy, (error.file, error.line))
+    return _started(file, context, declared, start, may_repair=False)
+
+
+def _check_encoding(opening: bytes, text: Text, context: Context, position: Position) -> None:
+    source = text.source
+    if context.options.encoding or source.encoding or source.charset:
         return
-    codec = declared_codec(opening, text.source)
-    if codec not in (None, text.encoding):
+    codec = declared_codec(opening, source)
+    if codec not in (None, text.encoding) and not text.encoding.startswith(("utf-16", "utf-32", "whatwg")):
         cause = f"this document declares {codec}, but the file began as {text.encoding}"
-        raise ReadError(f"{cause}; split it, or give --encoding", text.source.name, *place)
+        raise ReadError(f"{cause}; split it, or give --encoding", source.name, *position)

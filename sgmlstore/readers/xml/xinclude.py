@@ -1,14 +1,23 @@
-"""XInclude: the events of a document, with what its include elements name in their place."""
+"""XInclude: a document with what its include elements name in their place."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
 from sgmlstore.readers.encoding import Text
-from sgmlstore.readers.events import BATCH_CHARACTERS, BATCH_EVENTS, Event, Start, Verbatim
-from sgmlstore.readers.xml.input import Reading
+from sgmlstore.readers.markup import (
+    CHUNK_BYTES,
+    Event,
+    Start,
+    Verbatim,
+    escape_text,
+    events_of,
+    start_tag,
+    verbatim,
+)
+from sgmlstore.readers.xml.context import Context
 from sgmlstore.readers.xml.splitting import documents_of
 from sgmlstore.readers.xml.xpointer import Scope, expanded_name, scope_within, select, with_scope
 
@@ -19,33 +28,39 @@ _CONTROL_CHARACTERS = dict.fromkeys({*range(32), 0xFFFE, 0xFFFF} - {9, 10, 13}, 
 
 
 class Includer:
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
+    def __init__(self, context: Context) -> None:
+        self._context = context
 
-    def resolve(self, batches: Iterable[list[Event]], text: Text) -> Iterator[list[Event]]:
-        batch: list[Event] = []
-        depth = tops = size = 0
-        for event in self._resolved(chain.from_iterable(batches), text, {}, ()):
+    def resolve(self, pieces: Iterable[bytes], text: Text) -> Iterator[bytes]:
+        tokens: list[str] = []
+        names: list[str] = []
+        tops = size = 0
+        for previous, event in pairwise(chain([None], self._resolved(_events(pieces), text, {}, ()))):
             if isinstance(event, tuple):
-                tops += not depth
-                depth += 1
-                if depth > limits.MAX_DEPTH:
+                tops += not names
+                names.append(event[0])
+                tokens.append(start_tag(*event))
+                if len(names) > limits.MAX_DEPTH:
                     raise ReadError(limits.TOO_DEEP, text.source.name)
-            elif event is None:
-                depth -= 1
             elif isinstance(event, str):
-                size += len(event)
-                tops += 0 if depth else 2
-            batch.append(event)
+                tops += 0 if names else 2
+                tokens.append(escape_text(event))
+            elif isinstance(event, Verbatim):
+                tokens.append(verbatim(event.markup))
+            elif isinstance(previous, tuple):
+                tokens[-1] = tokens[-1][:-1] + "/>"
+                names.pop()
+            else:
+                tokens.append(f"</{names.pop()}>")
+            size += len(tokens[-1])
             if tops > 1:
                 break
-            if len(batch) >= BATCH_EVENTS or size > BATCH_CHARACTERS:
-                yield batch
-                batch, size = [], 0
+            if size >= CHUNK_BYTES and tops and not isinstance(event, tuple):
+                yield "".join(tokens).encode()
+                tokens, size = [], 0
         if tops != 1:
             raise ReadError("an include at the top must give exactly one element", text.source.name)
-        if batch:
-            yield batch
+        yield "".join(tokens).encode()
 
     def _resolved(
         self, events: Iterator[Event], text: Text, scope: Scope, within: tuple[Path, ...], level: int = 0
@@ -80,15 +95,15 @@ class Includer:
         href, pointer = attributes.get("href") or "", attributes.get("xpointer")
         is_text = attributes.get("parse", "xml") != "xml"
         try:
-            path = self._reading.locator.find(None, href, text.source.folder) if href else text.source.path
+            path = self._context.locator.find(None, href, text.source.folder) if href else text.source.path
             # Text and a part of a file may come from the file itself; a loop ends at the limit on nesting.
             loop = () if is_text or pointer else within
-            target = path and self._reading.open(path, loop, attributes.get("encoding") if is_text else None)
+            target = path and self._context.open(path, loop, attributes.get("encoding") if is_text else None)
             found = self._content(target, is_text, pointer) if target else None
         except ReadError as error:
             raise error.placed(file) from None
         if href and path and (is_text or pointer):
-            self._reading.findings.excerpted.add(str(path))
+            self._context.findings.excerpted.add(str(path))
         if path and target and found is not None:
             yield from self._resolved(found, target, {}, (*within, path), level)
         elif fallback is not None:
@@ -100,12 +115,15 @@ class Includer:
     def _content(self, target: Text, is_text: bool, pointer: str | None) -> Iterator[Event] | None:
         if is_text:
             return (chunk.translate(_CONTROL_CHARACTERS) for chunk in target if chunk)
-        batches = chain.from_iterable(documents_of(target, self._reading))
-        events = _top_elements(chain.from_iterable(batches))
+        events = _top_elements(_events(chain.from_iterable(documents_of(target, self._context))))
         if pointer is None:
             return events
-        selected = select(list(events), pointer, self._reading.budget)
+        selected = select(list(events), pointer, self._context.budget)
         return iter(selected) if selected else None
+
+
+def _events(pieces: Iterable[bytes]) -> Iterator[Event]:
+    return chain.from_iterable(events_of(piece.decode()) for piece in pieces)
 
 
 def _top_elements(events: Iterable[Event]) -> Iterator[Event]:

@@ -4,8 +4,8 @@ import re
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.events import Event, Start
 from sgmlstore.readers.limits import ExpansionBudget
+from sgmlstore.readers.markup import Event, Start
 
 if TYPE_CHECKING:
     from lxml.etree import _Element
