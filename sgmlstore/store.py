@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from sgmlstore.dql.runner import Runner
     from sgmlstore.dql.sql.statement import ElementForm
     from sgmlstore.extraction.api import Records, Rule, Rules
-    from sgmlstore.readers.events import Syntax
+    from sgmlstore.readers.options import Syntax
     from sgmlstore.results.result import Result
     from sgmlstore.results.tables import IfExists
     from sgmlstore.search import Hit
@@ -76,6 +76,7 @@ class Store:
         allow: Path | Iterable[Path] = (),
         xinclude: bool = False,
         strict: bool = False,
+        no_dtd: bool = False,
         meta: Mapping[str, object] | None = None,
         prune: bool = False,
         roles: Mapping[str, str] | None = None,
@@ -85,13 +86,20 @@ class Store:
 
         If some fail, the others are stored and a `LoadError` carries the report.
         """
-        from sgmlstore.readers.events import ReadOptions
+        from sgmlstore.readers.options import ReadOptions
         from sgmlstore.storage.loading.load import load
 
         if syntax not in (None, "sgml", "xml", "html"):
             raise Error(f"syntax must be 'sgml', 'xml' or 'html', not {syntax!r}")
         options = ReadOptions(
-            syntax, encoding, _strings(catalog), _strings(include), _strings(allow), xinclude, strict
+            syntax,
+            encoding,
+            _strings(catalog),
+            _strings(include),
+            _strings(allow),
+            xinclude,
+            strict,
+            no_dtd=no_dtd,
         )
         targets = [target for source in sources for target in _one_or_many(source)]
         name = None if name is None else _string(name)
