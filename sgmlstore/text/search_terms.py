@@ -1,15 +1,138 @@
-"""What a search box's text asks for."""
+"""The syntax of a search box: its text as terms. No text is an error."""
 
 import re
 import threading
 import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import lru_cache
-from itertools import pairwise
-from typing import Any, Literal
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeAlias
 
 from sgmlstore.text.words import is_unspaced, word_spans, words
+
+Sign: TypeAlias = Literal["", "+", "-"]
+
+# Each of these stands for one ASCII character, so that offsets into the text stay right.
+_AS_ASCII = str.maketrans(
+    {**dict.fromkeys("“”„‟«»‹›「」『』｢｣〝〞〟＂", '"'), **dict(zip("＋－−＊～〜", "+--*~~", strict=True))}
+)
+_TOKEN = re.compile(
+    r"""(?:(?<!\S)(?P<sign>[+-]))?
+    (?:"(?P<quoted>[^"]*)"(?:~(?P<gap>\d{1,4})(?!\w))? | (?P<bare>[^\s"]+))""",
+    re.VERBOSE,
+)
+_SUFFIX = re.compile(r"(?:(?P<prefix>\*+)|~(?P<edits>\d?))[,;.?!]*$")
+# What follows the hyphen in `--checksum`, `-D`, `-Fc` and `-std=c11`.
+_OPTION = re.compile(r"-.+|[A-Za-z0-9]{1,2}(?!\w).*|[A-Za-z][\w.-]*=.*")
+_MOST_EDITS = 2
+_SHORT_WORD = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """One word, or several side by side. `words` are folded as the index has them."""
+
+    words: tuple[str, ...]
+    sign: Sign = ""
+    stemmed: bool = False  # the word stands for all words of its stem
+    prefix: bool = False  # the last word stands for all that begin with it
+    edits: int = 0  # the word also stands for those that are this many edits away
+    # For `"a b"~5`: the parts that may stand in any order, and the most other words among them.
+    near: tuple["Term", ...] = ()
+    gap: int = 0
+    # For an exact search: the words with their accents, as `accented_words` gives them.
+    accented: tuple[str, ...] = ()
+    is_quoted: bool = False
+    is_option: bool = False  # it stood after a hyphen that is no sign
+    # Where the words stand in the search's text.
+    span: tuple[int, int] = field(default=(0, 0), compare=False)
+
+    @property
+    def is_plain_word(self) -> bool:
+        """Whether it is a word that was typed without any operator."""
+        return self.stemmed and not (self.sign or self.edits or self.is_option)
+
+
+def parse_search(text: str, *, plain: bool = False, exact: bool = False) -> tuple[Term, ...]:
+    """The terms of a search, each once. With `plain` no character is an operator; `exact` keeps accents."""
+    if plain:
+        terms = [term for run in re.finditer(r"\S+", text) for term in _loose_words(text, *run.span())]
+    else:
+        tokens = _TOKEN.finditer(text.translate(_AS_ASCII))
+        terms = [term for token in tokens for term in _terms_of(token)]
+    return tuple(dict.fromkeys(_accented(term, text) if exact else term for term in terms))
+
+
+def _accented(term: Term, text: str) -> Term:
+    near = tuple(_accented(part, text) for part in term.near)
+    return replace(term, near=near, accented=accented_words(text[slice(*term.span)]))
+
+
+def accented_words(text: str) -> tuple[str, ...]:
+    """The words of a text in lower case, with their accents but without invisible characters."""
+    written = (text[start:end] for start, end in dict.fromkeys(span[:2] for span in word_spans(text)))
+    visible = ("".join(c for c in word if unicodedata.category(c) != "Cf") for word in written)
+    return tuple(unicodedata.normalize("NFKC", word).lower() for word in visible)
+
+
+def usual_edits(word: str) -> int:
+    """How far a near spelling may be from a word. Two edits would make a short one into any other."""
+    return 1 if len(word) <= _SHORT_WORD else _MOST_EDITS
+
+
+def _terms_of(token: re.Match[str]) -> list[Term]:
+    text, sign = token.string, _sign(token["sign"])
+    if token["bare"] is None:
+        start, end = token.span("quoted")
+        phrase = _phrase(text, start, end)
+        parts = [_phrase(text, *run.span()) for run in re.compile(r"\S+").finditer(text, start, end)]
+        near = tuple(part for part in parts if part.words)
+        if token["gap"] and len(near) > 1:
+            phrase = replace(phrase, near=near, gap=int(token["gap"]))
+        return [replace(phrase, sign=sign, is_quoted=True)] if phrase.words else []
+    start, end = token.span("bare")
+    suffix = _SUFFIX.search(text, start + 1, end)
+    end = suffix.start() if suffix else end
+    is_option = sign == "-" and _OPTION.fullmatch(text, start, end) is not None
+    whole = _phrase(text, start, end)
+    terms = [whole] if sign and len(whole.words) > 1 else list(_loose_words(text, start, end))
+    terms = [replace(term, sign="" if is_option else sign, is_option=is_option) for term in terms]
+    if suffix and terms and terms[-1].span[1] == end and not is_unspaced(terms[-1].words[-1]):
+        terms[-1] = _with_suffix(terms[-1], suffix)
+    return terms
+
+
+def _sign(written: str | None) -> Sign:
+    return "+" if written == "+" else "-" if written else ""
+
+
+def _with_suffix(term: Term, suffix: re.Match[str]) -> Term:
+    if suffix["prefix"]:
+        return replace(term, stemmed=False, prefix=True)
+    if not term.stemmed:
+        return term
+    return replace(term, edits=min(int(suffix["edits"] or usual_edits(term.words[0])), _MOST_EDITS))
+
+
+def _phrase(text: str, start: int, end: int) -> Term:
+    return Term(tuple(words(text[start:end])), span=(start, end))
+
+
+def _loose_words(text: str, start: int, end: int) -> Iterator[Term]:
+    """A term for each word. In scripts without spaces, each pair of neighbouring characters is one."""
+    found = [
+        Term((word,), stemmed=not is_unspaced(word), span=(start + first, start + last))
+        for first, last, word in word_spans(text[start:end])
+    ]
+    is_paired = False
+    for term, following in zip(found, [*found[1:], None], strict=False):
+        if following and not term.stemmed and not following.stemmed:
+            yield Term(term.words + following.words, span=(term.span[0], following.span[1]))
+            is_paired = True
+        else:
+            if not is_paired:
+                yield term
+            is_paired = False
+
 
 DEFAULT_LANGUAGE = "english"
 
@@ -24,32 +147,6 @@ STOP_WORDS = frozenset(
     )
 )
 
-_PART = re.compile(r'(?:(?<!\S)([+-]))?(?:["“”]([^"“”]*)["“”]|([^\s"“”]+))')
-
-
-@dataclass(frozen=True, slots=True)
-class Term:
-    """One word, which stands for all words of its stem if `stemmed`, or several side by side."""
-
-    words: tuple[str, ...]
-    sign: Literal["", "+", "-"] = ""
-    stemmed: bool = False
-
-
-def parse_search(text: str) -> tuple[Term, ...]:
-    """The terms of a search: any of the words, `"a phrase"`, `+must` and `-not`. No text is an error."""
-    terms: list[Term] = []
-    for sign, quoted, bare in _PART.findall(text):
-        found = tuple(words(quoted or bare))
-        if not found:
-            continue
-        if quoted or (sign and len(found) > 1):
-            terms.append(Term(found, sign))
-        else:
-            terms += [Term((word,), sign, stemmed=True) for word in found if not is_unspaced(word)]
-            terms += [Term(group, sign) for group in _unspaced_groups(found)]
-    return tuple(dict.fromkeys(terms))
-
 
 def ranked_terms(terms: Iterable[Term]) -> list[Term]:
     """The terms that say what a search is about: no `-not`, and stop words only if there is nothing else."""
@@ -59,30 +156,6 @@ def ranked_terms(terms: Iterable[Term]) -> list[Term]:
 
 def _is_stop_word(term: Term) -> bool:
     return term.stemmed and term.words[0] in STOP_WORDS
-
-
-def without_stop_words(text: str) -> str:
-    """A search less the stop words that it does not quote or sign, unless it would then ask for nothing."""
-    if all(map(_is_stop_word, ranked_terms(parse_search(text)))):
-        return text
-
-    def stripped(part: re.Match[str]) -> str:
-        if part[1] or not part[3]:
-            return part[0]
-        characters = list(part[0])
-        for start, end, word in word_spans(part[0]):
-            if word in STOP_WORDS:
-                characters[start:end] = "." * (end - start)  # a space could turn a hyphen into a sign
-        return "".join(characters)
-
-    return _PART.sub(stripped, text)
-
-
-def _unspaced_groups(found: tuple[str, ...]) -> list[tuple[str, ...]]:
-    """Without spaces to go by, pairs of characters stand for words; a lone character stands for itself."""
-    pairs: list[tuple[str, ...]] = [pair for pair in pairwise(found) if all(map(is_unspaced, pair))]
-    paired = {word for pair in pairs for word in pair}
-    return pairs + [(word,) for word in found if is_unspaced(word) and word not in paired]
 
 
 _stemmers = threading.local()  # a stemmer keeps state between calls
@@ -103,7 +176,6 @@ def languages() -> list[str]:
     return ["none", *Stemmer.algorithms()]
 
 
-@lru_cache(maxsize=100_000)
 def stem(word: str, language: str) -> str:
     """The stem of a folded word. The language `none` leaves words as they are."""
     if language == "none":
@@ -117,3 +189,23 @@ def stem_prefix(stemmed: str) -> str:
     if len(stemmed) == 3 and stemmed.endswith("ie"):
         return stemmed[0]
     return stemmed[: max(len(stemmed) - 1, 2)]
+
+
+_PART = re.compile(r'(?:(?<!\S)([+-]))?(?:["“”]([^"“”]*)["“”]|([^\s"“”]+))')
+
+
+def without_stop_words(text: str) -> str:
+    """A search less the stop words that it does not quote or sign, unless it would then ask for nothing."""
+    if all(map(_is_stop_word, ranked_terms(parse_search(text)))):
+        return text
+
+    def stripped(part: re.Match[str]) -> str:
+        if part[1] or not part[3]:
+            return part[0]
+        characters = list(part[0])
+        for start, end, word in word_spans(part[0]):
+            if word in STOP_WORDS:
+                characters[start:end] = "." * (end - start)  # a space could turn a hyphen into a sign
+        return "".join(characters)
+
+    return _PART.sub(stripped, text)

@@ -1,0 +1,173 @@
+"""The elements of some names as arrays, and which of them hold a place in the text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Select, bindparam, func, select
+
+from sgmlstore.ranking.arrays import NO_INTS, Ints, ints, packed, unpacked
+from sgmlstore.ranking.cache import cache_of
+from sgmlstore.ranking.id_ranges import IdRange, fetch_in_ranges, has_names, id_list
+from sgmlstore.storage.session import Session
+from sgmlstore.storage.tables import Tables
+
+_COLUMNS = ("id", "span", "word_count", "document", "name")
+# A row that is fetched by itself costs as much as this many in a packed column.
+_COST_OF_A_ROW = 3
+
+
+class Elements:
+    """Elements in document order. Other arrays refer to them by position; -1 is none."""
+
+    def __init__(self, ids: Ints, ends: Ints, lengths: Ints, documents: Ints, names: Ints) -> None:
+        self.ids, self.ends, self.lengths, self.documents, self.names = ids, ends, lengths, documents, names
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, which: Any) -> Elements:
+        columns = self.ids, self.ends, self.lengths, self.documents, self.names
+        return Elements(*(column[which] for column in columns))
+
+    def ranges(self) -> list[IdRange]:
+        return list(map(IdRange, self.ids.tolist(), self.ends.tolist(), self.documents.tolist()))
+
+    @cached_property
+    def is_nested(self) -> bool:
+        return bool((self.ids[1:] < self.ends[:-1]).any())
+
+    @cached_property
+    def depths(self) -> Ints:
+        """How many of the others stand around each."""
+        return np.arange(len(self)) - np.searchsorted(np.sort(self.ends), self.ids)
+
+    @cached_property
+    def parents(self) -> Ints:
+        """The nearest of the others around each: the last one before it that is one level higher."""
+        count = len(self)
+        if not self.is_nested:
+            return np.full(count, -1)
+        keys = self.depths * count + np.arange(count)
+        ordered = np.sort(keys)
+        return np.where(self.depths > 0, ordered[np.searchsorted(ordered, keys - count) - 1] % count, -1)
+
+    def levels(self) -> Iterator[Ints]:
+        """The positions at each depth, from the deepest up to those just below the top."""
+        order = np.argsort(-self.depths, kind="stable")
+        return iter(np.split(order, np.flatnonzero(np.diff(self.depths[order])) + 1)[:-1])
+
+    def innermost(self, firsts: Ints, lasts: Ints) -> Ints:
+        """The innermost element strictly around each range of ids."""
+        found = np.searchsorted(self.ids, firsts) - 1
+        if not len(self):
+            return found
+        outside = np.flatnonzero((self.ends[found] <= lasts) & (found >= 0))
+        while len(outside):
+            found[outside] = self.parents[found[outside]] if self.is_nested else -1
+            outside = outside[(self.ends[found[outside]] <= lasts[outside]) & (found[outside] >= 0)]
+        return found
+
+    def count(self, firsts: Ints, lasts: Ints) -> tuple[Ints, Ints]:
+        """The elements around some ranges of ids, and how many of the ranges each has."""
+        levels = [self.innermost(firsts, lasts)]
+        levels[0] = levels[0][levels[0] >= 0]
+        if not self.is_nested:
+            return np.unique(levels[0], return_counts=True)
+        holders, counts = np.unique(levels[0], return_counts=True)
+        totals = np.zeros(len(self), np.int64)
+        while len(holders):
+            totals[holders] += counts
+            parents = self.parents[holders]
+            holders, groups = np.unique(parents[parents >= 0], return_inverse=True)
+            counts = np.bincount(groups, counts[parents >= 0]).astype(np.int64)
+        holders = np.flatnonzero(totals)
+        return holders, totals[holders]
+
+    @cached_property
+    def outermost(self) -> Elements:
+        return self.take(self.depths == 0) if self.is_nested else self
+
+
+def count_and_average_length(session: Session, names: tuple[int, ...]) -> tuple[int, float]:
+    """Of all the stored elements of these names; the length is in words."""
+
+    def read() -> tuple[int, float]:
+        [(count, length)] = session.fetch(
+            session.database.statement(_totals), {"names": id_list(session, names)}
+        )
+        return int(count or 0), float(length or 1) / float(count or 1)
+
+    return cache_of(session).keep(("totals", names), read)
+
+
+def all_elements(session: Session, names: tuple[int, ...]) -> Elements:
+    def read() -> Elements:
+        columns = []
+        for name in names:
+            [row] = session.fetch(session.database.statement(_of_name), {"name": name})
+            found = list(map(unpacked, row))
+            columns.append([*found, np.full(len(found[0]), name)])
+        return _in_order(np.hstack(columns) if columns else NO_INTS.reshape(len(_COLUMNS), 0))
+
+    return cache_of(session).keep(("elements", names), read, lambda elements: 56 * len(elements))
+
+
+def elements_around(session: Session, names: tuple[int, ...], places: Callable[[], Ints]) -> Elements | None:
+    """The elements of only the documents that have these ids, or None if `all_elements` is the better buy.
+
+    Reading all is worth it once the readings of parts have together cost as much. So one search for a
+    rare word stays quick in a large store, and a server soon has everything at hand.
+    """
+    cache = cache_of(session)
+    if cache.get(("elements", names)) is not None:
+        return None
+    documents = cache.keep("documents", lambda: _read_documents(session), lambda found: 40 * len(found))
+    ids = places()
+    chosen = documents.take(np.unique(documents.innermost(ids, ids)))
+    share = (chosen.ends - chosen.ids).sum() / max(1, (documents.ends - documents.ids).sum())
+    spent = (cache.get(("spent", names)) or 0) + _COST_OF_A_ROW * share
+    if spent >= 1:
+        return None
+    cache.put(("spent", names), spent)
+    rows = fetch_in_ranges(session, _of_names, chosen.ranges(), names)
+    return _in_order(ints(rows).reshape(-1, len(_COLUMNS)).T)
+
+
+def _read_documents(session: Session) -> Elements:
+    [row] = session.fetch(session.database.statement(_documents))
+    ids, spans, documents = map(unpacked, row)
+    return _in_order(ints([ids, spans, spans * 0, documents, spans * 0]))
+
+
+def _in_order(columns: Ints) -> Elements:
+    ids, spans, *others = columns
+    elements = Elements(ids, ids + spans, *others)
+    return elements.take(np.argsort(ids, kind="stable"))
+
+
+def _totals(tables: Tables) -> Select[Any]:
+    path = tables.structure.c
+    totals = select(func.sum(path["count"]), func.sum(path.word_count))
+    return totals.where(has_names(tables, path.name), ~path.is_attribute)
+
+
+def _of_name(tables: Tables) -> Select[Any]:
+    tag = tables.tag.c
+    columns: list[Any] = [packed(tables, tag[column]) for column in _COLUMNS[:-1]]
+    return select(*columns).where(tag.name == bindparam("name"))
+
+
+def _of_names(tables: Tables) -> Select[Any]:
+    tag = tables.tag.c
+    return select(*(tag[column] for column in _COLUMNS)).where(has_names(tables, tag.name))
+
+
+def _documents(tables: Tables) -> Select[Any]:
+    document = tables.document.c
+    span = document.last_id - document.first_id
+    columns: list[Any] = [packed(tables, column) for column in (document.first_id, span, document.id)]
+    return select(*columns)

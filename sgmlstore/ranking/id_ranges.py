@@ -1,0 +1,125 @@
+"""Reading the rows of many ranges of ids in one statement."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    ColumnElement,
+    Integer,
+    Select,
+    Text,
+    any_,
+    bindparam,
+    cast,
+    func,
+    literal_column,
+    select,
+    true,
+)
+
+from sgmlstore.storage.citus import has_citus
+from sgmlstore.storage.session import Session
+from sgmlstore.storage.statement import Rows
+from sgmlstore.storage.tables import Tables
+
+# Gives a SELECT from one table that has `id` and `document` columns.
+Selection = Callable[[Tables], Select[Any]]
+
+
+class IdRange(NamedTuple):
+    """The ids from `first` to `last`, both included, within one document."""
+
+    first: int
+    last: int
+    document: int
+
+
+def merged_ranges(ranges: Iterable[IdRange]) -> list[IdRange]:
+    """In order, and as one where they overlap."""
+    found: list[IdRange] = []
+    for each in sorted(ranges):
+        if not found or each.first > found[-1].last:
+            found.append(each)
+        elif each.last > found[-1].last:
+            found[-1] = IdRange(found[-1].first, each.last, each.document)
+    return found
+
+
+def fetch_in_ranges(
+    session: Session, selection: Selection, ranges: Sequence[IdRange], names: Iterable[int] = ()
+) -> Rows:
+    """The selected rows, in no order, and once for each range that has them. `names` is for `has_names`."""
+    if not ranges:
+        return []
+    values = {"names": id_list(session, names)}
+    if session.database.backend == "sqlite":
+        build = _on_sqlite(selection)
+        values["ranges"] = "{" + ",".join([f'"{first}":{last}' for first, last, _ in ranges]) + "}"
+    else:
+        build = _on_postgresql(selection, has_citus(session))
+        for name, ids in zip(IdRange._fields, zip(*ranges, strict=True), strict=True):
+            values[name] = id_list(session, ids)
+    return session.fetch(session.database.statement(build), values)
+
+
+def has_names(tables: Tables, column: ColumnElement[int]) -> ColumnElement[bool]:
+    """Whether a column is among the ids in the parameter `names`, which `id_list` makes."""
+    if tables.backend == "sqlite":
+        return column.in_(select(func.json_each(bindparam("names")).table_valued("value")))
+    return column == any_(_array("names"))
+
+
+def id_list(session: Session, ids: Iterable[int]) -> str:
+    """Ids as one text parameter, which the drivers send much faster than a list."""
+    listed = json.dumps(list(ids))
+    return listed if session.database.backend == "sqlite" else f"{{{listed[1:-1]}}}"
+
+
+def fetch_texts(session: Session, ranges: Sequence[IdRange]) -> dict[int, str]:
+    """The text rows in some ranges, by id and in order."""
+    return dict(sorted(fetch_in_ranges(session, _texts, ranges)))
+
+
+def _texts(tables: Tables) -> Select[Any]:
+    return select(tables.text.c.id, tables.text.c.text)
+
+
+def _array(name: str) -> ColumnElement[Any]:
+    return cast(cast(bindparam(name), Text), ARRAY(BigInteger))
+
+
+@cache
+def _on_sqlite(selection: Selection) -> Selection:
+    def build(tables: Tables) -> Select[Any]:
+        rows = selection(tables)
+        [table] = rows.get_final_froms()
+        ranges = func.json_each(bindparam("ranges")).table_valued("key", "value")
+        inside = table.c.id.between(cast(ranges.c.key, Integer), ranges.c.value)
+        return rows.select_from(ranges.join(table, inside))
+
+    return build
+
+
+@cache
+def _on_postgresql(selection: Selection, is_distributed: bool) -> Selection:
+    def build(tables: Tables) -> Select[Any]:
+        rows = selection(tables)
+        [table] = rows.get_final_froms()
+        ranges = func.unnest(*map(_array, IdRange._fields)).table_valued(*IdRange._fields).render_derived()
+        rows = rows.where(
+            table.c.document == ranges.c.document, table.c.id.between(ranges.c.first, ranges.c.last)
+        )
+        if is_distributed:
+            # Citus cannot send a LATERAL to its workers. The list of documents spares it the other shards.
+            return rows.where(table.c.document == any_(_array("document")))
+        # The planner misjudges ranges of ids. OFFSET makes it seek each range in the index.
+        found = rows.correlate(ranges).offset(literal_column("0")).lateral()
+        return select(found).select_from(ranges.join(found, true()))
+
+    return build

@@ -1,0 +1,89 @@
+"""Stemmers and stop words."""
+
+import threading
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+
+import Stemmer
+
+from sgmlstore.text.words import CUT, words
+
+DEFAULT_LANGUAGE = "english"
+
+# The libraries' English lists have 1,300 words, with "system", "index" and "test" among them.
+ENGLISH_STOP_WORDS = frozenset(
+    """
+    a about after all also an and any are as at be been before being between both but by can could did do
+    does during each for from had has have he her his how i if in into is it its many may me might more most
+    much must my no not of on or other our s shall she should so some such t than that the their them then
+    there these they this those through to under upon was we were what when where which while who whom whose
+    why will with would you your
+    """.split()  # noqa: SIM905
+)
+_ISO_CODES = dict(
+    pair.split(":")
+    for pair in """
+    arabic:ar armenian:hy basque:eu catalan:ca czech:cs danish:da dutch:nl dutch_porter:nl esperanto:eo
+    estonian:et finnish:fi french:fr german:de greek:el hindi:hi hungarian:hu indonesian:id irish:ga
+    italian:it lithuanian:lt norwegian:no persian:fa polish:pl portuguese:pt romanian:ro russian:ru
+    serbian:hr sesotho:st spanish:es swedish:sv turkish:tr
+    """.split()  # noqa: SIM905
+)
+_LONGEST_STOP_WORD = 6
+
+_stemmers = threading.local()  # a stemmer keeps state between calls
+
+
+def languages() -> list[str]:
+    """The values of the stemming language."""
+    return ["none", *Stemmer.algorithms()]
+
+
+def composed(word: str) -> str:
+    """The index keeps marks apart from their letters, but stemmers and edit distances want them joined."""
+    return unicodedata.normalize("NFC", word)
+
+
+def decomposed(word: str) -> str:
+    """A composed word as the index has it."""
+    return word if word.isascii() or CUT in word else "".join(words(word)) or word
+
+
+def stems(found: Sequence[str], language: str) -> list[str]:
+    """The stems of composed words. The language `none` leaves them as they are."""
+    if language == "none":
+        return list(found)
+    if language not in _stemmers.__dict__:
+        _stemmers.__dict__[language] = Stemmer.Stemmer(language, 0)
+    stemmed = _stemmers.__dict__[language].stemWords(found)
+    return [each or word for each, word in zip(stemmed, found, strict=True)]
+
+
+def stem(word: str, language: str) -> str:
+    return stems([composed(word)], language)[0]
+
+
+def stem_prefix(stemmed: str) -> str:
+    """What the words of a stem begin with. Stemmers change the end: `happi`, `possibl`, `die`."""
+    if len(stemmed) == 3 and stemmed.endswith("ie"):
+        return stemmed[0]
+    return stemmed[: max(len(stemmed) - 1, 2)]
+
+
+@cache
+def stop_words(language: str) -> frozenset[str]:
+    """In lower case, with their accents, so that "schön" is not taken for "schon".
+
+    Each library's lists have nouns that people search for, such as "Gott" and "trabajo". Few of those are
+    both short and in both libraries.
+    """
+    if language in ("english", "porter", "none"):
+        return ENGLISH_STOP_WORDS
+    import stopwordsiso
+    from stop_words import safe_get_stop_words
+
+    code = _ISO_CODES.get(language, language)
+    listed = set(stopwordsiso.stopwords(code))
+    listed &= set(safe_get_stop_words(code)) or listed
+    return frozenset(word for word in listed if len(word) <= _LONGEST_STOP_WORD)

@@ -1,0 +1,130 @@
+"""The elements, or the texts, that match a search."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sgmlstore.errors import QueryError
+from sgmlstore.ranking import bm25
+from sgmlstore.ranking.arrays import Floats, Ints, ints
+from sgmlstore.ranking.elements import Elements, count_and_average_length
+from sgmlstore.ranking.finding import Finder
+from sgmlstore.ranking.patterns import Pattern
+from sgmlstore.ranking.postings import Postings, postings_in, stored_postings
+from sgmlstore.ranking.query import SearchQuery, read_query
+from sgmlstore.storage.session import Session
+from sgmlstore.text.search_terms import Term
+from sgmlstore.text.words import words
+
+MOST_TERMS = 300
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Elements that match, in document order unless they come from `best`. Each array has an entry each."""
+
+    _among: Elements
+    _postings: Mapping[Pattern, Postings]
+    _positions: Ints
+    scores: Floats
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    @cached_property
+    def elements(self) -> Elements:
+        return self._among.take(self._positions)
+
+    @cached_property
+    def ids(self) -> Ints:
+        return self._among.ids[self._positions]
+
+    @property
+    def documents(self) -> Ints:
+        return self._among.documents[self._positions]
+
+    @property
+    def names(self) -> Ints:
+        return self._among.names[self._positions]
+
+    @property
+    def may_nest(self) -> bool:
+        return self._among.is_nested
+
+    def counts(self, pattern: Pattern) -> Ints:
+        """How often each has a pattern of the search."""
+        found = np.zeros(len(self._among), np.int64)
+        found[self._postings[pattern].holders] = self._postings[pattern].counts
+        return found[self._positions]
+
+    def take(self, which: Any) -> Matches:
+        return replace(self, _positions=self._positions[which], scores=self.scores[which])
+
+    def best(self, count: int) -> Matches:
+        """The highest scores first. Ties keep document order."""
+        contenders = np.arange(len(self))
+        if 0 < count < len(self):
+            contenders = np.flatnonzero(self.scores >= np.partition(self.scores, -count)[-count])
+        return self.take(contenders[np.argsort(-self.scores[contenders], kind="stable")[:count]])
+
+
+def match_query(session: Session, query: SearchQuery, name_ids: Iterable[int]) -> Matches:
+    """The elements of these names that match. They are ranked against all elements of these names."""
+    _refuse_too_many_terms(query)
+    names = tuple(sorted(set(name_ids)))
+    elements, postings = stored_postings(session, names, set(query.patterns.values()))
+    positions = bm25.matching(query, postings, len(elements))
+    collection = bm25.Collection(*count_and_average_length(session, names))
+    return Matches(
+        elements, postings, positions, bm25.scores(query, postings, elements.lengths, collection, positions)
+    )
+
+
+def match_elements(
+    session: Session, text: str, name_ids: Iterable[int], *, scored: bool = True, loose: bool = False
+) -> Matches:
+    """For MATCH. With `loose`, all the elements that could match if some of their text were left out."""
+    query = read_query(session, text)
+    return match_query(session, loosened(query) if loose else query, name_ids)
+
+
+def match_texts(session: Session, text: str, texts: Sequence[str]) -> list[float | None]:
+    """The score of each text among these, or None if it does not match."""
+    query = read_query(session, text)
+    _refuse_too_many_terms(query)
+    distinct = {each: number for number, each in enumerate(dict.fromkeys(texts))}
+    finders, numbers = list(map(Finder, distinct)), ints([distinct[each] for each in texts])
+    postings = {}
+    for pattern in set(query.patterns.values()):
+        counts = np.zeros(len(distinct), np.int64)
+        holders, counts[holders] = postings_in(finders, pattern)
+        holders = np.flatnonzero(counts[numbers])
+        postings[pattern] = Postings(holders, counts[numbers[holders]])
+    lengths = ints([len(words(each)) for each in distinct])[numbers]
+    collection = bm25.Collection(len(texts), (int(lengths.sum()) or 1) / (len(texts) or 1))
+    positions = bm25.matching(query, postings, len(texts))
+    scores = dict(
+        zip(
+            positions.tolist(),
+            bm25.scores(query, postings, lengths, collection, positions).tolist(),
+            strict=True,
+        )
+    )
+    return list(map(scores.get, range(len(texts))))
+
+
+def loosened(query: SearchQuery) -> SearchQuery:
+    """A search for one word of each wanted term. A phrase may run over text that is left out."""
+    terms = *query.wanted, *(synonym.term for synonym in query.synonyms)
+    firsts = [term if len(term.words) == 1 else Term((max(term.words[:-1], key=len),)) for term in terms]
+    return replace(query, terms=tuple(replace(term, sign="", accented=()) for term in firsts), synonyms=())
+
+
+def _refuse_too_many_terms(query: SearchQuery) -> None:
+    if len(query.terms) > MOST_TERMS:
+        raise QueryError(f"the search has {len(query.terms):,} terms; the limit is {MOST_TERMS}")

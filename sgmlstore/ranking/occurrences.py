@@ -1,0 +1,99 @@
+"""Where a pattern stands in the stored text: from the index if it can tell, else by reading what it names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from sgmlstore.ranking.arrays import NO_INTS, Ints, ints
+from sgmlstore.ranking.elements import Elements
+from sgmlstore.ranking.excerpts import Excerpt, excerpts_around
+from sgmlstore.ranking.id_ranges import IdRange, fetch_texts
+from sgmlstore.ranking.languages import decomposed
+from sgmlstore.ranking.patterns import Pattern, WordPattern
+from sgmlstore.ranking.word_index import frequencies, places_of, places_that_answer, words_like
+from sgmlstore.storage.session import Session
+from sgmlstore.storage.word_index.queries import Needle, Word
+from sgmlstore.text.words import words
+
+_ROWS_AT_ONCE = 20_000
+# No phrase holds this word, so none is found across it.
+_ROW_END = f" {'0' * 99} "
+
+
+class Candidates(NamedTuple):
+    """Places where a pattern may be."""
+
+    in_one_row: Ints
+    across_rows: Ints = NO_INTS  # where it may go on in other rows
+
+    @property
+    def places(self) -> Ints:
+        return np.concatenate(self)
+
+
+def candidates_for(session: Session, pattern: Pattern) -> Candidates:
+    if pattern.near:
+        return Candidates(NO_INTS, places_of(session, rarest_word(session, pattern)))
+    if len(pattern.words) == 1:
+        return Candidates(places_of(session, pattern.words[0]))
+    needle = Needle((tuple(Word(decomposed(word.word), word.is_prefix) for word in pattern.words),))
+    return Candidates(
+        *(places_that_answer(session, query) for query in (needle.within_a_row, needle.across_rows))
+    )
+
+
+def rarest_word(session: Session, pattern: Pattern) -> WordPattern:
+    return min(pattern.words, key=lambda word: sum(frequencies(session, words_like(session, word)).values()))
+
+
+def occurrences(
+    session: Session, pattern: Pattern, candidates: Candidates, elements: Elements
+) -> tuple[Ints, Ints]:
+    """The first and the last place of each occurrence that lies in some elements, and maybe of others."""
+    in_one_row, across_rows = candidates
+    if pattern.is_one_word:
+        return in_one_row, in_one_row
+    found, joined = _in_rows(session, pattern, in_one_row, elements)
+    if pattern.near:
+        across_rows = _with_all_words(session, pattern, across_rows, elements.outermost)
+    reach = len(pattern.words) + pattern.gap
+    places = np.concatenate([across_rows, ints(joined)])
+    for excerpt in excerpts_around(session, places, elements, lambda text: len(words(text)) >= reach):
+        found += [
+            (first, last) for first, last in _rows_of(pattern, excerpt) if pattern.near or first != last
+        ]
+    firsts, lasts = ints(found).reshape(-1, 2).T
+    return firsts, lasts
+
+
+def _in_rows(
+    session: Session, pattern: Pattern, places: Ints, elements: Elements
+) -> tuple[list[tuple[int, int]], list[int]]:
+    """The occurrences that lie within one row, and the places without text, whose word tags run through."""
+    places = np.unique(places)
+    holders = elements.innermost(places, places)
+    places, documents = places[holders >= 0].tolist(), elements.documents[holders[holders >= 0]].tolist()
+    found: list[tuple[int, int]] = []
+    joined: list[int] = []
+    for start in range(0, len(places), _ROWS_AT_ONCE):
+        batch = slice(start, start + _ROWS_AT_ONCE)
+        rows = fetch_texts(session, list(map(IdRange, places[batch], places[batch], documents[batch])))
+        joined += [row for row, text in rows.items() if not text]
+        end = _ROW_END if len(pattern.words) > 1 else " "
+        found += _rows_of(pattern, Excerpt(list(rows), [text + end for text in rows.values()]))
+    return found, joined
+
+
+def _rows_of(pattern: Pattern, excerpt: Excerpt) -> Iterator[tuple[int, int]]:
+    return map(excerpt.rows_of, excerpt.finder.find(pattern))
+
+
+def _with_all_words(session: Session, pattern: Pattern, places: Ints, elements: Elements) -> Ints:
+    """The places whose element has every word of the pattern."""
+    for word in set(pattern.words):
+        others = places_of(session, word)
+        places = places[np.isin(elements.innermost(places, places), elements.innermost(others, others))]
+    return places

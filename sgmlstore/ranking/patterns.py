@@ -1,0 +1,83 @@
+"""Which words a term stands for. The same patterns pick words from the index and from a text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sgmlstore.ranking.languages import composed, stem, stem_prefix, stems
+from sgmlstore.text.search_terms import Term
+from sgmlstore.text.words import LONGEST_WORD
+
+
+@dataclass(frozen=True)
+class WordPattern:
+    """A composed word, and what else may stand in its place."""
+
+    word: str
+    language: str | None = None  # the words of its stem
+    is_prefix: bool = False
+    edits: int = 0
+
+    @property
+    def is_literal(self) -> bool:
+        return not (self.language or self.is_prefix or self.edits)
+
+    @cached_property
+    def beginnings(self) -> tuple[str, ...]:
+        """Every word that fits begins with one of these."""
+        return ("",) if self.edits else self._own_beginnings
+
+    def select(self, words: Sequence[str]) -> list[str]:
+        """Those of some composed words that fit."""
+        found = [word for word in words if word.startswith(self._own_beginnings)]
+        if self.language:
+            pairs = zip(found, stems(found, self.language), strict=True)
+            found = [word for word, stemmed in pairs if stemmed == self._stem]
+        elif not self.is_prefix:
+            found = [word for word in found if word == self.word]
+        return list({*found, *near_spellings(self.word, words, self.edits)}) if self.edits else found
+
+    @cached_property
+    def _stem(self) -> str:
+        return stem(self.word, self.language or "none")
+
+    @cached_property
+    def _own_beginnings(self) -> tuple[str, ...]:
+        word, prefix = self.word[:LONGEST_WORD], stem_prefix(self._stem)[:LONGEST_WORD]
+        if not self.language:
+            return (word,)
+        # Some stemmers change the middle of a word.
+        return (prefix,) if word.startswith(prefix) else (prefix, word)
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """Words side by side. With `near`, those patterns in any order, and at most `gap` other words."""
+
+    words: tuple[WordPattern, ...]
+    near: tuple[Pattern, ...] = ()
+    gap: int = 0
+    accented: tuple[str, ...] = ()  # if given, the text must have these very accents
+
+    @property
+    def is_one_word(self) -> bool:
+        """Whether the index alone knows where it stands."""
+        return len(self.words) == 1 and not self.accented
+
+
+def pattern_of(term: Term, language: str) -> Pattern:
+    *first, last = map(composed, term.words)
+    ending = WordPattern(last, language if term.stemmed else None, term.prefix, term.edits)
+    near = tuple(pattern_of(part, language) for part in term.near)
+    return Pattern((*map(WordPattern, first), ending), near, term.gap, term.accented)
+
+
+def near_spellings(word: str, words: Sequence[str], edits: int) -> dict[str, int]:
+    """The words within so many edits, each with its distance. Swapping two neighbours is one edit."""
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    found = process.extract(word, words, scorer=OSA.distance, score_cutoff=edits, limit=None)
+    return {other: int(distance) for other, distance, _ in found}

@@ -1,0 +1,173 @@
+"""What ranking asks of the word index. A place is the id of a text row."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sqlalchemy import (
+    ARRAY,
+    ColumnElement,
+    Integer,
+    Select,
+    Text,
+    bindparam,
+    cast,
+    column,
+    func,
+    literal_column,
+    select,
+    table,
+)
+from sqlalchemy.dialects.postgresql import TSQUERY
+
+from sgmlstore.ranking.arrays import NO_INTS, Ints, packed, unpacked
+from sgmlstore.ranking.cache import cache_of
+from sgmlstore.ranking.finding import Finder
+from sgmlstore.ranking.languages import composed, decomposed
+from sgmlstore.ranking.patterns import Pattern, WordPattern
+from sgmlstore.storage.constants import LAST_CHARACTER
+from sgmlstore.storage.session import Session
+from sgmlstore.storage.tables import POSTGRESQL_TERMS, PREFIX, Tables
+from sgmlstore.storage.word_index.queries import Word, WordQuery
+
+_SQLITE_WORDS = table(f"{PREFIX}words", column("rowid"), column("words"))
+_SQLITE_OCCURRENCES = table(f"{PREFIX}occurrences", column("term"), column("doc"))
+_SAMPLE_ROWS = 30
+
+
+def words_like(session: Session, pattern: WordPattern) -> list[str]:
+    """The stored words that fit a pattern, as the index has them."""
+
+    def read() -> list[str]:
+        stored = [word for beginning in pattern.beginnings for word in words_beginning(session, beginning)]
+        return sorted(map(decomposed, set(pattern.select(stored))))
+
+    return cache_of(session).keep(("words", pattern), read, _size_of_words)
+
+
+def words_beginning(session: Session, beginning: str) -> list[str]:
+    """The stored words that begin so, composed. All of them are kept, because near spellings need them."""
+
+    def read() -> list[str]:
+        first = decomposed(beginning)
+        bounds = {"first": first, "last": first + LAST_CHARACTER}
+        [(found,)] = session.fetch(session.database.statement(_words_between), bounds)
+        return composed(found or "").split()
+
+    return read() if beginning else cache_of(session).keep("all words", read, _size_of_words)
+
+
+def frequencies(session: Session, stored: Sequence[str]) -> dict[str, int]:
+    """How often each of these words stands in the store."""
+    return dict(session.fetch(session.database.statement(_frequencies), _word_list(session, stored)))
+
+
+def places_of(session: Session, pattern: WordPattern) -> Ints:
+    """In order, a place for each occurrence of a word that fits."""
+    if not (stored := words_like(session, pattern)):
+        return NO_INTS
+    [(found,)] = session.fetch(session.database.statement(_occurrences), _word_list(session, stored))
+    return np.sort(unpacked(found), kind="stable")
+
+
+def places_that_answer(session: Session, query: WordQuery) -> Ints:
+    """In order, and each once. PostgreSQL's index has no positions, so there a phrase finds too many."""
+    written = _written(query, session.database.backend)
+    [(found,)] = session.fetch(session.database.statement(_places), {"query": written})
+    return np.sort(unpacked(found))
+
+
+def sample_of(session: Session, word: str) -> list[tuple[str, int, int]]:
+    """Some texts that have a word, each with the word's start and end."""
+    query = _written(Word(word), session.database.backend)
+    texts = [text for (text,) in session.fetch(session.database.statement(_sample), {"query": query})]
+    pattern = Pattern((WordPattern(composed(word)),))
+    return [(text, *span) for text in texts for span in Finder(text).find(pattern)]
+
+
+def _size_of_words(found: list[str]) -> int:
+    return 70 * len(found)
+
+
+def _written(query: WordQuery, backend: str) -> str:
+    """In the syntax of FTS5 or of tsquery. No word holds a quotation mark."""
+    if isinstance(query, Word):
+        return (
+            f'"{query.word}"{"*" * query.is_prefix}'
+            if backend == "sqlite"
+            else f"'{query.word}'{':*' * query.is_prefix}"
+        )
+    parts = [_written(part, backend) for part in query.parts]
+    if backend != "sqlite":
+        return f"({(' | ' if query.kind == 'any' else ' & ').join(parts)})"
+    return f"({ {'any': ' OR ', 'all': ' AND ', 'phrase': ' + '}[query.kind].join(parts) })"
+
+
+def _word_list(session: Session, stored: Sequence[str]) -> dict[str, str]:
+    is_sqlite = session.database.backend == "sqlite"
+    return {"words": json.dumps(stored, ensure_ascii=False) if is_sqlite else " ".join(stored)}
+
+
+def _listed_words(tables: Tables) -> Any:
+    if tables.backend == "sqlite":
+        return func.json_each(bindparam("words")).table_valued("value")
+    return func.unnest(_split(bindparam("words", type_=Text))).table_valued("value").render_derived()
+
+
+def _split(text: ColumnElement[str]) -> ColumnElement[Any]:
+    return func.string_to_array(text, literal_column("' '"), type_=ARRAY(Text))
+
+
+def _words_between(tables: Tables) -> Select[Any]:
+    word = tables.vocabulary.c.word
+    return select(packed(tables, word)).where(word >= bindparam("first"), word <= bindparam("last"))
+
+
+def _frequencies(tables: Tables) -> Select[Any]:
+    vocabulary = tables.vocabulary.c
+    return select(vocabulary.word, vocabulary["count"]).where(
+        vocabulary.word.in_(select(_listed_words(tables)))
+    )
+
+
+def _answers(query: Any) -> ColumnElement[bool]:
+    return literal_column(POSTGRESQL_TERMS.format(words="words")).bool_op("@@")(cast(query, TSQUERY))
+
+
+def _occurrences(tables: Tables) -> Select[Any]:
+    listed = _listed_words(tables)
+    if tables.backend == "sqlite":
+        return select(packed(tables, _SQLITE_OCCURRENCES.c.doc)).where(
+            _SQLITE_OCCURRENCES.c.term.in_(select(listed))
+        )
+    text, word = tables.text.c, listed.c.value
+    times = func.cardinality(func.array_positions(_split(text.words), word))
+    repeated = func.repeat(cast(text.id, Text).concat(literal_column("' '")), times)
+    return select(packed(tables, repeated)).select_from(
+        listed.join(tables.text, _answers(func.quote_literal(word)))
+    )
+
+
+def _places(tables: Tables) -> Select[Any]:
+    if tables.backend == "sqlite":
+        index = _SQLITE_WORDS.c
+        return select(packed(tables, index.rowid)).where(index.words.bool_op("MATCH")(bindparam("query")))
+    return select(packed(tables, tables.text.c.id)).where(_answers(bindparam("query")))
+
+
+def _sample(tables: Tables) -> Select[Any]:
+    text, most = tables.text.c, literal_column(str(_SAMPLE_ROWS), Integer)
+    if tables.backend == "sqlite":
+        index = _SQLITE_WORDS.c
+        first = select(index.rowid).where(index.words.bool_op("MATCH")(bindparam("query"))).limit(most)
+        return select(text.text).where(text.id.in_(first))
+    # Adding zero keeps the planner from walking the whole table in the order of its key.
+    return (
+        select(text.text)
+        .where(_answers(bindparam("query")))
+        .order_by(text.id + literal_column("0"))
+        .limit(most)
+    )
