@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from time import monotonic
+from traceback import clear_frames
 from types import MappingProxyType, SimpleNamespace, TracebackType
 from typing import Any, NoReturn, Protocol, TypeVar
 
@@ -267,6 +268,11 @@ class Session:
             # With nothing to keep, a connection that has died has ended its transaction too.
             if keep:
                 raise self.database.failure(error) from error
+        except (KeyboardInterrupt, SystemExit):
+            # A second Ctrl-C must not leave the transaction open, with its locks.
+            with suppress(*self.database.driver_errors):
+                lease.finish(False)
+            raise
         finally:
             self.database.connections.give_back(lease, reusable)
             self._lease = None
@@ -286,7 +292,11 @@ class Session:
             elif isinstance(error, self.database.driver_errors):
                 self._fail(error)
         finally:
-            self._end(False, isinstance(error, KeyboardInterrupt | SystemExit))
+            interrupted = isinstance(error, KeyboardInterrupt | SystemExit)
+            self._end(False, interrupted)
+            if interrupted:
+                # SQLAlchemy has perhaps closed the connection. SQLite keeps its locks while a cursor is left.
+                clear_frames(trace)
 
     def __del__(self) -> None:
         if self._lease is not None:

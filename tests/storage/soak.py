@@ -14,7 +14,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import suppress
 from math import inf
 from pathlib import Path
 from time import monotonic
@@ -28,23 +28,32 @@ ITEMS = "SELECT DOCUMENT(item), item FROM item"
 MANY_ROWS = "SELECT one, two FROM grid"
 
 
-@contextmanager
-def interrupted_after(seconds, again_every=0.0, times=1):
-    """Raises KeyboardInterrupt in the main thread, wherever it then is."""
-    left = [times]
+def is_interrupted(work, after, again_every=0.0, times=1):
+    """Calls `work`, and raises KeyboardInterrupt wherever it is after so many seconds."""
 
     def interrupt(*_):
-        if left[0] > 0:
-            left[0] -= 1
+        nonlocal times
+        if times > 0:
+            times -= 1
             raise KeyboardInterrupt
 
-    signal.signal(signal.SIGALRM, interrupt)
+    before = signal.signal(signal.SIGALRM, interrupt)
     try:
-        signal.setitimer(signal.ITIMER_REAL, seconds + 1e-6, again_every)
-        yield
-    finally:
-        left[0] = 0
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        try:
+            signal.setitimer(signal.ITIMER_REAL, after + 1e-6, again_every)
+            work()
+        finally:
+            times = 0
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, before)
+    except BaseException as error:
+        # At some points SQLAlchemy and psycopg raise an error of their own as they clean up after it.
+        while error and not isinstance(error, KeyboardInterrupt):
+            error = error.__context__
+        if error is None:
+            raise
+        return True
+    return False
 
 
 def items_of(name, version):
@@ -72,19 +81,18 @@ class Worker:
 
     def change(self, name, deleting=False, interrupt_after=None):
         self.version += 1
-        version, start, end = ABSENT if deleting else self.version, monotonic(), None
-        try:
-            with interrupted_after(interrupt_after) if interrupt_after else nullcontext():
-                try:
-                    self.store.delete(name) if deleting else self.store.load(
-                        markup_of(name, version), name=name
-                    )
-                except NotFound:
-                    assert deleting
-            end = monotonic()
-        except KeyboardInterrupt:
-            pass  # it may or may not have been committed
-        self.note(wrote=name, version=version, start=start, end=end)
+        version, start = ABSENT if deleting else self.version, monotonic()
+
+        def write():
+            if deleting:
+                with suppress(NotFound):
+                    self.store.delete(name)
+            else:
+                self.store.load(markup_of(name, version), name=name)
+
+        # An interrupted change may or may not have been committed.
+        is_uncertain = is_interrupted(write, interrupt_after) if interrupt_after else write()
+        self.note(wrote=name, version=version, start=start, end=None if is_uncertain else monotonic())
 
     def query(self):
         start, found = monotonic(), {}
@@ -101,11 +109,7 @@ class Worker:
         self.note(saw={name: _version_in(hit.snippet.text)}, whole=False, start=start, end=monotonic())
 
     def interrupted_query(self):
-        try:
-            with interrupted_after(self.chance.uniform(0, 0.005)):
-                self.store.query(MANY_ROWS).all()
-        except KeyboardInterrupt:
-            pass
+        is_interrupted(lambda: self.store.query(MANY_ROWS).all(), self.chance.uniform(0, 0.005))
 
     def fork(self):
         """Gives the child's process id. The child goes on working while its parent does."""

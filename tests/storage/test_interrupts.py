@@ -1,43 +1,62 @@
 """Ctrl-C at any moment, and cancelling from another thread."""
 
 import random
-import signal
 import threading
 from contextlib import suppress
+from functools import partial
 
 import pytest
+from sqlalchemy import event, insert
 
 from sgmlstore import QueryCancelled
 from sgmlstore.storage.connections.cancellation import Cancellation
 from tests.storage.plain_rows import ENDLESS, add, delivered, names, numbers, put
-from tests.storage.soak import interrupted_after
-
-pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+from tests.storage.soak import is_interrupted
 
 
 @pytest.fixture(autouse=True)
-def alarm_handler_restored():
-    before = signal.getsignal(signal.SIGALRM)
-    yield
-    signal.signal(signal.SIGALRM, before)
+def interrupts_in_finalizers_go_unreported(monkeypatch):
+    monkeypatch.setattr("sys.unraisablehook", id)
 
 
-def test_an_interrupted_write_gives_up_the_writers_lock(db_url, open_database):
-    database, other = open_database(db_url), open_database(db_url)
+@pytest.mark.parametrize("target", ["sqlite_url", "postgresql_url", "memory"])
+def test_a_store_is_usable_wherever_ctrl_c_strikes(request, open_database, target):
+    url = ":memory:" if target == "memory" else request.getfixturevalue(target)
+    database = open_database(url)
+    other = database if target == "memory" else open_database(url)
     add(database)
+
+    def write_without_end():
+        while True:
+            names(database)
+            with suppress(ZeroDivisionError), database.write() as session:
+                put(session, *map(str, range(50)))
+                raise ZeroDivisionError
+
     chance = random.Random(1)
-    for attempt in range(40):
-        with suppress(KeyboardInterrupt), interrupted_after(chance.uniform(0, 0.004)):
-            while True:
-                session = database.write()
-                with session:
-                    for number in range(30):
-                        put(session, f"{attempt} {number}")
-                    raise KeyboardInterrupt
-        session = None
-        add(other, f"after {attempt}", on_wait=lambda: None)
-    add(database, "last")
-    assert len(names(database)) == 41
+    for attempt in range(60):
+        # Python drops an interrupt that comes inside a finalizer, so another follows.
+        assert is_interrupted(write_without_end, chance.uniform(0, 0.005), again_every=0.2, times=9)
+        add(other, f"after {attempt}")
+    assert len(names(database)) == 60
+
+
+@pytest.mark.parametrize("through_engine", [False, True])
+def test_ctrl_c_inside_sqlalchemy_frees_the_lock(db_url, open_database, open_engine, through_engine):
+    database = open_database(open_engine(db_url) if through_engine else db_url)
+    add(database)
+
+    def interrupt(cursor, statement, parameters, context):
+        cursor.executemany(statement, parameters)
+        raise KeyboardInterrupt
+
+    # The traceback is kept, as an interactive interpreter keeps it.
+    with pytest.raises(KeyboardInterrupt) as _kept, database.write() as session:
+        event.listen(session.connection.dialect, "do_executemany", interrupt)
+        rows = [{"name": name, "definition": ""} for name in "ab"]
+        session.connection.execute(insert(database.tables.rule), rows)
+    add(open_database(db_url), "kept", on_wait=None if "postgresql" in db_url else pytest.fail)
+    assert names(database) == ["kept"]
 
 
 def test_ctrl_c_inside_copy(any_database):
@@ -70,12 +89,8 @@ def test_quick_interrupts_leave_sqlite_usable(sqlite_url, open_database, open_en
     )
     add(database, "a")
     for attempt in range(15):
-        with (
-            pytest.raises(KeyboardInterrupt),
-            database.read() as session,
-            interrupted_after(0.002, again_every=0.00002 * (attempt + 1), times=3),
-        ):
-            session.fetch(ENDLESS)
+        with database.read() as session:
+            assert is_interrupted(partial(session.fetch, ENDLESS), 0.002, 0.00002 * (attempt + 1), times=3)
         with database.read() as session:
             assert session.fetch(numbers(20_000, "count(*)")) == [(20_000,)]
     assert names(database) == ["a"]

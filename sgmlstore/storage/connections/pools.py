@@ -163,7 +163,6 @@ class OwnPools(Connections):
         try:
             _close(lease.connection, reusable and lease.pool is engine.pool and not self._is_closed)
         except (KeyboardInterrupt, SystemExit):
-            lease.driver.close()
             engine.dispose()
             raise
 
@@ -252,7 +251,8 @@ class SingleConnection(Connections):
         try:
             if isinstance(self._source, Connection):
                 return self.lease_type(self._source, Owner.CALLER)
-            self._connection = self._connection or self._source.connect()
+            if self._connection is None or self._connection.invalidated:
+                self._connection = self._source.connect()
             return self.lease_type(self._connection, Owner.ENGINE)
         except BaseException:
             self._end_turn()
@@ -281,7 +281,7 @@ class SingleConnection(Connections):
 
     def close(self) -> None:
         if self._ours:
-            self.engine.dispose()
+            self._source = self.lease_type.create_engine(self.url)
 
 
 def connections_to(target: Target) -> Connections:

@@ -91,7 +91,7 @@ class PostgresqlLease(Lease):
         self._state: _State = self.info.get(_State) or self.info.setdefault(_State, _State(self.process))
         # Another process's connection is not ours to use, or to close.
         is_inherited, self.process = self._state.process != self.process, self._state.process
-        if is_inherited:
+        if is_inherited or (self.owner is Owner.STORE and self._in_transaction()):
             return False
         if self.owner is Owner.STORE and not self.driver.autocommit:
             self.driver.autocommit = True

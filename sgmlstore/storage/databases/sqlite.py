@@ -82,12 +82,18 @@ class _FileConnection(sqlite3.Connection):
             cached_statements=512,
         )
 
+    def close(self) -> None:
+        # While some cursor has a statement, SQLite puts off closing, and would keep the writers' lock.
+        with suppress(sqlite3.Error):
+            self.rollback()
+        super().close()
+
     def is_current(self) -> bool:
-        """Whether the path still leads to what this connection sees."""
+        """Whether this connection is open and idle, and the path still leads to what it sees."""
         try:
-            if not os.path.samestat(self._opened, os.stat(self._path)):
+            if self.in_transaction or not os.path.samestat(self._opened, os.stat(self._path)):
                 return False
-        except FileNotFoundError:
+        except (FileNotFoundError, sqlite3.ProgrammingError):
             return False
         return not self.immutable or (self._is_unchanged() and not os.path.exists(f"{self._path}-wal"))
 
@@ -98,6 +104,18 @@ class _FileConnection(sqlite3.Connection):
     def require_unchanged(self) -> None:
         if not self._is_unchanged():
             raise StoreError(f"{self._path} was changed while it was being read without locks; try again")
+
+
+class _MemoryConnection(sqlite3.Connection):
+    """It lasts until it is freed. SQLAlchemy closes a connection after Ctrl-C, which would lose the store."""
+
+    def __init__(self) -> None:
+        super().__init__(":memory:", check_same_thread=False)
+        # SQLAlchemy's own `info` is emptied at each such close.
+        self.info: dict[Any, Any] = {}
+
+    def close(self) -> None:
+        self.rollback()
 
 
 class _Callbacks:
@@ -144,10 +162,13 @@ class _Callbacks:
 
         # Once it has ended, the generator stops every statement, until it is replaced.
         self.progress: Any = checks()
-        next(self.progress)
+        if next(self.progress, None) is None and self.raised:
+            raise self.raised
 
 
 def _callbacks_of(dbapi: Any, info: dict[Any, Any]) -> _Callbacks:
+    if isinstance(dbapi, _MemoryConnection):
+        info = dbapi.info
     if _Callbacks not in info:
         info[_Callbacks] = _Callbacks(dbapi)
     callbacks: _Callbacks = info[_Callbacks]
@@ -219,13 +240,8 @@ class SqliteLease(Lease):
     @staticmethod
     def create_engine(url: URL, **pool_options: Any) -> Engine:
         if (path := file_of(url)) is None:
-            engine = create_engine(
-                "sqlite://",
-                poolclass=StaticPool,
-                creator=lambda: sqlite3.connect(":memory:", check_same_thread=False),
-            )
-            # SQLAlchemy would close the connection after Ctrl-C, and with it the database.
-            event.listen(engine, "handle_error", lambda context: setattr(context, "is_disconnect", False))
+            memory = _MemoryConnection()
+            engine = create_engine("sqlite://", poolclass=StaticPool, creator=lambda: memory)
         else:
             read_only = url.query.get("mode") == "ro"
             engine = create_engine(
