@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 import click
 
-from sgmlstore.cli.options import format_option, name_and_value, with_store
+from sgmlstore.cli.options import format_option, if_exists, into_options, name_and_value, with_store
 from sgmlstore.cli.output import counted, print_rows, say, write
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from sgmlstore.store import Store
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_NUMBER = click.IntRange(min=1)
 Pairs = Sequence[tuple[str, str]]
 
 
@@ -57,11 +58,20 @@ def _records(pairs: Pairs) -> list[dict[str, object]]:
     return records
 
 
-def _report(store: Store, rule: Rule) -> None:
+def _report(store: Store, rule: Rule, previous: Rule | None = None) -> None:
     write([f"{rule}\n"])
-    document = rule.examples[-1].document
-    found = counted(len(store.extract(rule, document)), "record")
-    say(f"Saved {rule.name!r}. It finds {found} in {document}.")
+    report = store.rules.report(rule, previous)
+    pages = counted(report.pages, "page")
+    like = "the example's page" if report.pages == 1 else f"{pages} like the example's"
+    say(f"Saved {rule.name!r}. It finds {counted(report.records, 'record')} on {like}.")
+    if report.removed:
+        say(f"That removed {counted(report.removed, 'record')} from {pages}.")
+    for name, filled in report.filled.items():
+        in_records = f", in {filled.records} of {counted(report.records, 'record')}" * bool(rule.records)
+        say(f"  {name} is filled on {filled.pages} of {pages}{in_records}")
+    if report.suspect:
+        values = ", ".join(f"{name}={text[:60]!r}" for name, text in report.suspect.items() if text)
+        say(f"Check this record of {report.suspect.document}, as {report.reason}: {values}")
 
 
 @click.command()
@@ -87,11 +97,7 @@ def learn(store: Store, rule: str, document: str, examples: Pairs, wrong: Pairs)
 @click.argument("documents", metavar="[DOCUMENT]...", nargs=-1)
 @format_option
 @click.option("--with-document", is_flag=True, help="Begin each record with its document's name.")
-@click.option(
-    "--into", metavar="TABLE", help="Write the records to a new SQL table instead of printing them."
-)
-@click.option("--replace", is_flag=True, help="With --into: replace the table if it exists.")
-@click.option("--append", is_flag=True, help="With --into: add to the table if it exists.")
+@into_options
 @with_store
 def extract(
     store: Store,
@@ -104,13 +110,10 @@ def extract(
     append: bool,
 ) -> None:
     """Print the records that a rule finds in these documents, or in all."""
-    if replace + append > (into is not None):
-        raise click.UsageError("--replace and --append go with --into, and not with each other.")
+    mode = if_exists(into, replace, append)
     records = store.extract(rule, *documents)
     if into is not None:
-        count = store.rules.write_table(
-            records, into, if_exists="replace" if replace else "append" if append else "fail"
-        )
+        count = store.rules.write_table(records, into, if_exists=mode)
         say(f"Wrote {counted(count, 'record')} to {into}.")
     elif with_document:
         columns = [records.document_column, *records.fields]
@@ -121,7 +124,7 @@ def extract(
 
 @click.group()
 def rules() -> None:
-    """List, show, refine, export, import and delete extraction rules."""
+    """List, show, change, export, import and delete extraction rules."""
 
 
 @rules.command("list")
@@ -137,8 +140,12 @@ def list_rules(store: Store, format: str | None) -> None:
 @click.argument("rule")
 @with_store
 def show(store: Store, rule: str) -> None:
-    """Print what a rule does."""
-    write([f"{store.rules.get(rule)}\n"])
+    """Print what a rule does, and its numbered examples and wrong records."""
+    saved = store.rules.get(rule)
+    write([f"{saved}\n"])
+    for kind, records in (("example", saved.examples), ("wrong", saved.wrong)):
+        for number, record in enumerate(records, 1):
+            say(f"{kind} {number}: {record}")
 
 
 @rules.command()
@@ -153,7 +160,50 @@ def refine(store: Store, rule: str, document: str | None, examples: Pairs, wrong
     """
     if not (examples or wrong):
         raise click.UsageError("Give another example with -e, or a wrong record with -w.")
-    _report(store, store.rules.refine(rule, document, _records(examples), _records(wrong)))
+    previous = store.rules.get(rule) if wrong else None
+    _report(store, store.rules.refine(rule, document, _records(examples), _records(wrong)), previous)
+
+
+@rules.command()
+@click.argument("rule")
+@click.option("-e", "--example", "examples", metavar="N", type=_NUMBER, multiple=True, help="An example.")
+@click.option("-w", "--wrong", metavar="N", type=_NUMBER, multiple=True, help="A wrong record.")
+@with_store
+def retract(store: Store, rule: str, examples: tuple[int, ...], wrong: tuple[int, ...]) -> None:
+    """Take back examples or wrong records, by the numbers that `rules show` gives them."""
+    if not (examples or wrong):
+        raise click.UsageError("Give the number of an example with -e, or of a wrong record with -w.")
+    _report(store, store.rules.retract(rule, [n - 1 for n in examples], [n - 1 for n in wrong]))
+
+
+@rules.command("set")
+@click.argument("rule")
+@click.argument("value", metavar="FIELD=TEXT", type=name_and_value)
+@click.option("-e", "--example", metavar="N", type=_NUMBER, default=1, help="The example's number (1).")
+@with_store
+def set_value(store: Store, rule: str, value: tuple[str, str], example: int) -> None:
+    """Change a value of an example, or give it a new field. FIELD= says that it lacks the field."""
+    ((field, given),) = _records([value])[0].items()
+    _report(store, store.rules.set_value(rule, example - 1, field, given or None))
+
+
+@rules.command("rename-field")
+@click.argument("rule")
+@click.argument("field")
+@click.argument("name")
+@with_store
+def rename_field(store: Store, rule: str, field: str, name: str) -> None:
+    """Give a field another name."""
+    write([f"{store.rules.rename_field(rule, field, name)}\n"])
+
+
+@rules.command("remove-field")
+@click.argument("rule")
+@click.argument("field")
+@with_store
+def remove_field(store: Store, rule: str, field: str) -> None:
+    """Remove a field from a rule and from its examples."""
+    write([f"{store.rules.remove_field(rule, field)}\n"])
 
 
 @rules.command()

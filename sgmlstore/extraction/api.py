@@ -4,20 +4,26 @@ from __future__ import annotations
 
 import builtins
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from sgmlstore.errors import ExtractionError
-from sgmlstore.extraction.examples import Examples, Pick, joined, read_examples
+from sgmlstore.extraction import editing
+from sgmlstore.extraction.examples import Examples, Pick, read_examples
 from sgmlstore.extraction.records import Record, Records
-from sgmlstore.extraction.rule import Example, Rule, check_name
+from sgmlstore.extraction.report import Filled, Report, make_report, shown_records
+from sgmlstore.extraction.rules.rule import Example, Given, Rule, check_name
 from sgmlstore.extraction.saved import delete_rule, read_rule, rule_names, save_rule
-from sgmlstore.extraction.table import IfExists, write_table
 from sgmlstore.extraction.time_limit import time_limit
+from sgmlstore.results.tables import IfExists
 from sgmlstore.storage.database import Database
 from sgmlstore.storage.documents import find_document
 from sgmlstore.storage.session import Session
 
-__all__ = ["Pick", "Record", "Records", "Rule", "Rules", "extract", "learn", "time_limit"]
+__all__ = [
+    "Example", "Filled", "Given", "Pick", "Record", "Records", "Report", "Rule", "Rules", "extract", "learn",
+    "time_limit",
+]  # fmt: skip
 
 Document = str | os.PathLike[str]
 
@@ -35,19 +41,8 @@ def learn(
         check_name(name, "rule")
     with database.read() as session:
         found = find_document(session, document)
-        rule = _learn(session, read_examples(session, found, examples), read_examples(session, found, wrong))
+        rule = editing.taught(session, None, *(read_examples(session, it, found) for it in (examples, wrong)))
     return rule if name is None else Rules(database).save(name, rule)
-
-
-def _learn(session: Session, examples: Sequence[Example], wrong: Sequence[Example]) -> Rule:
-    from sgmlstore.extraction.learning.learn import learn_rule
-
-    if not examples:
-        raise ExtractionError("give at least one example")
-    fields = {given.field for example in examples for given in example.values}
-    if unknown := {given.field for example in wrong for given in example.values} - fields:
-        raise ExtractionError(f"a wrong record has the field {min(unknown)!r}, which no example has")
-    return learn_rule(session, joined(examples), wrong)
 
 
 def extract(database: Database, rule: Rule | str, documents: Sequence[str]) -> Records:
@@ -60,7 +55,10 @@ def _given_or_saved(database: Database, rule: Rule | str) -> Rule:
 
 
 class Rules:
-    """The rules that are saved in a store."""
+    """The rules that are saved in a store, and the ways to change a rule.
+
+    A change gives a new rule. If the old one was given by its name, the new one is saved in its place.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -98,6 +96,14 @@ class Rules:
                 raise ExtractionError(f"a rule named {rule.name!r} exists; replace it or give another name")
             return save_rule(session, rule.name, rule)
 
+    def _changed(self, rule: Rule | str, change: Callable[[Session, Rule], Rule]) -> Rule:
+        old = _given_or_saved(self._database, rule)
+        if not old.examples:
+            raise ExtractionError("this rule has no examples, so it cannot be changed")
+        with self._database.read() as session:
+            new = replace(change(session, old), name=old.name)
+        return self.save(rule, new) if isinstance(rule, str) else new
+
     def refine(
         self,
         rule: Rule | str,
@@ -105,25 +111,59 @@ class Rules:
         examples: Examples = (),
         wrong: Examples = (),
     ) -> Rule:
-        """Learn again with more examples or wrong records. A rule given by its name is saved again.
+        """Add examples or wrong records. Typed ones are in `document`, or else in the first example's."""
 
-        They are from `document`, or else from that of the rule's first example.
-        """
-        old = _given_or_saved(self._database, rule)
-        if not old.examples:
-            raise ExtractionError("this rule has no examples, so it cannot be refined")
-        with self._database.read() as session:
-            found = find_document(session, old.examples[0].document if document is None else document)
-            new = _learn(
-                session,
-                [*old.examples, *read_examples(session, found, examples)],
-                [*old.wrong, *read_examples(session, found, wrong)],
+        def change(session: Session, old: Rule) -> Rule:
+            home = old.examples[0].document if document is None else find_document(session, document)
+            return editing.taught(
+                session, old, *(read_examples(session, it, home) for it in (examples, wrong))
             )
-        return self.save(rule, new) if isinstance(rule, str) else new
+
+        return self._changed(rule, change)
+
+    def retract(self, rule: Rule | str, examples: Iterable[int] = (), wrong: Iterable[int] = ()) -> Rule:
+        """Take back examples and rejections, by their indexes in `rule.examples` and `rule.wrong`."""
+        return self._changed(rule, lambda session, old: editing.retracted(session, old, examples, wrong))
+
+    def set_value(self, rule: Rule | str, example: int, field: str, value: object) -> Rule:
+        """Change a value of an example, or give it a new field. None says that it lacks the field."""
+        return self._changed(
+            rule, lambda session, old: editing.with_value(session, old, example, field, value)
+        )
+
+    def rename_field(self, rule: Rule | str, field: str, name: str) -> Rule:
+        return self._changed(rule, lambda _, old: editing.renamed(old, field, name))
+
+    def remove_field(self, rule: Rule | str, field: str) -> Rule:
+        return self._changed(rule, lambda session, old: editing.without_field(session, old, field))
+
+    def order_fields(self, rule: Rule | str, fields: Sequence[str]) -> Rule:
+        """Put these fields first, in this order."""
+        return self._changed(rule, lambda _, old: editing.ordered(old, fields))
+
+    def examples(self, rule: Rule | str) -> builtins.list[Record]:
+        """A rule's examples as records, with the elements that their values stand in."""
+        rule = _given_or_saved(self._database, rule)
+        return self._located(rule, rule.examples)
+
+    def rejections(self, rule: Rule | str) -> builtins.list[Record]:
+        """Its wrong records, in the same way."""
+        rule = _given_or_saved(self._database, rule)
+        return self._located(replace(rule, filters=()), rule.wrong)
+
+    def _located(self, rule: Rule, examples: Sequence[Example]) -> builtins.list[Record]:
+        with self._database.read() as session:
+            return shown_records(self._database, session, rule, examples)
+
+    def report(self, rule: Rule | str, previous: Rule | None = None) -> Report:
+        """How a rule does on its examples' pages and those like them, and what it lost since `previous`."""
+        rule = _given_or_saved(self._database, rule)
+        with self._database.read() as session:
+            return make_report(self._database, session, rule, previous)
 
     def write_table(self, records: Records, table: str, *, if_exists: IfExists = "fail") -> int:
         """Write records to an ordinary table of the store's database, all or none. Gives their number."""
         if not isinstance(records, Records):
             raise ExtractionError("write_table takes the records just as extract returned them")
         with self._database.write() as session:
-            return write_table(session, records, table, if_exists)
+            return records.write_table(session, table, if_exists)

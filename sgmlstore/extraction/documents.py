@@ -1,4 +1,4 @@
-"""Which stored documents are worth reading: for a rule, or to learn one."""
+"""Which stored documents are worth capture: for a rule, or to learn one."""
 
 from __future__ import annotations
 
@@ -8,19 +8,19 @@ from typing import Any
 
 from sqlalchemy import Select, bindparam, select
 
-from sgmlstore.extraction.page import Page, Spot, classes
-from sgmlstore.extraction.rule import Rule
-from sgmlstore.extraction.selectors import Selector, Step
-from sgmlstore.extraction.walking import upwards
+from sgmlstore.extraction.pages.page import Page, PageNode, classes, read_pages
+from sgmlstore.extraction.pages.tree import ancestry
+from sgmlstore.extraction.rules.rule import Rule
+from sgmlstore.extraction.rules.selectors import PathStep, Selector
 from sgmlstore.storage.documents import DocumentInfo, list_documents
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import PathNode, structure_of
 from sgmlstore.storage.tables import Tables
-from sgmlstore.storage.tree import read_trees
 
 _MOST_LIKE = 14
 _MOST_ELEMENTS = 36_000
-_LEAST_LIKENESS = 0.45
+_LEAST_SIMILARITY = 0.45
+_COMPARED_LANDMARKS = 20
 
 
 def _paths_by_document(tables: Tables) -> Select[Any]:
@@ -28,7 +28,7 @@ def _paths_by_document(tables: Tables) -> Select[Any]:
     return select(tag.document, tag.path).where(tag.name == bindparam("name")).distinct()
 
 
-def _may_match(step: Step, path: PathNode) -> bool:
+def _may_match(step: PathStep, path: PathNode) -> bool:
     needed = {it.key or "class" for it in step.conditions if it.kind in ("attribute", "class")}
     return step.allows(path.name) and needed <= {attribute.name for attribute in path.attributes}
 
@@ -62,14 +62,15 @@ def _holding(session: Session, selectors: Iterable[Selector]) -> set[int]:
 
 def possible_documents(session: Session, rule: Rule) -> list[DocumentInfo]:
     """All but those that the structure table rules out, in load order."""
-    possible = _possible_ids(session, rule)
-    return [document for document in list_documents(session) if document.id in possible]
+    possible = set[int]().union(*(_possible_ids(session, it) for it in (rule, *rule.alternatives)))
+    named = {example.document for example in rule.literals}
+    return [it for it in list_documents(session) if it.id in possible or it.name in named]
 
 
 def _possible_ids(session: Session, rule: Rule) -> set[int]:
     if rule.lines or rule.transposed:  # the structure table does not have the paths of a regrouped page
         names = tuple(name for step in rule.lines for name in step.names) or ("table",)
-        return _holding(session, [Selector((Step(names),))])
+        return _holding(session, [Selector((PathStep(names),))])
     by_field = {
         it.name: _holding(session, (route.selector for route in it.routes))
         for it in rule.columns
@@ -88,13 +89,13 @@ def _parts(page: Page) -> set[tuple[str, str, tuple[str, ...]]]:
     return {(node.parent.name, node.name, classes(node)) for node in page.elements() if node.parent}
 
 
-def like_pages(session: Session, spots: Sequence[Spot], known: Iterable[str]) -> list[Page]:
+def like_pages(session: Session, targets: Sequence[PageNode], others: Iterable[DocumentInfo]) -> list[Page]:
     """Some other pages that are built like that of these elements; those loaded beside it are tried first."""
-    page, known = spots[0].page, set(known)
+    page = targets[0].page
     own = page.document
-    paths = [Selector(tuple(Step((node.name,)) for node in upwards(spot.node))) for spot in spots]
+    paths = [Selector(tuple(PathStep((node.name,)) for node in ancestry(target.node))) for target in targets]
     holding = [_holding(session, [path]) for path in set(paths)]
-    others = (it for it in list_documents(session) if it.root_name == own.root_name and it.name not in known)
+    others = (it for it in others if it.root_name == own.root_name)
     chosen, room = [], _MOST_ELEMENTS
     for document in nsmallest(
         _MOST_LIKE, others, key=lambda it: (-sum(it.id in each for each in holding), abs(it.id - own.id))
@@ -102,10 +103,13 @@ def like_pages(session: Session, spots: Sequence[Spot], known: Iterable[str]) ->
         if document.elements <= room:
             chosen.append(document)
             room -= document.elements
-    model = _parts(page) if chosen else set()
-    pages = [Page(*read) for read in read_trees(session, sorted(chosen))]
+    model, marks = _parts(page) if chosen else set(), list(page.landmarks)[:_COMPARED_LANDMARKS]
+    shared = {it: len(it.landmarks.keys() & marks) for it in read_pages(session, sorted(chosen))}
+    # Sites that one generator made are built alike, but differ in their landmarks.
+    least = 0.6 * max(shared.values(), default=0) * (len(marks) == _COMPARED_LANDMARKS)
     return [
         it
-        for it in pages
-        if len(model & (parts := _parts(it))) >= _LEAST_LIKENESS * min(len(model), len(parts))
+        for it, count in shared.items()
+        if count >= least
+        and len(model & (parts := _parts(it))) >= _LEAST_SIMILARITY * min(len(model), len(parts))
     ]

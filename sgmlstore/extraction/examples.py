@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any
 
-from sgmlstore.errors import ExtractionError
+from sgmlstore.errors import ExtractionError, NotFound
+from sgmlstore.extraction.pages.text import normalize
 from sgmlstore.extraction.records import Record
-from sgmlstore.extraction.rule import Example, Given, check_name
-from sgmlstore.extraction.spelling import squeeze
-from sgmlstore.storage.documents import DocumentInfo, document_around
+from sgmlstore.extraction.rules.rule import Example, Given, check_name
+from sgmlstore.storage.documents import DocumentInfo, document_around, list_documents
 from sgmlstore.storage.element import Element
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.tree import read_tree
@@ -18,6 +19,7 @@ from sgmlstore.storage.tree import read_tree
 MOST_EXAMPLES = 50
 MOST_FIELDS = 100
 LONGEST_VALUE = 100_000
+_TOO_MANY = f"a rule takes up to {MOST_EXAMPLES} examples of up to {MOST_FIELDS} fields"
 
 Examples = Iterable[Mapping[str, Any]] | Mapping[str, Any]
 
@@ -31,8 +33,8 @@ class Pick:
     text: str | None = None
 
 
-def read_examples(session: Session, document: DocumentInfo, given: Examples) -> list[Example]:
-    """A record that came from extraction knows its own document and elements."""
+def read_examples(session: Session, given: Examples, document: DocumentInfo | str) -> list[Example]:
+    """`document` is that of the examples; or, as a name, that of those whose elements do not tell theirs."""
     records = (
         [given] if isinstance(given, Mapping) else list(given) if isinstance(given, Iterable) else [given]
     )
@@ -41,13 +43,14 @@ def read_examples(session: Session, document: DocumentInfo, given: Examples) -> 
         if not isinstance(record, Mapping):
             raise ExtractionError(f"an example is a mapping of field to value, not {str(record)[:60]!r}")
         if len(records) > MOST_EXAMPLES or len(record) > MOST_FIELDS:
-            raise ExtractionError(
-                f"a rule takes up to {MOST_EXAMPLES} examples of up to {MOST_FIELDS} fields"
-            )
-        home = document
-        if isinstance(record, Record) and (elements := {k: v for k, v in record.elements.items() if v}):
-            home = document_around(session, next(iter(elements.values())).id)
-            record = {**record, **{k: Pick(v, text=record[k]) for k, v in elements.items() if record[k]}}
+            raise ExtractionError(_TOO_MANY)
+        elements = record.elements if isinstance(record, Record) else {}
+        record = {**record, **{k: Pick(v, text=record[k]) for k, v in elements.items() if v and record[k]}}
+        home, picks = document, [_pick(value) for value in record.values()]
+        if (picked := next(filter(None, picks), None)) and (elements or isinstance(document, str)):
+            home = document_around(session, _id_of(picked))
+        elif isinstance(home, str):
+            home = _named(session, home)
         values = tuple(
             _given(session, home, check_name(field, "field"), value) for field, value in record.items()
         )
@@ -57,13 +60,29 @@ def read_examples(session: Session, document: DocumentInfo, given: Examples) -> 
     return examples
 
 
-def _given(session: Session, document: DocumentInfo, field: str, value: object) -> Given:
+def _named(session: Session, name: str) -> DocumentInfo:
+    """By its exact name. A rule may come from anywhere, so the names in it are never taken for paths."""
+    for document in list_documents(session):
+        if document.name == name:
+            return document
+    raise NotFound(f"no document named {name!r} is stored")
+
+
+def _pick(value: object) -> Pick | None:
     if isinstance(value, Element | int) and not isinstance(value, bool):
-        value = Pick(value)
-    if isinstance(value, Pick):
-        given = _picked(session, document, field, value)
+        return Pick(value)
+    return value if isinstance(value, Pick) else None
+
+
+def _id_of(pick: Pick) -> int:
+    return pick.element.id if isinstance(pick.element, Element) else pick.element
+
+
+def _given(session: Session, document: DocumentInfo, field: str, value: object) -> Given:
+    if pick := _pick(value):
+        given = _picked(session, document, field, pick)
     elif value is None or isinstance(value, str):
-        given = Given(field, value if squeeze(value or "") else None)
+        given = Given(field, value if normalize(value or "") else None)
     else:
         raise ExtractionError(
             f"field {field!r}: give a text, an Element, an element id or a Pick, not {value!r}"
@@ -74,7 +93,7 @@ def _given(session: Session, document: DocumentInfo, field: str, value: object) 
 
 
 def _picked(session: Session, document: DocumentInfo, field: str, pick: Pick) -> Given:
-    element_id = pick.element.id if isinstance(pick.element, Element) else pick.element
+    element_id = _id_of(pick)
     if not isinstance(element_id, int) or not document.root <= element_id <= document.last_id:
         raise ExtractionError(
             f"field {field!r}: {document.name} has no element with the id {element_id!r} "
@@ -82,24 +101,47 @@ def _picked(session: Session, document: DocumentInfo, field: str, pick: Pick) ->
         )
     node = read_tree(session, element_id)
     text = pick.text or (node.attributes.get(pick.attribute, "") if pick.attribute else node.text)
-    if not squeeze(text):
+    if not normalize(text):
         lacks = f"attribute {pick.attribute!r}" if pick.attribute else "text"
         advice = f"; its attributes are {', '.join(node.attributes)}" if node.attributes else ""
         raise ExtractionError(f"field {field!r}: this <{node.name}> has no {lacks}{advice}")
     return Given(field, text, element_id - document.root, pick.attribute or "")
 
 
+def _same(one: Given, other: Given) -> bool:
+    is_same_place = one.offset == other.offset or None in (one.offset, other.offset)
+    return is_same_place and normalize(one.text or "") == normalize(other.text or "")
+
+
+def agree(one: Example, other: Example) -> bool:
+    """Whether two examples can be of one record: they are on one page, and no field of theirs differs."""
+    pairs = ((a, b) for a in one.values for b in other.values if a.field == b.field)
+    return one.document == other.document and all(starmap(_same, pairs))
+
+
+def fields_of(*examples: Example) -> set[str]:
+    return {given.field for example in examples for given in example.values}
+
+
+def updated(example: Example, values: Iterable[Given]) -> Example:
+    by_field = {given.field: given for given in (*example.values, *values)}
+    return Example(example.document, tuple(by_field.values()))
+
+
 def joined(examples: Iterable[Example]) -> list[Example]:
-    """Neighbours with no field in common are one record, as when a heading is given on its own."""
+    """An example that only adds fields to another is part of it, as when a heading is given on its own."""
     result: list[Example] = []
     for example in examples:
-        last = result[-1] if result else None
-        fields = {given.field for given in example.values}
-        if last and last.document == example.document and fields.isdisjoint(it.field for it in last.values):
-            result[-1] = Example(last.document, last.values + example.values)
+        for at, other in enumerate(result):
+            is_neighbour = other is result[-1] and fields_of(other).isdisjoint(fields_of(example))
+            if agree(other, example) and (is_neighbour or fields_of(other) <= fields_of(example)):
+                result[at] = updated(other, example.values)
+                break
         else:
             result.append(example)
     shown = {given.field for example in result for given in example.values if given.text}
-    for given in (given for example in result for given in example.values if given.field not in shown):
-        raise ExtractionError(f"field {given.field!r} has no value in any example")
-    return list(dict.fromkeys(result))
+    for field in sorted(fields_of(*result) - shown):
+        raise ExtractionError(f"field {field!r} has no value in any example")
+    if len(result) > MOST_EXAMPLES or len(shown) > MOST_FIELDS:
+        raise ExtractionError(_TOO_MANY)
+    return result

@@ -2,47 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, overload
 
+from sgmlstore.errors import ExtractionError
 from sgmlstore.extraction.documents import possible_documents
-from sgmlstore.extraction.matching import match
-from sgmlstore.extraction.page import Page
-from sgmlstore.extraction.regrouping.columns import transposed
-from sgmlstore.extraction.regrouping.lines import in_lines
-from sgmlstore.extraction.rule import Rule
+from sgmlstore.extraction.pages.page import read_pages
+from sgmlstore.extraction.rules.lines import regroup
+from sgmlstore.extraction.rules.matching import Match, match
+from sgmlstore.extraction.rules.rule import Rule
+from sgmlstore.results import tables
+from sgmlstore.results.columns import typed_columns
 from sgmlstore.storage.database import Database
 from sgmlstore.storage.documents import DocumentInfo, find_documents
 from sgmlstore.storage.element import Element
 from sgmlstore.storage.session import Session
-from sgmlstore.storage.tree import read_trees
-
-# A document's name, and for each of its records the text and element id of the fields that it has.
-Found = tuple[str, list[dict[str, tuple[str, int]]]]
-
-
-def _found(session: Session, rule: Rule, page: Page) -> Found:
-    if rule.lines:
-        page = in_lines(session, page, rule.lines)
-    elif rule.transposed:
-        page = transposed(page)
-    matches = match(rule, page)
-    page.dismantle()
-    rows = [
-        {name: (text, page.stored_ids(holder).start) for name, (text, holder) in it.values.items()}
-        for it in matches
-    ]
-    return page.document.name, rows
 
 
 class Record(dict[str, str | None]):
     """A dict of each field's text, or None."""
 
     __slots__ = ("_database", "_ids", "document")
-    _database: Database
-    _ids: dict[str, int]
-    document: str  # its name
+
+    def __init__(
+        self, database: Database, document: str, texts: Mapping[str, str | None], ids: Mapping[str, int]
+    ) -> None:
+        super().__init__(texts)
+        self._database, self._ids = database, ids
+        self.document = document  # its name
+
+    @classmethod
+    def of(cls, database: Database, found: Match, fields: Sequence[str]) -> Record:
+        ids = {name: found.page.stored_ids(value.holder).start for name, value in found.values.items()}
+        return cls(database, found.page.document.name, {name: found.text(name) for name in fields}, ids)
 
     @property
     def elements(self) -> dict[str, Element | None]:
@@ -78,22 +71,28 @@ class Records(Sequence[Record]):
     def _named(self, session: Session) -> list[DocumentInfo]:
         return list(dict.fromkeys(found for name in self._names for found in find_documents(session, name)))
 
-    def found(self, session: Session) -> Iterator[Found]:
-        """The records of each document, read in this session."""
+    def _read(self, session: Session) -> Iterator[list[Record]]:
+        """The records of each document."""
         documents = self._named(session) if self._names else possible_documents(session, self.rule)
-        for document, root in read_trees(session, documents):
-            yield _found(session, self.rule, Page(document, root))
+        for stored in read_pages(session, documents):
+            page = regroup(session, stored, self.rule.regrouping)
+            matches = match(self.rule, page)
+            page.dismantle()
+            yield [Record.of(self._database, it, self.fields) for it in matches]
 
     def _stream(self) -> Iterator[Record]:
         session = self._database.read()
-        empty = dict.fromkeys(self.fields)
-        for document, rows in session.deliver(self.found(session)):
-            for row in rows:
-                record = Record(empty)
-                record._database, record.document, record._ids = self._database, document, {}
-                for name, (text, element_id) in row.items():
-                    record[name], record._ids[name] = text, element_id
-                yield record
+        for records in session.deliver(self._read(session)):
+            yield from records
+
+    def write_table(self, session: Session, name: str, if_exists: tables.IfExists) -> int:
+        columns = [self.document_column, *self.fields]
+        rows = ((it.document, *it.values()) for records in self._read(session) for it in records)
+        try:
+            typed = typed_columns(["text"] * len(columns), rows)
+            return tables.write_table(session, name, columns, *typed, if_exists)
+        except tables.TableError as error:
+            raise ExtractionError(str(error)) from None
 
     @cached_property
     def _all(self) -> list[Record]:

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from sqlalchemy import delete, insert, select
 
 from sgmlstore.errors import NotFound
-from sgmlstore.extraction.rule import Rule, check_name
+from sgmlstore.extraction.rules.rule import Rule, check_name
 from sgmlstore.storage.session import Session
 
 

@@ -5,13 +5,14 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from benchmarks.extraction import measure, read_tasks
-from sgmlstore.errors import ExtractionError
+from sgmlstore import Store
 
 
-def test_the_shared_tasks(shared):
+def test_the_shared_tasks(shared, tmp_path):
     scores = defaultdict(list)
-    for folder, task in read_tasks(shared / "extraction" / "tasks").items():
-        scores[task["kind"]].append(measure(folder, task).f1)
+    for folder, task in read_tasks(shared / "extraction" / "tasks", shared / "extraction" / "harder").items():
+        with Store(tmp_path / f"{folder.name}.db") as store:
+            scores[task["kind"]].append(measure(store, folder, task).scores[0])
     assert {kind: mean(each) >= 0.95 for kind, each in scores.items()} == {
         "detail": True,
         "list": True,
@@ -36,7 +37,7 @@ PAGES = st.lists(st.lists(MARKUP, min_size=2, max_size=5).map("".join), min_size
 
 @settings(derandomize=True, max_examples=150, deadline=None, suppress_health_check=list(HealthCheck))
 @given(pages=PAGES, data=st.data())
-def test_on_any_page_a_rule_gives_its_examples_or_is_refused(sqlite_store, pages, data):
+def test_on_any_page_a_rule_gives_its_examples(sqlite_store, pages, data):
     for number, page in enumerate(pages):
         sqlite_store.load(f"<body>ash {page}".encode(), name=str(number), syntax="html")
     present = [
@@ -46,11 +47,7 @@ def test_on_any_page_a_rule_gives_its_examples_or_is_refused(sqlite_store, pages
         dict.fromkeys(data.draw(st.sampled_from(["a", "ab"])), st.sampled_from(present))
     )
     examples = data.draw(st.lists(fields, min_size=1, max_size=3))
-    try:
-        rule = sqlite_store.learn("0", examples)
-    except ExtractionError as error:
-        assert "no rule fits" in str(error)
-        return
+    rule = sqlite_store.learn("0", examples)
     found = sqlite_store.extract(rule, "0")
     assert all(example in found for example in examples)
     assert sqlite_store.extract(rule) == sqlite_store.extract(

@@ -93,9 +93,9 @@ def test_documents_that_cannot_match_are_not_read(shop, monkeypatch):
     shop.load(b"<book><title>Other</title></book>", name="book", syntax="xml")
     shop.load(SHOP, name="second", syntax="html")
     rule, read = shop.learn("shop", EXAMPLES), []
-    original = records_module.read_trees
+    original = records_module.read_pages
     monkeypatch.setattr(
-        records_module, "read_trees", lambda session, it: read.extend(it) or original(session, it)
+        records_module, "read_pages", lambda session, it: read.extend(it) or original(session, it)
     )
     assert len(shop.extract(rule)) == 8
     assert [document.name for document in read] == ["shop", "second"]
@@ -157,7 +157,6 @@ def test_a_failed_replacement_keeps_the_old_table(shop):
         ([{"price": 4.5}], "field 'price': give a text"),
         ([{"price": 10**30}], "no element with the id"),
         ([{"name": "Mug"}] * 51, "up to 50 examples"),
-        ([{"name": "Mug"}, {"name": "/pan"}], "not cut from their elements in the same way"),
     ],
 )
 def test_bad_examples_are_explained(small_shop, examples, message):

@@ -1,5 +1,7 @@
 """Examples that fit several rules, of which the pages bear out one."""
 
+import pytest
+
 
 def each(template, *rows):
     return "".join(template.format(*row) for row in rows)
@@ -68,3 +70,71 @@ def test_words_before_a_colon_in_one_value_are_no_label(taught):
     template = "<div id=content><h1>m{}</h1><p>{}</p><p>See the index.</p></div>"
     pages = [template.format(*row) for row in enumerate(summaries)]
     assert taught(pages, {"summary": summaries[0]}) == [[(it,)] for it in summaries]
+
+
+def test_a_label_with_a_number_is_preferred_to_a_position(taught):
+    def book(n, *extra):
+        facts = [*extra, ("ISBN-10", f"0{n}07269997"), ("ISBN-13", f"978-0{n}07269997")]
+        return f"<ul>{each('<li><b>{}:</b> {}', *facts)}</ul>"
+
+    pages = [book(0), book(1, ("Pages", 90)), book(2)]
+    assert taught(pages, {"isbn": "978-0007269997"}) == [[(f"978-0{n}07269997",)] for n in range(3)]
+
+
+def test_a_generated_id_that_two_pages_share_is_not_gone_by(taught):
+    template = (
+        "<div class=text><h1>Call</h1><p id=par{}>It does job {}.</p><p id=par7>See the index.</p></div>"
+    )
+    pages = [template.format(number, n) for n, number in enumerate([31, 31, 42, 53, 64])]
+    assert taught(pages, {"summary": "It does job 0."}) == [[(f"It does job {n}.",)] for n in range(5)]
+
+
+def test_a_label_finds_its_value_in_another_kind_of_element(taught):
+    calls = ["<pre>open(path)</pre>", "<pre>close(file)</pre>", "<div><p>seek(file)</p></div>"]
+    pages = [f"<h2>Syntax:</h2>{call}<h2>Notes:</h2><p>None so far.</p>" for call in calls]
+    assert taught(pages, {"syntax": "open(path)"})[2] == [("seek(file)",)]
+
+
+def test_a_year_that_some_titles_share_stays_in_all(taught):
+    films = list(zip("ABCDE", [1994, 1995, 1995, 1980, 2001], strict=True))
+    pages = [f"<h1>Film {name} <span>({year})</span></h1>" for name, year in films]
+    assert taught(pages, {"title": "Film A (1994)"}) == [[(f"Film {n} ({y})",)] for n, y in films]
+
+
+def test_a_list_under_headings_is_not_confined_to_headings_like_the_examples(taught):
+    def page(n):
+        names = [f"Function: f{n}", f"Function: g{n}", f"Macro: m{n}"]
+        return each(
+            "<div><h3>{0}</h3><ul><li>first<li>second {1}</ul></div>", *zip(names, "xyz", strict=True)
+        )
+
+    examples = {"call": "Function: f0", "arg": "second x"}, {"call": "Function: g0", "arg": "second y"}
+    assert taught([page(n) for n in range(4)], *examples)[3][-1] == ("Macro: m3", "second z")
+
+
+def test_the_pages_of_other_sites_give_nothing(taught):
+    def page(site, n):
+        head = (
+            f"<title>{site} {n}</title><link rel=stylesheet href=/{site}.css><div class={site}-top>Home</div>"
+        )
+        return f"{head}<h1>Item {n}</h1><p class={site}-price>${n}"
+
+    pages = [page(site, n) for site in ("shop", "blog") for n in range(1, 4)]
+    found = taught(pages[:3], {"page": "shop 1", "name": "Item 1"}, later=pages[3:])
+    assert list(map(len, found)) == [1, 1, 1, 0, 0, 0]
+
+
+def test_a_table_whose_descriptions_are_all_empty_keeps_its_rows(taught):
+    rows = [(f"arg{n}", f"It is number {n}.") for n in range(12)]
+    page = "".join(f"<table>{each('<tr><td>{}<td>{}', *it)}</table>" for it in (rows, [("x", ""), ("y", "")]))
+    found = taught([page], *({"name": name, "text": text} for name, text in rows[:2]))
+    assert found[0][-2:] == [("x", None), ("y", None)]
+
+
+@pytest.mark.parametrize("shown", [1, 2])
+@pytest.mark.parametrize("line", ["<li><b>{}</b> {}</li>", "<li>{} {}</li>"])
+def test_one_field_may_lie_inside_another(taught, line, shown):
+    terms = [("Ash", "- a pale wood"), ("Box", "- a dense wood"), ("Elm", "- a tough wood")]
+    wanted = [(term, f"{term} {text}") for term, text in terms]
+    examples = ({"term": term, "line": whole} for term, whole in wanted[:shown])
+    assert taught([f"<ul>{each(line, *terms)}</ul>"], *examples) == [wanted]

@@ -64,3 +64,19 @@ def test_a_value_that_is_not_on_the_page(run):
     failed = run(f"learn parts {PAGE} -e name=Carots", status=1)
     assert "'name'" in failed.stderr
     assert "nearest text is 'Carrots'" in failed.stderr
+
+
+def test_a_rule_is_reported_on_and_changed(run):
+    report = run(LEARN).stderr
+    assert "amount is filled on 1 of 1 page, in 8 of 9 records" in report
+    assert "as it has no amount" in report
+    assert "removed 1 record" in run("rules refine parts -w name=Salt").stderr
+    assert 'wrong 1: name = "Salt"' in run("rules show parts").stderr
+    assert "9 records" in run("rules retract parts -w 1").stderr
+    run("rules remove-field parts amount")
+    run("rules set parts -e 2 size=150")
+    run("rules rename-field parts size number")
+    assert run("extract parts -f csv").stdout.splitlines()[:2] == [
+        "dish,name,number",
+        "Lentil curry,Red lentils,250",
+    ]

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
-from sgmlstore.extraction.page import classes
-from sgmlstore.extraction.selectors import ANY, Step
+from sgmlstore.extraction.pages.page import classes
+from sgmlstore.extraction.rules.selectors import ANY, PathStep
 from sgmlstore.storage.tree import Node
 
 _MATCH, _SAME_CLASSES, _SKIP, _REPLACE = 1.0, 0.25, -1.0, -1.5
@@ -21,12 +20,12 @@ Key = tuple[str, tuple[str, ...]]
 class Level:
     """One step of the merged path, and the element that each path has there."""
 
-    step: Step
+    step: PathStep
     nodes: tuple[Node | None, ...]
 
 
 def path_of(node: Node, top: Node | None = None) -> list[Node]:
-    """From an element upwards, as far as `top`."""
+    """From an element ancestry, as far as `top`."""
     path = [node]
     while node is not top and node.parent is not None and len(path) < DEEPEST:
         node = node.parent
@@ -42,7 +41,6 @@ def _score(one: Key, other: Key) -> float:
     return _REPLACE if one[0] != other[0] else _MATCH + _SAME_CLASSES * (one[1] == other[1])
 
 
-@lru_cache(maxsize=1 << 10)
 def _pair_up(
     one: tuple[Key, ...], other: tuple[Key, ...]
 ) -> tuple[float, list[tuple[int | None, int | None]]]:
@@ -88,8 +86,8 @@ def align(paths: Sequence[Sequence[Node]]) -> list[Level]:
     return [Level(_step(nodes, is_first=not place), tuple(nodes)) for place, nodes in enumerate(merged)]
 
 
-def _step(nodes: Sequence[Node | None], is_first: bool) -> Step:
+def _step(nodes: Sequence[Node | None], is_first: bool) -> PathStep:
     families = {_INTERCHANGEABLE.get(node.name, (node.name,)) for node in nodes if node}
     names = tuple(sorted(name for family in families for name in family))
     optional = None in nodes
-    return Step(names if is_first or optional or len(families) == 1 else (ANY,), optional=optional)
+    return PathStep(names if is_first or optional or len(families) == 1 else (ANY,), optional=optional)

@@ -1,0 +1,1 @@
+"""Learning the routes from a record to the value of one field."""

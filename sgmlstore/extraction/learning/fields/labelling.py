@@ -1,0 +1,112 @@
+"""Giving each record of a sample the element that most resembles the examples, or none."""
+
+from __future__ import annotations
+
+from sgmlstore.extraction.learning.features import POSITION_KINDS, TEXT_KINDS
+from sgmlstore.extraction.learning.fields.sample import Sample, SampleRecord
+from sgmlstore.extraction.pages.page import CELLS, Page, classes
+from sgmlstore.extraction.pages.text import label_text
+from sgmlstore.storage.tree import Node
+
+_COMPARED = 4  # candidates whose text is looked at
+_SIMILARITY = 4.0  # the weight of the text, beside those of the features
+_SURE, _ALIKE = 0.75, 0.6
+
+
+def guess(sample: Sample, is_key: bool) -> None:
+    """Set `chosen` in the scopes that are not known."""
+    unknown = [scope for scope in sample.scopes if not scope.is_known]
+    for scope in unknown:
+        scope.chosen = _likeliest(sample, scope)
+    judge = _Judge(sample, is_key)
+    # The nearest heading is the right one, so none is chosen for its looks on a page that has a true one.
+    headed = {it.page for it in sample.scopes if not sample.position.is_own and it.selected(sample.used)}
+    for scope in unknown:
+        if scope.page in headed:
+            scope.chosen = sample.first(scope, sample.used)
+        elif scope.chosen and not judge.accepts(scope, scope.chosen):
+            scope.chosen = None
+
+
+def _likeliest(sample: Sample, scope: SampleRecord) -> Node | None:
+    signatures = scope.signatures
+    best, score = None, 0.0
+    for node in sorted(signatures, key=lambda node: -sample.weight(signatures[node]))[:_COMPARED]:
+        weight = sample.weight(signatures[node])
+        if best and (weight + _SIMILARITY <= score or signatures[node] == signatures[best]):
+            continue
+        value = sample.value(scope.page, node)
+        total = weight + _SIMILARITY * (sample.capture.similarity(value) if value else 0.5)
+        # Text alone decides only between elements that the markup hardly tells apart.
+        if best is None or total > score + 0.5:
+            best, score = node, total
+    return best
+
+
+def _kinds(page: Page, node: Node) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """What an element is marked with, and the same with what its parent is."""
+    own = (
+        *classes(node),
+        label_text(page.column(node)) or str(page.column_number(node)) if page.role(node) in CELLS else "",
+    )
+    return own, (*own, "in", *classes(node.parent or node))
+
+
+class _Judge:
+    """Tells a variant of the field from a decoy: what stands next to the value in some record."""
+
+    def __init__(self, sample: Sample, is_key: bool) -> None:
+        self._sample, self._is_key = sample, is_key
+        self._identifying = sample.mask(lambda it: it.is_identifying)
+        self._attributes = sample.mask(lambda it: it.is_identifying and it.is_attribute)
+        self._own_attributes = sample.mask(lambda it: it.is_attribute and not it.level)
+        self._solid = sample.mask(
+            lambda it: it.strength or it.kind not in (*POSITION_KINDS, *TEXT_KINDS, "has")
+        )
+        self._slot = sample.mask(
+            lambda it: it.level < 3 and not it.anywhere and (it.kind in ("name", "nth") or it.is_label)
+        )
+        self._is_labelled = bool(sample.mask(lambda it: it.strength and it.is_identifying))
+        self._true_lists = {it.record.parent for it in sample.scopes if it.selected(self._solid)}
+        self._decoys: set[int] = set()
+        self._solid_decoys: set[int] = set()  # the same, whatever their place
+        self._decoy_kinds: set[tuple[str, ...]] = set()
+        for scope in sample.scopes:
+            won = sample.chosen_bits(scope)
+            if scope.is_known or (not self._identifying & ~won and sample.share(won) > _SURE):
+                self._note_losers(scope, won)
+
+    def _note_losers(self, scope: SampleRecord, won: int) -> None:
+        for node, signature in scope.signatures.items():
+            if (bits := signature & self._sample.used) != won:
+                self._decoy_kinds.update(_kinds(scope.page, node))
+                if won & ~bits or not won:
+                    self._decoys.add(bits)
+                if won & self._solid & ~bits:
+                    self._solid_decoys.add(bits & self._solid)
+
+    def accepts(self, scope: SampleRecord, node: Node) -> bool:
+        sample = self._sample
+        bits = sample.chosen_bits(scope)
+        lacks = sample.used & ~bits
+        if not (value := sample.value(scope.page, node)):
+            return False
+        if self._is_key and lacks & self._attributes and scope.record.parent not in self._true_lists:
+            return False
+        if not lacks or (self._is_labelled and not lacks & self._solid):
+            return True
+        if any(not bits & ~decoy for decoy in self._decoys):
+            return False
+        is_alike = sample.capture.similarity(value) > _ALIKE
+        # In the value's very place, with a class or in a column that is never seen beside it.
+        own, with_parent = _kinds(scope.page, node)
+        is_new = (own if lacks & self._own_attributes else with_parent) not in self._decoy_kinds
+        stands_in = is_new and lacks & self._identifying and not lacks & self._slot
+        if stands_in and not self._is_key and (is_alike or scope.page.role(node) in CELLS):
+            return True
+        if any(not bits & self._solid & ~decoy for decoy in self._solid_decoys):
+            return False
+        if not lacks & self._identifying:
+            return bool(self._identifying) or sample.share(bits) > 0.4
+        is_named = not scope.page.is_html or (self._own_attributes and not lacks & self._own_attributes)
+        return sample.share(bits) > 0.3 and bool(is_alike or is_named)

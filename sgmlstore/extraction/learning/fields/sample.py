@@ -1,0 +1,183 @@
+"""Some records from pages like the examples', each with the elements that could hold a field's value."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, reduce
+from operator import or_
+
+from sgmlstore.extraction.learning.features import POSITION_KINDS, TEXT_KINDS, Feature, Features
+from sgmlstore.extraction.learning.fields.positions import ExamplePosition
+from sgmlstore.extraction.learning.values.captures import Capture
+from sgmlstore.extraction.pages.page import HEADINGS, Page, Strength, classes
+from sgmlstore.extraction.rules.layout import Layout
+from sgmlstore.storage.tree import Node
+
+_MOST_RECORDS = 240
+_MANY = 60  # candidates for one record, beyond which only the promising are looked at
+_MOST_HEADINGS, _MOST_IN_RECORD, _MOST_IN_PAGE = 20, 200, 5000
+_WEIGHTS = {
+    "label": 4.0, "begins": 4.0, "column": 3.0, "class": 2.5, "attribute": 2.5, "under": 1.0, "name": 1.0,
+    "plain": 1.0, "nth": 0.8, "bold": 0.5, "after": 0.5, "has": 0.5, "last": 0.3,
+}  # fmt: skip
+
+
+@dataclass(eq=False)
+class SampleRecord:
+    page: Page
+    record: Node
+    signatures: dict[Node, int]  # which features hold of each candidate
+    is_known: bool
+    chosen: Node | None
+
+    def selected(self, mask: int) -> list[Node]:
+        return [node for node, bits in self.signatures.items() if bits & mask == mask]
+
+
+class Sample:
+    """`known` has the examples' elements by record, and None for records known to lack the field."""
+
+    def __init__(
+        self,
+        capture: Capture,
+        position: ExamplePosition,
+        layouts: Sequence[Layout],
+        known: Mapping[Node, Node | None],
+        values: Sequence[str],
+    ) -> None:
+        self.capture, self.position = capture, position
+        self.features = Features(capture.targets, values, position.tops, position.since)
+        self.value = cache(capture.cut.value)
+        self.weight = cache(self._weight)
+        self.scopes = [scope for layout in layouts for scope in self._scopes(layout, len(layouts), known)]
+        self._credible = self._of_the_template()
+        if not position.is_own:
+            self._credible = self._of_any_heading()
+        self.used = self.features.mask(self._credible)
+        attributes = Counter(
+            (feature.level, feature.anywhere) for feature in self._credible if feature.is_attribute
+        )
+        self._weights = [
+            _weight_of(feature, attributes[feature.level, feature.anywhere]) for feature in self.features.all
+        ]
+
+    def mask(self, wanted: Callable[[Feature], object]) -> int:
+        """The credible features of some sort."""
+        return self.features.mask(filter(wanted, self._credible))
+
+    def first(self, scope: SampleRecord, mask: int) -> Node | None:
+        """What a selector of these features would give."""
+        return next((node for node in scope.selected(mask) if self.value(scope.page, node)), None)
+
+    def chosen_bits(self, scope: SampleRecord) -> int:
+        return scope.signatures[scope.chosen] & self.used if scope.chosen else 0
+
+    def _weight(self, signature: int) -> float:
+        return sum(weight for bit, weight in enumerate(self._weights) if (signature & self.used) >> bit & 1)
+
+    def share(self, signature: int) -> float:
+        """From 0 to 1: how much of the examples' description holds."""
+        return self.weight(signature) / self.weight(self.used)
+
+    def _scopes(self, layout: Layout, pages: int, known: Mapping[Node, Node | None]) -> list[SampleRecord]:
+        position, page = self.position, layout.page
+        most = _MOST_HEADINGS if not position.is_own else _MOST_IN_RECORD if position.tops else _MOST_IN_PAGE
+        nodes = page.named(self.features.levels[0].step.names)
+        if len(nodes) > _MANY * len(layout.records):
+            nodes = list(filter(self.features.is_promising, nodes))
+        claims = layout.claims(nodes, position, most)
+        stride = 1 + len(layout.records) * pages // _MOST_RECORDS
+        scopes = []
+        for place, record in enumerate(layout.records):
+            if place % stride == 0 or record in known:
+                signatures = {node: self.features.signature(page, node, top) for node, top in claims[record]}
+                if (example := known.get(record)) and example not in signatures:
+                    signatures[example] = self.features.mask(self.features.all)
+                scopes.append(SampleRecord(page, record, signatures, record in known, example))
+        return scopes
+
+    def _of_the_template(self) -> list[Feature]:
+        """Without the features that belong to the examples' data."""
+        # Many records see one heading, so only another page bears out a feature about it.
+        witnesses: dict[object, int] = defaultdict(int)
+        for scope in self.scopes:
+            witnesses[scope if self.position.is_own else scope.page] |= reduce(
+                or_, scope.signatures.values(), 0
+            )
+        examples = len({it if self.position.is_own else it.page for it in self.scopes if it.chosen})
+        few = len(witnesses) < (3 if self.position.is_own else 2)
+
+        def is_credible(feature: Feature, support: int) -> bool:
+            if feature.strength == Strength.STRONG:
+                # Words before a colon in the value itself are a label only if other values have them too.
+                is_of_value = feature.kind == "begins" and self.capture.texts[0].startswith(feature.value)
+                return few or support > examples or not (feature.anywhere or is_of_value)
+            if feature.kind in (*TEXT_KINDS, "has") and feature.value != ":":
+                least = 0.25 if feature.strength else 0.6
+                return not few and support >= least * len(witnesses) and support > examples
+            if feature.is_id and feature.is_numbered:
+                return support > max(examples, len(witnesses) / 2)  # a generated id may recur by chance
+            if feature.is_attribute:
+                is_own = feature.level < 2 and not feature.is_id
+                return support > examples or (
+                    not feature.is_numbered
+                    and (few or is_own)
+                    and not self.features.is_made_of_title(feature)
+                )
+            return True
+
+        supports = (
+            sum(bits >> bit & 1 for bits in witnesses.values()) for bit in range(len(self.features.all))
+        )
+        return [
+            feature
+            for feature, support in zip(self.features.all, supports, strict=True)
+            if is_credible(feature, support)
+        ]
+
+    def _of_any_heading(self) -> list[Feature]:
+        """The fewest features that make the examples' heading the nearest. More would fit only that one."""
+        reach = self.position.reach
+
+        def is_general(feature: Feature) -> bool:
+            if feature.anywhere or feature.level > reach:
+                return False
+            if feature.kind in (*POSITION_KINDS, "label"):
+                is_inner = feature.level + feature.up < reach - 1
+                return is_inner and (feature.kind == "nth" or feature.strength == Strength.STRONG)
+            return feature.kind in ("name", "class", "plain", "bold", "attribute") and not feature.is_id
+
+        general = list(filter(is_general, self._credible))
+        # A class that the record has too, or a further one of what holds both, tells the kind of record.
+        of_record = {name for it in self.scopes if it.chosen for name in classes(it.record)}
+        for level in range(reach + 1):
+            own = [it for it in general if (it.kind, it.level) == ("class", level)]
+            kept = own[:1] if level == reach else [it for it in own if it.value not in of_record] or own
+            general = [it for it in general if it in kept or it not in own]
+        # A heading is ended by any of its rank, whatever its class.
+        ranks = [level for level in range(reach) if self.features.name_at(level) in HEADINGS]
+        ranked = [
+            it
+            for it in general
+            if not ranks or (it.level < reach and (it.kind == "name" or it.level not in ranks))
+        ]
+        placed = [
+            it for it in self._credible if it.level < reach and it.kind in ("has", "after", "label", "begins")
+        ]
+        classed = {it.level for it in ranked if it.kind == "class"}
+        unplaced = [it for it in ranked if it.kind != "nth" or it.level not in classed]
+        counted = [it for it in self._credible if it.level < reach and it.kind == "nth"]
+        for option in (unplaced, ranked, general, general + placed, general + counted):
+            mask = self.features.mask(option)
+            if all(it.selected(mask)[:1] == [it.chosen] for it in self.scopes if it.chosen):
+                return option
+        return self._credible
+
+
+def _weight_of(feature: Feature, traits_of_level: int) -> float:
+    weight = _WEIGHTS[feature.kind] / (max(1, traits_of_level) ** 0.7 if feature.is_attribute else 1)
+    if feature.kind in ("label", "begins") and not feature.strength:
+        weight /= 4
+    return float(weight * (0.3 if feature.anywhere else max(0.15, 0.75**feature.level)))

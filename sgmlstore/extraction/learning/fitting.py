@@ -1,0 +1,168 @@
+"""Finding the one pattern that gives all the examples, and the best records on the like pages."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, starmap
+from math import inf
+from statistics import fmean
+
+from sgmlstore.errors import ExtractionError
+from sgmlstore.extraction.learning.corpus import Corpus
+from sgmlstore.extraction.learning.records.lists import ListLearner
+from sgmlstore.extraction.learning.records.pages import PageLearner
+from sgmlstore.extraction.learning.records.repetition import repetitions
+from sgmlstore.extraction.learning.training import Training
+from sgmlstore.extraction.learning.values.captures import Capture
+from sgmlstore.extraction.pages.columns import go_down_a_column
+from sgmlstore.extraction.pages.page import LINE, TITLES, Page
+from sgmlstore.extraction.pages.text import DIGIT
+from sgmlstore.extraction.pages.tree import ancestry
+from sgmlstore.extraction.rules.lines import holder_of_lines
+from sgmlstore.extraction.rules.matching import Match, has_landmarks
+from sgmlstore.extraction.rules.rule import Example, Rule
+from sgmlstore.extraction.rules.selectors import PathStep
+from sgmlstore.text.roles import Role
+
+_MOST_REPETITIONS = 3
+# The extra cost of a list rule for each likelier placement of the examples, and each likelier repetition.
+_LATER_PLACEMENT, _LATER_REPETITION = 0.3, 0.5
+_MOST_LANDMARKS, _ENOUGH_LANDMARKS = 20, 8
+
+
+def shows_list(examples: Sequence[Example]) -> bool:
+    return len({example.document for example in examples}) < len(examples)
+
+
+def fit(corpus: Corpus, examples: Sequence[Example], as_list: bool) -> Rule | None:
+    """None if no single pattern gives all the examples."""
+    trainings = corpus.trainings(examples)
+    rule = _list_rule(trainings) if as_list else _page_or_list_rule(trainings)
+    if as_list and (rule is None or _misses_first_lines(rule, trainings[0].pages[0])):
+        rule = _regrouped_rule(corpus, trainings[0]) or rule
+    return rule and with_landmarks(corpus, rule, examples)
+
+
+def with_landmarks(corpus: Corpus, rule: Rule, examples: Sequence[Example]) -> Rule:
+    """Tie a rule to its site, by the marks of the template that nearly all its pages have."""
+    rule, shown = replace(rule, landmarks=()), {it.document for it in examples}
+    pages = list(dict.fromkeys(it.page for it in corpus.matches(rule)))
+    own = [page for page in corpus.pages(rule.regrouping) if page.document.name in shown]
+    counts = Counter(mark for page in pages for mark in page.landmarks)
+    common = (it for it in own[0].landmarks if counts[it] >= 0.8 * len(pages) and not DIGIT.search(it))
+    landmarks = tuple(it for it in common if all(it in page.landmarks for page in own))[:_MOST_LANDMARKS]
+    is_proven = len(pages) > 2 and all(has_landmarks(page, landmarks) for page in pages)
+    return replace(rule, landmarks=landmarks) if is_proven or len(landmarks) >= _ENOUGH_LANDMARKS else rule
+
+
+def _can_cut(training: Training) -> bool:
+    return all(map(training.captures, training.fields))
+
+
+def _page_or_list_rule(trainings: Sequence[Training]) -> Rule | None:
+    for training in filter(_can_cut, trainings):
+        for repetition in repetitions(training)[:1]:
+            rule = None if _names_page(training, repetition.key) else ListLearner(training, repetition).rule()
+            if rule and training.fits(rule) and _is_plainly_a_list(rule, training):
+                return rule
+        if (rule := PageLearner(training).rule()) and training.fits(rule):
+            return rule
+    return None
+
+
+def _names_page(training: Training, name: str) -> bool:
+    """Whether a value is also the page's title, so that the page is about it alone."""
+    return any(it.names_page and it.is_whole for it in training.choices[training.having(name)[0]][name])
+
+
+def _is_plainly_a_list(rule: Rule, training: Training) -> bool:
+    """With one example a page, a list is meant only if the pages are full of records like it."""
+    own = {column.name: column for column in rule.columns if column.is_own}
+    shared = [name for name in training.fields if name not in own]
+    for page, node in (training.capture(name).targets[0] for name in shared):
+        if page.is_html and not any(page.role(it) in TITLES for it in ancestry(node)):
+            return False
+    if 2 * sum(it.role == "optional" for it in own.values()) > len(own):
+        return False
+    found = [training.matches(rule, page) for page in training.pages]
+    # A heading and one value are a list if there are more such headings, unlike a page's title.
+    if len(own) < 2 and any(len({it.text(name) for it in found[0]} - {None}) < 2 for name in shared):
+        return False
+    counts = [sum(2 * len(own.keys() & it.values) > len(own) for it in matches) for matches in found]
+    return counts[0] > 1 and 2 * sum(count > 1 for count in counts) >= sum(count > 0 for count in counts)
+
+
+def _list_rule(trainings: Sequence[Training]) -> Rule | None:
+    """The rule with the least cost. One that cannot win is not learnt."""
+    best, least, later = None, inf, 0
+    for training in trainings:
+        floor = later * _LATER_PLACEMENT
+        if floor >= least or not _can_cut(training):
+            continue
+        floor += sum(_cost_of_cut(training.capture(name)) for name in training.fields)
+        for rule in _list_rules(training) if floor < least else ():
+            matches = [it for page in training.pages for it in training.matches(rule, page)]
+            if (cost := floor + flaws(rule, matches)) < least:
+                best, least = rule, cost
+            if (floor := floor + _LATER_REPETITION) >= least:
+                break
+        later += best is not None
+    return best
+
+
+def _list_rules(training: Training) -> Iterator[Rule]:
+    rules = (ListLearner(training, it).rule() for it in repetitions(training)[:_MOST_REPETITIONS])
+    return (rule for rule in rules if rule and training.fits(rule))
+
+
+def _cost_of_cut(capture: Capture) -> float:
+    """A value is more often a whole element than a part of one, and a field's elements have one name."""
+    cut, names = capture.cut, {node.name for _, node in capture.targets}
+    return 0.5 * bool(cut.after) + 0.5 * bool(cut.before) + 0.2 * cut.following + (len(names) > 1)
+
+
+def flaws(rule: Rule, matches: Sequence[Match]) -> float:
+    """0 if every record has all the fields, each in a likely place."""
+    gaps = fmean(1 - len(it.values) / len(rule.columns) for it in matches)
+    alternates = any(it.kind == "every" for it in (rule.records.steps[0].conditions if rule.records else ()))
+    # A heading is often shared by the records after it, but hardly anything by those before it.
+    footers = sum(column.routes[0].side == "after" for column in rule.columns)
+    return gaps + footers + 0.3 * alternates
+
+
+def _misses_first_lines(rule: Rule, page: Page) -> bool:
+    """Whether a list rule goes by the break before a line, which a first line lacks, or by words instead."""
+
+    def is_break(steps: Sequence[PathStep]) -> bool:
+        return any(page.vocabulary.role(name) is Role.BREAK for step in steps for name in step.names)
+
+    routes = [route for column in rule.columns for route in column.routes]
+    headings = [route for route in routes if route.side == "before"]
+    if any(not it.reach and is_break(it.cut.until) for it in headings):
+        return False  # the first line is the heading of the others
+    selectors = [rule.records, *(route.selector for route in headings)]
+    return any(it and is_break(it.steps[:1]) for it in selectors) or any(
+        it.cut.after_optional and it.is_own for it in routes
+    )
+
+
+def _regrouped_rule(corpus: Corpus, training: Training) -> Rule | None:
+    """A rule whose records are table columns or lines, if one fits."""
+    examples = [[occurrence.target for occurrence in placed.values()] for placed in training.placed]
+    transposed = all(map(go_down_a_column, examples))
+    lines = (
+        () if transposed else tuple(dict.fromkeys(filter(None, starmap(holder_of_lines, chain(*examples)))))
+    )
+    try:
+        rule = (
+            _list_rule(corpus.trainings(training.examples, (lines, transposed)))
+            if lines or transposed
+            else None
+        )
+    except ExtractionError:  # a value that ran across cells is no longer in one piece
+        return None
+    if rule and rule.records and rule.records.steps[0].names == ("tr" if transposed else LINE,):
+        return replace(rule, lines=lines, transposed=transposed)
+    return None

@@ -1,0 +1,1 @@
+"""Learning what a record is: a whole page, or an element that repeats."""

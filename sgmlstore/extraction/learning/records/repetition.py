@@ -1,0 +1,227 @@
+"""Finding the element that is repeated once for each record.
+
+From each field's elements the paths are climbed together, level by level, until a level repeats or the
+examples reach their common ancestor.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from itertools import permutations
+
+from sgmlstore.extraction.learning.features import Feature, Features
+from sgmlstore.extraction.learning.training import Training
+from sgmlstore.extraction.pages.page import (
+    CELLS,
+    HEADINGS,
+    PARAGRAPHS,
+    ROWS,
+    Page,
+    PageNode,
+    Strength,
+    classes,
+)
+from sgmlstore.extraction.pages.text import is_prose
+from sgmlstore.extraction.pages.tree import between, contains, siblings, up_to
+from sgmlstore.storage.tree import Node
+from sgmlstore.text.roles import Role
+
+# Elements that make a list wherever there are several.
+_ITEMS = (*ROWS, Role.HEADING, Role.DEFINITION, Role.SECTION, Role.TABLE)
+
+_LONGEST_ITEM = 80  # characters; a longer paragraph is prose, even without a full stop
+
+_Lists = dict[Node | None, list[Node]]
+
+
+@dataclass(frozen=True)
+class Repetition:
+    key: str  # the field that it was found from
+    records: list[Node]  # the examples' own
+    count: int = 0  # how many the pages have ...
+    lists: int = 0  # ... and in how many lists
+
+
+def repetitions(training: Training) -> list[Repetition]:
+    """What may be the record's element, the likeliest first: the finest, and of equals the earliest."""
+    keys = [name for name in training.fields if all(name in placed for placed in training.placed)]
+    found = [repetition for key in keys if (repetition := _Climb(training, key).repetition())]
+
+    def order(it: Repetition) -> tuple[int, bool, int, int]:
+        node = training.capture(it.key).targets[0].node
+        # What lacks the heading that such records have is a part of something else.
+        is_heading = any(each.name in HEADINGS for each in up_to(node, it.records[0]))
+        return it.records[0].id, not is_heading, -it.count, node.id
+
+    found.sort(key=order)
+    ranked: list[Repetition] = []
+    for each in found:
+        is_finer = ranked and _is_finer(each, ranked[0], training)
+        ranked.insert(0 if is_finer else len(ranked), each)
+    return ranked
+
+
+def _is_finer(later: Repetition, earlier: Repetition, training: Training) -> bool:
+    capture = training.capture(later.key)
+    role = training.pages[0].role
+    one, other = later.records[0], earlier.records[0]
+    if contains(other, one):
+        return one is not other
+    if one.parent is not other.parent:
+        if role(one) is role(other) is Role.TERM and other.parent and contains(other.parent, one):
+            return True
+        # Rows under a heading are the records, however many headings have none.
+        if role(one) in ROWS and other.name in HEADINGS and later.count > 1.25 * later.lists:
+            return True
+        return later.count > earlier.count * (1 if role(one) in ROWS else 1.25)
+    has_more = sum(contains(one, training.capture(name).targets[0].node) for name in training.fields) > 1
+    is_text = any(role(it) in PARAGRAPHS for it in up_to(capture.targets[0].node, one)) and not has_more
+    is_text = is_text and any(len(it) > _LONGEST_ITEM or it[-1] in ".:。" for it in capture.texts)
+    is_bare = role(one) is Role.DEFINITION or (len(one.children) < 2 and not classes(one))
+    if role(one) not in ROWS and (is_text or (is_bare and is_prose(capture.texts[0]))):
+        # Paragraphs under a heading are its description, unless the examples are different ones of them.
+        pairs = zip(earlier.records, later.records, strict=True)
+        if len({sum(it.name == one.name for it in between(*pair)) for pair in pairs}) == 1:
+            return False
+    return later.count > earlier.count * (1 if has_more else 1.25)
+
+
+class _Climb:
+    def __init__(self, training: Training, key: str) -> None:
+        self._training, self._key = training, key
+        self._capture = training.capture(key)
+        self._features = Features(self._capture.targets, training.values)
+        self._page = self._capture.targets[0].page
+        self._peers: list[PageNode] | None = None  # the elements like the field's; fewer with each level
+
+    def repetition(self) -> Repetition | None:
+        found = None
+        for height, level in enumerate(self._features.levels):
+            records = [node for node in level.nodes if node]
+            if level.step.optional:
+                continue
+            if any(contains(*pair) for pair in permutations(records, 2)):
+                # Here the examples meet, so the level below is repeated, whatever it looks like.
+                return found
+            if records[0].parent is None:
+                break
+            lists = self._lists(height)
+            found = Repetition(self._key, records, sum(map(len, lists.values())), len(lists))
+            if self._repeats(records, lists):
+                return found
+        return None
+
+    def _lists(self, height: int) -> _Lists:
+        """By parent, the elements at this level that have all that marks the field."""
+        selector = self._features.selector(
+            feature for feature in self._features.all if self._marks(feature, height)
+        )
+        if self._peers is None:
+            found = (PageNode(page, node) for page in self._training.pages for node in selector.find(page))
+            self._peers = [target for target in found if self._capture.cut.value(*target)]
+        self._peers = [target for target in self._peers if selector.top(*target)]
+        to_record = replace(selector, steps=selector.steps[: height + 1])
+        lists: _Lists = {}
+        for record in dict.fromkeys(filter(None, (to_record.top(*target) for target in self._peers))):
+            lists.setdefault(record.parent, []).append(record)
+        return lists
+
+    def _marks(self, feature: Feature, height: int) -> bool:
+        if feature.anywhere or feature.level > height:
+            return not feature.anywhere and feature.level == height + 1 and feature.kind in ("name", "class")
+        match feature.kind:
+            case "label":
+                # What stands before a list also stands before its first item, and marks nothing.
+                is_own = feature.level + feature.up < height + (not self._begins_list(height))
+                return feature.strength == Strength.STRONG and is_own
+            case "begins":
+                return feature.strength == Strength.STRONG
+            case "nth":
+                return (
+                    feature.level < height
+                    and self._page.vocabulary.role(self._features.name_at(feature.level)) in CELLS
+                )
+            case "attribute":
+                return self._tells_apart(feature)
+        return feature.kind in ("name", "class", "plain", "bold")
+
+    def _begins_list(self, height: int) -> bool:
+        """Whether an example's element is followed by its like, which has no label of its own."""
+
+        def is_followed(page: Page, node: Node) -> bool:
+            after = next(siblings(node, 1), None)
+            if after is None or (after.name, classes(after)) != (node.name, classes(node)):
+                return False
+            is_prose_line = page.is_block(node) and not (classes(node) and page.role(node) in _ITEMS)
+            return not is_prose_line and page.label(after).strength < Strength.STRONG
+
+        nodes = zip(self._features.targets, self._features.levels[height].nodes, strict=True)
+        return any(
+            node is None or target.page.role(node) in ROWS or is_followed(target.page, node)
+            for target, node in nodes
+        )
+
+    def _tells_apart(self, feature: Feature) -> bool:
+        """Whether an attribute picks one of several siblings, as in <field name="title">."""
+        page = self._page
+        counts: Counter[Node | None] = Counter()
+        for node in page.named(self._features.levels[feature.level].step.names):
+            counts[node.parent] += feature.holds(page, node)
+        return max(counts.values(), default=0) == 1 and counts.total() >= max(2, 0.6 * len(counts))
+
+    def _repeats(self, records: list[Node], lists: _Lists) -> bool:
+        families = [lists.get(record.parent, [record]) for record in records]
+        several = sum(len(each) > 1 for each in lists.values())
+        others = self._other_values(records)
+        spread = [
+            (at, it)
+            for at, it in others
+            if not (it.id < records[at].id and (it.name in HEADINGS or self._page.is_bold(it)))
+        ]
+        if not several or any(
+            contains(it, node) for at, node in spread for it in families[at] if it is not records[at]
+        ):
+            return False  # alone, or one of the cells or lines that a record's fields are spread over
+        first, page = records[0], self._page
+        if self._capture.cut.following and first is self._capture.targets[0].node:
+            return False
+        later = [it for at, it in others if (list_ := records[at].parent) and it.id > list_.last_id]
+        if len(later) >= len(records) > 1 and len(set(later)) == len(later):
+            return False  # each example has a value of its own beyond the end of this list
+        if _stand_apart(records, families):
+            return True
+        if page.role(first) in CELLS:
+            return False
+        if any(contains(records[at], node) for at, node in others):
+            return True
+        is_paragraph = any(page.role(it) in PARAGRAPHS for it in up_to(self._capture.targets[0].node, first))
+        # Always the second line, say: a field of something larger. Terms and headings begin records.
+        is_later = spread == others and all(it in of[1:] for it, of in zip(records, families, strict=True))
+        if is_later and others and len(records) > 1 and page.role(first) not in (Role.TERM, Role.HEADING):
+            return False
+        if page.role(first) not in _ITEMS and (is_paragraph or page.is_in_sentence(first)):
+            return False
+        if page.role(first) in _ITEMS or not page.is_html:
+            return True
+        return 2 * several >= len(lists) and any(len(family) > 1 for family in families)
+
+    def _other_values(self, records: list[Node]) -> list[tuple[int, Node]]:
+        """The elements of the other fields, each with its example's number."""
+        return [
+            (at, target.node)
+            for name in self._training.fields
+            if name != self._key
+            for at, target in zip(
+                self._training.having(name), self._training.capture(name).targets, strict=True
+            )
+            if not (target.node is records[at] and self._training.capture(name).cut.following)
+        ]
+
+
+def _stand_apart(records: list[Node], families: list[list[Node]]) -> bool:
+    """Whether the examples differ in their place among their like, counted from either end."""
+    if len({record.parent for record in records}) < len(records):
+        return True
+    places = [(of.index(it), len(of)) for it, of in zip(records, families, strict=True) if it in of]
+    return len({place for place, _ in places}) > 1 and len({length - place for place, length in places}) > 1

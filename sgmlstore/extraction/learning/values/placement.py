@@ -1,0 +1,190 @@
+"""Choosing, among the occurrences of each value, those that sit together best."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
+from heapq import nsmallest
+from itertools import chain, islice
+from math import log2
+from statistics import fmean
+
+from sgmlstore.extraction.learning.alignment import Key, difference, keys_of, path_of
+from sgmlstore.extraction.learning.values.occurrences import Occurrence
+from sgmlstore.extraction.pages.tree import ancestry, common_ancestor
+from sgmlstore.extraction.time_limit import check_time
+from sgmlstore.storage.tree import Node
+
+Choices = Mapping[str, list[Occurrence]]
+Placed = dict[str, Occurrence]
+
+_STARTS = (8, 3)
+_NEIGHBOURS = 6
+_PASSES = 3
+_MOST_WAYS = 3
+_COMPARED_STEPS = 5
+_OVERLAP, _REPEAT, _UNLIKE, _DOUBT, _DISORDER = 30.0, 50.0, 2.5, 1.5, 3.0
+
+
+class _Placer:
+    def __init__(self, examples: Sequence[Choices] = ()) -> None:
+        self._uses = Counter((field, found[0].normalized) for it in examples for field, found in it.items())
+        self._is_list = len(examples) > 1
+        self._order = {field: at for at, field in enumerate(dict.fromkeys(chain(*examples)))}
+        self._depth = cache(self._find_depth)
+        self._difference = cache(difference)
+        self._keys = cache(self._find_keys)
+        self._unlikeness = cache(self._find_unlikeness)
+        self.distance = cache(self._find_distance)
+
+    @staticmethod
+    def _find_depth(node: Node) -> int:
+        return sum(1 for _ in ancestry(node))
+
+    @staticmethod
+    def _find_keys(occurrence: Occurrence) -> list[tuple[Key, ...]]:
+        return [keys_of(path_of(holder)[:_COMPARED_STEPS]) for holder in occurrence.holders[:_COMPARED_STEPS]]
+
+    def _find_unlikeness(self, one: Occurrence, other: Occurrence) -> float:
+        least = min(
+            # Records lie at different depths, so the steps further up count for little.
+            0.75 * self._difference(a[:2], b[:2]) + 0.25 * self._difference(a, b)
+            for a in self._keys(one)
+            for b in self._keys(other)
+        )
+        return least + 3 * (one.attribute != other.attribute) + (one.is_whole != other.is_whole)
+
+    def _find_distance(self, one: Occurrence, other: Occurrence) -> float:
+        a, b = one.holders[-1], other.holders[-1]
+        around = common_ancestor(a, b)
+        steps = self._depth(a) + self._depth(b) - 2 * self._depth(around)
+        gap = max(0, max(a.id, b.id) - min(a.last_id, b.last_id))
+        # What an element begins with is near to all that is in it.
+        gap = min(gap, 4 * (min(a.id, b.id) - around.id)) if self._is_list else gap
+        # The end of one record is near the start of the next, but only something large holds both.
+        return 0.5 * steps + 0.7 * log2(2 + gap) + 0.25 * log2(2 + around.last_id - around.id)
+
+    def _disorder(self, field: str, it: Occurrence, placed: Placed) -> float:
+        """The share of the other values that it passes: a record is mostly typed in the order it is read."""
+        passed = [
+            (self._order[field] < self._order[name]) != (it.start < other.start)
+            for name, other in placed.items()
+            if name != field and not (it.attribute or other.attribute)
+        ]
+        return fmean(passed or [0])
+
+    def cost(self, field: str, it: Occurrence, placed: Placed, models: Sequence[Placed]) -> float:
+        check_time()
+        others = [other for name, other in placed.items() if name != field]
+        distances = [self.distance(it, other) for other in others] or [0]
+        taken = (other for model in models for name, other in model.items() if name != field)
+        clash = _OVERLAP * any(map(it.overlaps, chain(others, taken)))
+        cost = _DOUBT * it.penalty + min(distances) + 0.5 * fmean(distances) + clash
+        if peers := [model[field] for model in models if field in model]:
+            cost += _UNLIKE * self._unlikeness(it, peers[0])
+        if self._is_list:
+            cost += _DISORDER * self._disorder(field, it, placed)
+        return cost
+
+    def settle(self, choices: Choices, start: Placed, models: Sequence[Placed]) -> tuple[float, Placed]:
+        """Place each field as well as it goes with the others, and with its like in the other examples."""
+        placed = dict(start)
+        (pivot, origin), *_ = start.items()
+        near = {
+            field: _near(found, origin.node)
+            for field, found in sorted(choices.items(), key=lambda item: len(item[1]))
+            if field != pivot
+        }
+        for _ in range(_PASSES):
+            for field, found in near.items():
+                placed[field] = min(found, key=lambda it: self.cost(field, it, placed, models))
+        cost = sum(self.cost(field, it, placed, models) for field, it in placed.items())
+        repeats = any(
+            all(field in model and it.overlaps(model[field]) for field, it in placed.items())
+            for model in models
+        )
+        return cost + _REPEAT * repeats, placed
+
+    def starts(self, choices: Choices, models: Sequence[Placed]) -> list[Placed]:
+        """The best occurrences of the rarest values that are the example's own."""
+        own = [field for field, found in choices.items() if self._uses[field, found[0].normalized] == 1]
+        pivots = sorted(own or choices, key=lambda field: len(choices[field]))[:2]
+        return [
+            {pivot: it}
+            for pivot, most in zip(pivots, _STARTS, strict=False)
+            for it in nsmallest(most, choices[pivot], key=partial(self.cost, pivot, placed={}, models=models))
+        ]
+
+    def best(self, choices: Choices, models: Sequence[Placed]) -> Placed:
+        settled = (self.settle(choices, start, models) for start in self.starts(choices, models))
+        return min(settled, key=lambda outcome: outcome[0])[1]
+
+
+def _near(found: list[Occurrence], origin: Node) -> list[Occurrence]:
+    """The neighbours of a node, the least doubtful others, and the first in each element around it."""
+    if len(found) <= 3 * _NEIGHBOURS:
+        return found
+    split = bisect_left(found, origin.id, key=lambda it: it.node.id)
+    neighbours = range(max(0, split - _NEIGHBOURS), min(len(found), split + _NEIGHBOURS))
+    outwards = chain(reversed(range(split)), range(split, len(found)))
+    further = nsmallest(_NEIGHBOURS, outwards, key=lambda place: found[place].penalty)
+    leading = (bisect_left(found, around.id, key=lambda it: it.node.id) for around in ancestry(origin))
+    return [found[place] for place in sorted({*neighbours, *further, *leading} - {len(found)})]
+
+
+def placement_costs(field: str, found: list[Occurrence], placed: Placed) -> dict[Occurrence, float]:
+    """How badly each occurrence of a value would go with the rest of its example."""
+    placer = _Placer()
+    return {it: placer.cost(field, it, placed, []) for it in found}
+
+
+def other_places(
+    field: str, choices: Sequence[list[Occurrence]], examples: Sequence[Placed]
+) -> Iterator[list[Occurrence]]:
+    """The next best ways to place one field alike in every example, while the others stay."""
+    placer = _Placer()
+    first, *others = (
+        (partial(placer.cost, field, placed=placed), [it for it in found if it is not placed[field]])
+        for found, placed in zip(choices, examples, strict=True)
+    )
+    cost, found = first
+    for model in nsmallest(_MOST_WAYS, found, key=partial(cost, models=[])):
+        if all(found for _, found in others):
+            yield [model, *(min(found, key=partial(cost, models=[{field: model}])) for cost, found in others)]
+
+
+def placements(examples: Sequence[Choices]) -> list[list[Placed]]:
+    """Ways to give each value of each example one occurrence, the best first."""
+    ways = _ranked(examples)[:_MOST_WAYS]
+    # Mentions in a text lie closer together than elements do, and may crowd those out.
+    if not all(it.is_whole for placed in ways[0] for it in placed.values()):
+        wholes = [
+            {field: [it for it in found if it.is_whole] or found for field, found in choices.items()}
+            for choices in examples
+        ]
+        ways[1:1] = [way for way in _ranked(wholes)[:_MOST_WAYS] if way not in ways]
+    return ways
+
+
+def _ranked(examples: Sequence[Choices]) -> list[list[Placed]]:
+    placer = _Placer(examples)
+    first, *others = examples
+    costs: dict[tuple[frozenset[tuple[str, Occurrence]], ...], float] = {}
+    for start in placer.starts(first, []):
+        placed = [placer.settle(first, start, [])[1]]
+        for choices in others:
+            placed.append(placer.best(choices, placed))
+        # Each example may have followed the mistakes of one before it, so all look again.
+        total = 0.0
+        for at in range(len(placed)):
+            pivot = dict(islice(placed[at].items(), 1))
+            cost, placed[at] = placer.settle(examples[at], pivot, placed[:at] + placed[at + 1 :])
+            total += cost
+        costs.setdefault(tuple(frozenset(it.items()) for it in placed), round(total, 1))
+    ranked = sorted(costs, key=costs.__getitem__)
+    return [
+        [{name: dict(it)[name] for name in of} for it, of in zip(way, examples, strict=True)]
+        for way in ranked
+    ]

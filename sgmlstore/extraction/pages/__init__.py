@@ -1,0 +1,1 @@
+"""A stored document as a tree, and what a reader sees around each of its elements."""

@@ -1,0 +1,45 @@
+"""Putting nodes into a page's tree that stand for no stored element."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import count
+
+from sgmlstore.extraction.pages.page import Page
+from sgmlstore.extraction.pages.tree import spaced_text
+from sgmlstore.storage.tree import Node
+
+
+class Group(Node):
+    __slots__ = ()
+
+    def __init__(self, name: str, content: list[Node | str]) -> None:
+        self.name, self.attributes, self.content = name, {}, content
+
+    @property
+    def text(self) -> str:
+        return spaced_text(self.content, self).removeprefix(" ")
+
+
+def regrouped(page: Page, contents: Mapping[Node, list[Node | str]]) -> Page:
+    """The page with new content in these elements. It takes over the tree of the page given.
+
+    Order and containment are read from ids, and the stored ones leave no room, so all are numbered anew.
+    """
+    stored = {node: page.stored_ids(node) for node in page.elements()}
+    for node, content in contents.items():
+        node.content = content
+    ids = count(page.root.id + 1)
+    stack = [(page.root, iter(page.root.content))]
+    while stack:
+        node, unseen = stack[-1]
+        item, event_id = next(unseen, None), next(ids)
+        if item is None:
+            node.last_id = event_id
+            node.children = [child for child in node.content if isinstance(child, Node)]
+            stack.pop()
+        elif isinstance(item, Node):
+            item.id, item.parent = event_id, node
+            stored.setdefault(item, stored[node])
+            stack.append((item, iter(item.content)))
+    return Page(page.document, page.root, page.vocabulary, stored)

@@ -1,1 +1,0 @@
-"""Records that have no element of their own are given a node, and are then treated like any others."""

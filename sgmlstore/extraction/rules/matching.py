@@ -1,0 +1,205 @@
+"""Running a rule over one page."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sgmlstore.extraction.pages.page import Page, classes
+from sgmlstore.extraction.pages.text import normalize
+from sgmlstore.extraction.pages.tree import above, ancestry, by_id, contains
+from sgmlstore.extraction.rules.layout import Layout
+from sgmlstore.extraction.rules.rule import Example, Field, Filter, Given, Route, Rule
+from sgmlstore.extraction.rules.selectors import Selector
+from sgmlstore.storage.tree import Node
+
+_LEAST_LANDMARKS = 0.4  # the share of a rule's landmarks that a page of the same site has
+
+
+class Value(NamedTuple):
+    text: str
+    holder: Node
+
+
+@dataclass(eq=False, slots=True)
+class Match:
+    """A record that was found."""
+
+    page: Page
+    record: Node
+    values: dict[str, Value]  # of the fields that it has
+
+    @property
+    def anchor(self) -> Node:
+        """The element that filters look at: the record's, or for a whole page that of its first value."""
+        return self.record if self.record.parent else next(iter(self.values.values())).holder
+
+    def text(self, field: str) -> str | None:
+        return self.values[field].text if field in self.values else None
+
+    def has(self, given: Given) -> bool:
+        return normalize(self.text(given.field) or "").casefold() == normalize(given.text or "").casefold()
+
+    def is_at(self, given: Given) -> bool:
+        """Whether its value stands at the element that was picked, if that still has the value."""
+        picked, value = picked_element(self.page, given), self.values.get(given.field)
+        return not (picked and value) or contains(picked, value.holder) or contains(value.holder, picked)
+
+
+def picked_element(page: Page, given: Given) -> Node | None:
+    """None if the value was typed, or the page has changed since."""
+    node = None if given.offset is None else page.by_offset.get(given.offset)
+    source = node and (node.attributes.get(given.attribute) if given.attribute else node.text)
+    return node if source and normalize(given.text or "").casefold() in normalize(source).casefold() else None
+
+
+def giving(matches: Iterable[Match], example: Example) -> list[Match]:
+    """The records that have an example's values."""
+    on_page = (it for it in matches if it.page.document.name == example.document)
+    return [it for it in on_page if all(map(it.has, example.values)) and all(map(it.is_at, example.values))]
+
+
+def dropped(matches: list[Match], by: Filter) -> list[Match]:
+    if by.record:
+        return giving(matches, by.record)
+    if by.only:
+        return [it for it in matches if not by.only.top(it.page, it.anchor)]
+    if by.unless:
+        return [it for it in matches if by.unless.top(it.page, it.anchor)]
+    return [it for it in matches if by.needs not in it.values]
+
+
+def follow(layout: Layout, routes: Iterable[Route]) -> dict[Node, Value]:
+    """The value of each record that has one."""
+    found: dict[Node, Value] = {}
+    for route in routes:
+        if len(found) == len(layout.records):
+            break
+        tops = route.selector.find(layout.page)
+        texts: dict[Node, str | None] = {}
+        most = sys.maxsize if route.is_own else 1
+        for record, claims in layout.claims(tops, route, most).items():
+            for node, branch in () if record in found else claims:
+                if route.selector.rooted and tops[node] is not branch:
+                    continue
+                if node not in texts:
+                    texts[node] = route.cut.value(layout.page, node)
+                if text := texts[node]:
+                    found[record] = Value(text, route.cut.holder(node))
+                    break
+    return found
+
+
+def lay_out(page: Page, candidates: list[Node], key: Field) -> tuple[Layout, dict[Node, Value]]:
+    """The candidates that have the key field, and its values."""
+    keys = follow(Layout(page, candidates), key.routes)
+    return Layout(page, [record for record in candidates if record in keys]), keys
+
+
+def match(rule: Rule, page: Page) -> list[Match]:
+    """The page's records, in document order."""
+    is_other_site = rule.landmarks and not has_landmarks(page, rule.landmarks)
+    matches = [] if is_other_site else _by_pattern(rule, page)
+    for alternative in rule.alternatives:
+        own = [column.name for column in alternative.columns if column.is_own]
+        taken = {(name, it.values[name].holder) for it in matches for name in own if name in it.values}
+        matches += [
+            it
+            for it in match(alternative, page)
+            if taken.isdisjoint((name, value.holder) for name, value in it.values.items())
+        ]
+    for each in rule.filters:
+        gone = set(dropped(matches, each))
+        matches = [it for it in matches if it not in gone]
+    for example in rule.literals:
+        if example.document == page.document.name and not giving(matches, example):
+            matches += _literal(example, page)
+    return sorted(matches, key=lambda it: it.record.id)
+
+
+def has_landmarks(page: Page, landmarks: Sequence[str]) -> bool:
+    return len(page.landmarks.keys() & landmarks) >= _LEAST_LANDMARKS * len(landmarks)
+
+
+def _literal(example: Example, page: Page) -> list[Match]:
+    """The example as a record, for as long as its values stand where they stood."""
+    values = {}
+    for given in example.values:
+        if given.text:
+            if not (node := picked_element(page, given)):
+                return []
+            values[given.field] = Value(given.text, node)
+    return [Match(page, max((it.holder for it in values.values()), key=by_id), values)] if values else []
+
+
+def _by_pattern(rule: Rule, page: Page) -> list[Match]:
+    layout = Layout(page, list(rule.records.find(page)) if rule.records else [page.root])
+    found: dict[str, dict[Node, Value]] = {}
+    key = next((column for column in rule.columns if column.role == "key"), None)
+    if key:
+        keyed, found[key.name] = lay_out(page, layout.records, key)
+        # An element without the key may still be a record, if it stands in a list of them.
+        lists = {record.parent for record in keyed.records}
+        in_lists = Layout(page, [record for record in layout.records if record.parent in lists])
+        has_runs = any(column.routes[0].side in ("beside", "shared") for column in rule.columns)
+        layout = keyed if has_runs else in_lists
+    if not layout.records:
+        return []
+    found |= {column.name: follow(layout, column.routes) for column in rule.columns if column is not key}
+    matches = [
+        Match(page, record, {name: values[record] for name, values in found.items() if record in values})
+        for record in layout.records
+    ]
+    if rule.records:
+        return _listed(rule, matches)
+    return [each for each in matches if len(each.values) >= rule.fewest_values]
+
+
+def _is_banner(row: Node) -> bool:
+    """Whether a table row is one cell across all columns."""
+    return len(row.children) == 1 and "colspan" in row.children[0].attributes
+
+
+def _has_class(selector: Selector | None) -> bool:
+    return any(
+        it.kind == "class" for step in (selector.steps[:2] if selector else ()) for it in step.conditions
+    )
+
+
+def _listed(rule: Rule, matches: list[Match]) -> list[Match]:
+    """Without the elements that are selected but are no records."""
+    own = {column.name for column in rule.columns if column.is_own}
+    usual = {column.name for column in rule.columns if column.is_own and column.role != "optional"}
+    keys = {column.name: column.routes[0].selector for column in rule.columns if column.role == "key"}
+    required = {column.name for column in rule.columns if column.role == "required"}
+    has_class = any(map(_has_class, (rule.records, *keys.values())))
+
+    # What holds a heading may look just like the records under it.
+    headings = {
+        above(each.values[column.name].holder, column.routes[0].reach - 1)
+        for column in rule.columns
+        if column.routes[0].side == "before" and column.routes[0].reach
+        for each in matches
+        if column.name in each.values
+    }
+
+    def is_record(record: Node, has: Set[str]) -> bool:
+        if (
+            record in headings
+            or not required <= has
+            or (len(own & has) < min(2, len(own)) and _is_banner(record))
+        ):
+            return False
+        others = usual - keys.keys()
+        return keys.keys() <= has or (others <= has and bool(others or (own & has and classes(record))))
+
+    matches = [each for each in matches if is_record(each.record, each.values.keys())]
+    lists = {each.record.parent for each in matches}
+    if rule.outermost:
+        lists = {it for it in lists if it is None or lists.isdisjoint(ancestry(it.parent))}
+    if not has_class:
+        # Bare rows and items are everywhere: a list of them counts if one at least is mostly filled in.
+        lists &= {each.record.parent for each in matches if 2 * len(usual & each.values.keys()) > len(usual)}
+    return [each for each in matches if each.record.parent in lists]
