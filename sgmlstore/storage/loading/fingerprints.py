@@ -60,7 +60,7 @@ class Fingerprints:
         folders = [os.path.realpath(path) for path in (*options.catalogs, *options.allow)]
         catalogs = [os.environ.get(variable) for variable in CATALOG_VARIABLES]
         self._settings = repr((READER_VERSION, options, folders, catalogs, sorted((roles or {}).items())))
-        self._digests: dict[str, str] = {}
+        self._digests: dict[tuple[str, bool], str] = {}
         self._began = time_ns()
 
     def make(self, source: Source, findings: Any, *old: Any) -> str:
@@ -97,12 +97,14 @@ class Fingerprints:
         return sha256(ascii(parts).encode()).hexdigest()[:_DIGEST_LENGTH]
 
     def _dependency_digest(self, source: Source, path: str) -> str:
-        if path not in self._digests:
-            self._digests[path] = ""
+        # A path inside an archive leads somewhere only for that archive's own members.
+        key = path, bool(source.archive and path.startswith(source.archive.path))
+        if key not in self._digests:
+            self._digests[key] = ""
             with suppress(ReadError, OSError):
                 if file := source.find(path):
-                    self._digests[path] = content_digest(file)
+                    self._digests[key] = content_digest(file)
                     # It is hashed after it was read. If it changed in between, nothing may match this.
                     if file.content is None and self._began <= os.stat(path).st_ctime_ns <= time_ns():
-                        self._digests[path] = token_hex()
-        return self._digests[path]
+                        self._digests[key] = token_hex()
+        return self._digests[key]
