@@ -71,6 +71,11 @@ def _pairs(context: click.Context, option: click.Parameter, given: tuple[str, ..
     help="Say what an element is, such as inline or block.",
 )
 @click.option("--xinclude", is_flag=True, help="Follow XInclude.")
+@click.option(
+    "--no-dtd",
+    is_flag=True,
+    help="Read SGML by its own tags, inferring missing end tags, whatever its DOCTYPE says.",
+)
 @click.option("--strict", is_flag=True, help="Refuse an invalid file instead of repairing it.")
 @click.option("-v", "--verbose", is_flag=True, help="Print the notes on every file, however many.")
 @with_store

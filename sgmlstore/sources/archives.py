@@ -9,10 +9,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import cached_property
 from hashlib import sha256
-from pathlib import Path
 from typing import cast
 
 from sgmlstore.errors import ReadError
@@ -37,14 +34,18 @@ from sgmlstore.sources.temporary import TemporaryFile
 CONTAINERS = cast(tuple[Container, ...], (zip, tar, warc))
 
 _ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
+_HIDDEN_STEP = re.compile(r"(?:\A|[/\\])(?:\.|__MACOSX[/\\])")
 _MAX_LINKS_IN_A_ROW = 8
 
 
-def classify(source: Source, is_named: bool = False) -> Container | bool:
-    """The kind of archive that a file is, or else whether it is a document. One that was named always is."""
+def classify(source: Source, is_named: bool = False, head: bytes = b"") -> Container | bool:
+    """The kind of archive that a file is, or else whether it is a document. One that was named always is.
+
+    `head` is the start of its decompressed bytes, if that is at hand.
+    """
     if not is_named and (verdict := told_by_name(source)) is not None:
         return verdict
-    head = head_of(source)
+    head = head or head_of(source)
     return _container_of(head, source.suffix) or is_named or is_document(source, head)
 
 
@@ -61,11 +62,11 @@ class ArchiveLister:
 
     def __init__(self, source: Source, listing: Listing) -> None:
         # An archive that came as a stream has no path, so its members get one that exists nowhere.
-        path = source.path or Path(os.path.abspath(os.sep), f"<{source.name.replace(os.sep, ' ')}>")
-        self._top = replace(source, path=path)
+        path = str(source.file or os.path.abspath(f"{os.sep}<{source.name.replace(os.sep, ' ')}>"))
+        self._top = source._replace(file=path)
         self._listing = listing
-        self._archive = Archive(str(path), lambda index: self._spool.append([index]))
         self._limit = expansion_limit(source.stored_size)
+        self._archive = Archive(path, source.name, self._limit, lambda index: listing.spool.append([index]))
         self._expanded = 0
         self._documents: list[Source] = []
         self._links: dict[str, str] = {}
@@ -80,10 +81,10 @@ class ArchiveLister:
             return
         self._resolve_links()
         # Members that are compressed files themselves share the limit in proportion to their sizes.
-        growth = max(1, self._limit // (sum(source.stored_size for source in self._documents) or 1))
+        total = sum(source.stored_size for source in self._documents)
+        self._archive.growth = max(1, self._limit // max(1, total))
         for source in self._documents:
-            archive = self._archive if source.path else None
-            listing.add(replace(source, max_size=max(1, growth * source.stored_size), archive=archive))
+            listing.add(source)
         if top.location:
             listing.scopes.append(Scope(top.location + os.sep, bool(self._documents)))
             if len(listing.failed) == failures:
@@ -103,43 +104,47 @@ class ArchiveLister:
             self._listing.failed.append(ReadError(error.strerror or str(error), source.name))
 
     def _add(self, member: Member, parent: Source, depth: int) -> None:
-        source = _named_source(member, parent, self._content_of(member))
+        listing, archive = self._listing, self._archive
+        inner = member.name.replace("\0", "\\0") if member.is_page else _inner_path(member.name)
+        content, head = self._content_of(member)
+        source = _member_source(member, inner, content, parent, archive)
+        path = str(source.file)
         if source.location:
-            self._listing.members.add(source.location)
+            listing.members.add(source.location)
         if member.link is not None:
-            self._links[str(source.path)] = os.path.join(str(parent.path), *_steps(member.link))
-        if source.content is None:
-            self._listing.passed_over[source.name] = NO_DOCUMENT if member.link is None else "it is a link"
-            return
-        if source.path:
-            self._archive.members[str(source.path)] = source
-            if any(step.startswith(".") or step == "__MACOSX" for step in _steps(member.name)):
-                self._listing.passed_over[source.name] = HIDDEN
-                return
-        kind = classify(source)
-        if kind is False or (member.is_page and kind is not True):
-            self._listing.passed_over[source.name] = NO_DOCUMENT
+            self._links[path] = f"{parent.file}{os.sep}{_inner_path(member.link)}"
+            listing.passed_over[source.name] = "it is a link"
+        elif content is None:
+            listing.passed_over[source.name] = NO_DOCUMENT
+        elif not member.is_page and _HIDDEN_STEP.search(inner):
+            listing.passed_over[source.name] = HIDDEN
+        elif (kind := classify(source, head=head)) is False or (member.is_page and kind is not True):
+            listing.passed_over[source.name] = NO_DOCUMENT
         elif member.size > self._limit:
-            self._archive.members.pop(str(source.path), None)
-            self._listing.failed.append(expands_too_much(source.name))
+            listing.failed.append(expands_too_much(source.name))
         else:
-            if not isinstance(source.content, OnDisk | Compressed):
+            if not isinstance(content, OnDisk | Compressed):
                 self.count(member.size)  # the others were counted as they streamed past
             if kind is True:
                 self._documents.append(source)
             else:
                 self._list(source, kind, depth + 1)
+        if content and not member.is_page and member.size <= self._limit:
+            archive.members[path] = content, member.size
 
-    def _content_of(self, member: Member) -> Content | None:
+    def _content_of(self, member: Member) -> tuple[Content | None, bytes]:
+        """Where a member can be read from later, and its first bytes if they have been seen."""
         if member.chunks is None:
-            return member.content
+            return member.content, b""
         head, chunks = peek(member.chunks, HEAD_BYTES)
-        is_packed = member.compression or compression_of(head) or _container_of(head, "")
-        is_document_by_name = member.media_suffix or told_by_name(Source(member.name))
-        if is_binary(head) and not is_packed and not is_document_by_name:
-            return None  # images and the like, which are often most of an archive
-        content = self._spool.append_compressed(chunks)
-        return Compressed(content, member.compression) if member.compression else content
+        head, is_compressed = head[:HEAD_BYTES], member.compression or compression_of(head)
+        is_wanted = is_compressed or member.media_suffix or told_by_name(Source(member.name))
+        if not is_wanted and is_binary(head) and not _container_of(head, ""):
+            return None, b""  # images and the like, which are often most of an archive
+        content = self._listing.spool.append_compressed(chunks)
+        if member.compression:
+            content = Compressed(content, member.compression)
+        return content, b"" if is_compressed else head
 
     def _resolve_links(self) -> None:
         """A DTD or an entity may be named through a link to another member."""
@@ -156,10 +161,6 @@ class ArchiveLister:
 
     def temporary_file(self) -> TemporaryFile:
         return self._listing.temporary_file()
-
-    @cached_property
-    def _spool(self) -> TemporaryFile:
-        return self.temporary_file()
 
 
 class _ArchiveFile:
@@ -183,23 +184,26 @@ class _ArchiveFile:
         return self._lister.temporary_file().append(self.chunks())
 
 
-def _named_source(member: Member, parent: Source, content: Content | None) -> Source:
-    steps = [member.name] if member.is_page else _steps(member.name)
-    inner = printable(os.sep.join(steps).replace("\0", "\\0"))
+def _member_source(
+    member: Member, inner: str, content: Content | None, parent: Source, archive: Archive
+) -> Source:
+    shown = printable(inner)
     is_address = member.is_page and _ADDRESS.match(inner)
     # An address may be as long as an index allows, so a page's location has only a digest of it.
-    place = sha256(inner.encode()).hexdigest()[:16] if is_address else inner
+    place = sha256(shown.encode()).hexdigest()[:16] if is_address else shown
     return Source(
-        inner if is_address else parent.name + os.sep + inner,
-        None if member.is_page else Path(f"{parent.path}{os.sep}{os.sep.join(steps)}".replace("\0", "\\0")),
+        shown if is_address else parent.name + os.sep + shown,
+        None if member.is_page else f"{parent.file}{os.sep}{inner}",
         content,
         member.size,
-        location=parent.location and parent.location + os.sep + place,
+        parent.location and parent.location + os.sep + place,
+        archive,
         charset=member.charset,
         media_suffix=member.media_suffix,
     )
 
 
-def _steps(name: str) -> list[str]:
-    """A member's name as steps that stay inside its archive, whatever `..` or leading slash it has."""
-    return posixpath.normpath("/" + name.replace("\\", "/").lstrip("/"))[1:].split("/") if name else [""]
+def _inner_path(name: str) -> str:
+    """A member's name as a path that stays inside its archive, whatever `..` or leading slash it has."""
+    path = posixpath.normpath("/" + name.replace("\\", "/").lstrip("/"))[1:]
+    return path.replace("/", os.sep).replace("\0", "\\0")

@@ -75,10 +75,13 @@ class OnDisk:
         return self.path, self.offset, self.size, _stamp(status), status.st_ctime_ns
 
     def pinned(self) -> "OnDisk":
-        """The same bytes, which can no longer be read once the file has changed."""
-        return OnDisk(self.path, self.offset, self.size, _stamp(os.stat(self.path)), self.owner)
+        """The whole file, which can no longer be read once it has changed."""
+        status = os.stat(self.path)
+        return OnDisk(self.path, 0, status.st_size, _stamp(status))
 
-    def part(self, offset: int, size: int | None = None) -> "OnDisk":
+    def part(self, offset: int, size: int) -> "OnDisk":
+        """These bytes of it, or as many of them as it has."""
+        size = size if self.size is None else max(0, min(size, self.size - offset))
         return OnDisk(self.path, self.offset + offset, size, self.listed_as, self.owner)
 
 

@@ -4,7 +4,6 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import IO, TypeAlias
 
 from sgmlstore.errors import ReadError
@@ -112,7 +111,7 @@ class _Finder:
                 raise ReadError(
                     f"the name {self._name!r} can be given to one file only, and there are several"
                 )
-            source = replace(source, name=self._name, location=None)
+            source = source._replace(name=self._name, location=None)
         if kind is True:
             self.listing.add(source)
         else:
@@ -137,7 +136,7 @@ class _Finder:
 
         head, chunks = peek(read(), _STREAM_BYTES_HELD)
         if len(head) < _STREAM_BYTES_HELD:
-            return replace(Source.of_bytes(name, head), encoding=encoding)
+            return Source.of_bytes(name, head)._replace(encoding=encoding)
         copy = self.listing.temporary_file().append(chunks)
         return Source(name, content=copy, stored_size=copy.size or 0, encoding=encoding)
 

@@ -4,6 +4,7 @@ import os
 import re
 import stat
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PurePath
 from typing import NamedTuple, Self
 
@@ -29,7 +30,7 @@ class Scope(NamedTuple):
         return location.startswith(self.prefix) and matches_glob(self.pattern, location[len(self.prefix) :])
 
 
-@dataclass(slots=True)
+@dataclass
 class Listing:
     """A context manager, at whose end the temporary files behind the sources are deleted."""
 
@@ -58,6 +59,11 @@ class Listing:
     def temporary_file(self) -> TemporaryFile:
         self.temporary_files.append(TemporaryFile())
         return self.temporary_files[-1]
+
+    @cached_property
+    def spool(self) -> TemporaryFile:
+        """The temporary file that all archives share."""
+        return self.temporary_file()
 
     def has_gone(self, location: str) -> bool:
         """Whether a file is certainly no longer there. One in a folder that cannot be read may still be."""

@@ -34,17 +34,24 @@ def test_a_load_tells_what_was_pulled_in_renamed_and_pruned(cli, tmp_path):
 
 def test_a_cut_archive_from_stdin_fails_and_keeps_its_whole_members(cli):
     data = gzip.compress(tarred({"a.xml": "<a/>", "b.xml": "<b/>"})[:1200])
-    assert "error: in: the tar archive is cut short" in cli("load", "-", "--name", "in", input=data, status=1).stderr
+    assert (
+        "error: in: the tar archive is cut short"
+        in cli("load", "-", "--name", "in", input=data, status=1).stderr
+    )
     assert cli("list", "-f", "csv").stdout.splitlines()[1:] == ["in/a.xml,xml,1"]
 
 
 def test_the_repl_loads_exports_and_deletes_an_archive(cli, tmp_path):
     write(tmp_path, {"a.zip": zipped({"x/a.xml": "<a>1</a>", "x/b.xml": "<b>2</b>"})})
-    script = ".load . --meta v=1 --prune\n.documents -f csv\n.export --to out 'a.zip/*/a.xml'\n.delete a.zip\n"
+    script = (
+        ".load . --meta v=1 --prune\n.documents -f csv\n.export --to out 'a.zip/*/a.xml'\n.delete a.zip\n"
+    )
     result = cli("repl", input=script)
     assert f"{tmp_path}/a.zip/x/b.xml,xml,1,1" in result.stdout
     assert "Deleted 2 documents" in result.stderr
-    assert [(file.name, file.read_text().strip()) for file in (tmp_path / "out").iterdir()] == [("a.xml", "<a>1</a>")]
+    assert [(file.name, file.read_text().strip()) for file in (tmp_path / "out").iterdir()] == [
+        ("a.xml", "<a>1</a>")
+    ]
 
 
 def test_export_prints_one_document_only(cli, tmp_path):

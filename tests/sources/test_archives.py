@@ -197,6 +197,13 @@ def test_compressed_members_share_the_limit_of_their_archive(small_limit):
             source.snapshot()
 
 
+def test_the_http_compression_of_a_page_counts_toward_the_limit(small_limit):
+    body = pyarrow.compress(b"<a/>" * 10**6, "brotli", asbytes=True)
+    record = warc_record("http://a/", body, "Content-Type: text/html", "Content-Encoding: br")
+    with pytest.raises(ReadError, match="expands to more than"):
+        find_sources([record], "crawl").sources["http://a/"].snapshot()
+
+
 @pytest.mark.parametrize("compress", [bytes, gzip.compress])
 def test_a_crawl_gives_the_pages_that_were_fetched(compress):
     page, html = b"<p>page</p>", "Content-Type: text/html"

@@ -11,7 +11,6 @@ import zipfile
 import zlib
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import chain
 from typing import IO, Any, NamedTuple
 
@@ -31,6 +30,7 @@ _STORED, _LZMA = 0, 14
 _METHODS: dict[int, Compression] = {8: "deflate", 12: "bzip2", _LZMA: "lzma", 93: "zstd", 95: "xz"}
 _IN_ZIP64_FIELD = 0xFFFFFFFF
 _LOCAL_HEADER = struct.Struct("<4s2xHH4xIIIHH")
+_USUAL_HEADER_BYTES = 512
 
 
 class _LocalHeader(NamedTuple):
@@ -46,8 +46,7 @@ class _LocalHeader(NamedTuple):
     extra_length: int
 
 
-@dataclass(frozen=True, slots=True)
-class _MemberContent:
+class _MemberContent(NamedTuple):
     file: OnDisk
     offset: int  # of its local header
     packed_size: int
@@ -71,7 +70,9 @@ class _MemberContent:
             raise ReadError("it is damaged: its size or checksum is not the one that the zip archive gives")
 
     def _unchecked_chunks(self) -> Iterator[bytes]:
-        head, chunks = peek(self.file.part(self.offset).chunks(), _LOCAL_HEADER.size)
+        # One read serves for both the header and the data of a small member.
+        first = self.file.part(self.offset, _USUAL_HEADER_BYTES + self.packed_size)
+        head, _ = peek(first.chunks(), _LOCAL_HEADER.size)
         if not (header := _local_header(head)):
             raise ReadError("it is damaged: the zip archive has no member where its list says")
         if header.flags & _ENCRYPTED:
