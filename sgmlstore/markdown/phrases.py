@@ -7,12 +7,11 @@ from sgmlstore.markdown import inline
 from sgmlstore.markdown.nodes import Node
 from sgmlstore.text.roles import Role, Spacing
 
-# The title of what a link's attributes point to within the document, if anything.
-TitleOfTarget = Callable[[Mapping[str, str]], str | None]
+# What to show for an empty link, given its attributes.
+LinkText = Callable[[Mapping[str, str]], str]
 
 _ADDRESS_ATTRIBUTES = ("href", "url", "target")
 _IMAGE_ATTRIBUTES = ("src", "fileref", "href", "url")
-_REFERENCE_ATTRIBUTES = ("name", "linkend", "xref", "rid", "keyref", "target", "id")
 _EMPHASES = {Role.EMPHASIS: inline.EMPHASIS, Role.STRONG: inline.STRONG, Role.STAGE: inline.EMPHASIS}
 _BRACKETS = {
     Role.QUOTE: ("“", "”"),
@@ -26,8 +25,8 @@ _EMPHASIS_MARKERS = re.compile(f"[{''.join(inline.EMPHASIS + inline.STRONG)}]")
 class Phrases:
     """`footnote` takes a note's element, and gives the mark that stands for it in the text."""
 
-    def __init__(self, title_of: TitleOfTarget, footnote: Callable[[Node], str]) -> None:
-        self._title_of, self._footnote = title_of, footnote
+    def __init__(self, link_text: LinkText, footnote: Callable[[Node], str]) -> None:
+        self._link_text, self._footnote = link_text, footnote
 
     def content(self, node: Node) -> str:
         """All that an element holds, blocks too, as one run of text."""
@@ -115,14 +114,7 @@ class Phrases:
         )
 
     def _stand_in(self, link: Node) -> str:
-        """The text of an empty link: its target's title, or else how it names the target."""
-        attributes = link.tag.attributes
-        if link.tag.name == "a":
-            return ""
-        keys = (*_REFERENCE_ATTRIBUTES, *_ADDRESS_ATTRIBUTES)
-        return self._title_of(attributes) or next(
-            (attributes[key] for key in keys if attributes.get(key)), ""
-        )
+        return "" if link.tag.name == "a" else self._link_text(link.tag.attributes)
 
     def _image(self, node: Node) -> str:
         attributes = node.tag.attributes

@@ -10,7 +10,7 @@ from itertools import count
 from sgmlstore.markdown import inline
 from sgmlstore.markdown.blocks import Block, Code, Container, Group, Heading, Lead, Paragraph
 from sgmlstore.markdown.nodes import Node
-from sgmlstore.markdown.phrases import Phrases, TitleOfTarget, emphasised
+from sgmlstore.markdown.phrases import LinkText, Phrases, emphasised
 from sgmlstore.markdown.tables import holds_data, parts_of, table_block
 from sgmlstore.text.roles import BLOCK_ROLES, Role
 
@@ -34,9 +34,9 @@ class _Section:
 class Writer:
     """`headings` has the headings above the block that was given last, from the outermost down."""
 
-    def __init__(self, title_of: TitleOfTarget, *, with_menus: bool = True) -> None:
+    def __init__(self, link_text: LinkText, *, with_menus: bool = True) -> None:
         self.headings: tuple[Heading, ...] = ()
-        self._phrases = Phrases(title_of, self._footnote)
+        self._phrases = Phrases(link_text, self._footnote)
         self._with_menus = with_menus
         self._section = _Section(1)
         self._in_article = False
@@ -254,8 +254,8 @@ class Writer:
             yield from self._with_notes(table)
 
 
-def markdown_of(top: Node, title_of: TitleOfTarget) -> str:
-    return inline.number_notes("\n\n".join([block.text for block in Writer(title_of).blocks(top)]))
+def markdown_of(top: Node, link_text: LinkText) -> str:
+    return inline.number_notes("\n\n".join([block.text for block in Writer(link_text).blocks(top)]))
 
 
 def _is_one_paragraph(node: Node) -> bool:

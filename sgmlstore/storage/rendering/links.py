@@ -39,6 +39,7 @@ _POINTERS = (
     "href",
     "xref",
 )
+_NAMES_OF_A_TARGET = ("name", *_POINTERS, "keyref", "url", "id")
 _TITLES = (Role.HEADING, Role.TERM, Role.LABEL, Role.CAPTION)
 # A title stands near its element's start, so only about so many ids of a target are read.
 _IDS_BEFORE_A_TITLE = 60
@@ -71,6 +72,13 @@ class LinkTargets:
         target = self.target(attributes)
         return None if target is None else self.title_of(target)
 
+    def stand_in(self, attributes: Mapping[str, str]) -> str:
+        """The text for an empty link: its target's title, or else how it names the target."""
+        written = {local_name(key): value for key, value in attributes.items()}
+        return self.title(attributes) or next(
+            (written[key] for key in _NAMES_OF_A_TARGET if written.get(key)), ""
+        )
+
     def title_of(self, element: int) -> str | None:
         """An element's `xreflabel`, else its first heading, term or label, else its text if that is short."""
         if element not in self._titles:
@@ -89,7 +97,7 @@ class LinkTargets:
         if titled.rest is not None:
             return None
         # Links within a title are not followed, so that a chain of them cannot be arbitrarily long.
-        text = inline.one_line(inline.plain(Phrases(lambda _: None, lambda _: "").content(titled)))
+        text = inline.one_line(inline.plain(Phrases(lambda _: "", lambda _: "").content(titled)))
         return text if text and (titled is not node or len(text) <= _LONGEST_TITLE) else None
 
     @cached_property

@@ -65,12 +65,12 @@ class Renderer:
 
     def markdown(self, id: int, last_id: int, document: int, without: Sequence[IdRange] = ()) -> str:
         node = self._node(id, last_id, document, without)
-        return markdown_of(node, self._links.title)
+        return markdown_of(node, self._links.stand_in)
 
     def content_blocks(self, document: DocumentInfo) -> Iterator[tuple[Block, tuple[Heading, ...]]]:
         """A document's Markdown without its menus, a block at a time, each with the headings above it."""
         node = self._node(document.root, document.last_id, document.id, ())
-        writer = Writer(self._links.title, with_menus=False)
+        writer = Writer(self._links.stand_in, with_menus=False)
         return ((block, writer.headings) for block in writer.blocks(node))
 
     def lxml(self, id: int, last_id: int, document: int) -> etree._Element:
