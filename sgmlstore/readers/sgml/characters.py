@@ -34,13 +34,13 @@ class Characters:
 
     @property
     def is_raw(self) -> bool:
-        return self.raw_section is not None or self._tree.place.is_raw
+        return self.raw_section is not None or self._tree.state.is_raw
 
     def run_of_text(self, source: Input, text: str) -> None:
         """Read all or the beginning of the text that lies between the position and the next delimiter."""
         tree = self._tree
-        if not (tree.place.after_text or tree.takes_stray_text or self.raw_section) and not tree.is_complete:
-            blanks = 0 if tree.place.is_mixed else len(text) - len(text.lstrip(" \n\t"))
+        if not (tree.state.after_text or tree.takes_stray_text or self.raw_section) and not tree.is_complete:
+            blanks = 0 if tree.state.is_mixed else len(text) - len(text.lstrip(" \n\t"))
             if blanks or tree.outer or tree.accept_text():
                 # Tags that the first character implies can change what the next delimiter is.
                 text = text[: blanks or 1]
@@ -51,7 +51,7 @@ class Characters:
     def lines(self, text: str) -> None:
         """Characters as they stand in the source, where white space may be no data."""
         tree = self._tree
-        if not (tree.place.is_mixed or tree.takes_stray_text or self.raw_section):
+        if not (tree.state.is_mixed or tree.takes_stray_text or self.raw_section):
             text = text.lstrip(" \n\t")
         if text and self._accept(text):
             self._output.lines(text)
@@ -72,7 +72,7 @@ class Characters:
 
     def record_start(self, source: Input) -> None:
         source.record_start = False
-        if not self.is_raw and (short := self._delimiters.short_references(self._tree.place.scope.map)):
+        if not self.is_raw and (short := self._delimiters.short_references(self._tree.state.scope.map)):
             match = short.at_line_start.match(source.text, source.position)
             assert match, "a record start alone is a delimiter"
             self.short_reference(source, match)
@@ -81,11 +81,11 @@ class Characters:
 
     def _plain_record_start(self) -> None:
         tree = self._tree
-        if (tree.place.is_mixed or tree.takes_stray_text) and tree.accept_text():
+        if (tree.state.is_mixed or tree.takes_stray_text) and tree.accept_text():
             self._output.record_start()
 
     def short_reference(self, source: Input, match: re.Match[str]) -> None:
-        short = self._delimiters.short_references(self._tree.place.scope.map)
+        short = self._delimiters.short_references(self._tree.state.scope.map)
         assert short, "only a map's pattern matches a short reference"
         delimiter = short.delimiter(match)
         source.position, source.record_start = match.end(), delimiter[-1] == RECORD_END
@@ -95,7 +95,7 @@ class Characters:
             return
         if name:
             self._repairs.add("a short reference to an unknown entity", name, "kept as text")
-        is_mixed = self._tree.place.is_mixed or self._tree.takes_stray_text
+        is_mixed = self._tree.state.is_mixed or self._tree.takes_stray_text
         if delimiter[0] == RECORD_START:
             self._plain_record_start()
         if is_mixed or match[0].strip(" \n\t"):
@@ -105,10 +105,10 @@ class Characters:
         """As in OpenSP, the characters that a short reference stands for imply no tags."""
         tree = self._tree
         is_data = entity.kind in (EntityKind.CDATA, EntityKind.SDATA)
-        if not is_data or tree.places.after_text(tree.place) or delimiter != written or written.isspace():
+        if not is_data or tree.states.after_text(tree.state) or delimiter != written or written.isspace():
             self._use(entity, written)
         elif text := self._references.data(entity):
-            self._output.markup(spelling_rule(tree.place.scope.map, written, text))
+            self._output.markup(spelling_rule(tree.state.scope.map, written, text))
             self._output.data(text)
 
     def reference(self, source: Input) -> None:

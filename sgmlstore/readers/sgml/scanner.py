@@ -73,7 +73,7 @@ class Scanner:
             elif self._characters.is_raw:
                 self._scan_raw(source)
             else:
-                if tree.place.is_plain and source.text[source.position] == "<":
+                if tree.state.is_plain and source.text[source.position] == "<":
                     read_plain(source, tree, output, known, self._open_sections > 0)
                 if source.has_more():
                     self._scan(source)
@@ -85,17 +85,17 @@ class Scanner:
         yield output.take(), True
 
     def _scan(self, source: Input) -> None:
-        scope = self._tree.place.scope
+        scope = self._tree.state.scope
         pattern = self._delimiters.in_content(scope.map, scope.in_null_ended, self._open_sections > 0)
         self._scan_with(pattern, source)
 
     def _scan_raw(self, source: Input) -> None:
-        place = self._tree.place
+        state = self._tree.state
         pattern = self._delimiters.in_raw(
-            has_references=(self._characters.raw_section or place.element.content) is Content.RCDATA,
+            has_references=(self._characters.raw_section or state.element.content) is Content.RCDATA,
             can_end=len(self._inputs.stack) <= self._raw_level,
             is_section=self._characters.raw_section is not None,
-            in_null_ended=place.scope.in_null_ended,
+            in_null_ended=state.scope.in_null_ended,
         )
         self._scan_with(pattern, source)
 
@@ -126,7 +126,7 @@ class Scanner:
     def _end_tag(self, source: Input) -> None:
         name, written = self._tags.read_end(source)
         self._tree.end(name)
-        self._tree.places.learn_end_tag(name, written)
+        self._tree.states.learn_end_tag(name, written)
 
     def _empty_tag(self, source: Input) -> None:
         tree = self._tree
@@ -135,7 +135,7 @@ class Scanner:
             tree.end_innermost()
             return
         source.position += len("<>")
-        name = (tree.place.scope.name if self._dtd.syntax.omittag else tree.last_ended) or self._dtd.name
+        name = (tree.state.scope.name if self._dtd.syntax.omittag else tree.last_ended) or self._dtd.name
         # Without the DTD's models, <> is far more likely to be the operator than another such element.
         if not self._dtd.element(name).declared or tree.is_complete:
             self._repairs.add("an empty start tag that cannot be placed", "<>", "kept as text")

@@ -1,6 +1,6 @@
 """The states of the parser, made as a document first needs them, with their transitions remembered."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers.markup import end_tag
@@ -27,12 +27,12 @@ class Scope(NamedTuple):
     has_plain_parent: bool = False
 
 
-class Place:
+class State:
     """An open element at a position in its content model."""
 
     __slots__ = (
         "after_text", "can_end", "element", "end_tag", "end_tags", "is_mixed", "is_plain", "is_raw",
-        "moves", "plain_moves", "position", "scope",
+        "moves", "plain_moves", "position", "scope", "transitions",
     )  # fmt: skip
 
     def __init__(self, element: ElementType, scope: Scope, position: Position, end_tags: set[str]) -> None:
@@ -49,8 +49,9 @@ class Place:
         self.is_plain = (
             bool(scope.name) and scope.map == EMPTY_MAP and not (scope.in_null_ended or self.is_raw)
         )
-        self.after_text: Place | None = None
-        self.plain_moves: dict[str, tuple[Place, Place]] = {}
+        self.after_text: State | None = None
+        self.plain_moves: dict[str, Move] = {}
+        self.transitions: dict[str, Transition] = {}  # by the tag as it is written
         self.end_tags = (
             end_tags if self.can_end and scope.has_plain_parent and not scope.is_included else set()
         )
@@ -59,22 +60,27 @@ class Place:
 class Move(NamedTuple):
     """The start of a child."""
 
-    after: Place  # the parent, once it has this child
-    child: Place
+    after: State  # the parent, once it has this child
+    child: State
 
 
-class Places:
+# A tag's normalised markup, with `after` and `child` as in a Move. An empty element has no child state,
+# and an end tag has neither. The fast path unpacks a plain tuple twice as fast as a named one.
+Transition: TypeAlias = tuple[str, State | None, State | None]
+
+
+class States:
     def __init__(self, dtd: Dtd, empty_end_tags: bool) -> None:
         self._dtd = dtd
-        self._places: dict[tuple[Scope, Position], Place] = {}
+        self._states: dict[tuple[Scope, Position], State] = {}
         self._end_tags: dict[str, set[str]] = {}
         self._empty_end_tags = {"/"} if empty_end_tags else set()
         self._remembered = 0
 
-    def top(self, name: str) -> Place:
-        """The place outside the document element, which has this name or, if it is empty, any."""
+    def top(self, name: str) -> State:
+        """The state outside the document element, which has this name or, if it is empty, any."""
         element = ElementType("", Content.ELEMENTS, (Particle(name),) if name else ())
-        return Place(element, Scope(""), element.model, set())
+        return State(element, Scope(""), element.model, set())
 
     def learn_end_tag(self, name: str, written: str) -> None:
         if len(spellings := self._end_tags_of(name)) < _SPELLINGS:
@@ -87,47 +93,47 @@ class Places:
             self._end_tags[name] = {f"/{name}", *self._empty_end_tags}
         return self._end_tags[name]
 
-    def move(self, place: Place, name: str) -> Move | None:
+    def move(self, state: State, name: str) -> Move | None:
         """The start of an element here, or None if it is not allowed."""
-        if name not in place.moves:
+        if name not in state.moves:
             self._count()
-            move = place.moves[name] = self._find_move(place, name)
-            if move and place.is_plain and move.child.is_plain and not move.child.scope.is_included:
-                place.plain_moves[name] = (move.after, move.child)
-        return place.moves[name]
+            move = state.moves[name] = self._find_move(state, name)
+            if move and state.is_plain and move.child.is_plain and not move.child.scope.is_included:
+                state.plain_moves[name] = move
+        return state.moves[name]
 
-    def forced_move(self, place: Place, name: str) -> Move:
+    def forced_move(self, state: State, name: str) -> Move:
         """The start of an element whether it is allowed or not."""
-        return Move(self._after(place, name) or place, self._child(place, name, is_included=False))
+        return Move(self._after(state, name) or state, self._child(state, name, is_included=False))
 
-    def after_text(self, place: Place) -> Place | None:
-        if place.after_text is None and place.is_mixed:
-            place.after_text = self._after(place, PCDATA)
-        return place.after_text
+    def after_text(self, state: State) -> State | None:
+        if state.after_text is None and state.is_mixed:
+            state.after_text = self._after(state, PCDATA)
+        return state.after_text
 
-    def with_scope(self, place: Place, scope: Scope) -> Place:
-        return self._place(place.element, scope, place.position)
+    def with_scope(self, state: State, scope: Scope) -> State:
+        return self._state(state.element, scope, state.position)
 
-    def _find_move(self, place: Place, name: str) -> Move | None:
-        if name in place.scope.exclusions:
+    def _find_move(self, state: State, name: str) -> Move | None:
+        if name in state.scope.exclusions:
             return None
-        if after := self._after(place, name):
-            return Move(after, self._child(place, name, is_included=False))
-        if name in place.scope.inclusions:
-            return Move(place, self._child(place, name, is_included=True))
+        if after := self._after(state, name):
+            return Move(after, self._child(state, name, is_included=False))
+        if name in state.scope.inclusions:
+            return Move(state, self._child(state, name, is_included=True))
         # Where the DTD is not whole, nothing is known against an element that it does not declare.
         is_unknown = self._dtd.missing and name not in self._dtd.elements
-        if is_unknown and (place.element.declared or self._after(place, PCDATA)):
-            return self.forced_move(place, name)
+        if is_unknown and (state.element.declared or self._after(state, PCDATA)):
+            return self.forced_move(state, name)
         return None
 
-    def _after(self, place: Place, name: str) -> Place | None:
-        if place.element.content is Content.ANY or place.is_raw:
-            return place
-        position = advance(place.position, name)
-        return None if position is None else self._place(place.element, place.scope, position)
+    def _after(self, state: State, name: str) -> State | None:
+        if state.element.content is Content.ANY or state.is_raw:
+            return state
+        position = advance(state.position, name)
+        return None if position is None else self._state(state.element, state.scope, position)
 
-    def _child(self, parent: Place, name: str, is_included: bool) -> Place:
+    def _child(self, parent: State, name: str, is_included: bool) -> State:
         element, outer = self._dtd.element(name), parent.scope
         scope = Scope(
             name,
@@ -138,7 +144,7 @@ class Places:
             in_null_ended=outer.in_null_ended,
             has_plain_parent=parent.is_plain,
         )
-        return self._place(element, scope, element.model)
+        return self._state(element, scope, element.model)
 
     def _union(self, outer: frozenset[str], own: frozenset[str]) -> frozenset[str]:
         if own <= outer:
@@ -149,23 +155,24 @@ class Places:
         self._count(len(names) // _NAMES_PER_STATE)
         return names
 
-    def _place(self, element: ElementType, scope: Scope, position: Position) -> Place:
-        place = self._places.get((scope, position))
-        if place is None or not scope.name:
+    def _state(self, element: ElementType, scope: Scope, position: Position) -> State:
+        state = self._states.get((scope, position))
+        if state is None or not scope.name:
             self._count(1 + len(position) // _NAMES_PER_STATE)
-            place = self._places[scope, position] = Place(
+            state = self._states[scope, position] = State(
                 element, scope, position, self._end_tags_of(scope.name)
             )
-        return place
+        return state
 
     def _count(self, states: int = 1) -> None:
         """Forget everything now and then, so that no document can fill the memory with states."""
         self._remembered += states
         if self._remembered > _REMEMBERED:
-            for place in self._places.values():
-                place.moves.clear()
-                place.plain_moves.clear()
-                place.after_text = None
-            self._places.clear()
+            for state in self._states.values():
+                state.moves.clear()
+                state.plain_moves.clear()
+                state.transitions.clear()
+                state.after_text = None
+            self._states.clear()
             self._end_tags.clear()
             self._remembered = 0
