@@ -43,3 +43,15 @@ def test_no_nul_gets_through():
 def test_a_large_sloppy_page_is_within_the_limits():
     rows = "".join(f'<tr><td><font color="#{number:06}"><b>{number}' for number in range(3_000))
     assert read(f"<table>{rows}</table>").tree.count("font") == 3_000
+
+
+@pytest.mark.parametrize("tag", ["<title/>", '<script src="a.js" />', "<textarea/>", "<iframe/>", "<STYLE/>"])
+def test_a_tag_that_closes_itself_does_not_swallow_the_page(tag):
+    result = read(f"<html>\n{tag}<p>kept<br><script>hidden</script>")
+    assert "p('kept' br script('hidden'))" in result.tree
+    assert result.notes[0].startswith("a.html:2: a tag that closes itself")
+
+
+def test_such_a_tag_is_left_alone_in_a_script_or_with_an_end_tag():
+    result = read("<script src='a'/>$('<iframe/>')</script><!-- <title/> -->")
+    assert (result.text, result.verbatim, result.notes) == ("$('<iframe/>')", "<!-- <title/> -->", [])

@@ -3,6 +3,7 @@ import pytest
 from sgmlstore.readers.options import Findings
 from sgmlstore.readers.sgml.docbook import looks_like_docbook
 from sgmlstore.readers.sgml.dtd import MissingDtd
+from tests.readers.reading import Read
 from tests.sgml.reading import documents, tree, written_out
 
 
@@ -102,3 +103,37 @@ def test_iso_entity_sets_need_no_files():
         '<!ENTITY % lat PUBLIC "ISO 8879:1986//ENTITIES Added Latin 1//EN">%lat;<!ELEMENT a O O (#PCDATA)>'
     )
     assert tree(f"<!DOCTYPE a [{subset}]>&eacute", strict=True) == "<a>é</a>"
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("<b><c>1</c><seen></b><b><c>2</c></b>", "b(c('1') seen) b(c('2'))"),
+        ("<b><img f=1><img f=2></b>", "b(img[f=1] img[f=2])"),
+        ("<b><col w=1><col w=2><row>1</row></b>", "b(col[w=1] col[w=2] row('1'))"),
+        ("<b><mol f=1><img f=2></b>", "b(mol[f=1] img[f=2])"),
+        ("<b>one<br>two</b>", "b('one' br 'two')"),
+    ],
+)
+def test_elements_that_the_file_shows_to_be_empty_need_no_dtd(content, expected):
+    result = Read(f'<!DOCTYPE A SYSTEM "a.dtd"><A>{content}</A>', "a.sgm", strict=True)
+    assert result.tree == f"a({expected})"
+    assert "these elements as empty" in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "<to>x<from>y",
+        "<body><p>x</p>",
+        "<cell><p>x</p><cell><cell><p>y</p>",
+        "<sect n=1><p>x</p><sect n=2><p>y</p>",
+    ],
+)
+def test_other_missing_end_tags_are_refused_until_no_dtd_is_given(content):
+    text = f'<!DOCTYPE a SYSTEM "a.dtd" [<!ENTITY e "<x>">]>\n<a>{content}</a>\n'
+    with pytest.raises(MissingDtd, match="--no-dtd"):
+        Read(text, "a.sgm")
+    first, second = Read(text * 2, "a.sgm", no_dtd=True).documents
+    assert first == second
+    assert "x" in first
