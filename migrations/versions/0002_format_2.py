@@ -1,4 +1,10 @@
-"""Format 2."""
+"""Format 2: a new text rule, words that tags run through, shorter values, metadata and roles.
+
+This reshapes the tables and empties those that follow from the pages. `revisions.upgrade_store` then fills
+them again, in the same transaction. Tables are altered, not replaced, so that grants on them stay.
+"""
+
+from typing import Any
 
 import sqlalchemy as sa
 from alembic.operations import Operations
@@ -8,30 +14,14 @@ down_revision = "0001"
 
 ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+COUNTS = ("count", "with_text", "repeated", "hidden", "long", "numbers", "non_numbers", "word_count")
 
 
 def upgrade(op: Operations, schema: str | None) -> None:
     on_sqlite = op.get_bind().dialect.name == "sqlite"
-    for table, column in [
-        ("state", sa.Column("version", ID, nullable=False, server_default="0")),
-        ("source", sa.Column("location", TEXT)),
-        ("source", sa.Column("roles", TEXT)),
-        ("document", sa.Column("vocabulary", TEXT)),
-        ("structure", sa.Column("caseless", ID, nullable=False, server_default="0")),
-        ("attribute", sa.Column("caseless", sa.Boolean)),
-    ]:
-        op.add_column(f"sgmlstore_{table}", column, schema=schema)
-    op.create_index("sgmlstore_source_location", "sgmlstore_source", ["location"], schema=schema)
-    where = sa.text("words IS NOT NULL")
-    key = ["name", "id"] if on_sqlite else ["name", "document", "id"]
-    op.create_index(
-        "sgmlstore_tag_hidden",
-        "sgmlstore_tag",
-        key,
-        schema=schema,
-        sqlite_where=where,
-        postgresql_where=where,
-    )
+    _empty_derived_tables(op, schema, on_sqlite)
+    _change_columns(op, schema, on_sqlite)
+    _change_indexes(op, schema, on_sqlite)
     op.create_table(
         "sgmlstore_metadata",
         *(sa.Column(name, TEXT, nullable=False) for name in ("source", "key", "value")),
@@ -40,6 +30,59 @@ def upgrade(op: Operations, schema: str | None) -> None:
         schema=schema,
         sqlite_with_rowid=False,
     )
-    op.create_index(
-        "sgmlstore_metadata_value", "sgmlstore_metadata", ["key", "value", "source"], schema=schema
-    )
+    op.create_index("sgmlstore_metadata_value", "sgmlstore_metadata", ["key", "value"], schema=schema)
+    structure = sa.table("sgmlstore_structure", *map(sa.column, COUNTS), schema=schema)
+    op.execute(structure.update().values(dict.fromkeys(COUNTS, 0)))
+    source = sa.table("sgmlstore_source", sa.column("name"), sa.column("location"), schema=schema)
+    op.execute(source.update().values(location=source.c.name))
+
+
+def _empty_derived_tables(op: Operations, schema: str | None, on_sqlite: bool) -> None:
+    quote = op.get_bind().dialect.identifier_preparer.format_table
+    for name in ("tag", "attribute", "text", "vocabulary"):
+        table = quote(sa.table(f"sgmlstore_{name}", schema=schema))
+        op.get_bind().exec_driver_sql(f"{'DELETE FROM' if on_sqlite else 'TRUNCATE'} {table}")
+    if on_sqlite:
+        for index in ("sgmlstore_words", "sgmlstore_trigrams"):
+            op.execute(f"INSERT INTO {index} ({index}) VALUES ('delete-all')")
+
+
+def _change_columns(op: Operations, schema: str | None, on_sqlite: bool) -> None:
+    op.alter_column("sgmlstore_structure", "apart", new_column_name="hidden", schema=schema)
+    # TEMPORARY op.drop_column("sgmlstore_attribute", "words", schema=schema)
+    added: list[tuple[str, sa.Column[Any]]] = [
+        ("state", sa.Column("version", ID, nullable=False, server_default="0")),
+        ("source", sa.Column("location", TEXT)),
+        ("source", sa.Column("roles", TEXT)),
+        ("document", sa.Column("vocabulary", TEXT)),
+        ("structure", sa.Column("caseless", ID, nullable=False, server_default="0")),
+        ("structure", sa.Column("first", ID, nullable=False, server_default="0")),
+        ("tag", sa.Column("is_first", sa.Boolean)),
+        ("attribute", sa.Column("caseless", sa.Boolean)),
+    ]
+    for table, column in added:
+        op.add_column(f"sgmlstore_{table}", column, schema=schema)
+    if not on_sqlite:
+        for name in ("span", "up", "nest", "word_count"):
+            op.alter_column("sgmlstore_tag", name, type_=sa.Integer, schema=schema)
+
+
+def _change_indexes(op: Operations, schema: str | None, on_sqlite: bool) -> None:
+    # TEMPORARY op.drop_index("sgmlstore_tag_apart", schema=schema)
+    op.drop_index("sgmlstore_attribute_value", schema=schema)
+    by_value = ["name", "number", "value", *(["id", "path"] if on_sqlite else ["document"])]
+    for table, name, columns, condition in [
+        ("attribute", "value", by_value, "value IS NOT NULL"),
+        ("source", "location", ["location"], ""),
+        ("structure", "unused", ["id"], "count <= 0"),
+        ("tag", "hidden", ["name", *([] if on_sqlite else ["document"]), "id"], "words IS NOT NULL"),
+    ]:
+        where = sa.text(condition) if condition else None
+        op.create_index(
+            f"sgmlstore_{table}_{name}",
+            f"sgmlstore_{table}",
+            columns,
+            schema=schema,
+            sqlite_where=where,
+            postgresql_where=where,
+        )

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from sgmlstore.readers.events import Event, Verbatim
+from sgmlstore.readers.markup import Event, Verbatim
 from sgmlstore.storage.pages import escape_attribute, escape_text
 
 # Letters that every edition of XML 1.0 allows in a name, and so every parser.
@@ -28,20 +28,20 @@ def write_xml(events: Iterable[Event]) -> Iterator[str]:
     open_elements: list[tuple[str, dict[str, str]]] = [("", {"xml": _RESERVED_URIS[0]})]
     for event in events:
         if isinstance(event, str):
-            yield _allowed(escape_text(event))
+            yield with_xml_characters(escape_text(event))
         elif isinstance(event, tuple):
             name = _name(event[0]).replace("xmlns:", "xmlns_x003A_")
             attributes, prefixes = _attributes(name, event[1], open_elements[-1][1])
             open_elements.append((name, prefixes))
             spelt = "".join(f' {key}="{escape_attribute(value, "xml")}"' for key, value in attributes.items())
-            yield _allowed(f"<{name}{spelt}>")
+            yield with_xml_characters(f"<{name}{spelt}>")
         elif isinstance(event, Verbatim):
-            yield _aside(_allowed(event.markup))
+            yield _aside(with_xml_characters(event.markup))
         else:
             yield f"</{open_elements.pop()[0]}>"
 
 
-def _allowed(text: str) -> str:
+def with_xml_characters(text: str) -> str:
     return _NOT_IN_XML.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)
 
 

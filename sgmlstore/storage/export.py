@@ -8,13 +8,14 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, groupby, starmap
 from typing import TYPE_CHECKING
 
-from sgmlstore.readers.events import XML_SYNTAXES
+from sgmlstore.readers.options import XML_SYNTAXES
+from sgmlstore.storage.as_xml import with_xml_characters, write_xml
 from sgmlstore.storage.documents import DocumentInfo
-from sgmlstore.storage.pages import START, TEXT, Page
+from sgmlstore.storage.pages import RAW_TEXT, START, TEXT, Page
 from sgmlstore.storage.ranges import Range, pages_in
 
 if TYPE_CHECKING:
-    from sgmlstore.readers.events import Event
+    from sgmlstore.readers.markup import Event
     from sgmlstore.storage.session import Session
 
 _XML_ENCODING = re.compile(r"""(\A\s*<\?xml\s[^>]*?encoding\s*=\s*["'])(?!utf-8["'])[^"']*""", re.IGNORECASE)
@@ -22,6 +23,7 @@ _META_CHARSET = re.compile(r"""(charset\s*=\s*(?:["']|&quot;)?\s*)(?!utf-?8\b)(\
 _DECLARES_CHARSET = re.compile(
     r'<meta(?: [^"]*"[^"]*")*? (?:charset=|http-equiv="\s*content-type)', re.IGNORECASE
 )
+_RAW_TEXT_ELEMENT = re.compile("<(?:iframe|noembed|noframes|plaintext|script|style|xmp)[ >]")
 _C1_CONTROLS = re.compile("[\x80-\x9f]")
 _CHUNK_CHARACTERS = 1 << 16
 
@@ -32,8 +34,6 @@ def export_all(session: Session, documents: Sequence[DocumentInfo], xml: bool = 
         for document, pages in _with_pages(session, documents):
             yield from _export(document, pages, xml)
         return
-    from sgmlstore.storage.as_xml import write_xml
-
     events = chain.from_iterable(_content(pages) for _, pages in _with_pages(session, documents))
     yield from _chunks(write_xml(chain([("documents", [])], events, [None])))
 
@@ -41,12 +41,10 @@ def export_all(session: Session, documents: Sequence[DocumentInfo], xml: bool = 
 def _export(document: DocumentInfo, pages: Iterator[Page], xml: bool) -> Iterator[str]:
     """A document in its own syntax, or as well-formed XML."""
     if document.syntax in XML_SYNTAXES:
-        return _xml(document, pages)
+        return map(with_xml_characters, _xml(document, pages)) if xml else _xml(document, pages)
     if document.syntax == "html" and not xml:
         return _html(list(pages))  # it was held whole to be loaded, too
     if xml:
-        from sgmlstore.storage.as_xml import write_xml
-
         return _chunks(write_xml(_content(pages)))
     from sgmlstore.readers.sgml.writing import write_sgml
 
@@ -103,8 +101,12 @@ def _html(pages: list[Page]) -> Iterator[str]:
     """
 
     def pieces() -> Iterator[tuple[str, str]]:
+        is_raw = False
         for page in pages:
-            yield from zip(page.kinds, page.pieces, strict=True)
+            for kind, piece in zip(page.kinds, page.pieces, strict=True):
+                if kind not in (TEXT, RAW_TEXT):
+                    is_raw = kind == START and bool(_RAW_TEXT_ELEMENT.match(piece))
+                yield RAW_TEXT if is_raw and kind == TEXT else kind, piece
 
     if not any(starmap(_names_other_charset, pieces())):
         return ("".join(page.pieces) for page in pages)

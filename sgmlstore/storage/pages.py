@@ -11,14 +11,14 @@ import re
 import struct
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate
 from operator import itemgetter
 from threading import local
 from typing import TypeAlias
 
 from zstandard import ZstdCompressor, ZstdDecompressor
 
-from sgmlstore.readers.events import Event, Start, Syntax, Verbatim
+from sgmlstore.readers.markup import Event, Start, Verbatim
+from sgmlstore.readers.options import Syntax
 
 START, END, OMITTED_END, TEXT, RAW_TEXT, VERBATIM = "<>/trv"
 
@@ -39,7 +39,8 @@ _ESCAPED_IN_TEXT = "&<>\r"
 _ESCAPED_IN_ATTRIBUTE, _ESCAPED_IN_HTML_ATTRIBUTE = '&<"\t\n\r', '&<"\r'
 _NAME = re.compile("<([^ />]*)")
 _ATTRIBUTE = re.compile(' ([^ ][^ =]*)="([^"]*)"')
-_PIECES_PER_MARK = 64
+_NAME_OR_ATTRIBUTE = re.compile(f"\0<([^ />\0]*)|{_ATTRIBUTE.pattern}")
+PIECES_PER_MARK = 64
 _TWO_MARKS = struct.Struct("<2I")
 # Cutting a range out of a page costs a twentieth of splitting all of it, so that waits for more to be asked.
 _FEW_CUTS = 20
@@ -59,7 +60,7 @@ def _escape(text: str, characters: str) -> str:
     return text
 
 
-def _unescape(text: str) -> str:
+def unescape(text: str) -> str:
     if "&" in text:
         for character, reference in reversed(_REFERENCES.items()):
             text = text.replace(reference, character)
@@ -71,8 +72,13 @@ def parse_start(piece: str) -> Start:
     name = _NAME.findall(piece[: piece.find(" ")] if " " in piece else piece)[0]
     attributes: list[str] = []
     for attribute, value in _ATTRIBUTE.findall(piece, len(name) + 1):
-        attributes += attribute, _unescape(value)
+        attributes += attribute, unescape(value)
     return name, attributes
+
+
+def names_and_attributes(start_tags: Sequence[str]) -> tuple[Sequence[str], ...]:
+    """Three columns: a row of name, "", "" for each tag, then "", name, escaped value for its attributes."""
+    return tuple(zip(*_NAME_OR_ATTRIBUTE.findall("\0".join(["", *start_tags])), strict=True)) or ((), (), ())
 
 
 class _Codecs(local):
@@ -86,15 +92,12 @@ class _Codecs(local):
 _codecs = _Codecs()
 
 
-def pack_page(namespaces: Sequence[NamespaceChange], kinds: str, pieces: Sequence[str]) -> bytes:
+def pack_page(
+    namespaces: Sequence[NamespaceChange], kinds: memoryview, marks: memoryview, pieces: memoryview
+) -> bytes:
     """The content of a page. What is in force at its start comes first in `namespaces`, at offset 0."""
     changes = json.dumps(namespaces, separators=(",", ":")) if namespaces else "[]"
-    groups = [
-        "\0".join([*pieces[first : first + _PIECES_PER_MARK], ""]).encode()
-        for first in range(0, len(pieces), _PIECES_PER_MARK)
-    ]
-    marks = struct.pack(f"<{len(groups) + 1}I", 0, *accumulate(map(len, groups)))
-    return _codecs.compress(b"".join([f"{changes}\0{kinds}\0".encode(), marks, *groups]))
+    return _codecs.compress(b"".join([changes.encode(), b"\0", kinds, b"\0", marks, pieces]))
 
 
 class Page:
@@ -118,7 +121,7 @@ class Page:
         kinds_at = content.index(0) + 1
         self._marks_at = content.index(0, kinds_at) + 1
         self.kinds = content[kinds_at : self._marks_at - 1].decode()
-        self._pieces_at = self._marks_at + 4 * (-(-len(self.kinds) // _PIECES_PER_MARK) + 1)
+        self._pieces_at = self._marks_at + 4 * (-(-len(self.kinds) // PIECES_PER_MARK) + 1)
         self.last_id = last_id
         self.first_id = last_id - len(self.kinds) + 1
         self._pieces: list[str] = []
@@ -126,6 +129,11 @@ class Page:
         self._changes: list[NamespaceChange] | None = None if kinds_at > len("[]\0") else []
         # The namespaces after so many of the changes, as they were last asked for.
         self._scope: tuple[int, dict[str, str]] = 0, {}
+
+    @property
+    def data(self) -> bytes:
+        """The pieces in UTF-8, each with its NUL."""
+        return self._content[self._pieces_at :]
 
     @property
     def pieces(self) -> list[str]:
@@ -143,7 +151,7 @@ class Page:
         return self._content[self._place_of(first) : end].translate(None, b"\0").decode()
 
     def _place_of(self, piece: int) -> int:
-        group, skipped = divmod(piece, _PIECES_PER_MARK)
+        group, skipped = divmod(piece, PIECES_PER_MARK)
         start, end = _TWO_MARKS.unpack_from(self._content, self._marks_at + 4 * group)
         rest = self._content[self._pieces_at + start : self._pieces_at + end].split(b"\0", skipped)[-1]
         return int(self._pieces_at + end - len(rest))
@@ -156,7 +164,7 @@ class Page:
         if kind == END:
             return None
         if kind == TEXT:
-            return _unescape(piece)
+            return unescape(piece)
         if kind == OMITTED_END:
             return False
         return piece if kind == RAW_TEXT else Verbatim(piece)

@@ -12,8 +12,8 @@ from zstandard import ZstdError
 
 from sgmlstore.errors import StoreError
 from sgmlstore.storage.documents import no_element
-from sgmlstore.storage.link import Rows
 from sgmlstore.storage.pages import Page
+from sgmlstore.storage.statement import Rows
 from sgmlstore.storage.tables import Tables
 
 if TYPE_CHECKING:
@@ -80,12 +80,20 @@ def _pages_on_postgresql(tables: Tables) -> Select[Any]:
     return chosen.prefix_with("DISTINCT ON (first.id)").order_by(first.c.id)
 
 
+def _texts(tables: Tables, one_document: bool) -> Select[Any]:
+    text = tables.text.c
+    # A join row has no text.
+    return _rows_from(tables, "text", "text", one_document).where(
+        text.id <= bindparam("last_id"), text.text != literal_column("''")
+    )
+
+
 def _texts_of_one(tables: Tables) -> Select[Any]:
-    return _rows_from(tables, "text", "text", True).where(tables.text.c.id <= bindparam("last_id"))
+    return _texts(tables, True)
 
 
 def _texts_of_several(tables: Tables) -> Select[Any]:
-    return _rows_from(tables, "text", "text", False).where(tables.text.c.id <= bindparam("last_id"))
+    return _texts(tables, False)
 
 
 def fetch_pages(session: Session, first_id: int, count: int, document: int, last_document: int) -> Rows:

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Select, TableClause, column, inspect, select,
 from sqlalchemy.schema import CreateSchema
 
 from sgmlstore.errors import StoreError
+from sgmlstore.storage.citus import distribute, has_citus, is_distributed
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.statement import Statement
 from sgmlstore.storage.tables import PREFIX, Tables
@@ -45,21 +46,25 @@ def stored_revision(session: Session) -> str | None:
 
 def create_tables(session: Session) -> None:
     """Make the tables, inside the session's transaction."""
-    database, connection = session.database, session.connection
-    if database.backend == "sqlite":
-        upgrade(connection, None)
-        return
-    from sgmlstore.storage.citus import distribute, has_citus
-
-    _prepare_postgresql(connection, database.schema)
-    upgrade(connection, database.schema)
+    database = session.database
+    if database.backend == "postgresql":
+        _prepare_postgresql(session.connection, database.schema)
+    upgrade(session.connection, database.schema)
     if has_citus(session):
-        distribute(connection, database.tables, version_table(database.schema))
+        distribute(session, version_table(database.schema))
 
 
 def upgrade_store(session: Session) -> None:
     """Bring a store of an earlier release up to date, inside the session's transaction."""
-    upgrade(session.connection, session.database.schema)
+    from sgmlstore.storage.maintenance.upgrade import finish_upgrade
+
+    database, was_format_1 = session.database, stored_revision(session) == "0001"
+    database.on_upgrade(0, 0)
+    upgrade(session.connection, database.schema)
+    if is_distributed(session, database.tables.document):
+        distribute(session, version_table(database.schema))
+    if was_format_1:
+        finish_upgrade(session, database.on_upgrade)
 
 
 def read_only_message(name: str) -> str:

@@ -11,13 +11,11 @@ from weakref import WeakKeyDictionary
 
 from sqlalchemy import Select, select
 
-from sgmlstore.storage.collector import collector_paused
 from sgmlstore.storage.constants import COUNTS
 from sgmlstore.storage.tables import Tables
 
 if TYPE_CHECKING:
-    from sgmlstore.storage.database import Database
-    from sgmlstore.storage.session import Session
+    from sgmlstore.storage.session import Session, SessionSource
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -32,19 +30,19 @@ class PathNode:
     count: int
     with_text: int
     repeated: int
-    apart: int
+    hidden: int
     long: int
     numbers: int
     non_numbers: int
     word_count: int
+    caseless: int
+    first: int
     children: list[PathNode] = field(default_factory=list)
     attributes: list[PathNode] = field(default_factory=list)
 
-    caseless: int = 0
-
     @property
-    def hidden(self) -> int:
-        return self.apart
+    def apart(self) -> int:
+        return self.hidden
 
     @property
     def path(self) -> str:
@@ -146,17 +144,18 @@ def _all_paths(tables: Tables) -> Select[Any]:
     return (
         select(path.id, path.parent, path.is_attribute, path.name, name.name, path.depth, *counts)
         .join_from(tables.structure, tables.name, name.id == path.name)
+        # A path without elements is one that a load has announced and not yet committed.
+        .where(path["count"] > 0)
         .order_by(path.id)
     )
 
 
-@collector_paused()
 def read_structure(session: Session) -> Structure:
     """The structure with its present counts."""
     return Structure(session.fetch(session.database.statement(_all_paths)))
 
 
-_latest: WeakKeyDictionary[Database, tuple[int, Structure]] = WeakKeyDictionary()
+_latest: WeakKeyDictionary[SessionSource, tuple[int, Structure]] = WeakKeyDictionary()
 
 
 def structure_of(session: Session) -> Structure:

@@ -21,7 +21,8 @@ from sqlalchemy import (
     text,
 )
 
-from sgmlstore.storage.constants import LONG_WORD, SEAM, SHORT_VALUE
+from sgmlstore.storage.constants import SHORT_VALUE
+from sgmlstore.storage.word_index.terms import LONG_WORD, SEAM
 
 __all__ = ["LONG_WORD", "POSTGRESQL_TERMS", "PREFIX", "SEAM", "SHORT_VALUE", "Tables"]
 
@@ -88,7 +89,7 @@ class Tables:
             _column("value", _Text),
             Column("number", Double),
             PrimaryKeyConstraint("source", "key"),
-            Index(f"{PREFIX}metadata_value", "key", "value", "source"),
+            Index(f"{PREFIX}metadata_value", "key", "value"),
             sqlite_with_rowid=False,
         )
         self.document = self._table(
@@ -128,15 +129,17 @@ class Tables:
             _column("count", _Id),
             _column("with_text", _Id),  # how many have text of their own
             _column("repeated", _Id),  # how many come after a sibling of their name
-            _column("apart", _Id),  # how many have `words`
+            _column("hidden", _Id),  # how many have `words`
             _column("long", _Id),  # how many have no `value`
             _column("numbers", _Id),  # how many have a `number`
             _column("non_numbers", _Id),  # how many have a `value` that is no number
             _column("word_count", _Id),
-            Column("caseless", _Id, nullable=False, server_default="0"),
+            Column("caseless", _Id, nullable=False, server_default="0"),  # how many are `caseless`
+            Column("first", _Id, nullable=False, server_default="0"),  # how many have `is_first`
             PrimaryKeyConstraint("id"),
             Index(f"{PREFIX}structure_step", "parent", "name", "is_attribute", unique=True),
             Index(f"{PREFIX}structure_name", "name", "is_attribute", "count", "word_count"),
+            self._partial_index("structure_unused", "count <= 0", "id"),
         )
         # A row for each element.
         self.tag = self._table(
@@ -145,12 +148,12 @@ class Tables:
             _column("id", _Id),
             _column("document", _Id),
             _column("path", Integer),
-            _column("span", _Id),  # id + span is the id of its end
-            _column("up", _Id),  # id - up is its parent's id; 0 at the top
-            _column("nest", _Id),  # id - nest is the outermost element of this name around it, or itself
+            _column("span", Integer),  # id + span is the id of its end
+            _column("up", Integer),  # id - up is its parent's id; 0 at the top
+            _column("nest", Integer),  # id - nest is the outermost element of this name around it, or itself
             _column("position", Integer),  # among the siblings of its name, from 1; 0 if it has none
             _column("has_text", Boolean),  # of its own
-            _column("word_count", _Id),
+            _column("word_count", Integer),
             Column("number", Double),  # `value`, if that is a number
             Column("value", _Text),  # its text, if that is short
             # The long text of an element that has no text rows: HTML's script, style, template and
@@ -159,10 +162,11 @@ class Tables:
             # Set where the word index does not speak for the element, which then stands "apart": a word
             # runs across one of its tags, or it has no text rows. All its words, as `word_string` gives them.
             Column("words", _Text),
+            Column("is_first", Boolean),  # among its parent's child elements
             PrimaryKeyConstraint("name", *place),
-            self._partial_index("tag_value", "value", *by_value, *(["up"] if on_sqlite else [])),
-            self._partial_index("tag_apart", "words", "name", *place),
-            self._partial_index("tag_hidden", "words", "name", *place),
+            self._partial_index("tag_value", "value IS NOT NULL", *by_value, *(["up"] if on_sqlite else [])),
+            self._partial_index("tag_apart", "words IS NOT NULL", "name", *place),
+            self._partial_index("tag_hidden", "words IS NOT NULL", "name", *place),
             sqlite_with_rowid=False,
         )
         # A row for each attribute, under its element's id. Its white space is collapsed, as in all text.
@@ -175,10 +179,12 @@ class Tables:
             Column("number", Double),
             Column("value", _Text),
             Column("long_value", _Text),
-            Column("words", _Text),  # on PostgreSQL only, which cannot call the tokenizer
+            Column("words", _Text),  # TEMPORARY
             Column("caseless", Boolean),
             PrimaryKeyConstraint("name", *place),
-            self._partial_index("attribute_value", "value", *by_value),
+            self._partial_index(
+                "attribute_value", "value IS NOT NULL", *by_value, *([] if on_sqlite else ["document"])
+            ),
             sqlite_with_rowid=False,
         )
         # A row for each run of character data that is not blank; a long run is cut into several. White
@@ -240,7 +246,7 @@ class Tables:
     def _table(self, name: str, *parts: Any, **options: Any) -> Table:
         return Table(PREFIX + name, self.metadata, *parts, **options)
 
-    def _partial_index(self, name: str, present: str, *columns: str) -> Index:
+    def _partial_index(self, name: str, condition: str, *columns: str) -> Index:
         # Naming another database's option would import its dialect.
-        where: dict[str, Any] = {f"{self.backend}_where": text(f"{present} IS NOT NULL")}
+        where: dict[str, Any] = {f"{self.backend}_where": text(condition)}
         return Index(PREFIX + name, *columns, **where)

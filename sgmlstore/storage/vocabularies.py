@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Select, bindparam, select
 
 from sgmlstore.errors import NotFound
-from sgmlstore.storage.ranges import page_at
 from sgmlstore.storage.tables import Tables
-from sgmlstore.text.roles import Vocabulary, vocabulary_named, vocabulary_of
+from sgmlstore.text.roles import Vocabulary, vocabulary_named
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
@@ -18,12 +17,7 @@ if TYPE_CHECKING:
 
 def document_vocabulary(session: Session, document_id: int) -> Vocabulary:
     """The vocabulary that a document was loaded with, and the roles that the user gave."""
-    for name, roles, syntax, root in session.fetch(
-        session.database.statement(_vocabulary), {"id": document_id}
-    ):
-        name = (
-            name or vocabulary_of(syntax, page_at(session, root, document_id).markup(root, root + 500)).name
-        )
+    for name, roles in session.fetch(session.database.statement(_vocabulary), {"id": document_id}):
         return vocabulary_named(name).overridden(json.loads(roles or "{}"))
     raise NotFound(f"no stored document has the id {document_id}; it may have been deleted or replaced")
 
@@ -31,7 +25,7 @@ def document_vocabulary(session: Session, document_id: int) -> Vocabulary:
 def _vocabulary(tables: Tables) -> Select[Any]:
     document, source = tables.document.c, tables.source.c
     return (
-        select(document.vocabulary, source.roles, document.syntax, document.root)
+        select(document.vocabulary, source.roles)
         .join_from(tables.document, tables.source, source.name == document.source)
         .where(document.id == bindparam("id"))
     )

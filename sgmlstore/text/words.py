@@ -1,7 +1,7 @@
 """The one tokenizer.
 
-A word is a run of letters and digits with their marks, folded for case, width, and accents on
-Latin and Greek letters. In scripts written without spaces, each character is a word.
+A word is a run of letters and digits with their marks, folded for case, width, accents on Latin and Greek
+letters, and Arabic and Hebrew vowel points. In scripts written without spaces, each character is a word.
 
 Folding works a character at a time and never composes, so the words of a piece of a text are
 pieces of the text's words. That is what lets the word index serve LIKE.
@@ -11,6 +11,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from hashlib import blake2b
+
+from sgmlstore.text.characters import INVISIBLE, LETTER, MARK, NEW_LETTER, SEPARATOR, class_of
 
 # A longer word keeps this many characters, then CUT and a hash of the whole.
 LONGEST_WORD = 100
@@ -22,50 +24,64 @@ UNSPACED = re.compile(
     "\u3400-\u9fff\uf900-\ufaff\U0001b000-\U0001b16f\U00020000-\U0003ffff]"  # Han
 )
 _LATIN_OR_GREEK = "a-z0-9\u00df-\u02af\u0370-\u03ff\u1d00-\u1dbf\u1e00-\u1fff"
-_STROKED = str.maketrans("øłđħı", "oldhi")
+_PLAIN_LETTERS = str.maketrans("øłđħı\u0671", "oldhi\u0627")  # the last is the alef of vocalised Arabic
+# Unicode calls these letters, but people write them for ' and ’, which separate words.
+_APOSTROPHES = "\u02b9\u02bb\u02bc\u02bd\u02be\u02bf\u02c8\ua78b\ua78c"
+# The hamza is not among them: it is a consonant.
+_VOWEL_POINTS = re.compile(
+    "[\u0591-\u05c7\ufb1e"  # Hebrew, with cantillation
+    "\u0610-\u061a\u064b-\u0652\u0656-\u065f\u0670\u06d6-\u06ed\u0898-\u089f\u08ca-\u08ff]"  # Arabic
+)
+_TATWEEL = "\u0640"  # only lengthens the line between two Arabic letters
 
-# Flags that live only inside `words`: the end of an unspaced character, and a mark to come.
+# Flags that stand only in folded text: after an unspaced character, and before a mark.
 _UNSPACED_END, _MARK = "\x02", "\x03"
-_ACCENTS = re.compile(f"(?<=[{_LATIN_OR_GREEK}])(?:{_MARK}.)+")
-_MARKS_WITHOUT_BASE = re.compile(f"(?<![^ ])(?:{_MARK}.)+")
+# Accents, and marks without a letter. Beginning with the flag makes the search many times quicker.
+_DROPPED_MARKS = re.compile(f"{_MARK}(?<![^\0 {_LATIN_OR_GREEK}]{_MARK}).(?:{_MARK}.)*")
 _MARKS_OF_UNSPACED = re.compile(f"{_UNSPACED_END}((?:{_MARK}.)+)")
-
-
-def _is_invisible(character: str) -> bool:
-    if character == "\u200b":  # the zero-width space separates words
-        return False
-    return unicodedata.category(character) == "Cf" or "VARIATION SELECTOR" in unicodedata.name(character, "")
+_MARKS = re.compile(f"{_MARK}.")
 
 
 def _flagged(character: str) -> str:
-    kind = unicodedata.category(character)[0]
-    if kind == "M":
-        return _MARK + character
-    if kind not in "LN":
+    kind = class_of(character)
+    if kind == MARK:
+        return "" if _VOWEL_POINTS.match(character) else _MARK + character
+    if kind == INVISIBLE or character == _TATWEEL:
+        return ""
+    if kind == SEPARATOR or character in _APOSTROPHES:
         return " "
-    folded = character.casefold().translate(_STROKED)
+    folded = character if kind == NEW_LETTER else character.casefold().translate(_PLAIN_LETTERS)
     return f" {folded}{_UNSPACED_END}" if UNSPACED.match(character) else folded
 
 
 class _Folding(dict[int, str]):
     def __missing__(self, code: int) -> str:
-        character = chr(code)
-        if _is_invisible(character):
-            folded = ""
-        elif unicodedata.category(character)[0] not in "LNM":
-            folded = " "
-        else:
-            # Hangul syllables stay whole: as jamo they would treble the index.
-            parts = unicodedata.normalize("NFKC" if "가" <= character <= "힣" else "NFKD", character)
-            folded = _ACCENTS.sub("", "".join(map(_flagged, parts)))
-        self[code] = folded
-        return folded
+        parts = character = chr(code)
+        # Unicode never changes how an assigned character decomposes or folds. Hangul syllables stay whole:
+        # as jamo they would treble the index.
+        if class_of(character) in (LETTER, MARK) and not "가" <= character <= "힣":
+            parts = unicodedata.normalize("NFKD", character)
+        folded = "".join(map(_flagged, parts))
+        # A mark at the start belongs to the character before, which is not known here.
+        self[code] = folded if folded.startswith(_MARK) else _DROPPED_MARKS.sub("", folded)
+        return self[code]
 
 
-_FOLDING = _Folding()
+# What each code point folds to, for `str.translate`.
+FOLDING = _Folding()
 
 
-def _shortened(word: str) -> str:
+def without_flags(folded: str) -> str:
+    """Finishes text that FOLDING has translated: only words and spaces are left."""
+    if _MARK in folded:
+        folded = _DROPPED_MARKS.sub("", folded)
+        if _UNSPACED_END in folded:
+            folded = _MARKS_OF_UNSPACED.sub(rf"\1{_UNSPACED_END}", folded)
+        folded = folded.replace(_MARK, "")
+    return folded.replace(_UNSPACED_END, " ")
+
+
+def shortened(word: str) -> str:
     if len(word) <= LONGEST_WORD:
         return word
     return word[:LONGEST_WORD] + CUT + blake2b(word.encode(), digest_size=8).hexdigest()
@@ -73,15 +89,10 @@ def _shortened(word: str) -> str:
 
 def words(text: str) -> list[str]:
     """The folded words of a text."""
-    folded = text.translate(_FOLDING)
-    if _MARK in folded:
-        folded = _MARKS_WITHOUT_BASE.sub("", _ACCENTS.sub("", folded))
-        if _UNSPACED_END in folded:
-            folded = _MARKS_OF_UNSPACED.sub(rf"\1{_UNSPACED_END}", folded)
-        folded = folded.replace(_MARK, "")
-    found = folded.replace(_UNSPACED_END, " ").split()
+    folded = without_flags(text.translate(FOLDING))
+    found = folded.split()
     if len(folded) > LONGEST_WORD and max(map(len, found), default=0) > LONGEST_WORD:
-        return [_shortened(word) for word in found]
+        return [shortened(word) for word in found]
     return found
 
 
@@ -96,9 +107,30 @@ def is_unspaced(word: str) -> bool:
     return UNSPACED.match(word) is not None
 
 
+def open_word(text: str, before: str = "") -> str:
+    """The end of the word that could go on after a text, for `continuation`; "" if there is none.
+
+    `before` is the same for whatever the text itself touches.
+    """
+    for character in reversed(text):
+        folded = FOLDING[ord(character)]
+        if last := (_MARKS.sub("", folded) if _MARK in folded else folded)[-1:]:
+            return last.strip()
+    return before
+
+
+def continuation(open_end: str, text: str) -> list[str] | None:
+    """If a text goes on with an open word: its part of that word, then its other words."""
+    if not open_end or FOLDING[ord(text[0])][:1] == " ":
+        return None
+    first, *others = without_flags("б" + open_end + text.translate(FOLDING)).split()
+    part = first[1 if open_end == _UNSPACED_END else 2 :]
+    return [shortened(word) for word in (part, *others)] if part else None
+
+
 class _Shapes(dict[int, str]):
     def __missing__(self, code: int) -> str:
-        folded = _FOLDING[code]
+        folded = FOLDING[code]
         if not folded or folded[0] == _MARK:
             shape = "m"
         else:

@@ -13,7 +13,8 @@ import pytest
 from sqlalchemy import create_engine, event, make_url
 
 from sgmlstore import NotFound, Store, StoreError
-from sgmlstore.storage.loading import reading, transactions, workers
+from sgmlstore.storage.loading import store as storing
+from sgmlstore.storage.loading import workers
 from tests.loading.tables import run
 from tests.postgresql_server import administer
 
@@ -22,8 +23,9 @@ FILES = 8
 LOADER = """
 import sys
 from sgmlstore import Store
-from sgmlstore.storage.loading import reading, transactions
-reading.STRETCH_EVENTS, transactions.TRANSACTION_EVENTS = 500, 1_000
+from sgmlstore.storage.loading import reading, store
+from tests.loading.conftest import in_small_chunks
+reading.BATCH_BYTES, reading.read_markup, store.TRANSACTION_IDS = 10_000, in_small_chunks, 1_000
 Store(sys.argv[1]).load(sys.argv[2], progress=lambda step: print(step.files_done, flush=True))
 print("stored", flush=True)
 sys.stdin.read()
@@ -57,13 +59,12 @@ def assert_a_rerun_finishes(store, folder):
 
 
 @pytest.fixture
-def folder(store, tmp_path, monkeypatch):
+def folder(store, tmp_path, monkeypatch, small_batches):
     """Files whose old versions are stored."""
     write_all(tmp_path, "old")
     store.load(tmp_path)
     write_all(tmp_path, "new")
-    monkeypatch.setattr(reading, "STRETCH_EVENTS", 500)
-    monkeypatch.setattr(transactions, "TRANSACTION_EVENTS", 1_000)
+    monkeypatch.setattr(storing, "TRANSACTION_IDS", 1_000)
     return tmp_path
 
 

@@ -8,8 +8,11 @@ import pytest
 from sqlalchemy import create_engine
 
 from sgmlstore import LoadError, NotFound, ReadError, Store, StoreError
-from sgmlstore.storage.loading import allowance, reading, transactions, upkeep, vocabulary_edits, workers
-from sgmlstore.storage.vocabulary import words_containing, words_with_prefix
+from sgmlstore.storage.loading import store as storing
+from sgmlstore.storage.loading import workers
+from sgmlstore.storage.shredding import limits
+from sgmlstore.storage.word_index.lexicon import words_containing, words_with_prefix
+from sgmlstore.storage.writing import upkeep, vocabulary_edits
 from tests.loading.tables import index_of, names_of, rows_of
 
 MANUAL = '<!DOCTYPE book [<!ENTITY one SYSTEM "a.xml"><!ENTITY two SYSTEM "z.xml">]><book>&one;&two;</book>'
@@ -26,11 +29,6 @@ def short(names):
 
 def records(count, word="word"):
     return "<all>" + "".join(f"<r n='{n}'><v>{word} {n}</v></r>" for n in range(count)) + "</all>"
-
-
-@pytest.fixture
-def small_stretches(monkeypatch):
-    monkeypatch.setattr(reading, "STRETCH_EVENTS", 2_000)
 
 
 def test_only_what_changed_is_loaded_again(store, tmp_path):
@@ -89,7 +87,7 @@ def test_many_roots_are_replaced_and_deleted_together(store):
     assert names_of(store) == []
 
 
-def test_a_bad_file_keeps_its_old_version_and_the_others_load(store, tmp_path, small_stretches):
+def test_a_bad_file_keeps_its_old_version_and_the_others_load(store, tmp_path, small_batches):
     write(tmp_path, big=records(3, "old"))
     store.load(tmp_path)
     write(tmp_path, a="<a/>", bad="<a><b></a>", big=records(6_000)[:-3], z="<z/>")
@@ -102,14 +100,14 @@ def test_a_bad_file_keeps_its_old_version_and_the_others_load(store, tmp_path, s
     assert store.check() == []
 
 
-def test_a_failed_first_load_does_not_matter_later(store, small_stretches):
+def test_a_failed_first_load_does_not_matter_later(store, small_batches):
     with pytest.raises(LoadError):
         store.load(records(6_000)[:-3].encode(), name="a.xml")
     store.load(b"<a>fine</a>", name="a.xml")
     assert store.check() == []
 
 
-def test_a_big_bad_file_leaves_the_callers_transaction_sound(db_url, small_stretches):
+def test_a_big_bad_file_leaves_the_callers_transaction_sound(db_url, small_batches):
     engine = create_engine(db_url)
     with engine.begin() as connection:
         Store(connection).load(b"<a>kept</a>", name="a.xml")
@@ -120,8 +118,8 @@ def test_a_big_bad_file_leaves_the_callers_transaction_sound(db_url, small_stret
     engine.dispose()
 
 
-def test_late_text_in_a_big_element_changes_its_spaces(sqlite_store, small_stretches):
-    children = "<i>x</i>" * 9_000
+def test_late_text_in_a_big_element_changes_its_spaces(sqlite_store, small_batches):
+    children = "<w>x</w>" * 9_000
     sqlite_store.load(f"<p>{children}</p>".encode(), name="container.xml")
     sqlite_store.load(f"<p>{children}!</p>".encode(), name="mixed.xml")
     texts = [sqlite_store.element(document.root).text for document in sqlite_store.documents()]
@@ -167,18 +165,18 @@ def test_words_are_found_by_prefix_and_by_part(store):
         assert len(words_containing(session, "rin", 2)) == 2
 
 
-def test_the_measures_for_big_loads_change_no_result(store, tmp_path, monkeypatch, small_stretches):
-    monkeypatch.setattr(upkeep, "BULK_EVENTS", 1_000)
-    monkeypatch.setattr(upkeep, "REBUILD_EVENTS", 3_000)
-    monkeypatch.setattr(vocabulary_edits, "_WORDS_IN_MEMORY", 500)
-    monkeypatch.setattr(transactions, "TRANSACTION_EVENTS", 1)
+def test_the_measures_for_big_loads_change_no_result(store, tmp_path, monkeypatch, small_batches):
+    monkeypatch.setattr(upkeep, "BULK_IDS", 1_000)
+    monkeypatch.setattr(upkeep, "REBUILD_IDS", 3_000)
+    monkeypatch.setattr(vocabulary_edits, "WORDS_IN_MEMORY", 500)
+    monkeypatch.setattr(storing, "TRANSACTION_IDS", 1)
     for word in ("old", "new"):
         write(tmp_path, a=records(500, word), b=records(500, word), big=records(3_000, word))
         assert store.load(tmp_path).elements == 8_003
     assert store.check() == []
 
 
-def test_progress_ends_with_every_file_done(sqlite_store, tmp_path, small_stretches):
+def test_progress_ends_with_every_file_done(sqlite_store, tmp_path, small_batches):
     write(tmp_path, a="<a/>", bad="<a>", big=records(6_000))
     seen = []
     with pytest.raises(LoadError):
@@ -216,15 +214,14 @@ def test_a_script_without_a_main_guard_runs_once(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "complaint"),
     [
-        ("word.xml", "<b>a" * 100 + "a" + " text" * 2_000 + "</b>" * 100, "nested inside a word"),
-        ("template.html", "<template>" + "<div>" * 100 + "text " * 2_000, "or a template"),
+        ("template.html", "<template>" + "<div>" * 100 + "text " * 2_000, "inside a template"),
         ("paths.xml", "<a>" * 500 + "</a>" * 500, "distinct paths"),
         ("name.xml", f"<{'章' * 900}/>", "longer than 2,600 bytes"),
     ],
-    ids=["word", "template", "paths", "name"],
+    ids=["template", "paths", "name"],
 )
 def test_a_file_past_a_limit_is_refused_alone(sqlite_store, tmp_path, monkeypatch, name, content, complaint):
-    monkeypatch.setattr(allowance, "FREE", 10_000)
+    monkeypatch.setattr(limits, "FREE", 10_000)
     (tmp_path / name).write_text(content, "utf-8")
     write(tmp_path, a="<a/>", z="<z/>")
     with pytest.raises(LoadError, match=f"{name}: .*{complaint}"):

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from sgmlstore.storage.pages import Page, pack_page, parse_start
+from sgmlstore.storage.pages import Page, parse_start
 from tests.loading.tables import pages_of, rows_of
 
 DOCTYPE = "<!DOCTYPE a [<!ELEMENT a - - (#PCDATA|e)*><!ELEMENT e - O EMPTY>]>"
@@ -59,14 +59,16 @@ def test_many_namespaces_do_not_swell_the_pages(sqlite_store):
     assert sum(len(row["content"]) for row in rows_of(sqlite_store, "page")) < len(content)
 
 
-def test_any_range_can_be_cut_out_of_a_page_that_is_not_split():
+def test_any_range_can_be_cut_out_of_a_page_that_is_not_split(sqlite_store):
     random = Random(0)
+    sizes = random.choices([0, 1, 5, 400], weights=[20, 20, 20, 1], k=400)
+    markup = "".join(f"<b>{random.choice('a印') * size}</b>" for size in sizes)
+    sqlite_store.load(f"<a>{markup}</a>".encode(), name="a.xml")
+    row = rows_of(sqlite_store, "page")[0]
+    pieces = Page(row["id"], row["content"]).pieces
     for _ in range(300):
-        sizes = random.choices(
-            [0, 1, 5, 400], weights=[random.random() for _ in range(4)], k=random.randint(1, 300)
-        )
-        pieces = [random.choice("a印") * size for size in sizes]
-        page = Page(99 + len(pieces), pack_page([], "t" * len(pieces), pieces))
         first = random.randrange(len(pieces))
         last = random.randint(first, len(pieces) + 2)
-        assert page.markup(100 + first, 100 + last) == "".join(pieces[first : last + 1])
+        assert Page(row["id"], row["content"]).markup(1 + first, 1 + last) == "".join(
+            pieces[first : last + 1]
+        )

@@ -1,16 +1,21 @@
-"""Seeded random documents, loaded in tiny stretches, against the plain rules."""
+"""Seeded random documents, loaded in tiny batches, against the plain rules."""
 
+import os
+import re
 from collections import Counter
 from itertools import groupby
 from random import Random
 
 import pytest
 
-from sgmlstore.readers.events import Findings, ReadOptions
-from sgmlstore.readers.read import read
-from sgmlstore.readers.sources import find_sources
-from sgmlstore.storage.loading import reading, spelling, stretch
-from sgmlstore.storage.loading.structure_edits import COUNTS
+from sgmlstore.readers.markup import events_of
+from sgmlstore.readers.options import PAGE_SYNTAXES, Findings, ReadOptions
+from sgmlstore.readers.read import read_markup
+from sgmlstore.sources.source import Source
+from sgmlstore.storage.constants import COUNTS
+from sgmlstore.storage.loading import reading
+from sgmlstore.storage.maintenance import stored_pages
+from sgmlstore.storage.shredding import joins, lookahead, paging, pieces
 from tests.loading import reference
 from tests.loading.tables import index_of, pages_of, rows_of
 
@@ -50,7 +55,7 @@ TEXTS = [
     *[" ", " ", " ", "\n", "\u00a0", "\u3000", "\u200b"],
 ]
 NAMES = {
-    "xml": ["a", "b", "c", "a", "p:d"],
+    "xml": ["x", "y", "x", "p:d", "em", "em", "sub", "para", "b"],
     "html": ["div", "p", "b", "i", "span", "br", "pre", "script", "style", "template", "svg", "textarea"],
 }
 
@@ -66,6 +71,8 @@ def random_element(random, syntax, depth):
     }
     if name.startswith("p:") or random.random() < 0.1:
         attributes["xmlns:p"] = random.choice(["urn:one", "urn:two"])
+    if syntax == "xml" and random.random() < 0.05:
+        attributes["break"] = "no"
     text_share, content = random.choice([0, 0.2, 0.6]), ""
     for _ in range(random.randrange(6) if depth else 1):
         if not depth or random.random() < text_share:
@@ -87,17 +94,34 @@ def merged(events):
 
 
 def read_events(path):
-    [source] = find_sources(path)
-    documents = read(source, ReadOptions(), Findings())
-    return [merged(event for events in document.events for event in events) for document in documents]
+    documents = [""]
+    for chunk in read_markup(Source.of_file(path), ReadOptions(encoding="utf-8"), Findings()):
+        documents[-1] += chunk.markup.decode()
+        documents += [""] * chunk.ends_document
+    return [merged(events_of(markup)) for markup in documents[:-1]]
 
 
-@pytest.mark.parametrize(("seed", "stretch_events"), [(1, 4), (2, 15), (3, 60), (4, 10_000)])
-def test_the_tables_follow_the_rules(store, tmp_path, monkeypatch, seed, stretch_events):
-    monkeypatch.setattr(reading, "STRETCH_EVENTS", stretch_events)
-    monkeypatch.setattr(reading, "STEP_EVENTS", 3)
-    monkeypatch.setattr(stretch, "LONGEST_TEXT", 24)
-    monkeypatch.setattr(spelling, "PAGE_CHARACTERS", 150)
+def a_token_at_a_time(*arguments):
+    for chunk in read_markup(*arguments):
+        tokens = re.findall(b"<[^>]*>|[^< ]+ ?| ", chunk.markup)
+        for token in [] if chunk.syntax in PAGE_SYNTAXES else tokens[:-1]:
+            yield chunk._replace(markup=token, ends_document=False)
+        yield chunk if chunk.syntax in PAGE_SYNTAXES else chunk._replace(markup=b"".join(tokens[-1:]))
+
+
+SEEDS = range(int(os.environ.get("SGMLSTORE_TEST_SEEDS", "1")) * 4)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_tables_follow_the_rules(store, tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(reading, "BATCH_BYTES", [30, 100, 400, 100_000][seed % 4])
+    monkeypatch.setattr(reading, "OPENING", 1)
+    monkeypatch.setattr(reading, "read_markup", a_token_at_a_time)
+    monkeypatch.setattr(pieces, "LONGEST_TEXT", 24)
+    monkeypatch.setattr(paging, "PAGE_BYTES", 150)
+    monkeypatch.setattr(joins, "MOST_JOINED", 3)
+    monkeypatch.setattr(lookahead, "SPOOLED_IN_MEMORY", 1_000)
+    monkeypatch.setattr(stored_pages, "PAGES_AT_ONCE", 1 + seed % 3)
     random = Random(seed)
 
     def write(number):
@@ -128,7 +152,7 @@ def assert_store_follows_the_rules(store):
         [row | {"name": names[row["name"]], "path": paths[row["path"]]} for row in rows_of(store, table)]
         for table in ("tag", "attribute")
     )
-    texts, index, vocabulary = rows_of(store, "text"), {}, Counter()
+    texts, index = rows_of(store, "text"), index_of(store)
     for source, documents in groupby(rows_of(store, "document"), lambda document: document["source"]):
         for document, given in zip(documents, read_events(source), strict=True):
             pages = pages_of(store, document["id"])
@@ -139,10 +163,9 @@ def assert_store_follows_the_rules(store):
                 [row for row in table if row["document"] == document["id"]]
                 for table in (tags, attributes, texts)
             )
-            own = reference.assert_tables_follow_the_rules(events, document, *rows)
-            index |= reference.index_rows(own)
-            vocabulary.update(word for found in own.values() for word in found)
-    assert index_of(store) == index
+            reference.assert_tables_follow_the_rules(events, document, *rows, index)
+    assert index.keys() <= {row["id"] for row in texts}
+    vocabulary = Counter(term for terms in index.values() for term in terms if term[0] not in "¦·")
     assert {row["word"]: row["count"] for row in rows_of(store, "vocabulary")} == vocabulary
     stored = {paths[row["id"]]: Counter({count: row[count] for count in COUNTS}) for row in structure}
     assert stored == reference.structure_counts(tags, attributes)
@@ -154,7 +177,7 @@ def assert_namespaces_are_known(pages, nodes):
         inherited = {
             name: value
             for above in reversed(node.upwards()[1:])
-            for name, value in zip(above.attributes[::2], above.attributes[1::2], strict=True)
+            for name, value in above.attributes.items()
             if name.startswith("xmlns")
         }
         assert next(page for page in pages if page.last_id >= node.id).namespaces(node.id) == inherited

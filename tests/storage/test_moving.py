@@ -10,8 +10,7 @@ from sqlalchemy import make_url
 
 from sgmlstore import Store
 from sgmlstore.errors import StoreError
-from sgmlstore.storage import transfer
-from sgmlstore.storage.transfer import copy_store
+from sgmlstore.storage.maintenance.transfer import copy_store
 from tests.postgresql_server import fresh_database
 from tests.storage.sample_store import RELEASES, SOURCES, fill
 
@@ -44,7 +43,6 @@ def expected():
 
 
 def test_a_copy_there_and_back_keeps_everything(db_url, tmp_path, expected, monkeypatch):
-    monkeypatch.setattr(transfer, "_TEXTS_AT_ONCE", 1)
     with Store(":memory:") as first, Store(db_url) as second, Store(tmp_path / "third.db") as third:
         assert copy_store(fill(first).database, second.database) == 5
         copy_store(second.database, third.database)

@@ -1,36 +1,5 @@
-"""Limits on what the tables repeat, which grows as depth times size: gigabytes, for a small file."""
+"""Moved."""
 
-from sgmlstore.errors import ReadError
+from sgmlstore.storage.shredding.limits import check_name
 
-FREE = 10_000_000
-TIMES = 20
-# PostgreSQL cannot index a longer key.
-LONGEST_NAME_BYTES = 2_600
-
-REPEATED_TEXT = (
-    "the text of elements nested inside a word or a template comes to more than "
-    f"{FREE:,} characters plus {TIMES} times the text of the file"
-)
-DEEP_PATHS = f"the distinct paths have more than {FREE:,} steps plus {TIMES} for each tag and text"
-
-
-class Allowance:
-    def __init__(self, complaint: str, is_limited: bool) -> None:
-        self._complaint = complaint
-        self._left = FREE if is_limited else float("inf")
-
-    def earn(self, amount: int) -> None:
-        self._left += amount * TIMES
-
-    def spend(self, amount: int) -> None:
-        self._left -= amount
-        if self._left < 0:
-            raise ReadError(self._complaint)
-
-
-def check_name(name: str) -> None:
-    """Refuses the name of a file, an element or an attribute, if one of the databases could not hold it."""
-    if "\0" in name or name.encode(errors="replace").decode() != name:
-        raise ReadError(f"the name {name[:40]!r} holds a NUL or a lone surrogate")
-    if len(name.encode()) > LONGEST_NAME_BYTES:
-        raise ReadError(f"the name that begins {name[:40]!r} is longer than {LONGEST_NAME_BYTES:,} bytes")
+__all__ = ["check_name"]

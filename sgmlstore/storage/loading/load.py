@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
 
 from sgmlstore.errors import Error, ReadError
 from sgmlstore.readers.options import ReadOptions
@@ -12,14 +11,15 @@ from sgmlstore.sources.finding import Target, find_sources
 from sgmlstore.sources.listing import Listing
 from sgmlstore.sources.source import Source, printable
 from sgmlstore.storage.database import Database
-from sgmlstore.storage.loading.allowance import check_name
 from sgmlstore.storage.loading.comparison import Move, compare
 from sgmlstore.storage.loading.fingerprints import Fingerprint, Fingerprints
 from sgmlstore.storage.loading.name_clashes import NameClash, check_names
 from sgmlstore.storage.loading.report import LoadReport, Progress
+from sgmlstore.storage.loading.store import Outcome, store_sources
 from sgmlstore.storage.loading.stored_sources import move_source, read_sources
 from sgmlstore.storage.metadata import Changes, change_metadata, checked_changes, would_change
 from sgmlstore.storage.session import Session
+from sgmlstore.storage.shredding.limits import check_name
 from sgmlstore.storage.state import mark_changed
 from sgmlstore.text.roles import parse_role
 
@@ -207,42 +207,3 @@ def _move_all(session: Session, moves: list[Move]) -> dict[str, str]:
         move_source(session, old, new)
     check_names(session, list(renamed.values()))
     return renamed
-
-
-class Outcome:
-    def __init__(self) -> None:
-        self.stored: dict[str, Any] = {}
-        self.failed: dict[str, ReadError] = {}
-
-
-def store_sources(
-    database: Database,
-    sources: list[Source],
-    options: ReadOptions,
-    *,
-    roles: Any,
-    progress: Any,
-    before_commit: Any,
-    outcome: Outcome,
-) -> None:
-    """Stands in for `loading.store.store_sources` over the present writer."""
-    from sgmlstore.storage.loading.transactions import Transactions
-    from sgmlstore.storage.loading.workers import read_all
-
-    sizes, locations = (
-        {each.name: each.size for each in sources},
-        {each.name: each.location for each in sources},
-    )
-
-    class Hooked(Transactions):
-        def _add(self, writer: Any, message: Any, elements: Any) -> None:
-            super()._add(writer, message, elements)
-            if names := [source.name for source in getattr(message, "sources", ())]:
-                for old in read_sources(writer._session, names).values():
-                    move_source(writer._session, old, old._replace(location=locations[old.name]))
-                before_commit(writer._session, names)
-
-    with read_all(sources, sizes, options) as messages:
-        transactions = Hooked(database, sizes, progress)
-        transactions.stored, transactions.failed = outcome.stored, outcome.failed
-        transactions.write(messages)

@@ -1,143 +1,141 @@
-"""Sources to a stream of messages for the writer. Small files share a batch; a big one gets several."""
+"""Sources to a stream of messages for the writer. Small files share a batch; a large one gets several."""
 
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
-from dataclasses import dataclass
-from typing import TypeAlias
+import re
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import NamedTuple, TypeAlias
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.events import PAGE_SYNTAXES, Event, Findings, ReadOptions, Syntax, Verbatim
-from sgmlstore.readers.read import read
-from sgmlstore.readers.sources import Source
-from sgmlstore.storage.loading.allowance import check_name
-from sgmlstore.storage.loading.fingerprints import Fingerprints, content_digest
-from sgmlstore.storage.loading.shredder import Batch, Shredder
-from sgmlstore.storage.loading.stretch import DocumentEnd, take_stretch
-from sgmlstore.storage.loading.text_rows import WordCache
+from sgmlstore.readers.markup import Chunk
+from sgmlstore.readers.options import Findings, ReadOptions
+from sgmlstore.readers.read import read_markup
+from sgmlstore.sources.source import Source
+from sgmlstore.storage.loading.fingerprints import Fingerprints
+from sgmlstore.storage.shredding.limits import check_name
+from sgmlstore.storage.shredding.pieces import DocumentKind, Pieces, cut_markup
+from sgmlstore.storage.shredding.shredder import Batch, shred
+from sgmlstore.text.roles import OPENING, vocabulary_of
 
-# A stretch is this many events, or fewer where they are long.
-STRETCH_EVENTS = 60_000
-_CHARACTERS_PER_EVENT = 20
-# It grows by this many at most, however many a reader gives at once.
-STEP_EVENTS = 4_000
-_SAMPLES = 8
+# About this much markup is shredded at a time.
+BATCH_BYTES = 2_000_000
+_PROLOG = re.compile(b"(?:<![^>]*>)*")
 
 
-@dataclass(slots=True)
-class SourceRead:
+class SourceRead(NamedTuple):
     name: str
     fingerprint: str
     notes: list[str]
     documents: int
 
 
-@dataclass(slots=True)
-class Whole:
+class Whole(NamedTuple):
     """The rows of several whole sources, or the last rows of one that came in parts."""
 
     batch: Batch
     sources: list[SourceRead]
 
 
-@dataclass(slots=True)
-class Part:
-    """Rows of a big source. More of it follows, until a Whole or a Void."""
+class Part(NamedTuple):
+    """Rows of a large source. More of it follows, until a Whole or a Failure."""
 
     batch: Batch
     source: str
 
 
-@dataclass(slots=True)
-class Void:
-    """The parts since the last Whole do not count."""
-
-
-@dataclass(slots=True)
-class Failure:
+class Failure(NamedTuple):
     source: str
     error: ReadError
 
 
-Message: TypeAlias = Whole | Part | Void | Failure
-_Events: TypeAlias = list[Event | DocumentEnd]
+Message: TypeAlias = Whole | Part | Failure
+
+
+@dataclass(slots=True)
+class _Markup:
+    """Normalised markup that waits to be cut into pieces: a string of bytes for each document."""
+
+    markups: list[bytes] = field(default_factory=list)
+    documents: list[DocumentKind] = field(default_factory=list)
+    size: int = 0
+    last_ends: bool = True
+
+    def add(self, markup: bytes, document: DocumentKind, ends_document: bool) -> None:
+        if self.last_ends:
+            self.markups.append(markup)
+            self.documents.append(document)
+        else:
+            self.markups[-1] += markup
+        self.size += len(markup)
+        self.last_ends = ends_document
+
+    def take_unfinished_text(self) -> bytes:
+        """Takes the text at the end, which may go on; of a very long one, only its last word."""
+        last = self.markups[-1]
+        start = last.rfind(b">") + 1
+        if len(last) - start > BATCH_BYTES // 2:
+            space = last.rfind(b" ", start + 1)
+            start = space if space > 0 else len(last)
+        self.markups[-1] = last[:start]
+        return last[start:]
+
+    def pieces(self) -> Pieces:
+        return cut_markup(self.markups, self.documents, self.last_ends)
 
 
 class Reading:
-    def __init__(self, options: ReadOptions) -> None:
-        self._options = options
-        self._fingerprints, self._cache = Fingerprints(options), WordCache()
+    def __init__(self, options: ReadOptions, roles: Mapping[str, str]) -> None:
+        self._options, self._roles = options, roles
+        self._fingerprints = Fingerprints(options, roles)
         # The small sources that wait to be shredded together.
-        self._waiting: list[tuple[SourceRead, _Events]] = []
-        self._weight = 0
-        self._syntax: Syntax = "xml"
+        self._waiting: list[tuple[SourceRead, _Markup]] = []
+        self._waiting_bytes = 0
 
     def messages(self, sources: Iterable[Source]) -> Generator[Message, None, None]:
         for source in sources:
             try:
-                yield from self._read(source, set())
+                yield from self._read(source)
             except (ReadError, OSError) as error:
                 yield _failure(source.name, error)
+            if self._waiting_bytes >= BATCH_BYTES:
+                yield from self._flush()
         yield from self._flush()
 
-    def _read(self, source: Source, not_containers: set[int]) -> Iterator[Message]:
+    def _read(self, source: Source) -> Iterator[Message]:
         check_name(source.name)
-        # Hashed before it is read, a file that changes meanwhile is read again by the next load.
-        content, findings = content_digest(source), Findings()
-        events: _Events = []
-        weight = documents = 0
-        shredder: Shredder | None = None
+        source, findings = source.snapshot(), Findings()
+
+        def read(documents: int) -> SourceRead:
+            return SourceRead(
+                source.name, self._fingerprints.make(source, findings), findings.notes, documents
+            )
+
+        markups = _in_batches(read_markup(source, self._options, findings))
+        first, second = next(markups), next(markups, None)
+        if second is None:
+            self._waiting.append((read(len(first.documents)), first))
+            self._waiting_bytes += first.size
+            return
+        yield from self._flush()
+        batches = shred(map(_Markup.pieces, chain((first, second), markups)), self._roles)
+        last = next(batches)
+        documents = last.documents.size
+        for batch in batches:
+            yield Part(last, source.name)
+            last, documents = batch, documents + batch.documents.size
+        yield Whole(last, [read(documents)])
+
+    def _flush(self) -> list[Message]:
+        waiting, self._waiting, self._waiting_bytes = self._waiting, [], 0
+        return self._shred_together(waiting) if waiting else []
+
+    def _shred_together(self, sources: list[tuple[SourceRead, _Markup]]) -> list[Message]:
+        together = _Markup()
+        for _, markup in sources:
+            together.markups += markup.markups
+            together.documents += markup.documents
         try:
-            for syntax, more in _named_events(source, self._options, findings):
-                if weight >= STRETCH_EVENTS and syntax not in PAGE_SYNTAXES:
-                    if shredder is None:
-                        yield from self._flush()
-                        shredder = Shredder(syntax, self._cache, not_containers)
-                    batch = shredder.shred(take_stretch(events, more_follow=True))
-                    weight = _weight(events)
-                    if not shredder.misjudged:
-                        yield Part(batch, source.name)
-                events += more
-                weight += _weight(more)
-                documents += isinstance(more[0], DocumentEnd)
-            fingerprint = self._fingerprints.make(source, content, findings.dependencies, findings.excerpted)
-            done = SourceRead(source.name, fingerprint, findings.notes, documents)
-            if shredder is None:
-                yield from self._gather(done, syntax, events, weight)
-                return
-            batch = shredder.shred(take_stretch(events, more_follow=False))
-        except (ReadError, OSError):
-            if shredder:
-                yield Void()
-            raise
-        finally:
-            if shredder:
-                shredder.close()
-        if shredder.misjudged:
-            yield Void()
-            yield from self._read(source, not_containers | shredder.misjudged)
-        else:
-            yield Whole(batch, [done])
-
-    def _gather(self, source: SourceRead, syntax: Syntax, events: _Events, weight: int) -> Iterator[Message]:
-        if syntax != self._syntax:
-            yield from self._flush()
-        self._syntax = syntax
-        self._waiting.append((source, events))
-        self._weight += weight
-        if self._weight >= STRETCH_EVENTS:
-            yield from self._flush()
-
-    def _flush(self) -> Iterator[Message]:
-        waiting, self._waiting, self._weight = self._waiting, [], 0
-        return iter(self._shred_together(waiting) if waiting else ())
-
-    def _shred_together(self, sources: list[tuple[SourceRead, _Events]]) -> list[Message]:
-        events: _Events = []
-        for _, more in sources:
-            events += more
-        try:
-            with closing(Shredder(self._syntax, self._cache)) as shredder:
-                batch = shredder.shred(take_stretch(events, more_follow=False))
+            [batch] = shred(iter([together.pieces()]), self._roles)
         except ReadError as error:
             if len(sources) == 1:
                 return [_failure(sources[0][0].name, error)]
@@ -147,38 +145,37 @@ class Reading:
 
 
 def _failure(source: str, error: ReadError | OSError) -> Failure:
-    if isinstance(error, OSError):  # no room for a temporary file, say
+    if isinstance(error, OSError):
         error = ReadError(error.strerror or str(error))
     return Failure(source, error.placed(source))
 
 
-def _named_events(
-    source: Source, options: ReadOptions, findings: Findings
-) -> Iterator[tuple[Syntax, list[Event] | list[DocumentEnd]]]:
-    """A source's events, with an end after each document. Whether it is NAME or NAME#1 shows only then."""
-    documents = read(source, options, findings)
-    document, number = next(documents, None), 0
-    if document is None:
-        raise ReadError("there is no element in it", source.name)
-    while document:
-        syntax, number = document.syntax, number + 1
-        for events in document.events:
-            for start in range(0, len(events), STEP_EVENTS):
-                yield syntax, events[start : start + STEP_EVENTS]
-        document = next(documents, None)
-        name = f"{source.name}#{number}" if document or number > 1 else source.name
-        yield syntax, [DocumentEnd(name, source.name)]
+def _in_batches(chunks: Iterator[Chunk]) -> Iterator[_Markup]:
+    """At least one, and none empty."""
+    batch = _Markup()
+    for markup, document, ends_document in _with_kinds(chunks):
+        if batch.size >= BATCH_BYTES and markup:
+            rest = b"" if batch.last_ends else batch.take_unfinished_text()
+            yield batch
+            batch, markup = _Markup(), rest + markup
+        batch.add(markup, document, ends_document)
+    if not batch.size:
+        raise ReadError("there is no element in it")
+    yield batch
 
 
-def _weight(events: _Events | list[Event] | list[DocumentEnd]) -> int:
-    """How much of a stretch these events fill. Their length is judged from a sample."""
-    step = (len(events) // _SAMPLES) | 1
-    characters = 0
-    for event in events[::step]:
-        if isinstance(event, str):
-            characters += len(event)
-        elif isinstance(event, tuple):
-            characters += sum(map(len, event[1]))
-        elif isinstance(event, Verbatim):
-            characters += len(event.markup)
-    return max(len(events), characters * step // _CHARACTERS_PER_EVENT)
+def _with_kinds(chunks: Iterator[Chunk]) -> Iterator[tuple[bytes, DocumentKind, bool]]:
+    """A document's vocabulary shows only some way into its top element, so its first chunks are joined."""
+    document, markup = None, b""
+    for chunk in chunks:
+        markup += chunk.markup
+        if document is None:
+            prolog = _PROLOG.match(markup)
+            assert prolog
+            opening = markup[prolog.end() : prolog.end() + OPENING]
+            if len(opening) < OPENING and not chunk.ends_document:
+                continue
+            vocabulary = vocabulary_of(chunk.syntax, opening.decode(errors="ignore"))
+            document = DocumentKind(chunk.syntax, vocabulary.name, chunk.caseless)
+        yield markup, document, chunk.ends_document
+        document, markup = None if chunk.ends_document else document, b""

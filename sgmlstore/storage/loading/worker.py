@@ -1,51 +1,46 @@
 """A load's reading process: takes shares of sources on stdin, and gives their messages on stdout."""
 
-import gc
-import io
 import os
 import pickle
 import sys
+from io import BytesIO
 from itertools import chain
 from queue import Queue
 from threading import Thread
 
-# It may be this many blocks ahead of the writer.
-_AHEAD = 24
-_BLOCK_BYTES = 1 << 20
+# The worker writes this first, so that a program which is no Python of ours cannot pass for one.
+GREETING = b"sgmlstore worker\n"
+# It may be this many messages ahead of the writer.
+_AHEAD = 4
 
 
 def main() -> None:
-    try:
-        options, shares = pickle.load(sys.stdin.buffer)
-    except (EOFError, pickle.UnpicklingError):
-        return  # the load was killed while it gave its orders
-    # Imported only now, so that the load is not kept waiting to give them.
+    sys.stdout.buffer.write(GREETING)
+    sys.stdout.buffer.flush()
     from sgmlstore.storage.loading.reading import Reading
 
-    # Events are millions of short-lived containers, none in a cycle.
-    gc.freeze()
-    gc.set_threshold(200_000)
-    queue: Queue[bytes] = Queue(_AHEAD)
+    try:
+        options, roles, shares = pickle.load(sys.stdin.buffer)
+    except (EOFError, pickle.UnpicklingError):
+        return  # the load was killed while it gave its orders
+    queue: Queue[memoryview] = Queue(_AHEAD)
     Thread(target=_send, args=(queue,), daemon=True).start()
-    reading = Reading(options)
+    reading = Reading(options, roles)
     for share in shares:
         for message in chain(reading.messages(share), [None]):
-            with _pickled(message) as file:
-                while block := file.read(_BLOCK_BYTES):
-                    queue.put(block)
+            queue.put(_pickled(message))
     queue.join()
 
 
-def _pickled(message: object) -> io.BytesIO:
-    file = io.BytesIO()
+def _pickled(message: object) -> memoryview:
+    file = BytesIO()
     pickler = pickle.Pickler(file, pickle.HIGHEST_PROTOCOL)
     pickler.fast = True  # a message has no cycles, and noting each of its strings would double the time
     pickler.dump(message)
-    file.seek(0)
-    return file
+    return file.getbuffer()
 
 
-def _send(queue: Queue[bytes]) -> None:
+def _send(queue: Queue[memoryview]) -> None:
     try:
         while True:
             sys.stdout.buffer.write(queue.get())

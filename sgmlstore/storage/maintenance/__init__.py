@@ -1,0 +1,1 @@
+"""Work on a whole store: checking, copying and upgrading it. Each shreds the stored pages again."""

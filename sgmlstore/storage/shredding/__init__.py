@@ -1,0 +1,1 @@
+"""Cutting normalised markup into the rows of the tables, with array operations. It knows no database."""

@@ -1,0 +1,133 @@
+"""What each database needs during and after a big change, to stay quick to write and to query."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import Index, Select, select, text
+
+from sgmlstore.storage.citus import has_citus
+from sgmlstore.storage.tables import Tables
+from sgmlstore.storage.writing.text_table import SQLITE_WORDS
+
+if TYPE_CHECKING:
+    from sgmlstore.storage.session import Session
+
+# From this many ids on, a transaction gets more memory.
+BULK_IDS = 200_000
+# From this many on, the indexes of values outgrow that memory, and sorting anew beats inserting.
+REBUILD_IDS = 5_000_000
+# PostgreSQL's statistics are gathered again after this many, or a fifth of what the store has had.
+_ANALYZED_IDS = 5_000_000
+
+
+def upkeep_of(session: Session) -> Upkeep:
+    return SqliteUpkeep(session) if session.database.backend == "sqlite" else PostgresqlUpkeep(session)
+
+
+def _ids_given_out(tables: Tables) -> Select[Any]:
+    return select(tables.state.c.next_id - 1)
+
+
+class Upkeep:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        [(self._earlier,)] = session.fetch(session.database.statement(_ids_given_out))
+        self._settings_before: dict[str, object] = {}
+        self.added = self.removed = 0
+
+    def expect(self, ids: int, into_empty: bool) -> None:
+        """Call this first, if it is known how many ids will be added."""
+        if into_empty:
+            self._earlier = 0
+
+    def note(self, added: int = 0, removed: int = 0) -> None:
+        """Call this before the rows of so many ids are added or removed."""
+        self.added += added
+        self.removed += removed
+
+    def finish(self) -> None:
+        """Call this last in a transaction that went well."""
+
+    def close(self) -> None:
+        """Call this however the transaction ends."""
+
+
+class SqliteUpkeep(Upkeep):
+    # Mapped pages would count as the process's memory.
+    _BULK_SETTINGS = (("cache_size", -64_000), ("mmap_size", 0))
+    _IDS_PER_MERGED_PAGE = 100
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._dropped: list[Index] = []
+
+    def note(self, added: int = 0, removed: int = 0) -> None:
+        super().note(added, removed)
+        run, tables = self._session.execute, self._session.database.tables
+        if self.added + self.removed >= BULK_IDS and not self._settings_before:
+            for name, value in self._BULK_SETTINGS:
+                # A database in memory has no mmap_size.
+                self._settings_before.update((name, before) for (before,) in run(f"PRAGMA {name}"))
+                run(f"PRAGMA {name} = {value}")
+        if self.added >= max(REBUILD_IDS, self._earlier // 4) and not self._dropped:
+            self._dropped = [*tables.tag.indexes, *tables.attribute.indexes]
+            for index in self._dropped:
+                index.drop(self._session.connection)
+
+    def finish(self) -> None:
+        run, words = self._session.execute, SQLITE_WORDS.name
+        if self._dropped:
+            run("PRAGMA cache_size = -32000")  # the sorter takes as much again
+        for index in self._dropped:
+            index.create(self._session.connection)
+        if self.removed >= BULK_IDS:
+            # FTS5 deletes by writing more; only merging gives the space back. Negative means all levels.
+            pages = self.removed // self._IDS_PER_MERGED_PAGE
+            run(f"INSERT INTO {words} ({words}, rank) VALUES ('merge', {-pages})")
+
+    def close(self) -> None:
+        # If this fails, so has the transaction, and its error is the one to tell.
+        with suppress(*self._session.database.driver_errors):
+            for name, value in self._settings_before.items():
+                self._session.execute(f"PRAGMA {name} = {value}")
+
+
+class PostgresqlUpkeep(Upkeep):
+    _BULK_SETTINGS = (("gin_pending_list_limit", "64MB"), ("work_mem", "64MB"))
+    _SET = text("SELECT current_setting(:name), set_config(:name, :value, true)")
+    # Only its owner may clean an index; for other roles autovacuum does it.
+    _CLEAN = text(
+        "SELECT gin_clean_pending_list(index.oid) FROM pg_index "
+        "JOIN pg_class AS index ON index.oid = indexrelid JOIN pg_am ON pg_am.oid = index.relam "
+        "WHERE indrelid = CAST(:table AS regclass) AND amname = 'gin' "
+        "AND pg_has_role(index.relowner, 'USAGE')"
+    )
+
+    def note(self, added: int = 0, removed: int = 0) -> None:
+        super().note(added, removed)
+        if self.added >= BULK_IDS and not self._settings_before:
+            for name, value in self._BULK_SETTINGS:
+                self._settings_before[name] = self._set(name, value)
+
+    def finish(self) -> None:
+        session = self._session
+        database, tables = session.database, session.database.tables
+        if self.added:
+            # Every search reads the whole pending list.
+            for table in (tables.text, tables.vocabulary):
+                session.connection.execute(self._CLEAN, {"table": database.quoted(table)})
+        if self.added + self.removed > min(self._earlier // 5, _ANALYZED_IDS):
+            changed = [tables.document, tables.tag, tables.attribute, tables.text, tables.page]
+            # Citus cannot analyze a reference table in a transaction that has used it; autovacuum will.
+            if not has_citus(session):
+                changed += tables.source, tables.name, tables.structure, tables.vocabulary
+            # Waiting for another loader's ANALYZE could be waiting for ourselves.
+            session.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(map(database.quoted, changed))}")
+        # The transaction may be the caller's, and go on.
+        for name, value in self._settings_before.items():
+            self._set(name, value)
+
+    def _set(self, name: str, value: object) -> object:
+        return self._session.connection.scalar(self._SET, {"name": name, "value": value})

@@ -1,0 +1,99 @@
+"""Keeps the vocabulary in step with the text rows that one transaction adds and removes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sqlalchemy import ClauseElement, Delete, Select, bindparam, delete, func, select, update
+
+from sgmlstore.storage.conditions import is_listed, listed
+from sgmlstore.storage.shredding.columns import Columns, objects
+from sgmlstore.storage.tables import Tables
+from sgmlstore.storage.word_index.lexicon import SQLITE_TRIGRAMS, trigrams
+from sgmlstore.storage.writing.bulk import insert_rows, remove_from_fts
+
+if TYPE_CHECKING:
+    from sgmlstore.storage.session import Session
+
+WORDS_IN_MEMORY = 600_000
+
+
+class VocabularyEdits:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._changes: dict[str, int] = defaultdict(int)
+
+    @property
+    def is_half_full(self) -> bool:
+        return len(self._changes) > WORDS_IN_MEMORY // 2
+
+    def would_overflow(self, words: int) -> bool:
+        """Whether `change_counts` may have to save, if it is given so many more."""
+        return len(self._changes) + words > WORDS_IN_MEMORY
+
+    def change_counts(self, counts: Mapping[str, int], sign: int) -> None:
+        changes = self._changes
+        for word, count in counts.items():
+            changes[word] += sign * count
+        if len(changes) > WORDS_IN_MEMORY:
+            self.save()
+
+    def save(self) -> None:
+        session = self._session
+        changes, self._changes = self._changes, defaultdict(int)
+        [(last_id,)] = session.fetch(session.database.statement(_last_id))
+        if last_id:
+            self._update_stored(changes)
+        words = sorted(word for word, count in changes.items() if count > 0)
+        rows = Columns(
+            id=np.arange(len(words)) + last_id + 1,
+            word=objects(words),
+            count=np.fromiter(map(changes.__getitem__, words), np.int64),
+        )
+        if session.database.backend == "sqlite":
+            insert_rows(session, SQLITE_TRIGRAMS, Columns(rowid=rows["id"], word=rows["word"]))
+        else:
+            rows["trigrams"] = objects([" ".join(trigrams(word)) for word in words])
+        insert_rows(session, session.database.tables.vocabulary, rows)
+
+    def _update_stored(self, changes: dict[str, int]) -> None:
+        """Leaves only the words that are not stored in `changes`."""
+        session, database = self._session, self._session.database
+        by_change = defaultdict(list)
+        for word, change in changes.items():
+            if change:
+                by_change[change].append(word)
+        gone = {}
+        for change, words in by_change.items():
+            values = {"change": change, "words": listed(session, words)}
+            for word_id, word, count in session.fetch(database.statement(_add_to_counts), values):
+                del changes[word]
+                if count <= 0:
+                    gone[word_id] = word
+        if gone:
+            session.fetch(database.statement(_delete_words), {"ids": listed(session, gone)})
+            if database.backend == "sqlite":
+                ids = sorted(gone)
+                rows = Columns(rowid=np.array(ids), word=objects([gone[word_id] for word_id in ids]))
+                remove_from_fts(session, SQLITE_TRIGRAMS, rows)
+
+
+def _last_id(tables: Tables) -> Select[Any]:
+    return select(func.coalesce(func.max(tables.vocabulary.c.id), 0))
+
+
+def _add_to_counts(tables: Tables) -> ClauseElement:
+    words = tables.vocabulary.c
+    return (
+        update(tables.vocabulary)
+        .where(is_listed(tables, words.word, "words"))
+        .values(count=words["count"] + bindparam("change"))
+        .returning(words.id, words.word, words["count"])
+    )
+
+
+def _delete_words(tables: Tables) -> Delete:
+    return delete(tables.vocabulary).where(is_listed(tables, tables.vocabulary.c.id, "ids"))

@@ -1,0 +1,204 @@
+"""Everything that one transaction of a load, a delete or a rebuild writes."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+import numpy as np
+
+from sgmlstore.errors import StoreError
+from sgmlstore.storage.shredding.columns import Array, Columns, objects, offsets, run_starts
+from sgmlstore.storage.state import mark_changed
+from sgmlstore.storage.writing.bulk import insert_rows
+from sgmlstore.storage.writing.placement import Placement
+from sgmlstore.storage.writing.registry import Registry, give_back, reserve
+from sgmlstore.storage.writing.removal import remove_documents, take_sources
+from sgmlstore.storage.writing.structure_counts import StructureCounts, hold_paths
+from sgmlstore.storage.writing.text_table import insert_texts
+from sgmlstore.storage.writing.upkeep import upkeep_of
+from sgmlstore.storage.writing.vocabulary_edits import VocabularyEdits
+
+if TYPE_CHECKING:
+    from sgmlstore.storage.session import Session
+    from sgmlstore.storage.shredding.shredder import Batch
+
+# Opens a short transaction that holds the writers' lock.
+Aside: TypeAlias = Callable[[], AbstractContextManager["Session"]]
+
+# A source that comes in parts reserves this many ids, or so many for each byte, and gives back the rest.
+FEWEST_RESERVED, RESERVED_PER_BYTE = 1 << 30, 64
+
+
+class SourceRow(NamedTuple):
+    name: str
+    fingerprint: str
+    location: str | None
+    roles: str | None
+    documents: int
+
+
+class Writer:
+    """A context manager. The tables agree with each other again when its block ends well.
+
+    With `aside`, the session does not hold the writers' lock. Rows then go in beside those of other
+    loaders, and the lock is taken only to get ids and, at the end, to settle what the loaders share.
+    """
+
+    def __init__(self, session: Session, aside: Aside | None = None) -> None:
+        self._session, self._aside = session, aside
+        if aside:
+            hold_paths(session)
+        self._registry = Registry()
+        self._counts, self._vocabulary = StructureCounts(session), VocabularyEdits(session)
+        self.upkeep = upkeep_of(session)
+        self._to_remove: list[str] = []
+        self._new_sources = Columns()
+        self._placements: list[Placement] = []
+        # While a source comes in parts: how many ids it has reserved, and the names that it has used.
+        self._reserved = 0
+        self._names_of_parts: set[int] = set()
+
+    def __enter__(self) -> Writer:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        with closing(self.upkeep):
+            if kind is None:
+                self._settle()
+
+    @property
+    def has_many_words(self) -> bool:
+        """Whether more new words would have to be settled before the transaction ends."""
+        return self._vocabulary.is_half_full
+
+    def remove(self, sources: Iterable[str]) -> None:
+        """Removes those of these sources that were stored before this transaction."""
+        if self._aside:
+            self._to_remove += sources
+        else:
+            self._remove(sources, [])
+
+    def _remove(self, sources: Iterable[str], spared: list[tuple[int, int]]) -> None:
+        for extent, names in take_sources(self._session, sources, spared):
+            self.upkeep.note(removed=extent.last_id - extent.first_id + 1)
+            remove_documents(self._session, extent, names, self._counts, self._vocabulary)
+
+    def add_part(self, batch: Batch, source: str, size: int) -> None:
+        """Inserts rows of a source of about `size` bytes, of which more will follow."""
+        if not self._reserved:
+            self._reserved = max(FEWEST_RESERVED, RESERVED_PER_BYTE * size)
+            self._reserve(self._reserved, self._reserved)
+        self._insert(batch, [source], [batch.documents.size], is_one_of_many=[True])
+        for rows in (batch.tags, batch.attributes):
+            self._names_of_parts.update(rows["name"][run_starts(rows["name"])].tolist())
+
+    def add(self, batch: Batch, sources: list[SourceRow]) -> None:
+        """Inserts the rows of whole sources, or the last rows of one that came in parts."""
+        counts = [batch.documents.size] if self._reserved else [source.documents for source in sources]
+        if not self._reserved:
+            self._reserve(batch.documents.size, batch.ids)
+        self._insert(
+            batch, [source.name for source in sources], counts, [each.documents > 1 for each in sources]
+        )
+        rows = Columns(
+            {
+                field: objects([getattr(source, field) for source in sources])
+                for field in SourceRow._fields[:-1]
+            },
+            names=_names_used(batch, counts, self._names_of_parts),
+        )
+        self._new_sources = self._new_sources.followed_by(rows)
+
+    def restore(self, batch: Batch, placement: Placement) -> None:
+        """Inserts again what a stored document's pages give."""
+        self._place(batch, placement)
+        self._insert_content(batch)
+
+    @contextmanager
+    def _under_lock(self) -> Iterator[Session]:
+        if self._aside:
+            with self._aside() as session:
+                yield session
+        else:
+            yield self._session
+
+    def _reserve(self, documents: int, ids: int) -> None:
+        with self._under_lock() as session:
+            self._placements.append(reserve(session, documents, ids))
+
+    def _place(self, batch: Batch, placement: Placement) -> None:
+        if batch.names or batch.paths:
+            with self._under_lock() as self._registry.session:
+                placement.look_up(batch, self._registry)
+        placement.place(batch)
+
+    def _insert(
+        self, batch: Batch, sources: list[str], counts: list[int], is_one_of_many: list[bool]
+    ) -> None:
+        """`counts` tells how many of the batch's documents are from each source."""
+        placement, documents = self._placements[-1], batch.documents
+        earlier = placement.next_document - placement.first_document
+        self._place(batch, placement)
+        if self._reserved and placement.next_id - placement.first_id > self._reserved:
+            raise StoreError(
+                f"{sources[0]} and the files that it pulls in have over {self._reserved:,} tags and texts"
+            )
+        documents["source"] = np.repeat(objects(sources), counts)
+        documents["name"] = objects(
+            [
+                f"{source}#{earlier + number + 1}" if is_numbered else source
+                for source, count, is_numbered in zip(sources, counts, is_one_of_many, strict=True)
+                for number in range(count)
+            ]
+        )
+        tables = self._session.database.tables
+        insert_rows(self._session, tables.document, documents)
+        insert_rows(self._session, tables.page, batch.pages)
+        self._insert_content(batch)
+
+    def _insert_content(self, batch: Batch) -> None:
+        session, tables = self._session, self._session.database.tables
+        self.upkeep.note(added=batch.ids)
+        insert_rows(session, tables.tag, batch.tags)
+        insert_rows(session, tables.attribute, batch.attributes)
+        insert_texts(session, batch.texts)
+        self._counts.change(batch.counts, +1)
+        if self._vocabulary.would_overflow(len(batch.words)):
+            self._lock()
+        self._vocabulary.change_counts(batch.words, +1)
+
+    def _lock(self) -> None:
+        """From here on, the session holds the writers' lock."""
+        if self._aside:
+            self._session.lock()
+            self._aside = None
+            self._remove(
+                self._to_remove, [(each.first_document, each.next_document) for each in self._placements]
+            )
+
+    def _settle(self) -> None:
+        session = self._session
+        self._lock()
+        if self._reserved:
+            give_back(session, self._placements[-1], self._reserved)
+        insert_rows(session, session.database.tables.source, self._new_sources)
+        self._counts.save()
+        self._vocabulary.save()
+        mark_changed(session)
+        self.upkeep.finish()
+
+
+def _names_used(batch: Batch, counts: list[int], earlier: set[int]) -> Array:
+    """For each source of a placed batch, its names as the source table lists them."""
+    names, documents = (
+        np.concatenate((batch.tags[key], batch.attributes[key])) for key in ("name", "document")
+    )
+    later_firsts = offsets(np.array(counts), int(batch.documents["id"][0]))[1:-1]
+    used = [set(earlier) for _ in counts]
+    pairs = np.searchsorted(later_firsts, documents, "right") << 32 | names
+    for pair in pairs[run_starts(pairs)].tolist():
+        used[pair >> 32].add(pair & 0xFFFFFFFF)
+    return objects([json.dumps(sorted(ids), separators=(",", ":")) for ids in used])
