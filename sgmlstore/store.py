@@ -194,7 +194,7 @@ class Store:
 
     def copy_to(self, target: Path | URL | Engine | Connection, *, schema: str | None = None) -> int:
         """Copy the whole store into another database, and give the number of documents."""
-        from sgmlstore.storage.transfer import copy_store
+        from sgmlstore.storage.maintenance.transfer import copy_store
 
         with Store(target, schema=schema) as other:
             return copy_store(self.database, other.database)
@@ -207,7 +207,7 @@ class Store:
 
     def check(self) -> list[str]:
         """What is wrong between the tables and the index; nothing, in a sound store."""
-        from sgmlstore.storage.check import check
+        from sgmlstore.storage.maintenance.check import check
 
         return check(self.database)
 

@@ -70,7 +70,7 @@ def upgrade_reporter() -> Callable[[int, int], None]:
         nonlocal last
         if monotonic() - last >= _SECONDS_BETWEEN_REPORTS:
             last = monotonic()
-            say(f"Upgrading the store to this release's format: {done:,} of {counted(total, 'document')} ...")
+            say(f"Upgrading the store to this release's format: {done / (total or 1):.0%}")
 
     return report
 
