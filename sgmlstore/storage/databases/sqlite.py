@@ -195,7 +195,7 @@ class _OpenFile:
     def __init__(self, driver: Any, path: str) -> None:
         self.driver, self.path, self.process = driver, path, os.getpid()
         self._status = os.stat(path) if os.path.exists(path) else None
-        self.uses_wal = True  # until it is known
+        self.uses_wal = True  # an idle connection holds locks only in WAL mode
         self.checked_by = self.process
 
     def __del__(self, process: Callable[[], int] = os.getpid, kept: set[Any] = never_freed) -> None:
@@ -292,7 +292,8 @@ class SqliteLease(Lease):
             self.driver.isolation_level = None
             for pragma in _PRAGMAS:
                 self._patiently(f"PRAGMA {pragma}")
-        file.uses_wal = self._uses_wal()
+        else:
+            file.uses_wal = self._uses_wal()
         self.info[_OpenFile] = file
         return file
 
@@ -379,7 +380,6 @@ class SqliteLease(Lease):
                 # Where there is no store yet, creating it takes the lock.
                 if error.sqlite_errorcode != sqlite3.SQLITE_ERROR:
                     raise
-        self._file.uses_wal = self._uses_wal()
 
     def define_functions(self, define: DefineFunctions) -> None:
         if define not in self._callbacks.defined:
