@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import chain
 from time import monotonic
 from traceback import clear_frames
-from types import MappingProxyType, SimpleNamespace, TracebackType
+from types import MappingProxyType, TracebackType
 from typing import Any, NoReturn, Protocol, TypeVar
 
 from sqlalchemy import ClauseElement, Connection, Dialect, TableClause, select
@@ -111,10 +111,6 @@ class Session:
     @property
     def dbapi(self) -> Any:
         return self.lease.dbapi
-
-    @property
-    def link(self) -> Any:
-        return SimpleNamespace(run=self.execute, dbapi=self.dbapi)
 
     def fetch_unconfirmed(self, statement: Statement, params: Values) -> Rows:
         return self.fetch(statement, params)
