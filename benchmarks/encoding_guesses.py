@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.encoding import decode
+from sgmlstore.readers.decoding.text import decode
 from sgmlstore.readers.options import Findings
 from sgmlstore.sources.source import Source
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
-from sgmlstore.readers.encoding import decode
+from sgmlstore.readers.decoding.text import decode
 from sgmlstore.readers.entities import entity_text
 from sgmlstore.readers.markup import events_of
 from sgmlstore.readers.options import Findings, ReadOptions

@@ -1,1 +1,1 @@
-"""Bytes to element events. Knows no database."""
+"""Files to normalised markup, which `markup` describes. Start with `read.read_markup`."""

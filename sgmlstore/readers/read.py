@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 from functools import cache, partial
-from itertools import chain
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.encoding import Text, decode
-from sgmlstore.readers.events import Document
-from sgmlstore.readers.markup import Chunk, Event, events_of
+from sgmlstore.readers.decoding.text import Text, decode
+from sgmlstore.readers.markup import Chunk
 from sgmlstore.readers.options import Findings, ReadOptions
 from sgmlstore.readers.syntax import choose_syntax, is_web_page
 from sgmlstore.readers.xml.document import read_if_well_formed, read_xml
@@ -45,16 +43,3 @@ def _empty_elements(text: Text) -> list[str]:
     from sgmlstore.readers.inferred.evidence import empty_elements
 
     return empty_elements(text)
-
-
-def read(source: Source, options: ReadOptions, findings: Findings) -> Iterator[Document]:
-    def batches(chunk: Chunk) -> Iterator[list[Event]]:
-        for each in chain([chunk], chunks):
-            if each.markup:
-                yield list(events_of(each.markup.decode()))
-            if each.ends_document:
-                return
-
-    chunks = read_markup(source, options, findings)
-    for chunk in chunks:
-        yield Document(chunk.syntax, batches(chunk))

@@ -4,7 +4,7 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from sgmlstore.readers.encoding import Text
+from sgmlstore.readers.decoding.text import Text
 from sgmlstore.readers.options import Syntax
 from sgmlstore.sources.source import Source
 from sgmlstore.sources.suffixes import HTML_SUFFIXES, SGML_SUFFIXES, XML_SUFFIXES

@@ -1,6 +1,5 @@
 import io
 import re
-from dataclasses import replace
 
 import pytest
 
@@ -146,7 +145,7 @@ def test_a_page_is_decoded_as_browsers_decode_it(start, content, text, name):
 
 def test_the_http_charset_ranks_between_the_option_and_the_page():
     def text(charset, **options):
-        source = replace(Source.of_bytes("a.html", b"<meta charset=koi8-r>\xe4\xe0"), charset=charset)
+        source = Source.of_bytes("a.html", b"<meta charset=koi8-r>\xe4\xe0")._replace(charset=charset)
         (chunk,) = read_markup(source, ReadOptions(**options), Findings())
         return re.sub("<.*?>", "", chunk.markup.decode())
 

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from sgmlstore.errors import LoadError
 from sgmlstore.readers.limits import MAX_DEPTH, MAX_NAME_LENGTH, MAX_TOKEN_LENGTH
 from tests.readers.reading import Read, write
 
@@ -114,3 +115,18 @@ def test_depth_up_to_the_limit_is_read(syntax):
     depth = MAX_DEPTH - 2
     events = Read("<div>" * depth + "x" + "</div>" * depth, syntax=syntax).events
     assert events.count(("div", [])) == depth
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.xml", "<a>" * (MAX_DEPTH + 1) + "</a>" * (MAX_DEPTH + 1), "nested more than"),
+        ("a.html", "<div>" * MAX_DEPTH, "nested more than"),
+        ("a.xml", f'<a {LONG_NAME}=""/>', "name is longer"),
+        ("a.html", f"<{LONG_NAME}>", "name is longer"),
+    ],
+    ids=["deep XML", "deep HTML", "a name in XML", "a name in HTML"],
+)
+def test_the_loader_checks_what_the_readers_only_copy(sqlite_store, name, content, cause):
+    with pytest.raises(LoadError, match=f"{name}: .*{cause}"):
+        sqlite_store.load(content.encode(), name=name)

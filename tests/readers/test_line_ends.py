@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sgmlstore.readers.line_ends import with_plain_line_ends
+from sgmlstore.readers.decoding.line_ends import with_plain_line_ends
 
 
 @given(st.lists(st.text("a\r\n\x1a", max_size=4)))

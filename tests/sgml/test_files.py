@@ -1,8 +1,8 @@
 import pytest
 
 from sgmlstore.errors import ReadError
+from sgmlstore.readers.locating.reach import OutOfReach
 from sgmlstore.readers.options import Findings
-from sgmlstore.readers.reach import OutOfReach
 from sgmlstore.readers.sgml.dtd import MissingDtd
 from tests.sgml.reading import tree, write_files
 

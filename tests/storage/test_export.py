@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
-from sgmlstore.readers.events import Verbatim
+from sgmlstore.readers.markup import Verbatim
 from sgmlstore.storage.as_xml import write_xml
 from sgmlstore.storage.documents import find_documents
 from sgmlstore.storage.export import export_all

@@ -1,1 +1,1 @@
-"""HTML, parsed by lexbor. `document` is the way in."""
+"""HTML, parsed by lexbor. Start with `document.read_html`."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
-from sgmlstore.readers.encoding import BadBytes, Text
+from sgmlstore.readers.decoding.text import BadBytes, Text
 from sgmlstore.readers.html.guards import check_page
 from sgmlstore.readers.html.normalising import normalised_markup
 from sgmlstore.readers.html.parsing import parse

@@ -1,1 +1,1 @@
-"""SGML without a DTD, whose end tags are inferred. `document` is the way in."""
+"""SGML without a DTD, whose end tags are inferred. Start with `document.read_inferred`."""

@@ -7,7 +7,7 @@ from enum import Enum
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
-from sgmlstore.readers.encoding import Text
+from sgmlstore.readers.decoding.text import Text
 from sgmlstore.readers.entities import entity_text
 from sgmlstore.readers.inferred.evidence import Evidence, Usage
 from sgmlstore.readers.inferred.tokens import ATTRIBUTE, EMPTY, END, LITERAL, OTHER, START, Token, tokens

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
-from sgmlstore.readers.line_ends import with_plain_line_ends
+from sgmlstore.readers.decoding.line_ends import with_plain_line_ends
 
 START, EMPTY, END, TEXT, LITERAL, OTHER, CUT_SHORT = range(7)
 # The kind; the name of a tag; the markup as written; the text up to the next token; the line.

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
-from sgmlstore.readers.catalogs import Locator
-from sgmlstore.readers.encoding import decode
-from sgmlstore.readers.line_ends import with_plain_line_ends
+from sgmlstore.readers.decoding.line_ends import with_plain_line_ends
+from sgmlstore.readers.decoding.text import decode
+from sgmlstore.readers.locating.locator import Locator
 from sgmlstore.readers.options import Findings, ReadOptions
 from sgmlstore.readers.repairs import NUL, Repairs
 from sgmlstore.sources.source import Source

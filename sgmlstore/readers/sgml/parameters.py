@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
-from sgmlstore.readers.reach import OutOfReach
+from sgmlstore.readers.locating.reach import OutOfReach
 from sgmlstore.readers.sgml.dtd import Dtd, Entity, EntityKind, missing_dtd
 from sgmlstore.readers.sgml.inputs import REFERENCE_COST, Inputs
 from sgmlstore.readers.sgml.references import (

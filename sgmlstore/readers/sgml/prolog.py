@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
-from sgmlstore.readers.reach import OutOfReach
+from sgmlstore.readers.locating.reach import OutOfReach
 from sgmlstore.readers.sgml.declarations import Malformed, Tokens
 from sgmlstore.readers.sgml.delimited import read_comment, read_instruction
 from sgmlstore.readers.sgml.docbook import add_docbook_facts, is_docbook

@@ -8,8 +8,8 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from sgmlstore.errors import ReadError
+from sgmlstore.readers.locating.reach import OutOfReach
 from sgmlstore.readers.options import ReadOptions
-from sgmlstore.readers.reach import OutOfReach
 from sgmlstore.readers.sgml import declarations
 from sgmlstore.readers.sgml.declarations import Malformed, Tokens
 from sgmlstore.readers.sgml.delimited import read_comment, read_instruction, skip_ignored_section

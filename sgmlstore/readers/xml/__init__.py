@@ -1,1 +1,1 @@
-"""XML and XHTML, parsed by expat. `document` is the way in."""
+"""XML and XHTML, parsed by Expat. Start with `document.read_xml`."""

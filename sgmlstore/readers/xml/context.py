@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
-from sgmlstore.readers.encoding import Text, decode
+from sgmlstore.readers.decoding.text import Text, decode
 from sgmlstore.readers.options import Findings, ReadOptions
 from sgmlstore.readers.repairs import Repairs
 
 if TYPE_CHECKING:
-    from sgmlstore.readers.catalogs import Locator
+    from sgmlstore.readers.locating.locator import Locator
 
 # Opening a file again costs about as much time as reading this many characters.
 _REOPENING_COST = 1_000
@@ -31,7 +31,7 @@ class Context:
 
     @cached_property
     def locator(self) -> "Locator":
-        from sgmlstore.readers.catalogs import Locator
+        from sgmlstore.readers.locating.locator import Locator
 
         return Locator(self._text.source, self.options, self.findings)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
-from sgmlstore.readers.encoding import BadBytes, Text
+from sgmlstore.readers.decoding.text import BadBytes, Text
 from sgmlstore.readers.markup import CHUNK_BYTES, Chunk
 from sgmlstore.readers.options import Findings, ReadOptions, Syntax
 from sgmlstore.readers.xml.context import Context

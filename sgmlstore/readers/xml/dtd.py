@@ -16,7 +16,7 @@ from typing import NamedTuple
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
 from sgmlstore.readers.entities import entity_text
-from sgmlstore.readers.reach import OutOfReach
+from sgmlstore.readers.locating.reach import OutOfReach
 from sgmlstore.readers.xml.context import Context
 from sgmlstore.readers.xml.faults import Malformed, cause_of
 from sgmlstore.sources.source import Source

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
-from sgmlstore.readers.encoding import Text
+from sgmlstore.readers.decoding.text import Text
 from sgmlstore.readers.markup import CHUNK_BYTES, escape_text, start_tag, verbatim
 from sgmlstore.readers.xml.characters import CharacterMask
 from sgmlstore.readers.xml.context import Context

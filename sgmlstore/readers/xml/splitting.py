@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.encoding import Text, declared_codec
+from sgmlstore.readers.decoding.text import Text, declared_codec
 from sgmlstore.readers.xml.context import Context
 from sgmlstore.readers.xml.dtd import Declarations
 from sgmlstore.readers.xml.faults import Malformed, MalformedSubset

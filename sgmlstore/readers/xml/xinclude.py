@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
-from sgmlstore.readers.encoding import Text
+from sgmlstore.readers.decoding.text import Text
 from sgmlstore.readers.markup import (
     CHUNK_BYTES,
     Event,

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.charsets import codec_by_signature
+from sgmlstore.readers.decoding.charsets import codec_by_signature
 from sgmlstore.sources.source import Source
 from sgmlstore.sources.suffixes import HTML_SUFFIXES, SGML_SUFFIXES, XML_SUFFIXES
 

@@ -8,7 +8,13 @@ from itertools import chain, islice
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
-from sgmlstore.readers.charsets import WEB_PREFIX, codec_by_signature, codec_of, extends_ascii, web_codec_of
+from sgmlstore.readers.decoding.charsets import (
+    WEB_PREFIX,
+    codec_by_signature,
+    codec_of,
+    extends_ascii,
+    web_codec_of,
+)
 from sgmlstore.readers.options import Findings
 from sgmlstore.sources.source import Source
 
@@ -146,7 +152,7 @@ def _meta_charset(start: bytes) -> str:
 
 
 def _guessed(source: Source, start: bytes, findings: Findings, likely: str | None) -> str:
-    from sgmlstore.readers.guessing import is_damaged_utf8, likely_encodings, sample_of
+    from sgmlstore.readers.decoding.guessing import is_damaged_utf8, likely_encodings, sample_of
 
     sample = sample_of(source.blocks())
     if is_damaged_utf8(sample):

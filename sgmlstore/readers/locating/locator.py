@@ -9,9 +9,9 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.catalog_files import CatalogFile, Entry, local_path, normal_public_id, read_catalog
+from sgmlstore.readers.locating.catalogs import CatalogFile, Entry, local_path, normal_public_id, read_catalog
+from sgmlstore.readers.locating.reach import OutOfReach, Reach, real_path
 from sgmlstore.readers.options import CATALOG_VARIABLES, Findings, ReadOptions
-from sgmlstore.readers.reach import OutOfReach, Reach, real_path
 from sgmlstore.sources.source import Source
 
 

@@ -1,0 +1,1 @@
+"""Finds the DTDs, entities and includes that a document names. Start with `locator.Locator`."""
