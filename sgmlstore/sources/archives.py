@@ -115,7 +115,7 @@ class ArchiveLister:
             self._links[path] = f"{parent.file}{os.sep}{_inner_path(member.link)}"
             listing.passed_over[source.name] = "it is a link"
         elif content is None:
-            listing.passed_over[source.name] = NO_DOCUMENT
+            listing.passed_over[source.name] = member.why_passed_over or NO_DOCUMENT
         elif not member.is_page and _HIDDEN_STEP.search(inner):
             listing.passed_over[source.name] = HIDDEN
         elif (kind := classify(source, head=head)) is False or (member.is_page and kind is not True):

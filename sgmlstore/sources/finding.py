@@ -96,7 +96,6 @@ class _Finder:
     def _add_file(self, path: str, is_named: bool) -> bool:
         was_loaded = self._is_loaded.get(path)
         if was_loaded is None or (is_named and not was_loaded):
-            self.listing.passed_over.pop(printable(path), None)
             self._is_loaded[path] = self._add(Source.of_file(path), is_named)
         return self._is_loaded[path]
 

@@ -4,7 +4,7 @@ from sgmlstore.errors import ReadError
 
 # A file may expand to this many bytes, plus so many times its own size.
 FREE_EXPANSION = 100_000_000
-EXPANSION_RATIO = 250
+EXPANSION_RATIO = 100
 MAX_NESTING = 4  # archives within one another, the outermost included
 MAX_HEADER_BYTES = 1_000_000  # of one member of a tar or WARC file
 

@@ -52,6 +52,7 @@ class Listing:
 
     def add(self, source: Source) -> None:
         """Of two with one name, such as two captures of a page, the later is kept."""
+        self.passed_over.pop(source.name, None)  # a page that failed once may have been fetched again
         if self.sources.pop(source.name, None):
             self.passed_over[f"{source.name} (earlier copy)"] = "a later one has the same name"
         self.sources[source.name] = source

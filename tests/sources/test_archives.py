@@ -234,6 +234,7 @@ def test_a_crawl_gives_the_pages_that_were_fetched(compress):
     assert list(contents(listing).items()) == [(f"http://a/{name}", page) for name in kept]
     home, feed, *_ = listing.sources.values()
     assert [(home.suffix, home.charset), (feed.suffix, feed.charset)] == [(".html", "koi8-r"), (".xml", None)]
+    assert listing.passed_over["http://a/gone"] == "its HTTP status is 404"
     assert len(listing.passed_over) == 4 and not listing.failed
 
 

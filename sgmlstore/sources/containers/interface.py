@@ -17,6 +17,7 @@ class Member:
     content: Content | None = None  # if it can be read later, where it lies
     chunks: Iterator[bytes] | None = None  # if it can be read only now, before the next member
     link: str | None = None  # the name of the member that it stands for
+    why_passed_over: str | None = None  # if there is more to say than that it is no document
     compression: Compression | None = None  # of the chunks, if their first bytes do not show it
     # A crawled page is named by its address, and has what its HTTP header says.
     is_page: bool = False

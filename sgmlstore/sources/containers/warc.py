@@ -16,6 +16,7 @@ from sgmlstore.sources.streams import BLOCK_BYTES, as_file, peek
 SUFFIXES = frozenset({".warc"})
 
 _LENGTH = re.compile(r"[0-9]{1,18}")
+_STATUS = re.compile(r"[0-9]{3}")
 _MEDIA_SUFFIXES = {
     "text/html": ".html",
     "application/xhtml+xml": ".xhtml",
@@ -71,8 +72,9 @@ def _page(record: Any, block: Any, address: str) -> Member:
         if not (status_line := lines.readline()).startswith(b"HTTP/"):
             return Member(address, is_page=True)
         headers = lines.parse(status_line)
-        if headers.get_statuscode() not in ("200", "203"):
-            return Member(address, is_page=True)
+        if (status := headers.get_statuscode()) not in ("200", "203"):
+            reason = f"its HTTP status is {status if _STATUS.fullmatch(status) else 'unreadable'}"
+            return Member(address, is_page=True, why_passed_over=reason)
     content_type = Message()
     content_type["Content-Type"] = headers.get_header("Content-Type") or ""
     media_type = content_type.get_content_type()
