@@ -17,6 +17,7 @@ from sgmlstore.sources.compression import compression_of
 from sgmlstore.sources.containers import tar, warc, zip
 from sgmlstore.sources.containers.interface import Container, Member
 from sgmlstore.sources.contents import Compressed, Content, OnDisk
+from sgmlstore.sources.globs import matches_glob
 from sgmlstore.sources.limits import MAX_NESTING, ExpandsTooMuch, expands_too_much, expansion_limit
 from sgmlstore.sources.listing import HIDDEN, NO_DOCUMENT, Listing, Scope
 from sgmlstore.sources.screening import (
@@ -58,37 +59,42 @@ def _container_of(head: bytes, suffix: str) -> Container | None:
 
 
 class ArchiveLister:
-    """Adds the members of one archive, and of those inside it, to a listing."""
+    """Adds the members of one archive, and of those inside it, to a listing.
 
-    def __init__(self, source: Source, listing: Listing) -> None:
+    `wanted` is the path of one member or folder within the archive, or a glob for several.
+    """
+
+    def __init__(self, source: Source, listing: Listing, wanted: str = "") -> None:
         # An archive that came as a stream has no path, so its members get one that exists nowhere.
         path = str(source.file or os.path.abspath(f"{os.sep}<{source.name.replace(os.sep, ' ')}>"))
         self._top = source._replace(file=path)
-        self._listing = listing
+        self._listing, self._wanted = listing, wanted
         self._limit = expansion_limit(source.stored_size)
         self._archive = Archive(path, source.name, self._limit, lambda index: listing.spool.append([index]))
         self._expanded = 0
+        self._maybe_compressed = 0  # the bytes of those documents that may expand further
         self._documents: list[Source] = []
         self._links: dict[str, str] = {}
 
-    def list_members(self, container: Container) -> None:
+    def list_members(self, container: Container) -> bool:
+        """Whether it added any document or failure."""
         listing, top = self._listing, self._top
         failures = len(listing.failed)
         try:
             self._list(top, container, depth=1)
         except ExpandsTooMuch:
             listing.failed[failures:] = [expands_too_much(top.name)]
-            return
+            return True
         self._resolve_links()
         # Members that are compressed files themselves share the limit in proportion to their sizes.
-        total = sum(source.stored_size for source in self._documents)
-        self._archive.growth = max(1, self._limit // max(1, total))
+        self._archive.growth = max(1, self._limit // max(1, self._maybe_compressed))
         for source in self._documents:
             listing.add(source)
         if top.location:
-            listing.scopes.append(Scope(top.location + os.sep, bool(self._documents)))
+            listing.scopes.append(Scope(top.location + os.sep, bool(self._documents), self._wanted or "**"))
             if len(listing.failed) == failures:
                 listing.whole_archives.add(top.location)
+        return bool(self._documents) or len(listing.failed) > failures
 
     def _list(self, source: Source, container: Container, depth: int) -> None:
         try:
@@ -104,36 +110,36 @@ class ArchiveLister:
             self._listing.failed.append(ReadError(error.strerror or str(error), source.name))
 
     def _add(self, member: Member, parent: Source, depth: int) -> None:
-        listing, archive = self._listing, self._archive
         inner = member.name.replace("\0", "\\0") if member.is_page else _inner_path(member.name)
         content, head = self._content_of(member)
-        source = _member_source(member, inner, content, parent, archive)
-        path = str(source.file)
+        source = _member_source(member, inner, content, parent, self._archive)
         if source.location:
-            listing.members.add(source.location)
+            self._listing.members.add(source.location)
         if member.link is not None:
-            self._links[path] = f"{parent.file}{os.sep}{_inner_path(member.link)}"
-            listing.passed_over[source.name] = "it is a link"
-        elif content is None:
-            listing.passed_over[source.name] = member.why_passed_over or NO_DOCUMENT
-        elif not member.is_page and _HIDDEN_STEP.search(inner):
-            listing.passed_over[source.name] = HIDDEN
-        elif (kind := classify(source, head=head)) is False or (member.is_page and kind is not True):
-            listing.passed_over[source.name] = NO_DOCUMENT
+            self._links[str(source.file)] = f"{parent.file}{os.sep}{_inner_path(member.link)}"
+        elif content and source.file and member.size <= self._limit:
+            self._archive.members[str(source.file)] = content, member.size
+        is_chosen = bool(self._wanted) and depth == 1
+        if is_chosen and inner != self._wanted and not matches_glob(self._wanted, inner):
+            return
+        suffix = os.path.splitext(self._wanted)[1]
+        is_named = is_chosen and (inner == self._wanted or (bool(suffix) and inner.endswith(suffix)))
+        kind = _judged(member, source, inner, head, is_named)
+        if isinstance(kind, str):
+            self._listing.passed_over[source.name] = kind
         elif member.size > self._limit:
-            listing.failed.append(expands_too_much(source.name))
+            self._listing.failed.append(expands_too_much(source.name))
         else:
             if not isinstance(content, OnDisk | Compressed):
                 self.count(member.size)  # the others were counted as they streamed past
-            if kind is True:
+            if kind is None:
                 self._documents.append(source)
+                self._maybe_compressed += 0 if head else member.size
             else:
                 self._list(source, kind, depth + 1)
-        if content and not member.is_page and member.size <= self._limit:
-            archive.members[path] = content, member.size
 
     def _content_of(self, member: Member) -> tuple[Content | None, bytes]:
-        """Where a member can be read from later, and its first bytes if they have been seen."""
+        """Where a member can be read from later, and its first bytes if it is known to be uncompressed."""
         if member.chunks is None:
             return member.content, b""
         head, chunks = peek(member.chunks, HEAD_BYTES)
@@ -182,6 +188,22 @@ class _ArchiveFile:
         if self.in_place and not self.in_place.offset:
             return self.in_place
         return self._lister.temporary_file().append(self.chunks())
+
+
+def _judged(
+    member: Member, source: Source, inner: str, head: bytes, is_named: bool
+) -> Container | str | None:
+    """The kind of archive that a member is, the reason to pass it over, or None for a document."""
+    if member.link is not None:
+        return "it is a link"
+    if source.content is None:
+        return member.why_passed_over or NO_DOCUMENT
+    if not is_named and not member.is_page and _HIDDEN_STEP.search(inner):
+        return HIDDEN
+    kind = classify(source, is_named, head)
+    if kind is True:
+        return None
+    return NO_DOCUMENT if kind is False or member.is_page else kind
 
 
 def _member_source(

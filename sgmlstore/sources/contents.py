@@ -63,6 +63,8 @@ class OnDisk:
                     yield chunk
                 if left:
                     raise ReadError("the archive is cut short")
+        except NotADirectoryError:
+            raise ReadError("there is no such file, nor such a document in an archive") from None
         except OSError as error:
             raise ReadError(error.strerror or str(error)) from None
 

@@ -4,6 +4,7 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Iterator
+from pathlib import PurePath
 from typing import IO, TypeAlias
 
 from sgmlstore.errors import ReadError
@@ -58,7 +59,7 @@ class _Finder:
             self._add_file(os.path.realpath(target), is_named=True)
         elif _URL.match(target):
             raise ReadError("nothing is fetched from a network; download it, and load the file", target)
-        elif not (is_glob(target) and self._add_glob(target)):
+        elif not (is_glob(target) and self._add_glob(target)) and not self._add_members(target):
             self._add_file(os.path.realpath(target), is_named=True)
 
     def add_content(self, target: bytes | bytearray | memoryview | Stream, name: str | None) -> None:
@@ -86,6 +87,28 @@ class _Finder:
         self.listing.scopes.append(Scope(_as_prefix(folder), found, pattern))
         return bool(paths) or len(self.listing.passed_over) > passed_over
 
+    def _add_members(self, target: str) -> bool:
+        """For a path or a glob that goes on inside archives. Whether anything was found there."""
+        for outer in map(str, PurePath(target).parents):
+            if paths := self._files_at(outer):
+                break
+        else:
+            return False
+        found = False
+        for source in map(Source.of_file, paths):
+            if not isinstance(kind := classify(source, is_named=True), bool):
+                wanted = str(PurePath(target).relative_to(outer))
+                found |= ArchiveLister(self._named(source), self.listing, wanted).list_members(kind)
+        return found
+
+    def _files_at(self, path: str) -> list[str]:
+        if os.path.isfile(path):
+            return [os.path.realpath(path)]
+        if not is_glob(path):
+            return []
+        folder, pattern = split_glob(path)
+        return list(Walker(folder, self._allow, {}).matches(pattern, into_folders=False))
+
     def _add_files(self, paths: Iterable[str], named_suffix: str = "") -> bool:
         """Whether any of them is a document or an archive."""
         found = False
@@ -104,18 +127,19 @@ class _Finder:
         if kind is False:
             self.listing.passed_over[source.name] = NO_DOCUMENT
             return False
-        if self._name:
-            self._inputs += 1
-            if self._inputs > 1:
-                raise ReadError(
-                    f"the name {self._name!r} can be given to one file only, and there are several"
-                )
-            source = source._replace(name=self._name, location=None)
         if kind is True:
-            self.listing.add(source)
+            self.listing.add(self._named(source))
         else:
-            ArchiveLister(source, self.listing).list_members(kind)
+            ArchiveLister(self._named(source), self.listing).list_members(kind)
         return True
+
+    def _named(self, source: Source) -> Source:
+        if not self._name:
+            return source
+        self._inputs += 1
+        if self._inputs > 1:
+            raise ReadError(f"the name {self._name!r} can be given to one file only, and there are several")
+        return source._replace(name=self._name, location=None)
 
     def _walker(self, folder: str) -> Walker:
         return Walker(folder, self._allow, self.listing.passed_over)

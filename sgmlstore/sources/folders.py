@@ -39,13 +39,13 @@ class Walker:
             elif target := self._followed(entry.path):
                 yield target
 
-    def matches(self, pattern: str) -> Iterator[str]:
+    def matches(self, pattern: str, into_folders: bool = True) -> Iterator[str]:
         """The files for a pattern that is relative to the folder."""
         found = glob.glob(os.path.join(glob.escape(self._folders[0]), pattern), recursive=True)
         for match in sorted(found, key=lambda path: path.split(os.sep)):
             if path := self._followed(match):
                 if os.path.isdir(path):
-                    yield from self.walk(path)
+                    yield from self.walk(path) if into_folders else ()
                 elif os.path.isfile(path):
                     yield path
                 else:

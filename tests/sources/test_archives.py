@@ -89,6 +89,30 @@ def test_an_archive_can_come_as_bytes_and_its_members_find_each_other(kind):
         assert source.find(source.folder / "a.dtd") is None
 
 
+def test_a_path_or_a_glob_can_choose_members(tmp_path):
+    files = {
+        "word/document.xml": "<d/>",
+        "word/logo.svg": "<svg/>",
+        "[Types].xml": "<t/>",
+        "_rels/.rels": "<r/>",
+    }
+    write(tmp_path, {"a.docx": zipped(files), "sub/b.docx": zipped(files), "sub/c.xml": "<c/>"})
+
+    def chosen(target):
+        return list(contents(find_sources([f"{tmp_path}/{target}"]), tmp_path))
+
+    for member in files:
+        assert chosen(f"a.docx/{member}") == [f"a.docx/{member}"]
+    assert chosen("a.docx/word") == ["a.docx/word/document.xml"]
+    assert chosen("a.docx/*/*.svg") == ["a.docx/word/logo.svg"]
+    assert chosen("**/*.docx/word/document.xml") == [
+        "a.docx/word/document.xml",
+        "sub/b.docx/word/document.xml",
+    ]
+    with pytest.raises(ReadError, match=r"a\.docx/other\.xml: there is no such"):
+        chosen("a.docx/other.xml")
+
+
 def test_a_link_in_a_tar_leads_only_to_another_member(tmp_path):
     outside = write(tmp_path, {"outside.xml": "<secret/>"})
     links = {"doc/x.dtd": "../x.dtd", "out.xml": str(outside), "up.xml": "../outside.xml", "loop": "loop"}

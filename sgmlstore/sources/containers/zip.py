@@ -115,7 +115,11 @@ def members(archive: ArchiveFile) -> Iterator[Member]:
                 content, entry.header_offset, entry.compress_size, entry.file_size, entry.CRC
             )
             is_link = entry.external_attr >> 28 == 0o12
-            yield Member(name, why_passed_over="it is a link") if is_link else Member(name, entry.file_size, place)
+            yield (
+                Member(name, why_passed_over="it is a link")
+                if is_link
+                else Member(name, entry.file_size, place)
+            )
 
 
 def _listed_entries(file: IO[bytes], length: int) -> list[zipfile.ZipInfo] | None:
