@@ -23,7 +23,8 @@ def paragraphs(store):
 
 
 @pytest.mark.parametrize("kind", PACKERS)
-def test_members_find_their_dtds_and_only_changed_ones_are_read_again(store, tmp_path, kind):
+def test_members_find_their_dtds_and_only_changed_ones_are_read_again(sqlite_store, tmp_path, kind):
+    store = sqlite_store
     archive = write(tmp_path, {f"m.{kind}": PACKERS[kind](MANUAL)})
     book, page = f"{archive}/doc/book.sgml", f"{archive}/doc/page.xml"
     report = store.load(archive)
@@ -69,7 +70,8 @@ def test_members_are_renamed_with_their_archive_and_pruned_from_it(sqlite_store,
     assert sqlite_store.load(folder / "new.zip", prune=True).pruned == [f"{folder}/new.zip/doc/page.xml"]
 
 
-def test_a_page_has_its_address_and_its_http_charset(store, tmp_path):
+def test_a_page_has_its_address_and_its_http_charset(sqlite_store, tmp_path):
+    store = sqlite_store
     page = "<meta charset=windows-1252><p>Привет".encode("koi8-r")
     record = warc_record("http://a/?q=1", page, "Content-Type: text/html; charset=KOI8-R")
     store.load(write(tmp_path, {"a.warc.gz": gzip.compress(record)}))

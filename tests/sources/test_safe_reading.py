@@ -14,6 +14,7 @@ from sgmlstore import LoadError, Store
 from sgmlstore.errors import ReadError
 from sgmlstore.sources.finding import find_sources
 from sgmlstore.sources.source import Source
+from sgmlstore.storage.loading import workers
 from tests.sources.samples import write
 
 _TRY_TO_WRITE = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('BEGIN IMMEDIATE')"
@@ -86,6 +87,26 @@ def test_a_snapshot_gives_the_bytes_of_its_digest_or_an_error(tmp_path):
     assert small.read() == b"<a>1</a>"
     with pytest.raises(ReadError, match="large: it changed while it was being read"):
         large.read()
+
+
+def test_a_file_that_is_rewritten_during_a_load_is_not_stored_half(sqlite_store, tmp_path, monkeypatch):
+    def document(letter):
+        return "<a>" + f"<p>{letter * 1000}</p>" * 5000 + "</a>"
+
+    def snapshot_then_rewrite(source):
+        snapshot = take_snapshot(source)
+        with open(file, "r+") as rewritten:
+            rewritten.write(document("y"))
+        return snapshot
+
+    file, take_snapshot = write(tmp_path, {"a.xml": document("x")}), Source.snapshot
+    monkeypatch.setattr(workers, "WORKER_BYTES", 10**9)
+    with monkeypatch.context() as patch:
+        patch.setattr(Source, "snapshot", snapshot_then_rewrite)
+        with pytest.raises(LoadError, match="changed while it was being read"):
+            sqlite_store.load(file)
+    assert sqlite_store.load(file).stored == [str(file)]
+    assert sqlite_store.export(file).strip().endswith(document("y"))
 
 
 def test_a_long_stream_goes_to_a_file_that_is_closed_and_later_deleted(tmp_path, monkeypatch):

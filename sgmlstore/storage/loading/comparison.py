@@ -36,6 +36,11 @@ class Comparison:
     # Those that vanished from a folder that still has documents. An unmounted disk has none.
     prunable: set[str] = field(default_factory=set)
 
+    def forget(self, name: str) -> None:
+        """Treats a source as one that has to be read."""
+        self.moves.pop(name, None)
+        self.unchanged.pop(name, None)
+
     def stored_name(self, name: str) -> str:
         return self.moves[name].old.name if name in self.moves else name
 

@@ -13,7 +13,7 @@ from contextlib import suppress
 from hashlib import sha256
 from secrets import token_hex
 from time import time_ns
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers.options import CATALOG_VARIABLES, READER_VERSION, Findings, ReadOptions
@@ -63,10 +63,8 @@ class Fingerprints:
         self._digests: dict[tuple[str, bool], str] = {}
         self._began = time_ns()
 
-    def make(self, source: Source, findings: Any, *old: Any) -> str:
+    def make(self, source: Source, findings: Findings) -> str:
         """The fingerprint of a snapshot that has been read to its end."""
-        if old:
-            findings = Findings(dependencies=old[0], excerpted=old[1])
         excerpted = sorted(findings.excerpted)
         whole = sorted((findings.dependencies | findings.pulled_in) - findings.excerpted)
         paths, content = whole + excerpted, content_digest(source)

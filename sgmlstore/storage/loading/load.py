@@ -12,6 +12,7 @@ from sgmlstore.sources.listing import Listing
 from sgmlstore.sources.source import Source, printable
 from sgmlstore.storage.database import Database
 from sgmlstore.storage.loading.comparison import Move, compare
+from sgmlstore.storage.loading.delete import delete_sources
 from sgmlstore.storage.loading.fingerprints import Fingerprint, Fingerprints
 from sgmlstore.storage.loading.name_clashes import NameClash, check_names
 from sgmlstore.storage.loading.report import LoadReport, Progress
@@ -69,26 +70,26 @@ class _Load:
         known, report = self._known, self._report
         self._update_without_reading()
         skipped = {*known.unchanged, *self._refused, *self._parts(known.unchanged)}
-        outcome = self._store(
-            [source for name, source in self._listing.sources.items() if name not in skipped]
-        )
-        fingerprints = {
-            name: Fingerprint.parse(each.read.fingerprint) for name, each in outcome.stored.items()
-        }
+        wanted = [source for name, source in self._listing.sources.items() if name not in skipped]
+        outcome = self._store(wanted)
+        read = {name: Fingerprint.parse(stored.read.fingerprint) for name, stored in outcome.stored.items()}
         # What a file includes shows only once it has been read, which may be after its parts were stored.
-        report.included = self._parts(known.unchanged | fingerprints)
-        was_stored = {*known.stored, *report.renamed.values()}
-        self._delete(
-            [name for name in report.included if name in was_stored or name in outcome.stored], prune
-        )
+        report.included = self._parts(known.unchanged | read)
+        self._delete([name for name in report.included if self._was_stored(name) or name in read], prune)
+        self._complete_report(outcome, read)
+        return report
 
-        moved = set(report.renamed.values())
-        report.unchanged = [
-            name for name in known.unchanged if name not in report.included and name not in moved
-        ]
+    def _was_stored(self, name: str) -> bool:
+        return name in self._known.stored or name in self._known.moves
+
+    def _complete_report(self, outcome: Outcome, read: dict[str, Fingerprint]) -> None:
+        report = self._report
+        told_elsewhere = {*report.included, *report.renamed.values()}
+        report.unchanged = [name for name in self._known.unchanged if name not in told_elsewhere]
         failed = outcome.failed | self._refused
-        report.failed = self._listing.failed + [
-            error for name, error in failed.items() if name not in report.included
+        report.failed = [
+            *self._listing.failed,
+            *(failed[name] for name in failed if name not in report.included),
         ]
         for name, stored in outcome.stored.items():
             if name in report.included:
@@ -96,13 +97,12 @@ class _Load:
             report.stored.append(name)
             report.documents += stored.read.documents
             report.elements += stored.elements
-            if name in was_stored:
+            if self._was_stored(name):
                 report.replaced.append(name)
             if stored.read.notes:
                 report.notes[name] = stored.read.notes
-            if pulled_in := fingerprints[name].pulled_in_paths:
+            if pulled_in := read[name].pulled_in_paths:
                 report.pulled_in[name] = list(map(printable, pulled_in))
-        return report
 
     def _update_without_reading(self) -> None:
         """Renames what has moved, and gives unchanged files their new metadata, in one transaction."""
@@ -125,8 +125,7 @@ class _Load:
             except NameClash as clash:
                 self._refused |= clash.refused
                 for name in clash.refused:
-                    known.moves.pop(name, None)
-                    known.unchanged.pop(name, None)
+                    known.forget(name)
             else:
                 self._report.renamed, self._report.meta_changed = renamed, relabelled
                 return
@@ -140,8 +139,7 @@ class _Load:
         current = read_sources(session, {old.name for old in expected.values()})
         for name, old in expected.items():
             if current.get(old.name) != old:
-                known.moves.pop(name, None)
-                known.unchanged.pop(name, None)
+                known.forget(name)
 
     def _store(self, sources: list[Source]) -> Outcome:
         def before_commit(session: Session, names: list[str]) -> None:
@@ -169,8 +167,6 @@ class _Load:
 
     def _delete(self, parts: list[str], prune: bool) -> None:
         """Deletes the files that turned out to be parts of others, and with `prune` those that have gone."""
-        from sgmlstore.storage.loading.delete import delete_sources
-
         known, report = self._known, self._report
         gone = [name for name in known.vanished if prune and name in known.prunable]
         if parts or gone:
@@ -182,7 +178,7 @@ class _Load:
 
     def _parts(self, fingerprints: dict[str, Fingerprint]) -> dict[str, str]:
         """Each source that is read as a part of another, with that other, which is not a part itself."""
-        names = {str(source.path): name for name, source in self._listing.sources.items() if source.path}
+        names = {str(source.file): name for name, source in self._listing.sources.items() if source.file}
         contents = {
             whole: [names[path] for path in fingerprint.whole if names.get(path, whole) != whole]
             for whole, fingerprint in fingerprints.items()
@@ -200,8 +196,6 @@ def _move_all(session: Session, moves: list[Move]) -> dict[str, str]:
     renamed = {old.name: new.name for old, new in moves if old.name != new.name}
     # A file may have been moved over another one.
     if overwritten := list(read_sources(session, renamed.values())):
-        from sgmlstore.storage.loading.delete import delete_sources
-
         delete_sources(session, overwritten)
     for old, new in moves:
         move_source(session, old, new)
