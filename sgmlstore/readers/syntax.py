@@ -31,8 +31,8 @@ _PAGE_START = re.compile(
 )
 # What an HTML parser would misread: a CDATA section outside a script, or `<a/>` for an element with content.
 _XML_ONLY = re.compile(
-    r"""<(?:script|style)[^>]*+(?<!/)>.*?</s|(<!\[CDATA\[|<(?!(?:area|base|br|col|hr|img|input|link|meta|param)\b)
-        \w[^<>]*+(?<=/)>)""",
+    r"""<(?:script|style)[^<>]*+(?<!/)>.*?(?:</s|\Z)
+      | (<!\[CDATA\[ | <(?!(?:area|base|br|col|hr|img|input|link|meta|param)\b)\w[^<>]*+(?<=/)>)""",
     re.VERBOSE | re.DOTALL,
 )
 _MAX_CHUNKS_ABOVE = 200

@@ -52,6 +52,6 @@ def test_a_tag_that_closes_itself_does_not_swallow_the_page(tag):
     assert result.notes[0].startswith("a.html:2: a tag that closes itself")
 
 
-def test_such_a_tag_is_left_alone_in_a_script_or_with_an_end_tag():
-    result = read("<script src='a'/>$('<iframe/>')</script><!-- <title/> -->")
+def test_such_a_tag_is_left_alone_in_a_script_in_svg_or_with_an_end_tag():
+    result = read("<script src='a'/>$('<iframe/>')</script><!-- <title/> --><svg><title/></svg>")
     assert (result.text, result.verbatim, result.notes) == ("$('<iframe/>')", "<!-- <title/> -->", [])

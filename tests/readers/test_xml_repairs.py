@@ -48,7 +48,7 @@ def test_surrogates_are_joined_wherever_a_block_ends():
 def test_what_would_need_a_guess_is_refused_and_the_lenient_option_reads_it(content):
     with pytest.raises(ReadError, match=r"not well-formed XML.*; --syntax sgml reads the file leniently"):
         read(f"<a>one {content} two</a>")
-    assert read(f"<a>one {content} two</a>", syntax="sgml").text.endswith(" two")
+    assert read(f"<a>one {content} &#55357;&#56842;</a>", syntax="sgml").text.endswith(" 😊")
 
 
 @pytest.mark.parametrize(

@@ -16,11 +16,12 @@ _NAME_END = r"(?![^\s/>])"
 _ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?"""
 _PLAIN_ATTRIBUTES = r"""(?:\s++[\w:.-]++(?:="[^"<]*+"|='[^'<]*+')?+){0,50}+\s*+"""
 _CLOSED_NEXT = "|".join(rf"{name}[\s>][^<]*+</{name}>" for name in ("a", *_FORMATTING.split("|")))
+_NAME_OF_NOTE = f"(?:/?(?:svg|{_FORMATTING})|a|{_TEXT_ONLY}){_NAME_END}"
 # The first group passes over most of a page at once: text, comments, plain tags of other elements,
 # and formatting elements that hold only text.
 _NEXT_TAG_OF_NOTE = re.compile(
     rf"""(?:[^<]++
-          | <(?!/?(?:{_FORMATTING}){_NAME_END}|(?:a|{_TEXT_ONLY}){_NAME_END})/?[\w:-]++{_PLAIN_ATTRIBUTES}/?>
+          | <(?!{_NAME_OF_NOTE})/?[\w:-]++{_PLAIN_ATTRIBUTES}/?>
           | <(?={_CLOSED_NEXT})\w++{_PLAIN_ATTRIBUTES}>[^<]*+</\w++>
           | <!--(?:-?>|.*?(?:--!?>|\Z))
           | <(?!/?[a-z])
@@ -42,16 +43,21 @@ class Scan(NamedTuple):
 def scan_page(page: str) -> Scan:
     formatting = _OpenFormatting()
     self_closed = []
-    position = 0
+    position = open_svgs = 0
     while (tag := _NEXT_TAG_OF_NOTE.match(page, position)) and tag["name"]:
         if tag["next"] not in (">", ""):
             raise ReadError(f"a tag has more than {MAX_ATTRIBUTES:,} attributes")
         name, position = tag["name"].lower(), tag.end()
+        closes_itself = tag["close"].endswith("/")
+        if name in ("svg", "/svg"):
+            open_svgs = max(open_svgs - 1, 0) if name == "/svg" else open_svgs + (not closes_itself)
+        if open_svgs and closes_itself and name in _NAMESAKE_TAGS:  # there, browsers follow XML
+            continue
         if name not in _NAMESAKE_TAGS:
             formatting.add(name, tag["attributes"])
             continue
         namesake = _NAMESAKE_TAGS[name].search(page, position)
-        if tag["close"].endswith("/") and not (namesake and namesake[1]):
+        if closes_itself and not (namesake and namesake[1]):
             self_closed.append((name, position))
         elif name in ("script", "style", "textarea"):
             while namesake and not namesake[1]:

@@ -23,6 +23,8 @@ from sgmlstore.readers.options import Findings, ReadOptions
 from sgmlstore.readers.repairs import NUL, Repairs
 
 _REFERENCE = re.compile(r"&(?:#0*([0-9]{1,7})(?![0-9]);?|#[xX]0*([0-9a-fA-F]{1,6});|([A-Za-z][\w.-]{0,99});)")
+_SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _ONE_WORD_LINE = re.compile(r"[ \t]*+\S++(?<!:)(?=[ \t]*\n)")
 _ON_A_LATER_LINE = re.compile(r"[ \t]*\n")
 
@@ -214,7 +216,19 @@ class _Builder:
         self._repairs.add(fault, subject, remedy, (self._file, self._line))
 
     def _resolve(self, text: str) -> str:
-        return _REFERENCE.sub(self._replacement, text) if "&" in text else text
+        if "&" not in text:
+            return text
+        text = _SURROGATE_PAIR.sub(self._joined, _REFERENCE.sub(self._replacement, text))
+        return _SURROGATE.sub(lambda half: self._kept_as_text(f"&#{ord(half[0])};"), text)
+
+    def _joined(self, pair: re.Match[str]) -> str:
+        character = pair[0].encode("utf-16", "surrogatepass").decode("utf-16")
+        self._repair("a character written as two surrogates", f"U+{ord(character):X}", "joined")
+        return character
+
+    def _kept_as_text(self, reference: str) -> str:
+        self._repair("a reference to no character", reference, "kept as text")
+        return reference
 
     def _replacement(self, reference: re.Match[str]) -> str:
         decimal, hexadecimal, name = reference.groups()
@@ -229,10 +243,7 @@ class _Builder:
         code = int(decimal) if decimal else int(hexadecimal, 16)
         if 0x80 <= code < 0xA0:  # control characters in Unicode, but always meant as Windows punctuation
             return bytes([code]).decode("cp1252", "ignore") or chr(code)
-        if 0 < code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF:
-            return chr(code)
-        self._repair("a reference to no character", reference[0], "kept as text")
-        return reference[0]
+        return chr(code) if 0 < code <= 0x10FFFF else self._kept_as_text(reference[0])
 
 
 def _is_break(usage: Usage) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
@@ -30,7 +31,7 @@ def read_if_well_formed(text: Text, options: ReadOptions, findings: Findings) ->
 
     Nothing may be handed on before the answer is known, so a file too large to hold is parsed twice.
     """
-    trial = Context(text, options, Findings(), is_trial=True)
+    trial = Context(text, replace(options, xinclude=False), Findings(), is_trial=True)
     kept, size, depth = [], 0, 0
     try:
         for chunk in _chunks(text, trial):
@@ -42,7 +43,7 @@ def read_if_well_formed(text: Text, options: ReadOptions, findings: Findings) ->
                 raise ReadError(limits.TOO_DEEP, text.source.name)
     except (Malformed, BadBytes):
         return None
-    if size > _KEPT_FROM_TRIAL or (options.strict and trial.repairs.count):
+    if size > _KEPT_FROM_TRIAL or options.xinclude or (options.strict and trial.repairs.count):
         return read_xml(text, options, findings)
     findings.add(trial.findings)
     return kept
