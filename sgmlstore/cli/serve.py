@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -28,9 +29,22 @@ def serve(store: Store, port: int, timeout: float) -> None:
     """Serve the workbench to a browser on this machine.
 
     It shows the structure, runs queries and searches, and learns extraction rules from clicks.
+    The printed address holds a token, without which nobody can read the store through the port.
     """
     from sgmlstore.web import server
 
-    server.serve(
-        store, port, timeout, lambda address: say(f"The workbench is at {address} (Ctrl-C stops it)")
-    )
+    def announce(address: str) -> None:
+        say(f"The workbench is at {address} (Ctrl-C stops it)")
+
+    server.serve(store, port, timeout, _secret(), announce)
+
+
+def _secret() -> bytes:
+    from sgmlstore.web.access import kept_secret, new_secret
+
+    file = Path(click.get_app_dir("sgmlstore"), "workbench-secret")
+    try:
+        return kept_secret(file)
+    except OSError as error:
+        say(f"Cannot keep {file} ({error.strerror}), so bookmarks will not outlive this server.")
+        return new_secret()

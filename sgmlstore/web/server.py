@@ -9,6 +9,7 @@ from waitress.server import create_server
 
 from sgmlstore.errors import Error
 from sgmlstore.store import Store
+from sgmlstore.web.access import require_token
 from sgmlstore.web.app import create_app
 from sgmlstore.web.guard import LARGEST_REQUEST, LOOPBACK
 
@@ -16,7 +17,9 @@ from sgmlstore.web.guard import LARGEST_REQUEST, LOOPBACK
 _THREADS = 8
 
 
-def serve(store: Store, port: int, timeout: float, on_listening: Callable[[str], object]) -> None:
+def serve(
+    store: Store, port: int, timeout: float, secret: bytes, on_listening: Callable[[str], object]
+) -> None:
     """Answer until interrupted. `on_listening` is given the page's address; port 0 is any free one."""
     store.database.read().close()  # a missing store is reported now, not on the page
     try:
@@ -27,13 +30,15 @@ def serve(store: Store, port: int, timeout: float, on_listening: Callable[[str],
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a request that waits its turn is no news
     logging.getLogger("waitress").addFilter(_without_traceback)
     with listener:
+        app = create_app(store, timeout)
+        token = require_token(app, secret, store.database.name)
         server = create_server(
-            create_app(store, timeout),
+            app,
             sockets=[listener],
             threads=_THREADS,
             max_request_body_size=LARGEST_REQUEST,
         )
-        on_listening(f"http://{LOOPBACK}:{listener.getsockname()[1]}/")
+        on_listening(f"http://{LOOPBACK}:{listener.getsockname()[1]}/?token={token}")
         server.run()
 
 

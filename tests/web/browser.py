@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import urlencode
 
 from selenium import webdriver
@@ -22,7 +23,8 @@ SHOWN = ".view:not([hidden])"
 def serving(database, *options):
     """Gives the page's address."""
     command = [sys.executable, "-m", "sgmlstore", "serve", "--db", str(database), "--port", "0", *options]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    settings = {**os.environ, "XDG_CONFIG_HOME": str(Path(database).parent)}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=settings) as process:
         try:
             greeting = process.stderr.readline()
             address = re.search(r"http://\S+", greeting)

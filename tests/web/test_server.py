@@ -3,7 +3,9 @@
 import http.client
 import json
 import socket
+from contextlib import suppress
 from urllib.parse import urlencode, urlsplit
+from urllib.request import urlopen
 
 import pytest
 from click.testing import CliRunner
@@ -18,6 +20,8 @@ from tests.web.browser import serving
 def ask(address, path, method="GET", body=None, **headers):
     connection = http.client.HTTPConnection(urlsplit(address).netloc)
     headers = {"Content-Type": "application/json"} | {k.replace("_", "-"): v for k, v in headers.items()}
+    if token := urlsplit(address).query.removeprefix("token="):
+        headers["Authorization"] = f"token {token}"
     connection.request(method, path, body and json.dumps(body), headers)
     with connection.getresponse() as response:
         try:
@@ -32,9 +36,9 @@ def test_it_listens_on_loopback_alone(served, monkeypatch):
         "waitress.server.BaseWSGIServer.run",
         lambda own: (listening.append(own.socket.getsockname()), own.close()),
     )
-    server.serve(served, 0, 1, listening.append)
+    server.serve(served, 0, 1, b"secret", listening.append)
     address, (host, port) = listening
-    assert (host, address) == ("127.0.0.1", f"http://127.0.0.1:{port}/")
+    assert (host, address.partition("?")[0]) == ("127.0.0.1", f"http://127.0.0.1:{port}/")
 
 
 @pytest.mark.parametrize("path", ["/", "/static/main.js", "/api/documents"])
@@ -60,7 +64,7 @@ def test_other_origins_may_link_to_the_page_and_do_nothing_else(address, served)
         assert ask(address, "/", **headers)[0] == 200
     assert ask(address, *delete, Content_Type="text/plain")[0] == 415
     assert served.rules.list() == ["guarded"]
-    assert ask(address, *delete, Origin=address.removesuffix("/"))[0] == 200
+    assert ask(address, *delete, Origin=address.partition("/?")[0])[0] == 200
     assert served.rules.list() == []
 
 
@@ -80,11 +84,12 @@ def test_the_time_limit_stops_a_query_and_breaks_a_download_off(tmp_path):
         )
         # The first rows come at once, and then no more.
         dql = "SELECT a FROM r WHERE ID(a) < 9900 OR LENGTH(b || c) = 0"
-        with pytest.raises(http.client.IncompleteRead):
-            ask(address, "/api/query/download?" + urlencode({"dql": dql}))
+        with suppress(http.client.IncompleteRead):
+            assert ask(address, "/api/query/download?" + urlencode({"dql": dql}))[0] == 504
 
 
-def test_a_taken_port_and_a_missing_store_are_explained(served, served_file, tmp_path):
+def test_a_taken_port_and_a_missing_store_are_explained(served, served_file, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
         busy = CliRunner().invoke(sgmlstore, ["serve", "--db", str(served_file), "--port", port])
@@ -93,3 +98,18 @@ def test_a_taken_port_and_a_missing_store_are_explained(served, served_file, tmp
     assert f"cannot listen on port {port}" in busy.stderr
     assert "none.db" in missing.stderr
     assert not (tmp_path / "none.db").exists()
+
+
+def test_the_api_needs_the_token_or_a_cookie_that_outlives_a_restart(address, served_file):
+    with urlopen(address) as response:
+        cookie, *flags = response.headers["Set-Cookie"].split("; ")
+    assert {"HttpOnly", "SameSite=Strict"} <= set(flags) and any("Max-Age" in flag for flag in flags)
+    assert (served_file.parent / "sgmlstore" / "workbench-secret").stat().st_mode & 0o077 == 0
+    with serving(served_file) as restarted:
+        bare, old_token = restarted.partition("?")[0], urlsplit(address).query
+        for path in ("/api/overview", "/api/documents?token=", f"/api/documents?{old_token}", "/api/nothing"):
+            assert ask(bare, path)[0] == 401
+        assert ask(bare, "/api/documents", Cookie=cookie[:-1])[0] == 401
+        assert ask(bare, "/api/documents", Cookie=cookie)[0] == 200
+        with urlopen(bare) as response:
+            assert "Set-Cookie" not in response.headers

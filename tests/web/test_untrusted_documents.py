@@ -15,7 +15,7 @@ def watched(page, bystander):
     bystander.asked.clear()
     yield page
     assert page.driver.execute_script("return window.ran") is None
-    assert page.driver.current_url.startswith(page.address)
+    assert page.driver.current_url.startswith(page.address.partition("?")[0])
     page.driver.get(f"{bystander.address}/last")  # whatever was on its way has arrived before this
     assert bystander.asked == ["/last"]
 
@@ -79,6 +79,8 @@ def test_a_page_of_another_origin_can_neither_read_nor_write(page, served, bysta
         const tries = [{}, {method: 'DELETE', body, headers: {'Content-Type': 'application/json'}}];
         Promise.allSettled(tries.map((options) => fetch(url, options)))
             .then((outcomes) => done(outcomes.map(({status}) => status)))"""
-    assert page.driver.execute_async_script(script, f"{page.address}api/rules") == ["rejected"] * 2
+    assert (
+        page.driver.execute_async_script(script, page.address.replace("?", "api/rules?")) == ["rejected"] * 2
+    )
     page.complaints()  # the other page's
     served.rules.delete("kept")  # it is still there

@@ -41,6 +41,9 @@ function showView(overview, again) {
   if (!view.element.contains(document.activeElement)) view.focus?.();
 }
 
+// The token has become a cookie by now. It stays out of bookmarks and shared addresses.
+history.replaceState(history.state, "", location.pathname + location.hash);
+
 tasksFor(main)(async () => {
   const overview = await get("overview");
   const totals = ["document", "element", "path"].map((noun) => counted(overview[`${noun}s`], noun));
