@@ -28,9 +28,13 @@ class NameClash(Exception):
 def check_names(session: Session, sources: list[str]) -> None:
     """Raises NameClash if one of these sources, just written in this order, took a name that was in use."""
     statement = session.database.statement
-    clashes = list(session.fetch(statement(_named_like_sources), {"sources": listed(session, sources)}))
+    clashes = []
+    # Two queries, because Citus cannot join these tables in a transaction that has written to both.
+    if own := dict(session.fetch(statement(_of_sources), {"sources": listed(session, sources)})):
+        taken = session.fetch(statement(_source_names), {"names": listed(session, own)})
+        clashes += [(name, own[name]) for (name,) in taken]
     if numbered := list(filter(_NUMBERED.fullmatch, sources)):
-        clashes += session.fetch(statement(_of_other_sources), {"names": listed(session, numbered)})
+        clashes += session.fetch(statement(_with_names), {"names": listed(session, numbered)})
     order = {source: number for number, source in enumerate(sources)}
     refused = {}
     for name, whole in clashes:
@@ -48,12 +52,13 @@ def _numbered_documents(tables: Tables) -> Select[Any]:
     return select(document.name, document.source).where(document.name != document.source)
 
 
-def _named_like_sources(tables: Tables) -> Select[Any]:
-    document = tables.document.c
-    return _numbered_documents(tables).where(
-        is_listed(tables, document.source, "sources"), tables.source.c.name == document.name
-    )
+def _of_sources(tables: Tables) -> Select[Any]:
+    return _numbered_documents(tables).where(is_listed(tables, tables.document.c.source, "sources"))
 
 
-def _of_other_sources(tables: Tables) -> Select[Any]:
+def _source_names(tables: Tables) -> Select[Any]:
+    return select(tables.source.c.name).where(is_listed(tables, tables.source.c.name, "names"))
+
+
+def _with_names(tables: Tables) -> Select[Any]:
     return _numbered_documents(tables).where(is_listed(tables, tables.document.c.name, "names"))
