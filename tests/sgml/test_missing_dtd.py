@@ -112,11 +112,13 @@ def test_iso_entity_sets_need_no_files():
         ("<b><img f=1><img f=2></b>", "b(img[f=1] img[f=2])"),
         ("<b><col w=1><col w=2><row>1</row></b>", "b(col[w=1] col[w=2] row('1'))"),
         ("<b><mol f=1><img f=2></b>", "b(mol[f=1] img[f=2])"),
+        ('<b><img f="fig"><c>1</c></b>', "b(img[f=fig] c('1'))"),
         ("<b>one<br>two</b>", "b('one' br 'two')"),
     ],
 )
 def test_elements_that_the_file_shows_to_be_empty_need_no_dtd(content, expected):
-    result = Read(f'<!DOCTYPE A SYSTEM "a.dtd"><A>{content}</A>', "a.sgm", strict=True)
+    subset = '<!ENTITY fig SYSTEM "fig.tif" NDATA TIF>'
+    result = Read(f'<!DOCTYPE A SYSTEM "a.dtd" [{subset}]><A>{content}</A>', "a.sgm", strict=True)
     assert result.tree == f"a({expected})"
     assert "these elements as empty" in result.notes[0]
 

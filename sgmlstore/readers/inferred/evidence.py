@@ -1,5 +1,6 @@
 """What a file without a DTD shows about its own elements: the first of two passes over it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,12 +9,23 @@ from functools import cached_property
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
-from sgmlstore.readers.inferred.tokens import CUT_SHORT, EMPTY, END, LITERAL, START, Token, tokens
+from sgmlstore.readers.inferred.tokens import (
+    ATTRIBUTE,
+    CUT_SHORT,
+    EMPTY,
+    END,
+    LITERAL,
+    OTHER,
+    START,
+    Token,
+    tokens,
+)
 from sgmlstore.readers.markup import end_tag, start_tag
 
 _MAX_NAMES = 100_000
 _MAX_WAITING = 100_000
 _MAX_FOLLOWERS = 50
+_DATA_ENTITY = re.compile(r"<!ENTITY\s++(\S++)[^<>]*?\sNDATA\s", re.IGNORECASE)
 
 
 @dataclass(eq=False)
@@ -27,7 +39,7 @@ class Usage:
     with_text: int = 0  # start tags that text follows
     with_loose_words: int = 0  # start tags such as `<b and c>`
     with_attributes: int = 0
-    holding_nothing: int = 0  # start tags that are certain to have no content, if they have no end tag
+    holding_nothing: int = 0  # start tags that can have no content, or that stand for a file such as an image
     has_children: bool = False  # where it has an end tag
     is_inline: bool = False  # it has an end tag, and text on both sides
     interrupts_text: bool = False  # it has no end tag, and stands within a line of its parent's text
@@ -100,6 +112,7 @@ class Evidence:
         previous: Usage | None = None  # a start tag with only white space after it so far
         just_ended: Usage | None = None
         in_line = False
+        data_entities: set[str] = set()
         first_without_text = 0  # no text has come since the start tag of this number
         for kind, name, markup, text, line in tokens:
             has_text = bool(text) and not text.isspace()
@@ -122,7 +135,8 @@ class Evidence:
                 else:
                     if len(markup) > len(name) + 2:
                         usage.with_attributes += 1
-                        usage.with_loose_words += has_loose_words(name, markup)
+                        usage.holding_nothing += bool(data_entities) and _names_one_of(data_entities, markup)
+                        usage.with_loose_words += _has_loose_words(name, markup)
                     usage.with_text += has_text
                     previous = None if has_text else usage
                     waiting.append((usage, usage.latest, line, in_line))
@@ -137,6 +151,8 @@ class Evidence:
                     just_ended = None if has_text else ended
             elif kind == CUT_SHORT:
                 raise ReadError("the input ends inside the tag or comment that starts here", self._file, line)
+            elif kind == OTHER and markup[:9].upper() == "<!DOCTYPE":
+                data_entities = set(_DATA_ENTITY.findall(markup))
             elif previous and (has_text or kind == LITERAL):
                 previous.with_text += 1
                 previous = None
@@ -230,5 +246,9 @@ def empty_elements(text: Iterable[str]) -> list[str]:
     return []
 
 
-def has_loose_words(name: str, markup: str) -> bool:
+def _names_one_of(entities: set[str], tag: str) -> bool:
+    return any(value.strip("\"'") in entities for _, value in ATTRIBUTE.findall(tag))
+
+
+def _has_loose_words(name: str, markup: str) -> bool:
     return "=" not in markup and not markup[len(name) + 1 : -1].isspace()
