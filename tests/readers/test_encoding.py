@@ -39,6 +39,7 @@ TURKISH = "Pompayı durdurun, ardından kırmızı vanayı yavaşça kapatın. S
         ("Arrêtez la pompe, puis fermez la vanne à côté de l’évier.", "cp1252"),
         ("Søren Müller paid £5", "cp1252"),
         ("Café", "latin-1"),
+        ("Copyright © 1996. Thanks to Zoltán Kovács és László", "latin-1"),
         ("Café — 5% off", "cp1252"),
         ("José Peña, 20°C ± 2", "cp1252"),
     ],

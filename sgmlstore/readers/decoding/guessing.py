@@ -9,21 +9,12 @@ from itertools import islice
 
 import chardet
 
-_OTHER_LATIN = ("cp1250", "iso8859-2", "cp1254", "cp1257")
-_OTHER_SCRIPTS = (
-    "cp1251",
-    "koi8-r",
-    "cp1253",
-    "cp1255",
-    "cp1256",
-    "cp874",
-    "euc_jis_2004",
-    "cp949",
-    "gb18030",
+_CANDIDATES = (
+    *("cp1252", "cp1250", "iso8859-2", "cp1254", "cp1257", "cp1251", "koi8-r", "cp1253", "cp1255", "cp1256"),
+    *("cp874", "cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs"),
 )
-_WITH_ASCII_HALVES = ("cp932", "big5hkscs")
+_LONE_BYTE = re.compile(rb"(?<![\w\x80-\xff])[\x80-\xff](?![\w\x80-\xff])")
 _WORD_OF_ANOTHER_SCRIPT = re.compile(rb"[\x80-\xff]{3}")
-_ACCENT_IN_WORD = re.compile(rb"[A-Za-z][\x80-\xff]|[\x80-\xff][a-z]")
 _LEAST_CONFIDENCE = 0.02
 _SAMPLE_LINES = 300
 
@@ -39,21 +30,13 @@ def is_damaged_utf8(sample: bytes) -> bool:
     return 3 * text.count("\ufffd") <= len(text) - len(sample.decode("ascii", "ignore"))
 
 
-def likely_encodings(sample: bytes) -> list[str]:
-    """One encoding if the sample is clear; else those that it could be in, if any."""
-    scripts = _OTHER_SCRIPTS if _WORD_OF_ANOTHER_SCRIPT.search(sample) else ()
-    other_latin = _OTHER_LATIN if _ACCENT_IN_WORD.search(sample) else ()  # a lone © is not a Czech Š
-    candidates = ("cp1252", *_WITH_ASCII_HALVES, *scripts, *other_latin)
-    guesses = chardet.detect_all(
-        sample,
-        ignore_threshold=True,
-        include_encodings=candidates,
-        compat_names=False,
-        prefer_superset=False,
-        no_match_encoding=None,
-    )
-    encodings = [guess["encoding"] for guess in guesses if guess["encoding"]]
-    if guesses[0]["confidence"] >= _LEAST_CONFIDENCE:
-        return encodings[:1]
-    # A few accents tell nothing, and most files that have so few are Western.
-    return encodings if scripts else ["cp1252"]
+def guess_encoding(sample: bytes, likely: str | None) -> str | None:
+    """chardet's guess if it is confident; else the likely encoding, or cp1252 for text with a few accents."""
+    guess = chardet.detect(sample, include_encodings=_CANDIDATES, compat_names=False, prefer_superset=False)
+    if guess["confidence"] >= _LEAST_CONFIDENCE and (encoding := guess["encoding"]):
+        # chardet tells the language. One Hungarian name must not turn an English text's © into Š.
+        words = _LONE_BYTE.sub(b"", sample)
+        if words.decode(encoding, "replace") != words.decode("cp1252", "replace"):
+            return encoding
+        return likely if likely == encoding else "cp1252"
+    return likely or (None if _WORD_OF_ANOTHER_SCRIPT.search(sample) else "cp1252")

@@ -152,22 +152,17 @@ def _meta_charset(start: bytes) -> str:
 
 
 def _guessed(source: Source, start: bytes, findings: Findings, likely: str | None) -> str:
-    from sgmlstore.readers.decoding.guessing import is_damaged_utf8, likely_encodings, sample_of
+    from sgmlstore.readers.decoding.guessing import guess_encoding, is_damaged_utf8, sample_of
 
     sample = sample_of(source.blocks())
     if is_damaged_utf8(sample):
         return "utf-8"  # decoding will say where
-    guesses = likely_encodings(sample)
     # An entity is often too short to tell, and then has the encoding of its document.
-    if likely and not likely.startswith(("utf", WEB_PREFIX)) and (likely in guesses or len(guesses) != 1):
-        codec = likely
-    elif len(guesses) == 1:
-        codec = guesses[0]
-    elif 0 in start:
+    codec = guess_encoding(sample, None if (likely or "").startswith(("utf", WEB_PREFIX)) else likely)
+    if codec is None and 0 in start:
         raise ReadError("this is binary data, not SGML, XML or HTML", source.name)
-    else:
-        choices = f" (it may be {' or '.join(guesses[:3])})" if guesses else ""
-        cause = f"the file is not UTF-8 and its encoding is in doubt{choices}; name it with --encoding"
+    if codec is None:
+        cause = "the file is not UTF-8 and its encoding is in doubt; name it with --encoding"
         raise ReadError(cause, source.name)
     findings.notes.append(f"{source.name}: no encoding is declared; read as {codec} (see --encoding)")
     return codec
