@@ -28,7 +28,7 @@ from sgmlstore.sources.screening import (
     starts_with_markup,
     told_by_name,
 )
-from sgmlstore.sources.source import Archive, Source, printable
+from sgmlstore.sources.source import Archive, Source, printable, system_path
 from sgmlstore.sources.streams import peek
 from sgmlstore.sources.temporary import TemporaryFile
 
@@ -110,7 +110,7 @@ class ArchiveLister:
             self._listing.failed.append(ReadError(error.strerror or str(error), source.name))
 
     def _add(self, member: Member, parent: Source, depth: int) -> None:
-        inner = member.name.replace("\0", "\\0") if member.is_page else _inner_path(member.name)
+        inner = _as_path(member.name) if member.is_page else _inner_path(member.name)
         content, head = self._content_of(member)
         source = _member_source(member, inner, content, parent, self._archive)
         if source.location:
@@ -228,4 +228,8 @@ def _member_source(
 def _inner_path(name: str) -> str:
     """A member's name as a path that stays inside its archive, whatever `..` or leading slash it has."""
     path = posixpath.normpath("/" + name.replace("\\", "/").lstrip("/"))[1:]
-    return path.replace("/", os.sep).replace("\0", "\\0")
+    return _as_path(path.replace("/", os.sep))
+
+
+def _as_path(name: str) -> str:
+    return system_path(name.replace("\0", "\\0"))

@@ -31,7 +31,7 @@ def open_unless_database(path: str) -> io.RawIOBase | io.BytesIO:
     """Opens a file to read it. Every file that a load reads is opened here."""
     refusal = IsDatabase("it is a file of a SQLite database, and is not read")
     status = os.stat(path)
-    if path.endswith(_COMPANION_ENDINGS) and os.path.exists(path.rpartition("-")[0]):
+    if path.endswith(_COMPANION_ENDINGS) and _is_made_of_pages(path.rpartition("-")[0]):
         raise refusal
     if not stat.S_ISREG(status.st_mode) or status.st_size % _SMALLEST_PAGE:
         return io.FileIO(path)
@@ -47,6 +47,10 @@ def open_unless_database(path: str) -> io.RawIOBase | io.BytesIO:
     if set(_descriptors_of(status)) <= {descriptor}:
         os.close(descriptor)
     raise refusal
+
+
+def _is_made_of_pages(path: str) -> bool:
+    return os.path.isfile(path) and os.path.getsize(path) % _SMALLEST_PAGE == 0
 
 
 def _looks_like_database(path: str, status: os.stat_result) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from sgmlstore.errors import ReadError
 from sgmlstore.sources.globs import matches_glob
-from sgmlstore.sources.source import Source, printable
+from sgmlstore.sources.source import Source, printable, system_path
 from sgmlstore.sources.temporary import TemporaryFile
 
 NO_DOCUMENT = "it is no document"
@@ -72,7 +72,7 @@ class Listing:
             return False
         # A name whose bytes were not UTF-8 has them as escapes, unless the backslash is really in the name.
         unescaped = _ESCAPED_BYTE.sub(lambda match: chr(0xDC00 + int(match[1], 16)), location)
-        return all(map(self._has_gone, {location, unescaped}))
+        return all(map(self._has_gone, {system_path(location), system_path(unescaped)}))
 
     def _has_gone(self, path: str) -> bool:
         try:

@@ -209,3 +209,8 @@ class _Snapshot:
 def printable(path: str) -> str:
     """A path as a name that databases accept, even if its bytes are not UTF-8."""
     return path if path.isascii() else os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def system_path(name: str) -> str:
+    """The path for a name, which differs from it only where the locale's encoding is not UTF-8."""
+    return name if name.isascii() else os.fsdecode(name.encode(errors="surrogateescape"))

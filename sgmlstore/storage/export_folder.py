@@ -13,6 +13,7 @@ from secrets import token_hex
 from sgmlstore.errors import Error
 from sgmlstore.readers.options import XML_SYNTAXES
 from sgmlstore.sources.database_files import IsDatabase, open_unless_database
+from sgmlstore.sources.source import system_path
 from sgmlstore.sources.suffixes import without_compression_suffix
 from sgmlstore.storage.database import Database
 from sgmlstore.storage.documents import DocumentInfo, list_documents, select_documents
@@ -42,7 +43,7 @@ def export_to(
     with database.read() as session:
         documents = list(list_documents(session)) if targets is None else select_documents(session, targets)
         groups = list(_files_of(documents))
-        paths = [root.joinpath(*steps) for steps in _layout(groups, xml)]
+        paths = [root.joinpath(*map(system_path, steps)) for steps in _layout(groups, xml)]
         try:
             for path in paths:
                 _check_free(path, root, overwrite)

@@ -2,6 +2,8 @@
 
 import gzip
 import os
+import subprocess
+import sys
 
 from tests.sources.samples import tarred, write, zipped
 
@@ -52,6 +54,18 @@ def test_the_repl_loads_exports_and_deletes_an_archive(cli, tmp_path):
     assert [(file.name, file.read_text().strip()) for file in (tmp_path / "out").iterdir()] == [
         ("a.xml", "<a>1</a>")
     ]
+
+
+def test_names_beyond_ascii_work_in_an_ascii_locale(tmp_path):
+    write(
+        tmp_path,
+        {"in/a.zip": zipped({"é.xml": "<a/>", "ü.xml": "<b/>"}), "new.zip": zipped({"é.xml": "<a/>"})},
+    )
+    script = "import os, sgmlstore; s = sgmlstore.Store(); s.load('in'); os.replace('new.zip', 'in/a.zip');"
+    script += "assert len(s.load('in', prune=True).pruned) == 1; s.export_to('out')"
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "SGMLSTORE_DB": "s.db"}
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | locale, check=True)
+    assert os.listdir(tmp_path / "out") == ["é.xml"]
 
 
 def test_export_prints_one_document_only(cli, tmp_path):

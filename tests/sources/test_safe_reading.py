@@ -66,6 +66,11 @@ def test_a_document_that_the_process_has_open_is_still_read(tmp_path):
         assert Source.of_file(file).read() == b"<a/>".ljust(4096)
 
 
+def test_a_document_that_is_only_named_like_a_journal_is_read(tmp_path):
+    write(tmp_path, {"travel/a.xml": "<a/>", "travel-journal": "<b/>"})
+    assert [source.read() for source in find_sources([tmp_path]).sources.values()] == [b"<a/>", b"<b/>"]
+
+
 @pytest.mark.parametrize("pattern", ["", "/*", "/**/*.xml"])
 def test_no_link_is_followed_out_of_a_folder_or_to_a_hidden_file(tmp_path, pattern):
     write(tmp_path, {"in/a.xml": "<a/>", "in/.own.xml": "<a/>", "out/b.xml": "<a/>", "out/.c.xml": "<a/>"})
