@@ -20,6 +20,7 @@ RUSSIAN = (
     "Остановите насос, а затем медленно закройте красный вентиль. Если в трубе останется вода, она замёрзнет."
 )
 POLISH = "Zatrzymaj pompę, a następnie powoli zamknij zawór. Jeśli zostanie woda, może zamarznąć złączka."
+CZECH = "Příliš žluťoučký kůň úpěl ďábelské ódy. Před zapnutím tiskárny zkontrolujte, zda jsou válce čisté."
 TURKISH = "Pompayı durdurun, ardından kırmızı vanayı yavaşça kapatın. Soğukta boruda kalan su donar."
 
 
@@ -35,6 +36,8 @@ TURKISH = "Pompayı durdurun, ardından kırmızı vanayı yavaşça kapatın. S
         (RUSSIAN, "koi8_r"),
         (POLISH, "cp1250"),
         (POLISH, "iso8859_2"),
+        (CZECH, "cp1250"),
+        (CZECH, "iso8859_2"),
         (TURKISH, "cp1254"),
         ("Arrêtez la pompe, puis fermez la vanne à côté de l’évier.", "cp1252"),
         ("Søren Müller paid £5", "cp1252"),

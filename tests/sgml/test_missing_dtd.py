@@ -113,6 +113,8 @@ def test_iso_entity_sets_need_no_files():
         ("<b><col w=1><col w=2><row>1</row></b>", "b(col[w=1] col[w=2] row('1'))"),
         ("<b><mol f=1><img f=2></b>", "b(mol[f=1] img[f=2])"),
         ('<b><img f="fig"><c>1</c></b>', "b(img[f=fig] c('1'))"),
+        ("<p>1</p><hr><p>2</p>", "p('1') hr p('2')"),
+        ("<img src=x><p>1</p>", "img[src=x] p('1')"),
         ("<b>one<br>two</b>", "b('one' br 'two')"),
     ],
 )
@@ -128,6 +130,7 @@ def test_elements_that_the_file_shows_to_be_empty_need_no_dtd(content, expected)
     [
         "<to>x<from>y",
         "<body><p>x</p>",
+        "<title>T</title><sect><title>x</title>",
         "<cell><p>x</p><cell><cell><p>y</p>",
         "<sect n=1><p>x</p><sect n=2><p>y</p>",
     ],

@@ -25,6 +25,9 @@ from sgmlstore.readers.markup import end_tag, start_tag
 _MAX_NAMES = 100_000
 _MAX_WAITING = 100_000
 _MAX_FOLLOWERS = 50
+# In `</title><section><title>`, the section is no empty element between two titles.
+_HEADING = re.compile(r"title|ti|head(?:ing)?|h\d?|name|label", re.IGNORECASE)
+_FILE_ATTRIBUTES = {"src", "file", "fileref", "entityref"}
 _DATA_ENTITY = re.compile(r"<!ENTITY\s++(\S++)[^<>]*?\sNDATA\s", re.IGNORECASE)
 
 
@@ -40,6 +43,7 @@ class Usage:
     with_loose_words: int = 0  # start tags such as `<b and c>`
     with_attributes: int = 0
     holding_nothing: int = 0  # start tags that can have no content, or that stand for a file such as an image
+    between_namesakes: int = 0  # start tags such as that in `</p><hr><p>`
     has_children: bool = False  # where it has an end tag
     is_inline: bool = False  # it has an end tag, and text on both sides
     interrupts_text: bool = False  # it has no end tag, and stands within a line of its parent's text
@@ -75,7 +79,7 @@ class Usage:
         if self.ends or self.interrupts_text:
             return not self.ends
         if self.with_text or not self.holding_nothing:
-            return False
+            return not self.with_text and self.between_namesakes == self.starts
         # Repeated cells or items, of which one happens to hold nothing, must not pass for empty elements.
         return self.starts <= max(self.holding_nothing, self.with_attributes) or not self.repeats
 
@@ -111,6 +115,7 @@ class Evidence:
         usages, waiting, is_closed, open_names = self.usages, self._waiting, self.is_closed, self._open
         previous: Usage | None = None  # a start tag with only white space after it so far
         just_ended: Usage | None = None
+        before_previous: Usage | None = None  # the element that ended just before `previous`
         in_line = False
         data_entities: set[str] = set()
         first_without_text = 0  # no text has come since the start tag of this number
@@ -125,17 +130,18 @@ class Evidence:
                 is_closed.append(kind == EMPTY)
                 if previous:
                     previous.holding_nothing += previous is usage
+                    previous.between_namesakes += usage is before_previous and not _HEADING.fullmatch(name)
                     previous.first_child_varies |= previous.first_child not in (None, usage)
                     previous.first_child = usage
                 elif just_ended and len(just_ended.followers) < _MAX_FOLLOWERS:
                     just_ended.followers.add(usage)
-                previous = just_ended = None
+                previous, before_previous, just_ended = None, just_ended, None
                 if kind == EMPTY:
                     usage.ends += 1
                 else:
                     if len(markup) > len(name) + 2:
                         usage.with_attributes += 1
-                        usage.holding_nothing += bool(data_entities) and _names_one_of(data_entities, markup)
+                        usage.holding_nothing += not usage.ends and _stands_for_a_file(markup, data_entities)
                         usage.with_loose_words += _has_loose_words(name, markup)
                     usage.with_text += has_text
                     previous = None if has_text else usage
@@ -246,8 +252,11 @@ def empty_elements(text: Iterable[str]) -> list[str]:
     return []
 
 
-def _names_one_of(entities: set[str], tag: str) -> bool:
-    return any(value.strip("\"'") in entities for _, value in ATTRIBUTE.findall(tag))
+def _stands_for_a_file(tag: str, data_entities: set[str]) -> bool:
+    attributes = ATTRIBUTE.findall(tag)
+    return any(
+        key.lower() in _FILE_ATTRIBUTES or value.strip("\"'") in data_entities for key, value in attributes
+    )
 
 
 def _has_loose_words(name: str, markup: str) -> bool:
