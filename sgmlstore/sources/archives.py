@@ -144,7 +144,8 @@ class ArchiveLister:
             return member.content, b""
         head, chunks = peek(member.chunks, HEAD_BYTES)
         head, is_compressed = head[:HEAD_BYTES], member.compression or compression_of(head)
-        is_wanted = is_compressed or member.media_suffix or told_by_name(Source(member.name))
+        # Servers often call an image a page, whereas a file's suffix is taken at its word.
+        is_wanted = is_compressed or (not member.is_page and told_by_name(Source(member.name)))
         if not is_wanted and is_binary(head) and not _container_of(head, ""):
             return None, b""  # images and the like, which are often most of an archive
         content = self._listing.spool.append_compressed(chunks)

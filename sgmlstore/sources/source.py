@@ -37,7 +37,8 @@ class Source(NamedTuple):
     file: str | Path | None = None
     content: Content | None = None  # by default that of the file on disk
     stored_size: int = 0  # before the file's own compression is undone
-    # The path by which a later load notices that it has gone. What the user named has none.
+    # The path by which a later load notices that it has gone. A stream, or a file that was given a name,
+    # has none.
     location: str | None = None
     archive: Archive | None = None
     encoding: str | None = None  # known for certain, because the stream gave text

@@ -251,6 +251,8 @@ def test_a_crawl_gives_the_pages_that_were_fetched(compress):
         warc_record("<http://a/twice>", page),
         warc_record("http://a/gone", page, status="404 Not Found"),
         warc_record("http://a/logo.html", page, "Content-Type: image/png"),
+        warc_record("http://a/empty", "\r\n"),
+        warc_record("http://a/mislabelled", b"\x89PNG\r\n\x1a\n\0\0\0"),
         warc_record("http://a/robots.txt", "User-agent: *", "Content-Type: text/plain"),
     ]
     listing = find_sources([b"".join(map(compress, records))], "crawl")
@@ -259,7 +261,7 @@ def test_a_crawl_gives_the_pages_that_were_fetched(compress):
     home, feed, *_ = listing.sources.values()
     assert [(home.suffix, home.charset), (feed.suffix, feed.charset)] == [(".html", "koi8-r"), (".xml", None)]
     assert listing.passed_over["http://a/gone"] == "its HTTP status is 404"
-    assert len(listing.passed_over) == 4 and not listing.failed
+    assert len(listing.passed_over) == 6 and not listing.failed
 
 
 def test_a_crawled_page_cannot_take_the_name_of_a_file():

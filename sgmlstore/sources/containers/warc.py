@@ -16,6 +16,7 @@ from sgmlstore.sources.streams import BLOCK_BYTES, as_file, peek
 SUFFIXES = frozenset({".warc"})
 
 _LENGTH = re.compile(r"[0-9]{1,18}")
+_HEAD_BYTES = 512
 _STATUS = re.compile(r"[0-9]{3}")
 _MEDIA_SUFFIXES = {
     "text/html": ".html",
@@ -82,7 +83,9 @@ def _page(record: Any, block: Any, address: str) -> Member:
     if (suffix := _MEDIA_SUFFIXES.get(media_type, ".xml" if is_xml else None)) is None:
         return Member(address, is_page=True)
     size, is_chunked = block.limit, "chunked" in (headers.get_header("Transfer-Encoding") or "").lower()
-    head, body = peek(_rest_of(block, ChunkedDataReader(block) if is_chunked else block), 16)
+    head, body = peek(_rest_of(block, ChunkedDataReader(block) if is_chunked else block), _HEAD_BYTES)
+    if len(head) < _HEAD_BYTES and not head.strip():
+        return Member(address, is_page=True, why_passed_over="it is empty")
     return Member(
         address,
         size,
