@@ -83,7 +83,7 @@ def collapsed(draft: str) -> str:
     draft = " ".join(draft.split())
     if not draft.isascii():
         if GAP in draft:
-            draft = re.sub(f"{GAP}+", " ", _NEEDLESS_GAPS.sub("", draft)).strip()
+            draft = " ".join(_NEEDLESS_GAPS.sub("", draft).replace(GAP, " ").split())
         if JOIN in draft:
             draft = _JOINS.sub("", draft)
         if BREAK in draft:

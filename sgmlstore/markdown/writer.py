@@ -48,7 +48,7 @@ class Writer:
         role = top.tag.role
         if role in BLOCK_ROLES and role not in (Role.BLOCK, Role.SECTION, Role.METADATA):
             yield from self._block(top, True)
-        elif role in _MAY_STAND_ALONE or role is Role.MARKER or role is Role.HIDDEN or top.has_block:
+        elif role in _MAY_STAND_ALONE or role in (Role.INLINE, Role.MARKER, Role.HIDDEN) or top.has_block:
             self._in_article = role is Role.SECTION
             yield from self._flow(top, top.items(), True)
         else:
