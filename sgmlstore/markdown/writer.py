@@ -28,7 +28,7 @@ _LINK_DEFINITION = re.compile(r"""\S+( ["'(].*)?""")
 @dataclass(slots=True)
 class _Section:
     level: int  # of its heading
-    has_heading: bool = False
+    first_heading: str | None = None  # the name of that element
 
 
 class Writer:
@@ -63,6 +63,7 @@ class Writer:
         `titles_section` says that a heading here would be the section's own, not a figure's or a list's.
         """
         is_prose = node.has_text or node.tag.role in _PROSE
+        follows_content = False
         parts: list[str] = []
         for item in items:
             if isinstance(item, str):
@@ -78,7 +79,11 @@ class Writer:
                 if parts and not (draft := "".join(parts)).isspace():
                     yield from self._paragraph(node, draft)
                 parts = []
-                yield from self._block(item, titles_section)
+                if role is Role.HEADING and follows_content and node.tag.role is Role.SECTION:
+                    yield from self._later_heading(item)
+                else:
+                    yield from self._block(item, titles_section)
+                follows_content = role is not Role.HEADING and role is not Role.METADATA
             else:
                 self._phrases.add(item, node, parts)
         if parts and not (draft := "".join(parts)).isspace():
@@ -145,25 +150,32 @@ class Writer:
 
     def _in_section(self, node: Node) -> Iterator[Block]:
         outer, headings, in_article = self._section, self.headings, self._in_article
-        self._section, self._in_article = _Section(outer.level + outer.has_heading), True
+        self._section, self._in_article = _Section(outer.level + bool(outer.first_heading)), True
         yield from self._flow(node, node.items(), True)
         yield from self._unused_label(node)
-        if self._section.has_heading:
+        if self._section.first_heading:
             self.headings = headings
         self._section, self._in_article = outer, in_article
 
     def _heading(self, node: Node, level: int | None, titles_section: bool) -> list[Block]:
         draft = self._phrases.content(node)
-        if level is None and (self._section.has_heading or not titles_section):
+        if level is None and (self._section.first_heading or not titles_section):
             return self._paragraph(node, emphasised(draft, inline.STRONG), Lead)
         draft, self._label = inline.one_line(self._label + draft), ""
         if not draft:
             return []
         if level is None:
-            level, self._section.has_heading = self._section.level, True
+            level, self._section.first_heading = self._section.level, node.tag.name
         heading = Heading(node.id, draft, level)
         self.headings = (*(above for above in self.headings if above.level < level), heading)
         return self._with_notes(heading)
+
+    def _later_heading(self, node: Node) -> list[Block]:
+        """Some vocabularies put several headings in one section, instead of a section under each."""
+        level, first = _stated_level(node), self._section.first_heading
+        if level is None and first is not None:
+            level = self._section.level + (node.tag.name != first)
+        return self._heading(node, level, True)
 
     def _is_furniture(self, node: Node) -> bool:
         """A page's header is its banner, but an article's holds its heading and its lead."""

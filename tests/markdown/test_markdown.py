@@ -90,8 +90,13 @@ def test_a_manual_keeps_its_structure(store):
             "<w:r><w:t>ks</w:t></w:r></w:p></w:body></w:document>",
             "## Inks",
         ),
+        (
+            "<us-patent-grant><invention-title>Pen</invention-title><description><heading>Field</heading>"
+            "<p>Ink.</p><heading>Summary</heading><p>Nib.</p></description></us-patent-grant>",
+            "# Pen\n\n## Field\n\nInk.\n\n## Summary\n\nNib.",
+        ),
     ],
-    ids=["play", "article", "records", "word"],
+    ids=["play", "article", "records", "word", "patent"],
 )
 def test_other_vocabularies(top_of, markup, expected):
     assert top_of(markup).markdown == expected
