@@ -23,7 +23,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from sgmlstore.readers.options import Syntax
 
-CHUNK_BYTES = 1 << 20
+CHUNK_BYTES = 1 << 18  # about; small, so that the loader can start on a large file early
 OMITTED_END = "</>"
 LEADING_NEWLINE = "&#xA;"
 

@@ -97,7 +97,7 @@ class _Builder:
             if self._finished:
                 yield self._finished.pop(), True
                 size = len(text)
-            if size > CHUNK_BYTES // 2:
+            if size > CHUNK_BYTES:
                 yield self._pieces, False
                 self._pieces, size = [], 0
         if not self._has_element:

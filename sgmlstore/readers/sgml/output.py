@@ -27,7 +27,7 @@ class Output:
 
     @property
     def is_full(self) -> bool:
-        return self.characters + len(self.pieces) >= CHUNK_BYTES // 2
+        return self.characters + len(self.pieces) >= CHUNK_BYTES
 
     def take(self) -> bytes:
         markup = "".join(self.pieces).encode()

@@ -14,7 +14,7 @@ from sgmlstore.readers.xml.faults import Malformed
 from sgmlstore.readers.xml.splitting import documents_of
 
 _TOP_IS_HTML = re.compile(rb"(?:<![^>]*>)*<html[ />]")
-_KEPT_FROM_TRIAL = 16 * CHUNK_BYTES
+_KEPT_FROM_TRIAL = 16_000_000  # bytes of markup
 
 
 def read_xml(text: Text, options: ReadOptions, findings: Findings) -> Iterator[Chunk]:

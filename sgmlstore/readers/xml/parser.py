@@ -168,7 +168,7 @@ class XmlParser:
         feed = self._feed
         offset, unfinished = feed.position - feed.start, feed.position - self._parsed
         # Expat 2.6 puts off an unfinished token until its buffer has doubled, so it may be only half as long.
-        if unfinished > 2 * limits.MAX_TOKEN_LENGTH + CHUNK_BYTES:
+        if unfinished > 2.2 * limits.MAX_TOKEN_LENGTH:
             raise ReadError(limits.TOKEN_TOO_LONG)
         data = feed.data[offset : feed.data.find(b">", offset + max(least, unfinished)) + 1 or None]
         self._size += self._dtd.prepare(data, self._line)
