@@ -33,9 +33,9 @@ def character_entities() -> dict[str, str]:
     table |= {f"b.{name}": text for name, text in table.items() if "\u0391" <= text <= "\u03f5"}
     for offset, stem in enumerate(_GREEK_STEMS.split()):
         small = chr(ord("α") + offset)
-        for spelling, letter in ((stem, small), (stem.upper(), small.upper())):
+        for prefix, letter in ((stem, small), (stem.upper(), small.upper())):
             for suffix, mark in _GREEK_MARKS.items():
                 composed = unicodedata.normalize("NFC", letter + mark)
                 if len(composed) == 1:
-                    table.setdefault(spelling + suffix, composed)
+                    table.setdefault(prefix + suffix, composed)
     return table

@@ -50,7 +50,7 @@ class Repairs:
         self.add("an unknown entity", f"&{name};", "kept as text", at)
 
     def remark(self, message: str, location: str) -> None:
-        """Says something, once, that is no fault of the file."""
+        """Reports, once, something that is not a fault of the file."""
         self._remarks.setdefault(message, f"{location}: {message}")
 
     def summary(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Which reader a file needs, told from its start and its name."""
+"""Chooses the reader for a file by its name and its first characters."""
 
 import re
 from itertools import islice
@@ -17,7 +17,7 @@ _START = re.compile(
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
 _XML_DECLARATION = re.compile(r"\s*<\?xml\s")
-_XML_HABITS = re.compile(r"""\sxmlns[:=]|(?:["']|<[\w:.-]++)\s*+/>""")
+_SIGNS_OF_XML = re.compile(r"""\sxmlns[:=]|(?:["']|<[\w:.-]++)\s*+/>""")
 _FIELD = re.compile(r"<([\w.-]++)>[^<\s][^<]*+(?=<)")
 _END_TAG = re.compile(r"</([\w.-]++)")
 _START_TAG = re.compile(r"<([A-Za-z][\w.:-]*+)[\s/>]")
@@ -41,7 +41,7 @@ _HTML_TOPS = ("html", "head", "body")
 
 class Choice(NamedTuple):
     syntax: Syntax
-    has_dtd: bool = False  # by its DOCTYPE, or because it is plainly DocBook
+    has_dtd: bool = False  # it has a DOCTYPE, or is plainly DocBook
     xml_if_well_formed: bool = False
 
 
@@ -82,9 +82,9 @@ def choose_syntax(text: Text, wanted: Syntax | None) -> Choice:
         return Choice("html", xml_if_well_formed=True)
     has_dtd = has_doctype or _is_docbook(text)
     if has_dtd and suffix in SGML_SUFFIXES:
-        # SGML can be well-formed by chance and still mean another tree, so more is asked of it.
+        # SGML can be well-formed by chance and still mean another tree, so it must show signs of XML.
         return Choice(
-            "sgml", True, "XML" in (start["identifiers"] or "") or bool(_XML_HABITS.search(text.head))
+            "sgml", True, "XML" in (start["identifiers"] or "") or bool(_SIGNS_OF_XML.search(text.head))
         )
     return Choice("sgml", has_dtd, xml_if_well_formed=True)
 
@@ -95,12 +95,12 @@ def _needs_xml_parser(page: Text) -> bool:
 
 
 def _omits_end_tags(head: str) -> bool:
-    """Some programs put an XML declaration above SGML. Three fields that never end are habit, not a slip."""
+    """Some programs put an XML declaration above SGML. Three names without end tags are no mere mistake."""
     return len(set(_FIELD.findall(head)) - set(_END_TAG.findall(head))) >= 3
 
 
 def _is_piece_of_html(first_name: str | None, head: str) -> bool:
-    """A post's body, or a page that leaves out `html`: it opens as those do, and has only HTML's names."""
+    """Whether it is a fragment or a page without `<html>`: it starts like one, and has only HTML's names."""
     if not _HTML_OPENERS.fullmatch(first_name or ""):
         return False
     from lxml.html.defs import tags

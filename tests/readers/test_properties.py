@@ -47,7 +47,7 @@ def xml_document(rng):
 
 
 def html_content(rng, depth=0):
-    """Tags are left out freely, but nothing is misnested in a way that HTML cannot spell."""
+    """Tags are left out freely, but nothing is misnested in a way that HTML cannot express."""
     inline = ["<br>", '<img alt="a&quot;\n" hidden>', "<b>x</b>", "<!-- c -->", "&nbsp;", "&odd;", "a < b"]
     inline += [
         "<script>a<b&&c</script>",

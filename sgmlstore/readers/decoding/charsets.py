@@ -16,7 +16,7 @@ _SUPERSETS = {
     "shift_jis": "cp932", "euc_jp": "euc_jis_2004", "euc_kr": "cp949",
     "gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950",
 }  # fmt: skip
-# Python has codecs for these, but they are no character sets, or can give lone surrogates.
+# Python has codecs for these, but they are not character sets, or can give lone surrogates.
 _NO_CHARSETS = {"charmap", "idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7"}
 
 

@@ -32,7 +32,7 @@ _ON_A_LATER_LINE = re.compile(r"[ \t]*\n")
 class Ending(Enum):
     TAG = "at its end tag"
     SIBLING = "at the next start tag of its name or of one that follows it elsewhere, or with its parent"
-    FIELD = "at the next tag that is no part of its text"
+    FIELD = "at the next tag that is not part of its text"
 
 
 @dataclass(slots=True)
@@ -106,7 +106,7 @@ class _Builder:
         yield self._pieces, True
 
     def _start(self, usage: Usage, markup: str, is_closed: bool, text: str, is_empty: bool) -> str:
-        """Open an element, and give back what is left of the text after its tag."""
+        """Opens an element, and returns what is left of the text after its tag."""
         stack = self._open
         if stack and stack[-1].ending is not Ending.TAG:
             self._end_implied_by(usage, is_closed)
@@ -142,6 +142,7 @@ class _Builder:
         return text
 
     def _start_field(self, usage: Usage, text: str) -> str:
+        """Opens an element that has no end tag and no children, and closes it at once if it has no value."""
         amid_text = bool(self._open) and self._open[-1].has_text
         is_mostly_bare = usage.with_text * 2 <= usage.starts
         starts_later = not text or text.isspace() or _ON_A_LATER_LINE.match(text)
@@ -156,6 +157,7 @@ class _Builder:
         return text
 
     def _end_implied_by(self, usage: Usage, is_closed: bool) -> None:
+        """Closes the open elements without end tags that this start tag ends."""
         stack = self._open
         if stack[-1].ending is Ending.FIELD and not (usage.is_inline if is_closed else _is_break(usage)):
             self._close_from(len(stack) - 1)
@@ -167,7 +169,7 @@ class _Builder:
                 return
 
     def _end(self, name: str, markup: str) -> None:
-        """The first pass paired the tags: one that has a start tag ends the innermost that expects one."""
+        """The first pass paired the tags, so an end tag belongs to the innermost element that has one."""
         stack = self._open
         index = len(stack) - 1
         while index >= 0 and stack[index].ending is not Ending.TAG:
@@ -235,7 +237,7 @@ class _Builder:
         if name:
             if known := entity_text(name):
                 return known
-            # Only the first is told with its line, and counting lines for each would take quadratic time.
+            # Only the first is reported with its line, and counting lines for each would take quadratic time.
             lines = 0 if self._has_unknown else reference.string.count("\n", 0, reference.start())
             self._has_unknown = True
             self._repairs.add_unknown_entity(name, (self._file, self._line + lines))

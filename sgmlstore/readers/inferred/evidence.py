@@ -25,7 +25,7 @@ from sgmlstore.readers.markup import end_tag, start_tag
 _MAX_NAMES = 100_000
 _MAX_WAITING = 100_000
 _MAX_FOLLOWERS = 50
-# In `</title><section><title>`, the section is no empty element between two titles.
+# In `</title><section><title>`, the section is not an empty element between two titles.
 _HEADING = re.compile(r"title|ti|head(?:ing)?|h\d?|name|label", re.IGNORECASE)
 _FILE_ATTRIBUTES = {"src", "file", "fileref", "entityref"}
 _DATA_ENTITY = re.compile(r"<!ENTITY\s++(\S++)[^<>]*?\sNDATA\s", re.IGNORECASE)
@@ -48,7 +48,7 @@ class Usage:
     is_inline: bool = False  # it has an end tag, and text on both sides
     interrupts_text: bool = False  # it has no end tag, and stands within a line of its parent's text
     repeats: bool = False  # it has no end tag, more than once in one parent
-    opens_parent: bool = False
+    opens_parent: bool = False  # it has no end tag, and is the first child of its parent
     first_child: "Usage | None" = None
     first_child_varies: bool = False
     followers: set["Usage"] = field(default_factory=set)  # what starts right after its end tag
@@ -63,12 +63,12 @@ class Usage:
 
     @property
     def is_prose(self) -> bool:
-        """It only looks like a tag, as in `a <b and c> d`."""
+        """Whether it only looks like a tag, as in `a <b and c> d`."""
         return not self.ends and self.with_loose_words == self.starts
 
     @property
     def is_record(self) -> bool:
-        """It never has an end tag, yet always begins a run of the same fields."""
+        """Whether it never has an end tag, yet always begins a run of the same fields, like a table's row."""
         if self.ends or self.with_text or not self.repeats or self.first_child_varies:
             return False
         return self.first_child not in (None, self) and (self.opens_parent or self._begins_with_field)
@@ -96,7 +96,7 @@ class Evidence:
     """Matches end tags to start tags, and notes for each name what surrounds it."""
 
     def __init__(self, tokens: Iterable[Token], file: str) -> None:
-        self.usages: dict[str, Usage] = {}  # by each spelling
+        self.usages: dict[str, Usage] = {}  # by each way in which the name is written
         self.is_closed = bytearray()  # for each start tag, whether it has an end tag
         self.lacks_end_tags = False
         self._file = file
@@ -108,8 +108,8 @@ class Evidence:
         self._gather(tokens)
         self._note_unclosed(self._waiting, -1)
 
-    def usage_of(self, spelling: str) -> Usage | None:
-        return self.usages.get(spelling) or self.usages.get(spelling.lower())
+    def usage_of(self, written: str) -> Usage | None:
+        return self.usages.get(written) or self.usages.get(written.lower())
 
     def _gather(self, tokens: Iterable[Token]) -> None:
         usages, waiting, is_closed, open_names = self.usages, self._waiting, self.is_closed, self._open
@@ -166,17 +166,17 @@ class Evidence:
                 first_without_text = len(is_closed)
             in_line = has_text and not text.rstrip(" \t").endswith("\n")
 
-    def _usage_for(self, spelling: str, line: int) -> Usage:
-        folded = spelling.lower()
+    def _usage_for(self, written: str, line: int) -> Usage:
+        folded = written.lower()
         if folded not in self.usages:
             self._names += 1
             if self._names > _MAX_NAMES:
                 raise ReadError(f"the file has more than {_MAX_NAMES:,} element names", self._file, line)
-        usage = self.usages.setdefault(folded, Usage(spelling))
+        usage = self.usages.setdefault(folded, Usage(written))
         if len(self.usages) < 2 * _MAX_NAMES:  # this entry only speeds up the next look-up
-            self.usages[spelling] = usage
+            self.usages[written] = usage
         # Lower-casing İ gives a combining mark, which no name may hold.
-        if usage.name != spelling and len(folded) == len(spelling):
+        if usage.name != written and len(folded) == len(written):
             usage.name = folded
         self._first = self._first or usage
         return usage
@@ -209,7 +209,7 @@ class Evidence:
                 usage.interrupts_text |= in_line and parent >= 0
 
     def _forget_oldest(self) -> None:
-        """Of one name only the first and the latest can still be closed within the limit on depth."""
+        """Bounds the waiting tags: within the limit on depth, only a name's first and latest can close."""
         kept: list[_Waiting] = []
         passed: Counter[Usage] = Counter()
         for tag in self._waiting:
@@ -227,7 +227,7 @@ class Evidence:
         if first is None:
             raise ReadError("the file holds no element; it is not SGML, XML or HTML", self._file)
         unclosed = [tag for tag in self._waiting if not tag[0].is_prose]
-        # An end tag that is missing before the last record is a slip, not the end of the input.
+        # An end tag that is missing before the last record is a mistake in the file, which is not cut short.
         if self.is_closed[0] or first.ends > 1:
             unclosed = [tag for tag in unclosed if tag[1] >= first.latest]
         for usage, _, line, _ in reversed(unclosed):

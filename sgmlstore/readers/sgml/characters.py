@@ -10,10 +10,12 @@ from sgmlstore.readers.sgml.parameters import find_file
 from sgmlstore.readers.sgml.references import RECORD_END, RECORD_START, References, character
 from sgmlstore.readers.sgml.syntax import unsupported
 from sgmlstore.readers.sgml.tree import Tree
-from sgmlstore.readers.sgml.writing import escape_text, spelling_rule
+from sgmlstore.readers.sgml.writing import escape_text, short_reference_note
 
 
 class Characters:
+    """Passes text to the output, after the tree has implied the tags that the text needs."""
+
     def __init__(
         self,
         dtd: Dtd,
@@ -108,7 +110,7 @@ class Characters:
         if not is_data or tree.states.after_text(tree.state) or delimiter != written or written.isspace():
             self._use(entity, written)
         elif text := self._references.data(entity):
-            self._output.markup(spelling_rule(tree.state.scope.map, written, text))
+            self._output.markup(short_reference_note(tree.state.scope.map, written, text))
             self._output.data(text)
 
     def reference(self, source: Input) -> None:

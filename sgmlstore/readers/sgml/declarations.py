@@ -18,7 +18,7 @@ from sgmlstore.readers.sgml.dtd import (
 from sgmlstore.readers.sgml.models import PCDATA, Particle
 from sgmlstore.readers.sgml.parameters import Parameters
 from sgmlstore.readers.sgml.references import RECORD_END, RECORD_START, References, check_name
-from sgmlstore.readers.sgml.syntax import Syntax, unsupported
+from sgmlstore.readers.sgml.syntax import ConcreteSyntax, unsupported
 
 MAX_GROUP_NAMES = 2_000
 MAX_MODEL_DEPTH = 100
@@ -40,14 +40,14 @@ _TYPES_WITH_CASE = ("CDATA", "ENTITY", "ENTITIES", "NUMBER", "NUMBERS")
 _EXTERNAL_KINDS = {">": EntityKind.TEXT, "SUBDOC": EntityKind.SUBDOC}
 
 
-class Malformed(Exception):
+class MalformedDeclaration(Exception):
     """A declaration that breaks the grammar."""
 
 
 class Tokens:
     """A cursor on a declaration's tokens. The last one closes the declaration and is never passed."""
 
-    def __init__(self, tokens: list[str], syntax: Syntax) -> None:
+    def __init__(self, tokens: list[str], syntax: ConcreteSyntax) -> None:
         self._rest = tokens[::-1]
         self._syntax = syntax
 
@@ -65,7 +65,7 @@ class Tokens:
 
     def take(self) -> str:
         if len(self._rest) == 1:
-            raise Malformed
+            raise MalformedDeclaration
         return self._rest.pop()
 
     def skip(self, keyword: str) -> bool:
@@ -73,14 +73,14 @@ class Tokens:
 
     def literal(self) -> str:
         if not self.at_literal:
-            raise Malformed
+            raise MalformedDeclaration
         return self.take()[1:-1]
 
     def fold(self, name: str, *keywords: str) -> str:
         if name.upper() in keywords:
             return name.upper()
         if not _NAME.fullmatch(name):
-            raise Malformed
+            raise MalformedDeclaration
         return self._syntax.name(check_name(name))
 
     def name(self, *keywords: str) -> str:
@@ -102,7 +102,7 @@ class Tokens:
         """The public and the system identifier after PUBLIC or SYSTEM."""
         keyword = self.take().upper()
         if keyword not in ("PUBLIC", "SYSTEM"):
-            raise Malformed
+            raise MalformedDeclaration
         public = " ".join(self.literal().split()) if keyword == "PUBLIC" else None
         return public, self.literal() if self.at_literal else None
 
@@ -124,7 +124,7 @@ def declare_entity(tokens: Tokens, dtd: Dtd, parameters: Parameters, folder: Pat
         return
     keyword = "" if tokens.at_literal else tokens.take().upper()
     if keyword not in _ENTITY_FORMS:
-        raise Malformed
+        raise MalformedDeclaration
     kind, form = _ENTITY_FORMS[keyword]
     text = parameters.literal(tokens.literal()).replace(RECORD_END + RECORD_START, "\n")
     text = text.replace(RECORD_END, "\n").replace(RECORD_START, "" if kind is EntityKind.TEXT else "\n")
@@ -136,7 +136,7 @@ def declare_element(tokens: Tokens, dtd: Dtd) -> None:
     if tokens.next.isdigit():
         raise unsupported("RANK")
     if any(name[0] in "0123456789.-" for name in names):
-        raise Malformed
+        raise MalformedDeclaration
     omit_start = omit_end = False
     if tokens.next.upper() in ("-", "O"):
         omit_start, omit_end = tokens.take() != "-", tokens.take() != "-"
@@ -148,11 +148,11 @@ def declare_element(tokens: Tokens, dtd: Dtd) -> None:
     elif tokens.next.upper() in ("ANY", "EMPTY", "CDATA", "RCDATA"):
         content = Content[tokens.take().upper()]
     else:
-        raise Malformed
+        raise MalformedDeclaration
     exceptions: dict[str, frozenset[str]] = {"+(": frozenset(), "-(": frozenset()}
     while not tokens.at_end:
         if (sign := tokens.take()) not in exceptions:
-            raise Malformed
+            raise MalformedDeclaration
         exceptions[sign] = frozenset(tokens.group())
     for name in names:
         element = ElementType(name, content, model, omit_start, omit_end, exceptions["+("], exceptions["-("])
@@ -177,7 +177,7 @@ def _model_group(tokens: Tokens, leaves: list[str], depth: int) -> Particle:
         if token[0] == ")":
             return Particle("", connector, tuple(members), token[1:])
         if token not in ("|", ",", "&"):
-            raise Malformed
+            raise MalformedDeclaration
         connector = token
 
 

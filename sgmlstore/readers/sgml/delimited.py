@@ -4,7 +4,7 @@ import re
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers.sgml.inputs import Input, Inputs
-from sgmlstore.readers.sgml.syntax import Syntax
+from sgmlstore.readers.sgml.syntax import ConcreteSyntax
 
 _DECLARATION_OPEN = re.compile("<!")
 _DECLARATION_CLOSE = re.compile(">")
@@ -14,7 +14,7 @@ _SECTION_DELIMITER = re.compile(r"<!\[|\]\]>")
 
 
 def read_comment(inputs: Inputs) -> str:
-    """A comment declaration, spelt so that it can be read again."""
+    """Reads a comment declaration, and returns it in a form that is valid SGML."""
     source = inputs.top
     source.hold()
     source.take(_DECLARATION_OPEN)
@@ -32,7 +32,7 @@ def read_comment(inputs: Inputs) -> str:
     return "<!--" + re.sub(r"-(?=-|\Z)", "- ", loose[1]) + "-->"
 
 
-def read_instruction(source: Input, syntax: Syntax) -> str:
+def read_instruction(source: Input, syntax: ConcreteSyntax) -> str:
     match = source.peek(re.compile(rf"<\?.*?({re.escape(syntax.instruction_close)}|\Z)", re.DOTALL))
     if not match or not match[1]:
         raise ReadError("a processing instruction is never closed")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers.sgml.models import Position
-from sgmlstore.readers.sgml.syntax import Syntax
+from sgmlstore.readers.sgml.syntax import ConcreteSyntax
 
 DEFAULT_ENTITY = "#DEFAULT"
 ALL_ELEMENTS = "#ALL"
@@ -70,7 +70,7 @@ class ElementType:
 @dataclass(slots=True)
 class Dtd:
     name: str  # of the document element; empty if there is no DOCTYPE
-    syntax: Syntax
+    syntax: ConcreteSyntax
     entities: dict[str, Entity] = field(default_factory=dict)
     elements: dict[str, ElementType] = field(default_factory=dict)
     attributes: dict[str, dict[str, Attribute]] = field(default_factory=dict)

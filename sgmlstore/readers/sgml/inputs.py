@@ -13,9 +13,9 @@ from sgmlstore.readers.options import Findings, ReadOptions
 from sgmlstore.readers.repairs import NUL, Repairs
 from sgmlstore.sources.source import Source
 
-# So much text is kept ahead of the position that any delimiter, with a name after it, can be seen whole.
+# This much text is kept ahead of the position that any delimiter, with a name after it, can be seen whole.
 LOOKAHEAD = 4 * limits.MAX_NAME_LENGTH
-# Opening an entity takes time even if it is empty; these are its prices, in characters.
+# Opening an entity takes time even if it is empty, so it costs this many characters of the budget.
 REFERENCE_COST = 100
 _FILE_COST = 5_000
 
@@ -155,7 +155,7 @@ class Inputs:
         return decode(self.locator.open(path), self.options.encoding, self._findings, self.encoding)
 
     def _decode_declarations(self, path: Path) -> Iterable[str]:
-        """A catalogued DTD is shared by documents in every encoding, so it goes by none of theirs alone."""
+        """A catalogued DTD serves documents in every encoding, so --encoding does not apply to it."""
         if not self.locator.reach.is_catalogued(path):
             return self._decode(path)
         try:

@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
 from sgmlstore.readers.locating.reach import OutOfReach
-from sgmlstore.readers.sgml.declarations import Malformed, Tokens
+from sgmlstore.readers.sgml.declarations import MalformedDeclaration, Tokens
 from sgmlstore.readers.sgml.delimited import read_comment, read_instruction
 from sgmlstore.readers.sgml.docbook import add_docbook_facts, is_docbook
 from sgmlstore.readers.sgml.dtd import Content, Dtd, ElementType, Entity, EntityKind, missing_dtd
 from sgmlstore.readers.sgml.inputs import Inputs
 from sgmlstore.readers.sgml.parameters import Parameters
 from sgmlstore.readers.sgml.subset import SubsetReader, add_external_subset
-from sgmlstore.readers.sgml.syntax import Syntax, parse_syntax, unsupported
+from sgmlstore.readers.sgml.syntax import ConcreteSyntax, parse_syntax, unsupported
 
 _NEXT = re.compile(
     r"\s*(?=(?P<comment><!--|<!>)|(?P<instruction><\?)|(?P<sgml><!SGML\b)|(?P<doctype><!DOCTYPE\b)|)",
@@ -42,7 +42,7 @@ def read_prolog(inputs: Inputs, empty_elements: Callable[[], list[str]]) -> Prol
         if match.lastgroup == "comment":
             markup.append(read_comment(inputs))
         elif match.lastgroup == "instruction":
-            markup.append(read_instruction(inputs.top, syntax or Syntax()))
+            markup.append(read_instruction(inputs.top, syntax or ConcreteSyntax()))
         elif match.lastgroup == "sgml":
             markup.append(_read_sgml_declaration(inputs))
             syntax = parse_syntax(markup[-1])
@@ -51,7 +51,7 @@ def read_prolog(inputs: Inputs, empty_elements: Callable[[], list[str]]) -> Prol
         length += len(markup[-1])
         if length > limits.MAX_TOKEN_LENGTH:
             raise ReadError(f"more than {limits.MAX_TOKEN_LENGTH:,} characters come before the DOCTYPE")
-    dtd = _new_dtd("", syntax or Syntax(xml_empty_tags=True), inputs)
+    dtd = _new_dtd("", syntax or ConcreteSyntax(xml_empty_tags=True), inputs)
     dtd.missing = "the DocBook DTD and a DOCTYPE that names it"
     add_docbook_facts(dtd, "")
     return Prolog(dtd, markup, [])
@@ -60,29 +60,29 @@ def read_prolog(inputs: Inputs, empty_elements: Callable[[], list[str]]) -> Prol
 def _read_sgml_declaration(inputs: Inputs) -> str:
     inputs.top.hold()
     inputs.top.take(_KEYWORD)
-    Parameters(Dtd("", Syntax()), inputs).read(">")
+    Parameters(Dtd("", ConcreteSyntax()), inputs).read(">")
     return inputs.top.release()
 
 
-def _catalogued_syntax(public: str | None, inputs: Inputs) -> Syntax:
+def _catalogued_syntax(public: str | None, inputs: Inputs) -> ConcreteSyntax:
     path = inputs.locator.find_declaration(public)
     if path is None:
-        return Syntax()
+        return ConcreteSyntax()
     return parse_syntax(inputs.locator.open(path).read().decode("latin-1"))
 
 
-def _new_dtd(name: str, syntax: Syntax, inputs: Inputs) -> Dtd:
+def _new_dtd(name: str, syntax: ConcreteSyntax, inputs: Inputs) -> Dtd:
     switches = (syntax.entity(f"%{switch}") for switch in inputs.options.include)
     return Dtd(name, syntax, {switch: Entity(switch, EntityKind.TEXT, "INCLUDE") for switch in switches})
 
 
 def _read_doctype(
-    inputs: Inputs, syntax: Syntax | None, markup: list[str], empty_elements: Callable[[], list[str]]
+    inputs: Inputs, syntax: ConcreteSyntax | None, markup: list[str], empty_elements: Callable[[], list[str]]
 ) -> Prolog:
     source = inputs.top
     source.hold()
     source.take(_KEYWORD)
-    written = Parameters(Dtd("", Syntax()), inputs).read("[", ">")
+    written = Parameters(Dtd("", ConcreteSyntax()), inputs).read("[", ">")
     name, public, system, names_file = _parse_doctype(written, inputs)
     syntax = syntax or _catalogued_syntax(public, inputs)
     dtd = _new_dtd(syntax.name(name), syntax, inputs)
@@ -130,8 +130,8 @@ def _read_doctype(
 
 def _parse_doctype(written: list[str], inputs: Inputs) -> tuple[str, str | None, str | None, bool]:
     """The name, the public and system identifiers, and whether it asks for an external subset."""
-    tokens = Tokens(written, Syntax(folds_names=False))
-    with suppress(Malformed):
+    tokens = Tokens(written, ConcreteSyntax(folds_names=False))
+    with suppress(MalformedDeclaration):
         name = tokens.name("#IMPLIED")
         if name == "#IMPLIED":
             raise unsupported("IMPLYDEF")

@@ -18,7 +18,7 @@ REFERENCE_CLOSE = r"(?P<close>[;\n]?)"
 
 _BLANKS = str.maketrans({"\n": " ", "\t": " ", RECORD_END: " ", RECORD_START: ""})
 _SDATA_NAME = re.compile(r"\[([^\s\]]+) *\]")
-# ISO's names for two accents, which a DTD that maps the keyboard's characters to them means as those.
+# Some DTDs map a typed ^ or ~ to ISO's entities for these accents. They then mean the typed characters.
 _TYPED_ACCENTS = {"circ": "^", "tilde": "~"}
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers.sgml.characters import Characters
-from sgmlstore.readers.sgml.declarations import Malformed, Tokens
+from sgmlstore.readers.sgml.declarations import MalformedDeclaration, Tokens
 from sgmlstore.readers.sgml.delimited import read_comment, read_instruction, skip_ignored_section
 from sgmlstore.readers.sgml.delimiters import Delimiters
 from sgmlstore.readers.sgml.dtd import EMPTY_MAP, Content, Dtd
@@ -24,6 +24,8 @@ _NEXT_PROLOG = re.compile(r"<!(?:DOCTYPE|SGML)\b", re.IGNORECASE)
 
 
 class Scanner:
+    """Serves the documents that follow one prolog."""
+
     def __init__(self, dtd: Dtd, inputs: Inputs) -> None:
         self._dtd = dtd
         self._inputs = inputs
@@ -171,7 +173,7 @@ class Scanner:
         if keyword in ("USEMAP", "DOCTYPE", "ENTITY", "ELEMENT", "ATTLIST", "NOTATION", "SHORTREF"):
             tokens = Tokens(self._parameters.read(">"), self._dtd.syntax)
             self._output.markup()
-            with suppress(Malformed):
+            with suppress(MalformedDeclaration):
                 if keyword == "USEMAP" and (name := tokens.name(EMPTY_MAP)) in (EMPTY_MAP, *self._dtd.maps):
                     self._tree.use_map(name)
                     return

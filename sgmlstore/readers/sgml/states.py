@@ -1,4 +1,4 @@
-"""The states of the parser, made as a document first needs them, with their transitions remembered."""
+"""The states of the parser, which are made when a document first needs them, and cache their transitions."""
 
 from typing import NamedTuple, TypeAlias
 
@@ -8,9 +8,9 @@ from sgmlstore.readers.sgml.dtd import EMPTY_MAP, Content, Dtd, ElementType
 from sgmlstore.readers.sgml.models import PCDATA, Particle, Position, advance
 
 MAX_EXCEPTIONS = 1_000
-_REMEMBERED = 20_000
+_CACHED_STATES = 20_000
 _NAMES_PER_STATE = 50  # about as many names take the memory of one state
-_SPELLINGS = 10
+_END_TAG_FORMS = 10
 _RAW = (Content.CDATA, Content.RCDATA)
 
 
@@ -70,12 +70,14 @@ Transition: TypeAlias = tuple[str, State | None, State | None]
 
 
 class States:
+    """Makes and caches the states for one DTD."""
+
     def __init__(self, dtd: Dtd, empty_end_tags: bool) -> None:
         self._dtd = dtd
         self._states: dict[tuple[Scope, Position], State] = {}
         self._end_tags: dict[str, set[str]] = {}
         self._empty_end_tags = {"/"} if empty_end_tags else set()
-        self._remembered = 0
+        self._cached = 0
 
     def top(self, name: str) -> State:
         """The state outside the document element, which has this name or, if it is empty, any."""
@@ -83,11 +85,11 @@ class States:
         return State(element, Scope(""), element.model, set())
 
     def learn_end_tag(self, name: str, written: str) -> None:
-        if len(spellings := self._end_tags_of(name)) < _SPELLINGS:
-            spellings.add(f"/{written}")
+        if len(forms := self._end_tags_of(name)) < _END_TAG_FORMS:
+            forms.add(f"/{written}")
 
     def _end_tags_of(self, name: str) -> set[str]:
-        """The spellings of an element's end tag that have been met, without their angle brackets."""
+        """The ways of writing an element's end tag that have been met, without their angle brackets."""
         if name not in self._end_tags:
             self._count()
             self._end_tags[name] = {f"/{name}", *self._empty_end_tags}
@@ -166,8 +168,8 @@ class States:
 
     def _count(self, states: int = 1) -> None:
         """Forget everything now and then, so that no document can fill the memory with states."""
-        self._remembered += states
-        if self._remembered > _REMEMBERED:
+        self._cached += states
+        if self._cached > _CACHED_STATES:
             for state in self._states.values():
                 state.moves.clear()
                 state.plain_moves.clear()
@@ -175,4 +177,4 @@ class States:
                 state.after_text = None
             self._states.clear()
             self._end_tags.clear()
-            self._remembered = 0
+            self._cached = 0

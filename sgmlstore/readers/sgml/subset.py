@@ -11,7 +11,7 @@ from sgmlstore.errors import ReadError
 from sgmlstore.readers.locating.reach import OutOfReach
 from sgmlstore.readers.options import ReadOptions
 from sgmlstore.readers.sgml import declarations
-from sgmlstore.readers.sgml.declarations import Malformed, Tokens
+from sgmlstore.readers.sgml.declarations import MalformedDeclaration, Tokens
 from sgmlstore.readers.sgml.delimited import read_comment, read_instruction, skip_ignored_section
 from sgmlstore.readers.sgml.dtd import Dtd, Entity
 from sgmlstore.readers.sgml.inputs import Inputs
@@ -82,8 +82,8 @@ class SubsetReader:
             elif keyword == "USEMAP":
                 declarations.declare_map_use(tokens, dtd)
             elif keyword != "NOTATION":
-                raise Malformed
-        except Malformed:
+                raise MalformedDeclaration
+        except MalformedDeclaration:
             inputs.repairs.add("a malformed declaration", f"<!{keyword} {' '.join(written[:2])}", "ignored")
 
 
@@ -114,7 +114,7 @@ def _stamp(path: Path | None, inputs: Inputs) -> object:
 
 
 def add_external_subset(dtd: Dtd, path: Path, inputs: Inputs) -> Dtd:
-    """The whole DTD. One reading serves all documents whose internal subsets have no bearing on it."""
+    """Returns the whole DTD. It is cached for documents whose internal subsets do not affect it."""
     options = inputs.options
     key = path, _stamp(path, inputs), dtd.syntax, inputs.encoding, options.encoding, options.include
     switches = {dtd.syntax.entity(f"%{name}") for name in options.include}

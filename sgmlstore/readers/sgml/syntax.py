@@ -7,7 +7,7 @@ from sgmlstore.errors import ReadError
 
 _TOKEN = re.compile(r"""--.*?--|("[^"]*"|'[^']*'|[^\s"'<>]+)""", re.DOTALL)
 _CHARACTER_REFERENCE = re.compile(r"&#(\d{1,3});?")
-# The reference delimiters, each followed by the other spellings that can be read.
+# The reference delimiters, each followed by the other forms that can be read.
 _DELIMITERS = {
     "AND": "&", "COM": "--", "CRO": "&#", "DSC": "]", "DSO": "[", "DTGC": "]", "DTGO": "[", "ERO": "&",
     "ETAGO": "</", "GRPC": ")", "GRPO": "(", "HCRO": "&#x &#X", "LIT": '"', "LITA": "'", "MDC": ">",
@@ -18,7 +18,7 @@ _DELIMITERS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Syntax:
+class ConcreteSyntax:
     """The defaults are those of a document with no SGML declaration."""
 
     folds_names: bool = True
@@ -40,7 +40,7 @@ def unsupported(feature: str) -> ReadError:
     return ReadError(f"the SGML feature {feature} is not supported")
 
 
-def parse_syntax(declaration: str) -> Syntax:
+def parse_syntax(declaration: str) -> ConcreteSyntax:
     """Quantities, capacities and character sets are passed over: they only forbid things."""
     tokens = [token if token[0] in "\"'" else token.upper() for token in _TOKEN.findall(declaration) if token]
 
@@ -53,7 +53,7 @@ def parse_syntax(declaration: str) -> Syntax:
     if after("NAMES")[1] not in ("QUANTITY", "ENTITIES", ""):
         raise unsupported("NAMES (other reserved names)")
     delimiters = _delimiters(after("DELIM", "SGMLREF"))
-    return Syntax(
+    return ConcreteSyntax(
         folds_names=after("NAMECASE", "GENERAL")[0] != "NO",
         folds_entities=after("NAMECASE", "ENTITY")[0] == "YES",
         omittag=after("OMITTAG")[0] != "NO",

@@ -10,8 +10,8 @@ from sgmlstore.readers.sgml.inputs import Input, Inputs
 from sgmlstore.readers.sgml.references import References, check_name, name_patterns
 
 MAX_ATTRIBUTES = 1_000
-_REMEMBERED = 20_000
-_LONGEST_REMEMBERED = 300
+_CACHED = 20_000
+_LONGEST_CACHED = 300
 
 
 class Tag(NamedTuple):
@@ -27,13 +27,15 @@ class _Definitions(NamedTuple):
 
 
 class Tags:
+    """Reads tags, and completes their attributes from the DTD."""
+
     def __init__(self, dtd: Dtd, inputs: Inputs, references: References) -> None:
         self._dtd = dtd
         self._inputs = inputs
         self._references = references
         self._definitions: dict[str, _Definitions] = {}
         self._current: dict[Attribute, str] = {}
-        # Faultless start tags that mean the same wherever they stand, by what is between < and >.
+        # For the fast path: valid start tags that mean the same everywhere, by what is between < and >.
         self.known: dict[str, Tag] = {}
 
         self.name_start = name_patterns(dtd.elements)[0]
@@ -71,7 +73,7 @@ class Tags:
         size = len(tag.markup)
         budget.spend(size)
         if close == ">" and is_constant and repairs.count == repairs_before:
-            self._remember(match[0][1:-1], tag, size)
+            self._cache(match[0][1:-1], tag, size)
         return tag, close
 
     def read_end(self, source: Input) -> tuple[str, str]:
@@ -87,10 +89,10 @@ class Tags:
         self._inputs.budget.spend(len(tag.markup))
         return tag
 
-    def _remember(self, written: str, tag: Tag, size: int) -> None:
-        # A tag that grows much is read each time, so that the budget sees it.
-        if len(written) <= _LONGEST_REMEMBERED and size <= 2 * len(written) + 80:
-            if len(self.known) >= _REMEMBERED:
+    def _cache(self, written: str, tag: Tag, size: int) -> None:
+        # A tag that defaults make much longer is read each time, so that the expansion budget counts it.
+        if len(written) <= _LONGEST_CACHED and size <= 2 * len(written) + 80:
+            if len(self.known) >= _CACHED:
                 self.known.clear()
             self.known[written] = tag
 

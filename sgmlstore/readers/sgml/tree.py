@@ -17,11 +17,13 @@ from sgmlstore.readers.sgml.tags import Tag, Tags
 Found = TypeVar("Found")
 
 _MOST_IMPLIED_STARTS = 30
-# A fault costs a search of the open elements. These bound the steps: at first, and for each search.
+# A fault costs a search of the open elements. The steps are limited to this many, plus this many a search.
 _FREE_STEPS, _STEPS_PER_SEARCH = 1_000_000, 50
 
 
 class Tree:
+    """`state` is that of the innermost open element, and `outer` has those of the elements around it."""
+
     def __init__(self, dtd: Dtd, tags: Tags, repairs: Repairs, output: Output) -> None:
         self.states = States(dtd, dtd.syntax.empty_tags)
         self.state = self.states.top(dtd.name)

@@ -1,4 +1,4 @@
-"""Events back to SGML that parses to the same tree under the same DTD."""
+"""Writes a stored document as SGML that parses to the same tree under the same DTD."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,9 @@ from sgmlstore.readers.markup import Event, Start, Verbatim
 from sgmlstore.readers.sgml.dtd import Content, Dtd
 
 _RULES = re.compile(r'<\?sgmlstore cdata="([^"]*)" included="([^"]*)" mapped="([^"]*)" spaced="([^"]*)">')
-_SPELLING = re.compile(r'<\?sgmlstore map="([^"]*)" written="((?:[0-9a-f]{2})+)" length="(\d{1,9})">')
+_SHORT_REFERENCE_NOTE = re.compile(
+    r'<\?sgmlstore map="([^"]*)" written="((?:[0-9a-f]{2})+)" length="(\d{1,9})">'
+)
 # Numeric references need no declaration. In SGML the line end is character 13.
 _LINE_END = "&#13;"
 _IN_TEXT = re.compile(r"[&<\r]|(?<![^\]])>")
@@ -18,10 +20,10 @@ _IN_ATTRIBUTE = re.compile(r'[&"\t\n\r]')
 
 @dataclass(frozen=True, slots=True)
 class WritingRules:
-    """What writing must know of the DTD. A document begins with it, so that export needs no files."""
+    """What export must know of the DTD. It is stored with each document, so that export needs no files."""
 
-    cdata: frozenset[str]  # elements in which a reference is not one
-    included: frozenset[str]  # elements that a line end can slip past
+    cdata: frozenset[str]  # elements in which references are plain text
+    included: frozenset[str]  # inclusions, for which SGML has other rules about line ends
     mapped: frozenset[str]  # elements that turn short references on
     spaced: frozenset[str]  # elements in which white space is not data, so that lines can be broken
 
@@ -47,15 +49,15 @@ class WritingRules:
 
 
 def write_sgml(events: Iterable[Event]) -> Iterator[str]:
-    """One document, with every tag spelt out and its entities replaced."""
+    """One document, with every tag written in full and its entities replaced."""
     rest = iter(events)
     first = next(rest)
     rules = WritingRules.parse(first)
     return _write_by_rules(rest, rules) if rules else _write_plainly(chain([first], rest))
 
 
-def spelling_rule(map_name: str, written: str, text: str) -> str:
-    """Goes before text that only its short reference can put where it is."""
+def short_reference_note(map_name: str, written: str, text: str) -> str:
+    """A note for export, before text that is allowed in its place only when written as a short reference."""
     return f'<?sgmlstore map="{map_name}" written="{written.encode().hex()}" length="{len(text)}">'
 
 
@@ -104,7 +106,7 @@ def _write_by_rules(events: Iterable[Event], rules: WritingRules) -> Iterator[st
             yield _start_tag(event, _LINE_END)
             if name in rules.mapped and following:
                 yield "<!USEMAP #EMPTY>"
-        elif isinstance(event, str) and (rule := _spelling(previous)):
+        elif isinstance(event, str) and (rule := _short_reference_in(previous)):
             written = bytes.fromhex(rule[2]).decode(errors="replace")
             yield f"<!USEMAP {rule[1]}>{written}<!USEMAP #EMPTY>{escape_text(event[int(rule[3]) :])}"
             line_has_data = True
@@ -117,7 +119,7 @@ def _write_by_rules(events: Iterable[Event], rules: WritingRules) -> Iterator[st
             yield _with_last_line_end(text, following, rules) if text[-1] == "\n" else text
             line_has_data = True
         elif isinstance(event, Verbatim):
-            yield "" if _spelling(event) else event.markup + ("" if open_elements else "\n")
+            yield "" if _short_reference_in(event) else event.markup + ("" if open_elements else "\n")
         else:
             name, line_has_data = open_elements.pop()
             yield (f"</{name}>" if event is None else "") + ("" if open_elements else "\n")
@@ -127,13 +129,13 @@ def _write_by_rules(events: Iterable[Event], rules: WritingRules) -> Iterator[st
         previous = event
 
 
-def _spelling(event: Event) -> re.Match[str] | None:
-    return _SPELLING.fullmatch(event.markup) if isinstance(event, Verbatim) else None
+def _short_reference_in(event: Event) -> re.Match[str] | None:
+    return _SHORT_REFERENCE_NOTE.fullmatch(event.markup) if isinstance(event, Verbatim) else None
 
 
 def _with_last_line_end(text: str, following: Event, rules: WritingRules) -> str:
     if following is None:
-        return text + "\n"  # nor is the last
+        return text + "\n"  # the last line end in an element is not data
     if isinstance(following, Verbatim) or (isinstance(following, tuple) and following[0] in rules.included):
         return text[:-1] + _LINE_END
     return text

@@ -50,8 +50,8 @@ class Declarations:
     missing: list[str] = field(default_factory=list)  # the identifiers of parts that were not found
 
 
-class Dtd:
-    """Keeps one parser supplied with declarations."""
+class DtdReader:
+    """Collects the declarations that one parser reads, and declares to it the entities that it lacks."""
 
     def __init__(
         self,
@@ -263,7 +263,7 @@ class Dtd:
             definition = f'"{_UNKNOWN_MARK}{name};"'
         else:
             raise ReadError(f"more than {_MAX_UNDECLARED:,} entity names are not declared")
-        with suppress(ExpatError):  # no XML name, and so no reference
+        with suppress(ExpatError):  # it is not an XML name, so this is not a reference
             self._declare(f"<!ENTITY {name} {definition}>")
             if name not in self._known:
                 raise ReadError(f"&{name}; cannot be resolved: the DTD uses an undeclared parameter entity")

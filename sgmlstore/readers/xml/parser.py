@@ -19,7 +19,7 @@ from sgmlstore.readers.decoding.text import Text
 from sgmlstore.readers.markup import CHUNK_BYTES, escape_text, start_tag, verbatim
 from sgmlstore.readers.xml.characters import CharacterMask
 from sgmlstore.readers.xml.context import Context
-from sgmlstore.readers.xml.dtd import Declarations, Dtd, ExternalEntity
+from sgmlstore.readers.xml.dtd import Declarations, DtdReader, ExternalEntity
 from sgmlstore.readers.xml.faults import Malformed, MalformedSubset, cause_of
 from sgmlstore.readers.xml.feed import Feed
 
@@ -109,7 +109,7 @@ class XmlParser:
         self._parser.ordered_attributes = self._parser.buffer_text = True
         self._parser.StartElementHandler = self._start_top
         self._parser.ExternalEntityRefHandler = self._external_entity
-        self._dtd = Dtd(self._parser, context, declared, file.text.source, file.open_entities)
+        self._dtd = DtdReader(self._parser, context, declared, file.text.source, file.open_entities)
 
     def markup(self) -> Iterator[bytes]:
         """The markup in pieces. All that precedes the top element is one verbatim token."""
