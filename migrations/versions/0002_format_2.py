@@ -20,7 +20,9 @@ COUNTS = ("count", "with_text", "repeated", "hidden", "long", "numbers", "non_nu
 def upgrade(op: Operations, schema: str | None) -> None:
     on_sqlite = op.get_bind().dialect.name == "sqlite"
     _empty_derived_tables(op, schema, on_sqlite)
-    _change_columns(op, schema, on_sqlite)
+    _change_columns(op, schema)
+    if not on_sqlite:
+        _narrow_integers(op, schema)
     _change_indexes(op, schema, on_sqlite)
     op.create_table(
         "sgmlstore_metadata",
@@ -38,16 +40,15 @@ def upgrade(op: Operations, schema: str | None) -> None:
 
 
 def _empty_derived_tables(op: Operations, schema: str | None, on_sqlite: bool) -> None:
-    quote = op.get_bind().dialect.identifier_preparer.format_table
     for name in ("tag", "attribute", "text", "vocabulary"):
-        table = quote(sa.table(f"sgmlstore_{name}", schema=schema))
+        table = _quoted(op, name, schema)
         op.get_bind().exec_driver_sql(f"{'DELETE FROM' if on_sqlite else 'TRUNCATE'} {table}")
     if on_sqlite:
         for index in ("sgmlstore_words", "sgmlstore_trigrams"):
             op.execute(f"INSERT INTO {index} ({index}) VALUES ('delete-all')")
 
 
-def _change_columns(op: Operations, schema: str | None, on_sqlite: bool) -> None:
+def _change_columns(op: Operations, schema: str | None) -> None:
     op.alter_column("sgmlstore_structure", "apart", new_column_name="hidden", schema=schema)
     # TEMPORARY op.drop_column("sgmlstore_attribute", "words", schema=schema)
     added: list[tuple[str, sa.Column[Any]]] = [
@@ -62,9 +63,34 @@ def _change_columns(op: Operations, schema: str | None, on_sqlite: bool) -> None
     ]
     for table, column in added:
         op.add_column(f"sgmlstore_{table}", column, schema=schema)
-    if not on_sqlite:
-        for name in ("span", "up", "nest", "word_count"):
-            op.alter_column("sgmlstore_tag", name, type_=sa.Integer, schema=schema)
+
+
+def _narrow_integers(op: Operations, schema: str | None) -> None:
+    """With a document id of four bytes, PostgreSQL fills the pages of a key instead of half of each."""
+    connection = op.get_bind()
+    narrowed = {"tag": ["span", "up", "nest", "word_count"]}
+    # Citus cannot change the column that it shards by, so there it stays as wide as it was.
+    if not _is_distributed(op, schema):
+        narrowed["document"] = ["id"]
+        for name in ("tag", "attribute", "text", "page", "saved_snippet"):
+            narrowed.setdefault(name, []).append("document")
+    for name, columns in narrowed.items():
+        changes = ", ".join(f"ALTER {column} TYPE integer" for column in columns)
+        connection.exec_driver_sql(f"ALTER TABLE {_quoted(op, name, schema)} {changes}")
+
+
+def _is_distributed(op: Operations, schema: str | None) -> bool:
+    connection = op.get_bind()
+    sharded = sa.text("SELECT 1 FROM pg_dist_partition WHERE logicalrelid = CAST(:table AS regclass)")
+    return bool(
+        connection.scalar(sa.text("SELECT 1 FROM pg_extension WHERE extname = 'citus'"))
+        and connection.scalar(sharded, {"table": _quoted(op, "document", schema).replace("%%", "%")})
+    )
+
+
+def _quoted(op: Operations, name: str, schema: str | None) -> str:
+    table = sa.table(f"sgmlstore_{name}", schema=schema)
+    return op.get_bind().dialect.identifier_preparer.format_table(table)
 
 
 def _change_indexes(op: Operations, schema: str | None, on_sqlite: bool) -> None:

@@ -34,6 +34,8 @@ _REFERENCES = {
     "\n": "&#10;",
     "\r": "&#13;",
 }
+_CHARACTERS = {reference: character for character, reference in _REFERENCES.items()}
+_REFERENCE = re.compile("|".join(_CHARACTERS))
 # A parser would turn a literal tab or line end in an attribute, and a CR anywhere, into something else.
 _ESCAPED_IN_TEXT = "&<>\r"
 _ESCAPED_IN_ATTRIBUTE, _ESCAPED_IN_HTML_ATTRIBUTE = '&<"\t\n\r', '&<"\r'
@@ -61,10 +63,7 @@ def _escape(text: str, characters: str) -> str:
 
 
 def unescape(text: str) -> str:
-    if "&" in text:
-        for character, reference in reversed(_REFERENCES.items()):
-            text = text.replace(reference, character)
-    return text
+    return _REFERENCE.sub(lambda match: _CHARACTERS[match[0]], text) if "&" in text else text
 
 
 def parse_start(piece: str) -> Start:

@@ -94,7 +94,7 @@ class Tables:
         )
         self.document = self._table(
             "document",
-            _column("id", _Id),
+            _column("id", Integer),
             _column("name", _Text),
             _column("source", _Text),
             _column("syntax", _Text),
@@ -146,7 +146,7 @@ class Tables:
             "tag",
             _column("name", Integer),
             _column("id", _Id),
-            _column("document", _Id),
+            _column("document", Integer),
             _column("path", Integer),
             _column("span", Integer),  # id + span is the id of its end
             _column("up", Integer),  # id - up is its parent's id; 0 at the top
@@ -174,7 +174,7 @@ class Tables:
             "attribute",
             _column("name", Integer),
             _column("id", _Id),
-            _column("document", _Id),
+            _column("document", Integer),
             _column("path", Integer),  # its own row in the structure
             Column("number", Double),
             Column("value", _Text),
@@ -193,7 +193,7 @@ class Tables:
         self.text = self._table(
             "text",
             _column("id", _Id),
-            _column("document", _Id),
+            _column("document", Integer),
             _column("text", _Text),
             # The words that start in this row, as `word_string` spells them. On PostgreSQL always set, with
             # the SEAM and LONG_WORD terms after them, each followed by a space. On SQLite set, without those
@@ -205,7 +205,7 @@ class Tables:
         self.page = self._table(
             "page",
             _column("id", _Id),  # of its last event
-            _column("document", _Id),
+            _column("document", Integer),
             _column("content", LargeBinary),
             PrimaryKeyConstraint(*place),
         )
@@ -230,7 +230,7 @@ class Tables:
         )
         self.saved_snippet = self._table(
             "saved_snippet",
-            _column("document", _Id),
+            _column("document", Integer),
             _column("query", _Text),
             _column("snippet", _Text),
             PrimaryKeyConstraint("document", "query"),

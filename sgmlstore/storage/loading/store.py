@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from sgmlstore.errors import ReadError
 from sgmlstore.readers.options import ReadOptions
 from sgmlstore.sources.source import Source
-from sgmlstore.storage.loading.reading import Failure, Message, Part, SourceRead, Whole
+from sgmlstore.storage.loading.reading import BATCH_BYTES, Failure, Message, Part, SourceRead, Whole
 from sgmlstore.storage.loading.report import Progress
 from sgmlstore.storage.loading.workers import is_large, read_all
 from sgmlstore.storage.shredding.columns import offsets
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # Small files are committed together up to about this many ids: a few seconds' work.
 TRANSACTION_IDS = 4_000_000
+# Side by side, a long transaction keeps nobody waiting, and fewer of them settle fewer words under the lock.
+SIDE_BY_SIDE_TIMES = 4
 
 BeforeCommit: TypeAlias = Callable[["Session", list[str]], object]
 
@@ -84,24 +86,33 @@ class _Transactions:
         while message is not None:
             elements, left_over = self._progress.elements, None
             try:
-                with self._begin(lock=not side_by_side) as session:
-                    with Writer(session, self._begin if side_by_side else None) as writer:
-                        if isinstance(message, Part):
-                            stored = self._add_in_parts(writer, message, messages)
-                        else:
-                            stored, left_over = self._add_whole(writer, message, messages)
-                    self._before_commit(session, list(stored))
-                self._outcome.stored.update(stored)
+                left_over = self._transaction(message, messages, side_by_side)
             except _Failed:
                 self._progress.elements = elements
             message = left_over or self._next_batch(messages)
+
+    def _transaction(self, first: Whole | Part, messages: Iterator[Message], side_by_side: bool) -> Part | None:
+        """Commits one large source or some small ones. Gives back a message that it could not use."""
+        with self._begin(lock=not side_by_side) as session:
+            with Writer(session, self._begin if side_by_side else None) as writer:
+                if isinstance(first, Part):
+                    stored, left_over = self._add_in_parts(writer, first, messages), None
+                else:
+                    most_ids = TRANSACTION_IDS * (SIDE_BY_SIDE_TIMES if side_by_side else 1)
+                    stored, left_over = self._add_whole(writer, first, messages, most_ids)
+            self._before_commit(session, list(stored))
+        self._outcome.stored.update(stored)
+        if side_by_side:
+            with self._begin(lock=False) as session:
+                writer.upkeep.tidy(session)
+        return left_over
 
     def _add_in_parts(self, writer: Writer, first: Part, messages: Iterator[Message]) -> dict[str, Stored]:
         name, elements = first.source, 0
         writer.remove([name])
         message: Message = first
         while isinstance(message, Part):
-            writer.add_part(message.batch, name, self._sources[name].size)
+            writer.add_part(message.batch, name, self._sources[name].size // BATCH_BYTES + 1)
             elements += message.batch.tags.size
             self._progress.elements += message.batch.tags.size
             self._progress.name = name
@@ -114,9 +125,8 @@ class _Transactions:
         return {name: Stored(message.sources[0], elements + message.batch.tags.size)}
 
     def _add_whole(
-        self, writer: Writer, first: Whole, messages: Iterator[Message]
+        self, writer: Writer, first: Whole, messages: Iterator[Message], most_ids: int
     ) -> tuple[dict[str, Stored], Part | None]:
-        """Adds small sources until the transaction is full. Gives back a message that it could not use."""
         stored, ids = {}, 0
         message: Whole | Part | None = first
         while isinstance(message, Whole):
@@ -129,7 +139,7 @@ class _Transactions:
                 )
                 document += source.documents
             ids += message.batch.ids
-            message = None if ids >= TRANSACTION_IDS or writer.has_many_words else self._next_batch(messages)
+            message = None if ids >= most_ids or writer.has_many_words else self._next_batch(messages)
         return stored, message
 
     def _add(self, writer: Writer, message: Whole) -> None:

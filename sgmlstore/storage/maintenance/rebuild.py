@@ -20,7 +20,7 @@ def rebuild(
     """Those tables must be empty and the counts zero. Progress is told in ids: so many done, of so many."""
     done, total = 0, sum(document.last_id - document.first_id + 1 for document in documents)
     with Writer(session) as writer:
-        writer.upkeep.expect(total, into_empty=True)
+        writer.upkeep.earlier = 0  # whatever ids have been given out, the tables are empty
         for group in in_groups(documents):
             placement = Placement(group[0].id, group[0].first_id)
             try:

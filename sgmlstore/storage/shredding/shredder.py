@@ -100,7 +100,7 @@ class _Shredder:
             texts,
             pages,
             _path_counts(tags, attributes),
-            count_words(texts["terms"].tolist()),
+            count_words(texts.pop("counted").tolist()),
             pieces.size,
         )
 

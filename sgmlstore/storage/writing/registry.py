@@ -23,16 +23,23 @@ if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
 
 
-def reserve(session: Session, documents: int, ids: int) -> Placement:
-    values = {"documents": documents, "ids": ids}
-    [(next_document, next_id)] = session.fetch(session.database.statement(_advance), values)
-    return Placement(next_document - documents, next_id - ids)
+class Reservation(Placement):
+    """Consecutive ids for documents and for their pieces. They end before `stop_document` and `stop_id`."""
 
+    def __init__(self, session: Session, documents: int, ids: int) -> None:
+        values = {"documents": documents, "ids": ids}
+        [(self.stop_document, self.stop_id)] = session.fetch(session.database.statement(_advance), values)
+        super().__init__(self.stop_document - documents, self.stop_id - ids)
 
-def give_back(session: Session, placement: Placement, reserved: int) -> None:
-    """Returns what a placement has left of the ids reserved for it, unless later ones were given out."""
-    values = {"document": placement.next_document, "event": placement.next_id}
-    session.fetch(session.database.statement(_retreat), values | {"end": placement.first_id + reserved})
+    @property
+    def is_exceeded(self) -> bool:
+        return bool(self.next_document > self.stop_document or self.next_id > self.stop_id)
+
+    def resize(self, session: Session, stop_document: int, stop_id: int) -> None:
+        """Moves the end, unless later ids have been given out."""
+        values = {"document": stop_document, "piece": stop_id, "stop": self.stop_id}
+        if session.fetch(session.database.statement(_move_end), values):
+            self.stop_document, self.stop_id = stop_document, stop_id
 
 
 class Registry(StoredIds):
@@ -99,12 +106,13 @@ def _advance(tables: Tables) -> ClauseElement:
     )
 
 
-def _retreat(tables: Tables) -> ClauseElement:
-    is_last = tables.state.c.next_id == bindparam("end")
+def _move_end(tables: Tables) -> ClauseElement:
+    state = tables.state.c
     return (
         update(tables.state)
-        .where(is_last)
-        .values(next_document=bindparam("document"), next_id=bindparam("event"))
+        .where(state.next_id == bindparam("stop"))
+        .values(next_document=bindparam("document"), next_id=bindparam("piece"))
+        .returning(state.id)
     )
 
 

@@ -33,14 +33,9 @@ def _ids_given_out(tables: Tables) -> Select[Any]:
 class Upkeep:
     def __init__(self, session: Session) -> None:
         self._session = session
-        [(self._earlier,)] = session.fetch(session.database.statement(_ids_given_out))
+        [(self.earlier,)] = session.fetch(session.database.statement(_ids_given_out))
         self._settings_before: dict[str, object] = {}
         self.added = self.removed = 0
-
-    def expect(self, ids: int, into_empty: bool) -> None:
-        """Call this first, if it is known how many ids will be added."""
-        if into_empty:
-            self._earlier = 0
 
     def note(self, added: int = 0, removed: int = 0) -> None:
         """Call this before the rows of so many ids are added or removed."""
@@ -49,6 +44,9 @@ class Upkeep:
 
     def finish(self) -> None:
         """Call this last in a transaction that went well."""
+
+    def tidy(self, session: Session) -> None:
+        """Call this after `finish`, in that transaction or a later one. It needs no writers' lock."""
 
     def close(self) -> None:
         """Call this however the transaction ends."""
@@ -71,7 +69,7 @@ class SqliteUpkeep(Upkeep):
                 # A database in memory has no mmap_size.
                 self._settings_before.update((name, before) for (before,) in run(f"PRAGMA {name}"))
                 run(f"PRAGMA {name} = {value}")
-        if self.added >= max(REBUILD_IDS, self._earlier // 4) and not self._dropped:
+        if self.added >= max(REBUILD_IDS, self.earlier // 4) and not self._dropped:
             self._dropped = [*tables.tag.indexes, *tables.attribute.indexes]
             for index in self._dropped:
                 index.drop(self._session.connection)
@@ -112,22 +110,23 @@ class PostgresqlUpkeep(Upkeep):
                 self._settings_before[name] = self._set(name, value)
 
     def finish(self) -> None:
-        session = self._session
+        # The transaction may be the caller's, and go on.
+        for name, value in self._settings_before.items():
+            self._set(name, value)
+
+    def tidy(self, session: Session) -> None:
         database, tables = session.database, session.database.tables
         if self.added:
             # Every search reads the whole pending list.
             for table in (tables.text, tables.vocabulary):
                 session.connection.execute(self._CLEAN, {"table": database.quoted(table)})
-        if self.added + self.removed > min(self._earlier // 5, _ANALYZED_IDS):
+        if self.added + self.removed > min(self.earlier // 5, _ANALYZED_IDS):
             changed = [tables.document, tables.tag, tables.attribute, tables.text, tables.page]
             # Citus cannot analyze a reference table in a transaction that has used it; autovacuum will.
             if not has_citus(session):
                 changed += tables.source, tables.name, tables.structure, tables.vocabulary
             # Waiting for another loader's ANALYZE could be waiting for ourselves.
             session.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(map(database.quoted, changed))}")
-        # The transaction may be the caller's, and go on.
-        for name, value in self._settings_before.items():
-            self._set(name, value)
 
     def _set(self, name: str, value: object) -> object:
         return self._session.connection.scalar(self._SET, {"name": name, "value": value})

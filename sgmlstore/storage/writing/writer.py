@@ -14,7 +14,7 @@ from sgmlstore.storage.shredding.columns import Array, Columns, objects, offsets
 from sgmlstore.storage.state import mark_changed
 from sgmlstore.storage.writing.bulk import insert_rows
 from sgmlstore.storage.writing.placement import Placement
-from sgmlstore.storage.writing.registry import Registry, give_back, reserve
+from sgmlstore.storage.writing.registry import Registry, Reservation
 from sgmlstore.storage.writing.removal import remove_documents, take_sources
 from sgmlstore.storage.writing.structure_counts import StructureCounts, hold_paths
 from sgmlstore.storage.writing.text_table import insert_texts
@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 # Opens a short transaction that holds the writers' lock.
 Aside: TypeAlias = Callable[[], AbstractContextManager["Session"]]
 
-# A source that comes in parts reserves this many ids, or so many for each byte, and gives back the rest.
-FEWEST_RESERVED, RESERVED_PER_BYTE = 1 << 30, 64
+# A source that comes in parts reserves far more ids than it seems to need, and gives back the rest.
+SPARE_IDS, SPARE_DOCUMENTS, MARGIN = 1 << 30, 1_000, 16
 
 
 class SourceRow(NamedTuple):
@@ -45,10 +45,12 @@ class Writer:
 
     With `aside`, the session does not hold the writers' lock. Rows then go in beside those of other
     loaders, and the lock is taken only to get ids and, at the end, to settle what the loaders share.
+    The caller then runs `upkeep.tidy` after the commit, so that it keeps nobody waiting.
     """
 
     def __init__(self, session: Session, aside: Aside | None = None) -> None:
         self._session, self._aside = session, aside
+        self._works_beside_others = aside is not None
         if aside:
             hold_paths(session)
         self._registry = Registry()
@@ -56,9 +58,8 @@ class Writer:
         self.upkeep = upkeep_of(session)
         self._to_remove: list[str] = []
         self._new_sources = Columns()
-        self._placements: list[Placement] = []
-        # While a source comes in parts: how many ids it has reserved, and the names that it has used.
-        self._reserved = 0
+        self._reservations: list[Reservation] = []
+        self._is_in_parts = False
         self._names_of_parts: set[int] = set()
 
     def __enter__(self) -> Writer:
@@ -86,19 +87,19 @@ class Writer:
             self.upkeep.note(removed=extent.last_id - extent.first_id + 1)
             remove_documents(self._session, extent, names, self._counts, self._vocabulary)
 
-    def add_part(self, batch: Batch, source: str, size: int) -> None:
-        """Inserts rows of a source of about `size` bytes, of which more will follow."""
-        if not self._reserved:
-            self._reserved = max(FEWEST_RESERVED, RESERVED_PER_BYTE * size)
-            self._reserve(self._reserved, self._reserved)
+    def add_part(self, batch: Batch, source: str, parts: int) -> None:
+        """Inserts rows of a source that comes in about so many parts, and is the transaction's only one."""
+        if not self._is_in_parts:
+            self._is_in_parts, times = True, MARGIN * parts
+            self._reserve(SPARE_DOCUMENTS + times * batch.documents.size, SPARE_IDS + times * batch.ids)
         self._insert(batch, [source], [batch.documents.size], is_one_of_many=[True])
         for rows in (batch.tags, batch.attributes):
             self._names_of_parts.update(rows["name"][run_starts(rows["name"])].tolist())
 
     def add(self, batch: Batch, sources: list[SourceRow]) -> None:
         """Inserts the rows of whole sources, or the last rows of one that came in parts."""
-        counts = [batch.documents.size] if self._reserved else [source.documents for source in sources]
-        if not self._reserved:
+        counts = [batch.documents.size] if self._is_in_parts else [source.documents for source in sources]
+        if not self._is_in_parts:
             self._reserve(batch.documents.size, batch.ids)
         self._insert(
             batch, [source.name for source in sources], counts, [each.documents > 1 for each in sources]
@@ -127,7 +128,16 @@ class Writer:
 
     def _reserve(self, documents: int, ids: int) -> None:
         with self._under_lock() as session:
-            self._placements.append(reserve(session, documents, ids))
+            self._reservations.append(Reservation(session, documents, ids))
+
+    def _extend(self, ids: Reservation, source: str) -> None:
+        with self._under_lock() as session:
+            ids.resize(session, 2 * ids.next_document - ids.first_document, ids.next_id + SPARE_IDS)
+        if ids.is_exceeded:
+            raise StoreError(
+                f"{source} holds far more documents than its beginning suggests, and another loader has "
+                "taken the ids after those reserved for it; load it again while no other load runs"
+            )
 
     def _place(self, batch: Batch, placement: Placement) -> None:
         if batch.names or batch.paths:
@@ -139,13 +149,11 @@ class Writer:
         self, batch: Batch, sources: list[str], counts: list[int], is_one_of_many: list[bool]
     ) -> None:
         """`counts` tells how many of the batch's documents are from each source."""
-        placement, documents = self._placements[-1], batch.documents
+        placement, documents = self._reservations[-1], batch.documents
         earlier = placement.next_document - placement.first_document
         self._place(batch, placement)
-        if self._reserved and placement.next_id - placement.first_id > self._reserved:
-            raise StoreError(
-                f"{sources[0]} and the files that it pulls in have over {self._reserved:,} tags and texts"
-            )
+        if placement.is_exceeded:
+            self._extend(placement, sources[0])
         documents["source"] = np.repeat(objects(sources), counts)
         documents["name"] = objects(
             [
@@ -176,19 +184,22 @@ class Writer:
             self._session.lock()
             self._aside = None
             self._remove(
-                self._to_remove, [(each.first_document, each.next_document) for each in self._placements]
+                self._to_remove, [(each.first_document, each.next_document) for each in self._reservations]
             )
 
     def _settle(self) -> None:
         session = self._session
         self._lock()
-        if self._reserved:
-            give_back(session, self._placements[-1], self._reserved)
+        if self._is_in_parts:
+            [last] = self._reservations
+            last.resize(session, last.next_document, last.next_id)
         insert_rows(session, session.database.tables.source, self._new_sources)
         self._counts.save()
         self._vocabulary.save()
         mark_changed(session)
         self.upkeep.finish()
+        if not self._works_beside_others:
+            self.upkeep.tidy(session)
 
 
 def _names_used(batch: Batch, counts: list[int], earlier: set[int]) -> Array:

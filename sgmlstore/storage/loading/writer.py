@@ -1,5 +1,0 @@
-"""Moved."""
-
-from sgmlstore.storage.writing.writer import Writer
-
-__all__ = ["Writer"]
