@@ -5,7 +5,6 @@ SGML and HTML allow names, comments and characters that XML does not. Each is ch
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 
 from sgmlstore.readers.markup import Event, Verbatim
 from sgmlstore.storage.pages import escape_attribute, escape_text
@@ -45,9 +44,10 @@ def with_xml_characters(text: str) -> str:
     return _NOT_IN_XML.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)
 
 
-@lru_cache(maxsize=4096)
 def _name(name: str) -> str:
     """A character that may not stand in a name becomes _xHHHH_, as in SQL/XML."""
+    if not _NOT_IN_NAME.search(name):
+        return name
     prefix, _, local = name.partition(":")
     parts = (prefix, local) if prefix and local else (name,)
     return ":".join(_NOT_IN_NAME.sub(lambda match: f"_x{ord(match[0]):04X}_", part) for part in parts)

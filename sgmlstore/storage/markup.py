@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import bisect_left, insort
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from sgmlstore.storage.documents import no_element
@@ -33,6 +32,9 @@ class MarkupReader:
         self._ahead_from = 0
         # The pages that `markups` fetched, in order, with gaps between them.
         self._listed: list[tuple[int, bytes]] = []
+        # The namespaces that the last element inherited, which are mostly the next one's too.
+        self._inherited: dict[str, str] = {}
+        self._declarations: list[tuple[str, str, str]] = []
 
     def markup(self, id: int, last_id: int, document: int) -> str:
         page = self._page
@@ -46,7 +48,11 @@ class MarkupReader:
                 parts.append(following.markup(id, last_id))
             markup = "".join(parts)
         inherited = page.namespaces(id)
-        return _declaring(markup, page.markup(id, id), inherited) if inherited else markup
+        if not inherited:
+            return markup
+        if inherited != self._inherited:
+            self._inherited, self._declarations = inherited, _declarations(inherited)
+        return _declaring(markup, page.markup(id, id), self._declarations)
 
     def markups(
         self, ids: Sequence[Any], last_ids: Sequence[Any], documents: Sequence[Any]
@@ -65,7 +71,7 @@ class MarkupReader:
     def _page_at(self, event_id: int, document: int) -> Page:
         index = bisect_left(self._kept_ends, event_id)
         if index == len(self._kept_ends) or (page := self._kept[self._kept_ends[index]]).first_id > event_id:
-            page = unpacked(*self._row_at(event_id, document))
+            page = unpacked(self._session, *self._row_at(event_id, document))
             if page.first_id > event_id:
                 raise no_element(event_id)
             if self._kept_ids > _MOST_IDS_KEPT:
@@ -78,7 +84,7 @@ class MarkupReader:
 
     def _row_at(self, event_id: int, document: int) -> tuple[int, bytes]:
         listed = bisect_left(self._listed, (event_id,))
-        if listed < len(self._listed) and unpacked(*self._listed[listed]).first_id <= event_id:
+        if listed < len(self._listed) and unpacked(self._session, *self._listed[listed]).first_id <= event_id:
             return self._listed[listed]
         count = 1
         if self._ahead and event_id >= self._ahead_from:
@@ -93,20 +99,19 @@ class MarkupReader:
         return self._ahead[0]
 
 
-@lru_cache(maxsize=256)
-def _declarations(inherited: tuple[tuple[str, str], ...]) -> list[tuple[str, str, str]]:
+def _declarations(inherited: dict[str, str]) -> list[tuple[str, str, str]]:
     """For each namespace: how its declaration begins, its prefix and colon if any, and the declaration."""
     return [
         (f' {name}="', name[6:] and f"{name[6:]}:", f' {name}="{escape_attribute(uri, "xml")}"')
-        for name, uri in inherited
+        for name, uri in inherited.items()
         if uri
     ]
 
 
-def _declaring(markup: str, start_tag: str, inherited: dict[str, str]) -> str:
+def _declaring(markup: str, start_tag: str, declarations: list[tuple[str, str, str]]) -> str:
     """The markup with the default namespace, and the prefixes that it uses, declared in its start tag."""
     needed = ""
-    for beginning, prefix, declaration in _declarations(tuple(inherited.items())):
+    for beginning, prefix, declaration in declarations:
         if prefix in markup and beginning not in start_tag and (not prefix or _uses(markup, prefix)):
             needed += declaration
     end_of_name = start_tag.find(" ") if " " in start_tag else len(start_tag.rstrip("/>"))

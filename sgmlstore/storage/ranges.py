@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -34,9 +34,16 @@ class Range(NamedTuple):
     last_document: int
 
 
-@lru_cache(maxsize=32)
-def unpacked(last_id: int, content: bytes) -> Page:
+def unpacked(session: Session, last_id: int, content: bytes) -> Page:
+    return session.database.cached(_recent_pages)(last_id, content)
+
+
+def _recent_pages() -> Callable[[int, bytes], Page]:
     """Neighbouring elements share a page. Keyed by its content, a kept page can never be out of date."""
+    return lru_cache(maxsize=32)(_unpack)
+
+
+def _unpack(last_id: int, content: bytes) -> Page:
     try:
         return Page(last_id, content)
     except (ZstdError, ValueError):
@@ -121,7 +128,7 @@ def first_pages(session: Session, documents_by_id: Mapping[int, int]) -> Rows:
 
 
 def page_at(session: Session, event_id: int, document: int) -> Page:
-    return unpacked(*fetch_pages(session, event_id, 1, document, document)[0])
+    return unpacked(session, *fetch_pages(session, event_id, 1, document, document)[0])
 
 
 def pages_in(session: Session, ids: Range) -> Iterator[Page]:
@@ -130,7 +137,7 @@ def pages_in(session: Session, ids: Range) -> Iterator[Page]:
     while first_id <= last_id:
         count = min((last_id - first_id) // _IDS_IN_A_PAGE + last_document - document + 1, MOST_PAGES)
         for end, content in fetch_pages(session, first_id, count, document, last_document):
-            yield unpacked(end, content)
+            yield unpacked(session, end, content)
             first_id = end + 1
             if first_id > last_id:
                 break

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, count
 from typing import TYPE_CHECKING
@@ -62,7 +62,7 @@ class Node:
 def read_tree(session: Session, id: int) -> Node:
     """The element with this id and all in it. The top node has no parent."""
     ids = read_tag(session, id).ids
-    return _build(id, pages_in(session, ids), dict(texts_in(session, ids)))
+    return _build(session, id, pages_in(session, ids), dict(texts_in(session, ids)))
 
 
 def read_trees(session: Session, documents: Iterable[DocumentInfo]) -> Iterator[tuple[DocumentInfo, Node]]:
@@ -73,7 +73,7 @@ def read_trees(session: Session, documents: Iterable[DocumentInfo]) -> Iterator[
         pages = pages_in(session, ids)
         for document in run:
             own = (page for page in pages if page.last_id >= document.root)
-            yield document, _build(document.root, own, texts)
+            yield document, _build(session, document.root, own, texts)
 
 
 def _runs(documents: Iterable[DocumentInfo]) -> Iterator[list[DocumentInfo]]:
@@ -96,7 +96,8 @@ def _parsed(start_tag: str) -> tuple[str, dict[str, str]]:
     return name, dict(zip(attributes[::2], attributes[1::2], strict=True))
 
 
-_parsed_before = lru_cache(maxsize=1 << 14)(_parsed)
+def _recent_tags() -> Callable[[str], tuple[str, dict[str, str]]]:
+    return lru_cache(maxsize=1 << 14)(_parsed)
 
 
 def _events_from(first_id: int, page: Page) -> Iterator[tuple[int, str, str]]:
@@ -104,17 +105,16 @@ def _events_from(first_id: int, page: Page) -> Iterator[tuple[int, str, str]]:
     return zip(count(page.first_id + offset), page.kinds[offset:], page.pieces[offset:])
 
 
-def _build(root_id: int, pages: Iterator[Page], rows: dict[int, str]) -> Node:
+def _build(session: Session, root_id: int, pages: Iterator[Page], rows: dict[int, str]) -> Node:
     texts: list[str] = []
+    cached = session.database.cached(_recent_tags)
     above = node = Node()
     above.children, above.content = [], []
     for event_id, kind, piece in chain.from_iterable(_events_from(root_id, page) for page in pages):
         if kind == START:
             child = Node()
             child.id = event_id
-            child.name, child.attributes = (_parsed if len(piece) > _LONGEST_CACHED_TAG else _parsed_before)(
-                piece
-            )
+            child.name, child.attributes = (_parsed if len(piece) > _LONGEST_CACHED_TAG else cached)(piece)
             child.parent = node
             child.children = []
             child.content = []

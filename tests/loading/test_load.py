@@ -1,8 +1,12 @@
 """What a load stores, skips, replaces and reports."""
 
+import errno
+import gc
 import io
+import os
 import subprocess
 import sys
+import tempfile
 
 import pytest
 from sqlalchemy import create_engine
@@ -10,7 +14,9 @@ from sqlalchemy import create_engine
 from sgmlstore import LoadError, NotFound, ReadError, Store, StoreError
 from sgmlstore.storage.loading import store as storing
 from sgmlstore.storage.loading import workers
-from sgmlstore.storage.shredding import limits
+from sgmlstore.storage.pages import Page
+from sgmlstore.storage.shredding import limits, lookahead
+from sgmlstore.storage.tree import read_tree
 from sgmlstore.storage.word_index.lexicon import words_containing, words_with_prefix
 from sgmlstore.storage.writing import upkeep, vocabulary_edits
 from tests.loading.tables import index_of, names_of, rows_of
@@ -238,3 +244,45 @@ def test_a_name_that_a_database_cannot_hold_is_refused(sqlite_store, name):
 def test_deleting_creates_no_store(store):
     with pytest.raises(StoreError, match="no store"):
         store.delete("a")
+
+
+@pytest.mark.parametrize("has_python", [True, False])
+def test_a_host_program_that_embeds_python_is_never_run(sqlite_store, tmp_path, monkeypatch, has_python):
+    host = tmp_path / "uwsgi"
+    host.write_text(f"#!/bin/sh\ntouch {tmp_path}/was-run")
+    host.chmod(0o755)
+    monkeypatch.setattr(workers, "WORKER_BYTES", 0)
+    monkeypatch.setattr(sys, "executable", str(host))
+    for prefix in () if has_python else ("prefix", "base_prefix"):
+        monkeypatch.setattr(sys, prefix, str(tmp_path))
+    assert sqlite_store.load(b"<a/>", name="a.xml").documents == 1
+    assert not (tmp_path / "was-run").exists()
+
+
+def test_a_full_temporary_folder_is_named(sqlite_store, monkeypatch, small_batches):
+    def no_room(*_, **__):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(lookahead, "SPOOLED_IN_MEMORY", 1)
+    monkeypatch.setattr(tempfile, "TemporaryFile", no_room)
+    with pytest.raises(LoadError, match=r"a\.xml: cannot write a temporary file.*No space.*TMPDIR"):
+        sqlite_store.load(records(3_000).encode(), name="a.xml")
+
+
+def test_a_file_whose_spaces_are_plain_needs_no_looking_ahead(sqlite_store, monkeypatch, small_batches):
+    monkeypatch.delattr(lookahead.Lookahead, "content_of_open")
+    assert (
+        sqlite_store.load(("<all>" + " <r>x</r>" * 3_000 + "</all>").encode(), name="a.xml").elements == 3_001
+    )
+
+
+def test_deleted_text_does_not_stay_in_memory(sqlite_store):
+    sqlite_store.load(b"<a xmlns='urn:secret1'><b secret2='secret3'>secret4</b></a>", name="a.xml")
+    [(element,)] = sqlite_store.query("SELECT b FROM a")
+    assert "secret1" in element.markup
+    with sqlite_store.database.read() as session:
+        assert read_tree(session, element.id).text == "secret4"
+    del element
+    sqlite_store.delete("a.xml")
+    gc.collect()
+    assert not any(isinstance(each, Page) and b"secret4" in each.data for each in gc.get_objects())

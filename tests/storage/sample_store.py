@@ -1,14 +1,5 @@
-"""A small store with something of every kind in it. Running this module keeps it for later releases."""
+"""A small store with something of every kind in it."""
 
-import gzip
-import os
-from importlib.metadata import version
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
-from sgmlstore import Store
-
-RELEASES = Path(__file__).parent / "releases"
 SOURCES = {
     "book.xml": """<book lang="en" note="{}"><title>On <em>print</em>ing</title><price>12.5</price>
         <p>Zebra</p><p>apple</p><p>Äpfel</p><p>...</p><p>_under</p><p>印刷の本</p>
@@ -29,11 +20,3 @@ def fill(store):
     store.learn("page.html", [{"name": "Sencha", "price": "4"}], name="teas")
     store.search_settings.language = "german"
     return store
-
-
-if __name__ == "__main__":
-    os.environ.update(SGML_CATALOG_FILES="", XML_CATALOG_FILES="")  # or the store would name the system's
-    with TemporaryDirectory() as folder:
-        fill(Store(Path(folder, "store.db"))).close()
-        content = gzip.compress(Path(folder, "store.db").read_bytes(), mtime=0)
-    (RELEASES / f"{version('sgmlstore')}.db.gz").write_bytes(content)

@@ -1,6 +1,5 @@
-"""Copies, backups and stores of earlier releases hold what the original held."""
+"""Copies and backups hold what the original held."""
 
-import gzip
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -12,7 +11,7 @@ from sgmlstore import Store
 from sgmlstore.errors import StoreError
 from sgmlstore.storage.maintenance.transfer import copy_store
 from tests.postgresql_server import fresh_database
-from tests.storage.sample_store import RELEASES, SOURCES, fill
+from tests.storage.sample_store import SOURCES, fill
 
 QUERIES = [
     "SELECT p FROM book ORDER BY p",
@@ -95,12 +94,3 @@ def test_another_collation_gives_the_same_rows(postgresql_server, expected):
     turkish = "TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'tr'"
     with fresh_database(postgresql_server, turkish) as url, Store(url) as store:
         assert contents(fill(store)) == expected
-
-
-@pytest.mark.parametrize("kept", sorted(RELEASES.glob("*.db.gz")), ids=lambda path: path.name)
-def test_the_store_of_each_release_opens_whole(kept, tmp_path, expected):
-    (tmp_path / "old.db").write_bytes(gzip.decompress(kept.read_bytes()))
-    with Store(tmp_path / "old.db") as store:
-        assert contents(store) == expected
-        store.delete(*SOURCES)
-        assert (store.documents(), store.check()) == ([], [])

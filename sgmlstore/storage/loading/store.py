@@ -91,7 +91,9 @@ class _Transactions:
                 self._progress.elements = elements
             message = left_over or self._next_batch(messages)
 
-    def _transaction(self, first: Whole | Part, messages: Iterator[Message], side_by_side: bool) -> Part | None:
+    def _transaction(
+        self, first: Whole | Part, messages: Iterator[Message], side_by_side: bool
+    ) -> Part | None:
         """Commits one large source or some small ones. Gives back a message that it could not use."""
         with self._begin(lock=not side_by_side) as session:
             with Writer(session, self._begin if side_by_side else None) as writer:

@@ -157,7 +157,12 @@ class TextRows:
         terms = objects([self._joins.pop(key) for key in keys])
         empty = np.full(len(keys), "", object)
         return Columns(
-            id=ids, document=documents, text=empty, words=empty, terms=terms, is_plain=np.zeros(len(keys), bool)
+            id=ids,
+            document=documents,
+            text=empty,
+            words=empty,
+            terms=terms,
+            is_plain=np.zeros(len(keys), bool),
         )
 
 
