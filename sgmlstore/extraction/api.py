@@ -1,7 +1,5 @@
 """Extraction by example, as the facade calls it."""
 
-from __future__ import annotations
-
 import builtins
 import os
 from collections.abc import Callable, Iterable, Sequence

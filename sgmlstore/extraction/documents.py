@@ -1,7 +1,5 @@
 """Which stored documents are worth capture: for a rule, or to learn one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from heapq import nsmallest
 from typing import Any

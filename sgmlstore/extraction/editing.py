@@ -1,7 +1,5 @@
 """Changing what a rule was taught: its examples, its rejections and its fields."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 

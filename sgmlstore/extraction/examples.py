@@ -1,7 +1,5 @@
 """Examples as callers give them, checked and put in the form that a rule keeps."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import starmap

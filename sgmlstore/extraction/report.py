@@ -1,7 +1,5 @@
 """What a user is shown of a rule: its examples, and how well it does on pages that are built like theirs."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass

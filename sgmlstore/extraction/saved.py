@@ -1,7 +1,5 @@
 """The table of saved rules."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from difflib import get_close_matches
 

@@ -1,7 +1,5 @@
 """Merging the paths of like elements into one, by dynamic programming."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

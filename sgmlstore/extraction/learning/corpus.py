@@ -1,7 +1,5 @@
 """The pages that a rule is learnt from and judged on: the examples' own, and some built like them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 

@@ -4,37 +4,30 @@ For an example that the rule does not give, the first of these that fits is take
 that differ; a pattern learnt anew, if it keeps the other records; an alternative pattern; the record itself.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from itertools import product
 from statistics import fmean
 
 from sgmlstore.extraction.learning.corpus import Corpus
 from sgmlstore.extraction.learning.features import Features
+from sgmlstore.extraction.learning.fields.routes import RouteLearner
 from sgmlstore.extraction.learning.fitting import fit, shows_list, with_landmarks
 from sgmlstore.extraction.learning.records.filters import (
     as_example,
     distinctions,
-    rank_of,
     rejecting,
     resemblance,
 )
-from sgmlstore.extraction.learning.records.lists import ListLearner
 from sgmlstore.extraction.learning.records.pages import PageLearner
-from sgmlstore.extraction.learning.records.repetition import Repetition
-from sgmlstore.extraction.learning.values.captures import captures
-from sgmlstore.extraction.learning.values.placement import Placed
 from sgmlstore.extraction.pages.page import PageNode
-from sgmlstore.extraction.pages.text import Form, normalize
+from sgmlstore.extraction.pages.text import resembling
 from sgmlstore.extraction.pages.tree import contains, up_to
 from sgmlstore.extraction.rules.layout import Layout
-from sgmlstore.extraction.rules.matching import Match, dropped, follow, giving, has_landmarks
+from sgmlstore.extraction.rules.matching import Match, dropped, follow, giving, has_landmarks, is_same
 from sgmlstore.extraction.rules.rule import Example, Field, Filter, Given, Route, Rule
 from sgmlstore.extraction.rules.selectors import PathStep, Selector
-from sgmlstore.storage.tree import Node
 
 # A record that resembles the examples more than this is likely right, and one that does less, wrong.
 _NEUTRAL = 0.55
@@ -49,10 +42,12 @@ def learn_rule(
     examples = _trimmed_alike(corpus, examples)
     as_list = shows_list(examples) or bool(previous and previous.records)
     # The first example, or the first two of a list, are no corrections: they show what a record is.
-    is_teaching = len(examples) <= 1 + shows_list(examples) and (
-        not previous or list(previous.examples) != examples
-    )
-    if previous is None or is_teaching or (as_list and not previous.records):
+    is_teaching = len(examples) <= 1 + shows_list(examples)
+    if (
+        not previous
+        or (is_teaching and list(previous.examples) != examples)
+        or (as_list and not previous.records)
+    ):
         counts = dict.fromkeys((len(examples), min(2, len(examples)), 1))
         fitted = (fit(corpus, examples[:count], as_list) for count in counts)
         previous = next(filter(None, fitted), previous)
@@ -67,13 +62,9 @@ def learn_rule(
 
 def _with_fields(rule: Rule, names: Sequence[str]) -> Rule:
     """The rule with just these fields in this order, and without the examples, which change no record."""
-    columns = {column.name: column for column in rule.columns}
-    return replace(
-        rule,
-        columns=tuple(columns.get(name, Field(name, _NO_ROUTE)) for name in names),
-        examples=(),
-        wrong=(),
-    )
+    known = {column.name: column for column in rule.columns}
+    columns = tuple(known.get(name, Field(name, _NO_ROUTE)) for name in names)
+    return replace(rule, columns=columns, examples=(), wrong=())
 
 
 def _trimmed_alike(corpus: Corpus, examples: Sequence[Example]) -> list[Example]:
@@ -83,15 +74,13 @@ def _trimmed_alike(corpus: Corpus, examples: Sequence[Example]) -> list[Example]
         if any(it.is_whole or it.attribute for it in found):
             continue
         training = corpus.trainings(examples)[0]
-        for capture in (
-            [] if training.captures(name) else captures([training.placed[-1][name]], training.pages)[:1]
-        ):
-            for at in training.having(name)[:-1]:
-                it, kind = training.placed[at][name], capture.targets[0].node.name
-                node = next((node for node in it.holders if node.name == kind and it.is_whole), None)
-                if node and (text := capture.cut.value(it.page, node)):
-                    values = (replace(v, text=text) if v.field == name else v for v in earlier[at].values)
-                    earlier[at] = replace(earlier[at], values=tuple(values))
+        alone = [] if training.captures(name) else training.of([-1]).captures(name)
+        for capture, at in product(alone[:1], training.having(name)[:-1]):
+            it, kind = training.placed[at][name], capture.targets[0].node.name
+            node = next((node for node in it.holders if node.name == kind and it.is_whole), None)
+            if node and (text := capture.cut.value(it.page, node)):
+                values = (replace(v, text=text) if v.field == name else v for v in earlier[at].values)
+                earlier[at] = replace(earlier[at], values=tuple(values))
     return [*earlier, last]
 
 
@@ -109,6 +98,12 @@ class _Correction:
         self._found = corpus.matches(replace(rule, alternatives=(), filters=(), literals=()))
         self._records = {at: it for at in range(len(examples)) if (it := self._record(at, self._found))}
         self._before = corpus.matches(rule)
+        self._layouts = [
+            Layout(
+                page, [it.record for it in self._found if it.page is page] if rule.records else [page.root]
+            )
+            for page in self._training.pages
+        ]
         # Whatever filter keeps this record out, the user now wants it.
         wanted = self._record(self._number, corpus.matches(replace(rule, filters=())))
         self._rule = replace(
@@ -125,14 +120,10 @@ class _Correction:
         """How much more the records that a rule changes resemble the examples; negative if it does harm."""
         after = self._corpus.matches(rule)
         looks = resemblance([it for each in self._kept for it in giving(after, each)[:1]], rule.fields)
-        counts: Counter[object] = Counter()
-        worth: dict[object, Match] = {}
-        for sign, matches in ((1, after), (-1, self._before)):
-            for it in matches:
-                counts[key := (it.page.document, *map(it.text, rule.fields))] += sign
-                worth[key] = it
+        changes = Counter((it.page.document, it.texts(rule.fields)) for it in after)
+        changes.subtract((it.page.document, it.texts(rule.fields)) for it in self._before)
         return sum(
-            n * (looks(worth[key]) - _NEUTRAL) + _TOLERANCE * abs(n) / 2 for key, n in counts.items() if n
+            n * (looks(texts) - _NEUTRAL) + _TOLERANCE * abs(n) / 2 for (_, texts), n in changes.items() if n
         )
 
     def _options(self) -> Iterator[Rule]:
@@ -149,12 +140,16 @@ class _Correction:
             patterns.append(replace(rule, lines=other.lines, alternatives=(*rule.alternatives, other)))
         gains = {it: self._gain(it) for it in patterns if self._fits(it)}
         yield from (it for it in sorted(gains, key=lambda it: -gains[it]) if gains[it] >= 0)
-        literals = (*rule.literals, _pinned(example, self._training.placed[self._number]))
+        literals = (*rule.literals, replace(example, values=tuple(map(self._pinned, example.values))))
         if record and record.values:
             yield replace(
                 rule, filters=(*rule.filters, Filter(record=as_example(record, rule))), literals=literals
             )
         yield replace(rule, literals=literals)
+
+    def _pinned(self, given: Given) -> Given:
+        it = self._training.placed[self._number].get(given.field)
+        return replace(given, offset=it.page.offset(it.node), attribute=it.attribute) if it else given
 
     def _record(self, number: int, matches: Sequence[Match]) -> Match | None:
         """The record that stands where an example does, whatever values it was given."""
@@ -181,87 +176,56 @@ class _Correction:
         for given in (it for it in self._example.values if not (record.has(it) and record.is_at(it))):
             old = next(it for it in rule.columns if it.name == given.field)
             for routes in self._routes(old, record, given):
-                column = replace(old, routes=tuple(dict.fromkeys(routes)))
-                if self._is_sound(column, old):
-                    rule = replace(rule, columns=tuple(column if it is old else it for it in rule.columns))
+                if self._is_sound(old, routes):
+                    new = replace(old, routes=tuple(dict.fromkeys(routes)))
+                    rule = replace(rule, columns=tuple(new if it is old else it for it in rule.columns))
                     break
         return rule
 
-    def _is_sound(self, new: Field, old: Field) -> bool:
-        """Whether a field gives what the examples show, and values no less like theirs than it did before."""
+    def _is_sound(self, old: Field, routes: Sequence[Route]) -> bool:
+        """Whether routes give what the examples show, and values no less like theirs than the old ones."""
         after, before = (
-            {
-                record: it.text
-                for layout in self._layouts
-                for record, it in follow(layout, column.routes).items()
-            }
-            for column in (new, old)
+            {record: it.text for layout in self._layouts for record, it in follow(layout, each).items()}
+            for each in (routes, old.routes)
         )
-        forms = []
-        for at, record in self._records.items():
-            text, example = after.get(record.record, ""), self._training.examples[at]
-            for given in (it for it in example.values if it.field == old.name and example in self._kept):
-                forms.append(Form.of(text))
-                if normalize(text).casefold() != normalize(given.text or "").casefold():
-                    return False
+        shown = [
+            (given, after.get(self._records[at].record, ""))
+            for at, example in enumerate(self._training.examples)
+            for given in example.values
+            if given.field == old.name and at in self._records and example in self._kept
+        ]
+        looks = resembling([text for _, text in shown])
         changes = [
-            max(map(Form.of(after.get(record, "")).similarity, forms))
-            - max(map(Form.of(text).similarity, forms))
-            for record, text in before.items()
-            if after.get(record) != text
+            looks(after.get(it, "")) - looks(text) for it, text in before.items() if after.get(it) != text
         ]
-        return fmean(changes or [0]) >= -_TOLERANCE
-
-    @cached_property
-    def _layouts(self) -> list[Layout]:
-        return [
-            Layout(
-                page,
-                [it.record for it in self._found if it.page is page] if self._rule.records else [page.root],
-            )
-            for page in self._training.pages
-        ]
+        return all(is_same(given, text) for given, text in shown) and fmean(changes or [0]) >= -_TOLERANCE
 
     def _routes(self, old: Field, record: Match, given: Given) -> Iterator[tuple[Route, ...]]:
         """Routes learnt from all the examples, or else from the new one alone, joined with the old routes."""
-        value = record.values.get(old.name)
+        name, value = old.name, record.values.get(old.name)
         for numbers in (list(self._records), [self._number]):
+            training = self._training.of(numbers)
+            if not (training.having(name) and training.captures(name)):
+                continue
             avoided = [it.record for at, it in self._records.items() if value and at not in numbers]
-            if new := self._learn(old.name, numbers, avoided):
-                yield from (
-                    [new, new + old.routes]
-                    if value
-                    else [new if old.routes == _NO_ROUTE else old.routes + new]
-                )
-        if value and not given.text:
+            if self._rule.records:
+                learner = RouteLearner(training, [self._records[at].record for at in numbers], avoided)
+                new = learner.routes(name, self._layouts, is_key=old.role == "key")
+            else:
+                new = PageLearner(training, avoided).best(name).routes
+            if new and value:
+                yield from (new, new + old.routes)
+            elif new:
+                yield new if old.routes == _NO_ROUTE else old.routes + new
+        others = (it for at, it in self._records.items() if at != self._number and name in it.values)
+        if (
+            value
+            and not given.text
+            and (right := [PageNode(it.page, it.values[name].holder) for it in others])
+        ):
             # The record lacks the field, so what was taken for it is of another kind.
-            shown = (it for at, it in self._records.items() if at != self._number and old.name in it.values)
-            right = [PageNode(it.page, it.values[old.name].holder) for it in shown]
-            options = distinctions(record.page, value.holder, Features(right, [])) if right else ()
-            for _, option, _ in sorted(options, key=lambda it: rank_of(it[0])):
-                if unless := option.unless:
-                    yield tuple(
-                        replace(it, selector=replace(it.selector, unless=(*it.selector.unless, unless)))
-                        for it in old.routes
-                    )
-
-    def _learn(self, name: str, numbers: Sequence[int], avoided: Sequence[Node]) -> tuple[Route, ...]:
-        training = self._training.of(numbers)
-        if not training.having(name) or not training.captures(name):
-            return ()
-        if not self._rule.records:
-            return PageLearner(training, avoided).routes(name)
-        key = next((it.name for it in self._rule.columns if it.role == "key"), "")
-        repetition = Repetition(key, [self._records[at].record for at in numbers])
-        return ListLearner(training, repetition, avoided).column(name, self._layouts).routes
-
-
-def _pinned(example: Example, placed: Placed) -> Example:
-    """The example with each value tied to its element."""
-    values = (
-        replace(given, offset=it.page.stored_ids(it.node).start - it.page.root.id, attribute=it.attribute)
-        if (it := placed.get(given.field))
-        else given
-        for given in example.values
-    )
-    return replace(example, values=tuple(values))
+            for unless in (
+                it.filter.unless for it in distinctions(record.page, value.holder, Features(right, []))
+            ):
+                if unless:
+                    yield tuple(replace(it, selector=it.selector.without(unless)) for it in old.routes)

@@ -1,7 +1,5 @@
 """All that the examples of a field have in common, as separate features that a selector may use."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace

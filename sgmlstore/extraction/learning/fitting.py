@@ -1,7 +1,5 @@
 """Finding the one pattern that gives all the examples, and the best records on the like pages."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Exchanging the rows and columns of tables, for those that have a record in each column."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import pairwise, product
 

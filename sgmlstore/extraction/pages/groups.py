@@ -1,7 +1,5 @@
 """Putting nodes into a page's tree that stand for no stored element."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from itertools import count
 

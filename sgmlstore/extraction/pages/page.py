@@ -1,7 +1,5 @@
 """A document's tree, and what a reader sees around an element: its label, its headings, its column."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections import defaultdict
@@ -125,11 +123,13 @@ class Page:
         """The ids that an element spans in the store. A line has those of the element around it."""
         return self._stored[node] if self._stored else range(node.id, node.last_id + 1)
 
+    def offset(self, node: Node) -> int:
+        """An element's distance from the top one in the store, which is how an example names it."""
+        return self.stored_ids(node).start - self.root.id
+
     @cached_property
     def by_offset(self) -> dict[int, Node]:
-        """The stored elements by their distance from the top one, which is how an example names them."""
-        ordered = sorted(self.elements(), key=by_id, reverse=True)
-        return {self.stored_ids(node).start - self.root.id: node for node in ordered}
+        return {self.offset(node): node for node in sorted(self.elements(), key=by_id, reverse=True)}
 
     def dismantle(self) -> None:
         """Let the tree be freed at once. Left to the cycle collector, that takes as long as all the rest."""

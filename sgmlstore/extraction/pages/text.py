@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Iterable
+from functools import cache
 from math import sqrt
 from typing import NamedTuple
 
@@ -86,6 +88,12 @@ class Form(NamedTuple):
         digits = max(0.0, 1 - 2.5 * abs(self.digits - other.digits))
         signs, words = _jaccard(self.signs, other.signs), _jaccard(self.words, other.words)
         return 0.3 * length + 0.35 * digits + 0.25 * signs + 0.1 * words
+
+
+def resembling(models: Iterable[str]) -> Callable[[str], float]:
+    """A function that says how much a text looks like the nearest of the models, from 0 to 1."""
+    forms = [Form.of(text) for text in models]
+    return cache(lambda text: max(map(Form.of(text).similarity, forms), default=0))
 
 
 def _jaccard(one: frozenset[str], other: frozenset[str]) -> float:

@@ -1,7 +1,5 @@
 """Which part of a selected element is the value."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from itertools import islice

@@ -1,7 +1,5 @@
 """Which elements of a page belong to which of its records."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """Giving each line of an element a node of its own, so that lines can be records as list items are."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby

@@ -1,7 +1,5 @@
 """Running a rule over one page."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
@@ -39,13 +37,20 @@ class Match:
     def text(self, field: str) -> str | None:
         return self.values[field].text if field in self.values else None
 
+    def texts(self, fields: Iterable[str]) -> tuple[str, ...]:
+        return tuple(self.text(name) or "" for name in fields)
+
     def has(self, given: Given) -> bool:
-        return normalize(self.text(given.field) or "").casefold() == normalize(given.text or "").casefold()
+        return is_same(given, self.text(given.field) or "")
 
     def is_at(self, given: Given) -> bool:
         """Whether its value stands at the element that was picked, if that still has the value."""
         picked, value = picked_element(self.page, given), self.values.get(given.field)
         return not (picked and value) or contains(picked, value.holder) or contains(value.holder, picked)
+
+
+def is_same(given: Given, text: str) -> bool:
+    return normalize(text).casefold() == normalize(given.text or "").casefold()
 
 
 def picked_element(page: Page, given: Given) -> Node | None:

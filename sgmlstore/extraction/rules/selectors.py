@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Protocol, Self, TypeVar
 
 from sgmlstore.extraction.pages.page import Page, classes
@@ -162,6 +162,9 @@ class Selector:
             if not any(step.matches(page, each) for each in ancestry(node.parent)):
                 return None
         return None if self.unless and any(other.top(page, node) for other in self.unless) else top
+
+    def without(self, other: Selector) -> Selector:
+        return replace(self, unless=(*self.unless, other))
 
     def find(self, page: Page) -> dict[Node, Node]:
         """The matching elements in document order, each with its `top`."""

@@ -1,9 +1,7 @@
-"""Giving each record of a sample the element that most resembles the examples, or none."""
-
-from __future__ import annotations
+"""Labelling a sample: each record gets the element that most resembles the examples, or none."""
 
 from sgmlstore.extraction.learning.features import POSITION_KINDS, TEXT_KINDS
-from sgmlstore.extraction.learning.fields.sample import Sample, SampleRecord
+from sgmlstore.extraction.learning.fields.sample import Sample, SampleRow
 from sgmlstore.extraction.pages.page import CELLS, Page, classes
 from sgmlstore.extraction.pages.text import label_text
 from sgmlstore.storage.tree import Node
@@ -13,29 +11,29 @@ _SIMILARITY = 4.0  # the weight of the text, beside those of the features
 _SURE, _ALIKE = 0.75, 0.6
 
 
-def guess(sample: Sample, is_key: bool) -> None:
-    """Set `chosen` in the scopes that are not known."""
-    unknown = [scope for scope in sample.scopes if not scope.is_known]
-    for scope in unknown:
-        scope.chosen = _likeliest(sample, scope)
+def label(sample: Sample, is_key: bool) -> None:
+    """Set `chosen` in the rows that are not known."""
+    unknown = [row for row in sample.rows if not row.is_known]
+    for row in unknown:
+        row.chosen = _likeliest(sample, row)
     judge = _Judge(sample, is_key)
     # The nearest heading is the right one, so none is chosen for its looks on a page that has a true one.
-    headed = {it.page for it in sample.scopes if not sample.position.is_own and it.selected(sample.used)}
-    for scope in unknown:
-        if scope.page in headed:
-            scope.chosen = sample.first(scope, sample.used)
-        elif scope.chosen and not judge.accepts(scope, scope.chosen):
-            scope.chosen = None
+    headed = {it.page for it in sample.rows if not sample.position.is_own and it.selected(sample.used)}
+    for row in unknown:
+        if row.page in headed:
+            row.chosen = sample.first(row, sample.used)
+        elif row.chosen and not judge.accepts(row, row.chosen):
+            row.chosen = None
 
 
-def _likeliest(sample: Sample, scope: SampleRecord) -> Node | None:
-    signatures = scope.signatures
+def _likeliest(sample: Sample, row: SampleRow) -> Node | None:
+    signatures = row.signatures
     best, score = None, 0.0
     for node in sorted(signatures, key=lambda node: -sample.weight(signatures[node]))[:_COMPARED]:
         weight = sample.weight(signatures[node])
         if best and (weight + _SIMILARITY <= score or signatures[node] == signatures[best]):
             continue
-        value = sample.value(scope.page, node)
+        value = sample.value(row.page, node)
         total = weight + _SIMILARITY * (sample.capture.similarity(value) if value else 0.5)
         # Text alone decides only between elements that the markup hardly tells apart.
         if best is None or total > score + 0.5:
@@ -53,60 +51,60 @@ def _kinds(page: Page, node: Node) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 
 class _Judge:
-    """Tells a variant of the field from a decoy: what stands next to the value in some record."""
+    """Tells a variant of the field from a decoy, an element like one beside the true value in some record."""
 
     def __init__(self, sample: Sample, is_key: bool) -> None:
         self._sample, self._is_key = sample, is_key
         self._identifying = sample.mask(lambda it: it.is_identifying)
         self._attributes = sample.mask(lambda it: it.is_identifying and it.is_attribute)
         self._own_attributes = sample.mask(lambda it: it.is_attribute and not it.level)
-        self._solid = sample.mask(
+        self._stable = sample.mask(
             lambda it: it.strength or it.kind not in (*POSITION_KINDS, *TEXT_KINDS, "has")
         )
         self._slot = sample.mask(
             lambda it: it.level < 3 and not it.anywhere and (it.kind in ("name", "nth") or it.is_label)
         )
         self._is_labelled = bool(sample.mask(lambda it: it.strength and it.is_identifying))
-        self._true_lists = {it.record.parent for it in sample.scopes if it.selected(self._solid)}
+        self._true_lists = {it.record.parent for it in sample.rows if it.selected(self._stable)}
         self._decoys: set[int] = set()
-        self._solid_decoys: set[int] = set()  # the same, whatever their place
+        self._stable_decoys: set[int] = set()  # the same, whatever their place
         self._decoy_kinds: set[tuple[str, ...]] = set()
-        for scope in sample.scopes:
-            won = sample.chosen_bits(scope)
-            if scope.is_known or (not self._identifying & ~won and sample.share(won) > _SURE):
-                self._note_losers(scope, won)
+        for row in sample.rows:
+            won = sample.chosen_bits(row)
+            if row.is_known or (not self._identifying & ~won and sample.share(won) > _SURE):
+                self._note_losers(row, won)
 
-    def _note_losers(self, scope: SampleRecord, won: int) -> None:
-        for node, signature in scope.signatures.items():
+    def _note_losers(self, row: SampleRow, won: int) -> None:
+        for node, signature in row.signatures.items():
             if (bits := signature & self._sample.used) != won:
-                self._decoy_kinds.update(_kinds(scope.page, node))
+                self._decoy_kinds.update(_kinds(row.page, node))
                 if won & ~bits or not won:
                     self._decoys.add(bits)
-                if won & self._solid & ~bits:
-                    self._solid_decoys.add(bits & self._solid)
+                if won & self._stable & ~bits:
+                    self._stable_decoys.add(bits & self._stable)
 
-    def accepts(self, scope: SampleRecord, node: Node) -> bool:
+    def accepts(self, row: SampleRow, node: Node) -> bool:
         sample = self._sample
-        bits = sample.chosen_bits(scope)
+        bits = sample.chosen_bits(row)
         lacks = sample.used & ~bits
-        if not (value := sample.value(scope.page, node)):
+        if not (value := sample.value(row.page, node)):
             return False
-        if self._is_key and lacks & self._attributes and scope.record.parent not in self._true_lists:
+        if self._is_key and lacks & self._attributes and row.record.parent not in self._true_lists:
             return False
-        if not lacks or (self._is_labelled and not lacks & self._solid):
+        if not lacks or (self._is_labelled and not lacks & self._stable):
             return True
         if any(not bits & ~decoy for decoy in self._decoys):
             return False
         is_alike = sample.capture.similarity(value) > _ALIKE
         # In the value's very place, with a class or in a column that is never seen beside it.
-        own, with_parent = _kinds(scope.page, node)
+        own, with_parent = _kinds(row.page, node)
         is_new = (own if lacks & self._own_attributes else with_parent) not in self._decoy_kinds
         stands_in = is_new and lacks & self._identifying and not lacks & self._slot
-        if stands_in and not self._is_key and (is_alike or scope.page.role(node) in CELLS):
+        if stands_in and not self._is_key and (is_alike or row.page.role(node) in CELLS):
             return True
-        if any(not bits & self._solid & ~decoy for decoy in self._solid_decoys):
+        if any(not bits & self._stable & ~decoy for decoy in self._stable_decoys):
             return False
         if not lacks & self._identifying:
             return bool(self._identifying) or sample.share(bits) > 0.4
-        is_named = not scope.page.is_html or (self._own_attributes and not lacks & self._own_attributes)
+        is_named = not row.page.is_html or (self._own_attributes and not lacks & self._own_attributes)
         return sample.share(bits) > 0.3 and bool(is_alike or is_named)

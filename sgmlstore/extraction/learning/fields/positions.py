@@ -1,11 +1,10 @@
 """Where the values of a field lie from their records, going by their common ancestors."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import dropwhile
 
+from sgmlstore.extraction.learning.values.captures import Capture
 from sgmlstore.extraction.pages.page import HEADINGS
 from sgmlstore.extraction.pages.text import is_prose
 from sgmlstore.extraction.pages.tree import between, common_ancestor, contains, up_to
@@ -19,7 +18,10 @@ class ExamplePosition(Position):
     since: str = ""  # the name of the record's element, where values stand beside it
 
 
-def position_of(records: Sequence[Node], nodes: Sequence[Node], texts: Sequence[str]) -> ExamplePosition:
+def position_of(records: Sequence[Node], capture: Capture) -> ExamplePosition:
+    if records[0].parent is None:
+        return ExamplePosition()  # the record is the whole page
+    nodes, texts = [it.node for it in capture.targets], capture.texts
     pairs = list(zip(records, nodes, strict=True))
     if all(contains(record, node) for record, node in pairs):
         return ExamplePosition(tops=records)

@@ -1,13 +1,14 @@
-"""Learning the way to one field: the fewest features that select just the elements guessed in the sample."""
-
-from __future__ import annotations
+"""Learning the routes to a field: the fewest features that select just the elements labelled in a sample."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from sgmlstore.extraction.learning.features import Feature
-from sgmlstore.extraction.learning.fields.labelling import guess
-from sgmlstore.extraction.learning.fields.sample import Sample, SampleRecord
+from sgmlstore.extraction.learning.fields.labelling import label
+from sgmlstore.extraction.learning.fields.positions import ExamplePosition, position_of
+from sgmlstore.extraction.learning.fields.sample import Sample, SampleRow
+from sgmlstore.extraction.learning.training import Training
+from sgmlstore.extraction.learning.values.captures import Capture
 from sgmlstore.extraction.pages.page import CELLS, PARAGRAPHS, Page, PageNode, classes
 from sgmlstore.extraction.pages.tree import contains, pieces, up_to
 from sgmlstore.extraction.rules.layout import Layout
@@ -23,33 +24,62 @@ _LEAST_SHARE = 0.3  # of the examples' description, that a selector keeps
 _AGAINST_EXAMPLE = 100  # mistakes that one on a known record counts for
 
 
-def learn_routes(sample: Sample, is_key: bool = False) -> tuple[Route, ...]:
-    guess(sample, is_key)
-    chosen = [PageNode(scope.page, scope.chosen) for scope in sample.scopes if scope.chosen][:_MOST_CUT]
+class RouteLearner:
+    """`records` has each example's record, and `avoided` records in which the routes should find nothing."""
+
+    def __init__(self, training: Training, records: Sequence[Node], avoided: Sequence[Node] = ()) -> None:
+        self.training, self.records, self._avoided = training, records, avoided
+
+    def owners(self, name: str) -> list[Node]:
+        return [self.records[at] for at in self.training.having(name)]
+
+    def position(self, name: str, capture: Capture | None = None) -> ExamplePosition:
+        return position_of(self.owners(name), capture or self.training.capture(name))
+
+    def routes(
+        self, name: str, layouts: Sequence[Layout], ways: Sequence[Capture] = (), is_key: bool = False
+    ) -> tuple[Route, ...]:
+        """The routes to a field of these records, by the best of the ways to capture it."""
+        lacking = dict.fromkeys([*self._avoided, *(self.records[at] for at in self.training.lacking(name))])
+        best: tuple[Route, ...] = ()
+        for number, capture in enumerate(ways or self.training.captures(name)):
+            known = lacking | dict(zip(self.owners(name), (it.node for it in capture.targets), strict=True))
+            sample = Sample(capture, self.position(name, capture), layouts, known, self.training.values)
+            routes = _routes(sample, is_key)
+            if not number or (
+                routes and best and routes[0].side == best[0].side and _holds_more(layouts, best, routes)
+            ):
+                best = routes
+        return best
+
+
+def _routes(sample: Sample, is_key: bool) -> tuple[Route, ...]:
+    label(sample, is_key)
+    chosen = [PageNode(row.page, row.chosen) for row in sample.rows if row.chosen][:_MOST_CUT]
     capture = sample.capture.without_trailers(chosen, sample.position.is_own and not sample.position.tops)
     cut = capture.tuned([capture.cut.source_text(*target) for target in chosen])
     where = sample.position
     # A heading that lacks the examples' prefix is still the heading.
     cut = replace(cut, after_optional=True) if cut.after and where.side == "before" else cut
-    pending, routes = sample.scopes, list[Route]()
+    pending, routes = sample.rows, list[Route]()
     while len(routes) < _MOST_ROUTES and (mask := _cover(sample, pending)):
         selector = sample.features.selector(_pruned(sample, mask, pending))
         routes.append(Route(selector, cut, side=where.side, reach=where.reach, outer=where.outer))
-        pending = [scope for scope in pending if not sample.first(scope, mask)]
+        pending = [row for row in pending if not sample.first(row, mask)]
     return tuple(dict.fromkeys(routes))
 
 
-def _cover(sample: Sample, scopes: list[SampleRecord]) -> int:
-    """The features shared by as many guessed elements as can be selected without a further mistake."""
-    wanted = dict.fromkeys(sample.chosen_bits(it) for it in scopes if it.chosen)
-    examples = {sample.chosen_bits(it) for it in scopes if it.is_known}
+def _cover(sample: Sample, rows: list[SampleRow]) -> int:
+    """The features shared by as many labelled elements as can be selected without a further mistake."""
+    wanted = dict.fromkeys(sample.chosen_bits(it) for it in rows if it.chosen)
+    examples = {sample.chosen_bits(it) for it in rows if it.is_known}
     mask, mistakes = 0, 0
     for bits in sorted(wanted, key=lambda it: (it not in examples, -sample.weight(it)))[:_MOST_VARIANTS]:
         wider = mask & bits if mask else bits
         if wider == mask:
             continue
-        picks = [(pick, scope) for scope in scopes if (pick := sample.first(scope, wider))]
-        right = sum(pick is scope.chosen for pick, scope in picks)
+        picks = [(pick, row) for row in rows if (pick := sample.first(row, wider))]
+        right = sum(pick is row.chosen for pick, row in picks)
         wrong = sum(_AGAINST_EXAMPLE if it.is_known else 1 for pick, it in picks if pick is not it.chosen)
         if mask:
             is_sound = wrong <= mistakes and sample.share(wider) > _LEAST_SHARE
@@ -60,11 +90,11 @@ def _cover(sample: Sample, scopes: list[SampleRecord]) -> int:
     return mask
 
 
-def _pruned(sample: Sample, mask: int, scopes: list[SampleRecord]) -> list[Feature]:
-    """Without the accidents: weak features that change nothing in the sample."""
+def _pruned(sample: Sample, mask: int, rows: list[SampleRow]) -> list[Feature]:
+    """The features less those that change nothing in the sample, which go weakest first."""
     features = sample.features.of(mask)
     guards = _guards(sample, features)
-    excluded = {bits for scope in scopes for bits in scope.signatures.values() if mask & ~bits}
+    excluded = {bits for row in rows for bits in row.signatures.values() if mask & ~bits}
     bit = {feature: sample.features.mask([feature]) for feature in features}
     for feature in sorted(
         features,
@@ -79,25 +109,25 @@ def _pruned(sample: Sample, mask: int, scopes: list[SampleRecord]) -> list[Featu
 def _guards(sample: Sample, features: list[Feature]) -> set[Feature]:
     """Features that change nothing in the sample, but are kept for pages and rows that it lacks."""
     near = [feature for feature in features if not feature.anywhere]
-    landmarks = [feature.level for feature in near if feature.is_attribute and feature.level]
+    marked = [feature.level for feature in near if feature.is_attribute and feature.level]
     height = (
         len(sample.features.levels)
         if sample.features.is_rooted
-        else max(sample.position.reach, (*landmarks, 3)[0])
+        else max(sample.position.reach, (*marked, 3)[0])
     )
     guards = {
         feature
         for feature in near
         if feature.level <= height and (feature.kind == "name" or feature.is_attribute)
     }
-    if not landmarks:
+    if not marked:
         guards.update([feature for feature in features if feature.anywhere and feature.is_attribute][:1])
     if not any(feature.is_attribute and not feature.level for feature in near):
         guards.update([feature for feature in near if feature.strength and not feature.up][:1])
     return guards
 
 
-def wider_is_better(layouts: Sequence[Layout], inner: Sequence[Route], wider: Sequence[Route]) -> bool:
+def _holds_more(layouts: Sequence[Layout], inner: Sequence[Route], wider: Sequence[Route]) -> bool:
     """An example may fill both a cell and an element in it. The cell is meant if others hold more text."""
     for layout in layouts:
         parts = follow(layout, inner)

@@ -1,7 +1,5 @@
 """Some records from pages like the examples', each with the elements that could hold a field's value."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -25,7 +23,7 @@ _WEIGHTS = {
 
 
 @dataclass(eq=False)
-class SampleRecord:
+class SampleRow:
     page: Page
     record: Node
     signatures: dict[Node, int]  # which features hold of each candidate
@@ -51,28 +49,24 @@ class Sample:
         self.features = Features(capture.targets, values, position.tops, position.since)
         self.value = cache(capture.cut.value)
         self.weight = cache(self._weight)
-        self.scopes = [scope for layout in layouts for scope in self._scopes(layout, len(layouts), known)]
-        self._credible = self._of_the_template()
+        self.rows = [row for layout in layouts for row in self._rows(layout, len(layouts), known)]
+        self._credible = self._not_from_data()
         if not position.is_own:
             self._credible = self._of_any_heading()
         self.used = self.features.mask(self._credible)
-        attributes = Counter(
-            (feature.level, feature.anywhere) for feature in self._credible if feature.is_attribute
-        )
-        self._weights = [
-            _weight_of(feature, attributes[feature.level, feature.anywhere]) for feature in self.features.all
-        ]
+        attributes = Counter((it.level, it.anywhere) for it in self._credible if it.is_attribute)
+        self._weights = [_weight_of(it, attributes[it.level, it.anywhere]) for it in self.features.all]
 
     def mask(self, wanted: Callable[[Feature], object]) -> int:
         """The credible features of some sort."""
         return self.features.mask(filter(wanted, self._credible))
 
-    def first(self, scope: SampleRecord, mask: int) -> Node | None:
+    def first(self, row: SampleRow, mask: int) -> Node | None:
         """What a selector of these features would give."""
-        return next((node for node in scope.selected(mask) if self.value(scope.page, node)), None)
+        return next((node for node in row.selected(mask) if self.value(row.page, node)), None)
 
-    def chosen_bits(self, scope: SampleRecord) -> int:
-        return scope.signatures[scope.chosen] & self.used if scope.chosen else 0
+    def chosen_bits(self, row: SampleRow) -> int:
+        return row.signatures[row.chosen] & self.used if row.chosen else 0
 
     def _weight(self, signature: int) -> float:
         return sum(weight for bit, weight in enumerate(self._weights) if (signature & self.used) >> bit & 1)
@@ -81,7 +75,7 @@ class Sample:
         """From 0 to 1: how much of the examples' description holds."""
         return self.weight(signature) / self.weight(self.used)
 
-    def _scopes(self, layout: Layout, pages: int, known: Mapping[Node, Node | None]) -> list[SampleRecord]:
+    def _rows(self, layout: Layout, pages: int, known: Mapping[Node, Node | None]) -> list[SampleRow]:
         position, page = self.position, layout.page
         most = _MOST_HEADINGS if not position.is_own else _MOST_IN_RECORD if position.tops else _MOST_IN_PAGE
         nodes = page.named(self.features.levels[0].step.names)
@@ -89,53 +83,44 @@ class Sample:
             nodes = list(filter(self.features.is_promising, nodes))
         claims = layout.claims(nodes, position, most)
         stride = 1 + len(layout.records) * pages // _MOST_RECORDS
-        scopes = []
+        rows = []
         for place, record in enumerate(layout.records):
             if place % stride == 0 or record in known:
                 signatures = {node: self.features.signature(page, node, top) for node, top in claims[record]}
                 if (example := known.get(record)) and example not in signatures:
                     signatures[example] = self.features.mask(self.features.all)
-                scopes.append(SampleRecord(page, record, signatures, record in known, example))
-        return scopes
+                rows.append(SampleRow(page, record, signatures, record in known, example))
+        return rows
 
-    def _of_the_template(self) -> list[Feature]:
-        """Without the features that belong to the examples' data."""
-        # Many records see one heading, so only another page bears out a feature about it.
-        witnesses: dict[object, int] = defaultdict(int)
-        for scope in self.scopes:
-            witnesses[scope if self.position.is_own else scope.page] |= reduce(
-                or_, scope.signatures.values(), 0
-            )
-        examples = len({it if self.position.is_own else it.page for it in self.scopes if it.chosen})
-        few = len(witnesses) < (3 if self.position.is_own else 2)
+    def _not_from_data(self) -> list[Feature]:
+        """The features that are the template's, without those that only the examples happen to have."""
+        # Many records see one heading, so only another page confirms a feature about it.
+        is_own, witnesses = self.position.is_own, defaultdict[object, int](int)
+        for row in self.rows:
+            witnesses[row if is_own else row.page] |= reduce(or_, row.signatures.values(), 0)
+        examples = len({it if is_own else it.page for it in self.rows if it.chosen})
+        few = len(witnesses) < (3 if is_own else 2)
 
         def is_credible(feature: Feature, support: int) -> bool:
             if feature.strength == Strength.STRONG:
                 # Words before a colon in the value itself are a label only if other values have them too.
                 is_of_value = feature.kind == "begins" and self.capture.texts[0].startswith(feature.value)
                 return few or support > examples or not (feature.anywhere or is_of_value)
-            if feature.kind in (*TEXT_KINDS, "has") and feature.value != ":":
+            if feature.kind in (*TEXT_KINDS, "has") and (feature.value != ":" or is_own):
                 least = 0.25 if feature.strength else 0.6
                 return not few and support >= least * len(witnesses) and support > examples
             if feature.is_id and feature.is_numbered:
                 return support > max(examples, len(witnesses) / 2)  # a generated id may recur by chance
-            if feature.is_attribute:
-                is_own = feature.level < 2 and not feature.is_id
-                return support > examples or (
-                    not feature.is_numbered
-                    and (few or is_own)
-                    and not self.features.is_made_of_title(feature)
-                )
+            if feature.is_attribute and support <= examples:
+                is_plausible = few or (feature.level < 2 and not feature.is_id)
+                return is_plausible and not (feature.is_numbered or self.features.is_made_of_title(feature))
             return True
 
-        supports = (
-            sum(bits >> bit & 1 for bits in witnesses.values()) for bit in range(len(self.features.all))
-        )
-        return [
-            feature
-            for feature, support in zip(self.features.all, supports, strict=True)
-            if is_credible(feature, support)
-        ]
+        supports = {
+            it: sum(bits >> bit & 1 for bits in witnesses.values())
+            for bit, it in enumerate(self.features.all)
+        }
+        return [it for it, support in supports.items() if is_credible(it, support)]
 
     def _of_any_heading(self) -> list[Feature]:
         """The fewest features that make the examples' heading the nearest. More would fit only that one."""
@@ -147,37 +132,34 @@ class Sample:
             if feature.kind in (*POSITION_KINDS, "label"):
                 is_inner = feature.level + feature.up < reach - 1
                 return is_inner and (feature.kind == "nth" or feature.strength == Strength.STRONG)
-            return feature.kind in ("name", "class", "plain", "bold", "attribute") and not feature.is_id
+            if feature.kind == "attribute":
+                return not feature.is_id and feature.level < max(1, reach)
+            return feature.kind in ("name", "class", "plain", "bold")
 
         general = list(filter(is_general, self._credible))
         # A class that the record has too, or a further one of what holds both, tells the kind of record.
-        of_record = {name for it in self.scopes if it.chosen for name in classes(it.record)}
+        of_record = {name for it in self.rows if it.chosen for name in classes(it.record)}
         for level in range(reach + 1):
             own = [it for it in general if (it.kind, it.level) == ("class", level)]
             kept = own[:1] if level == reach else [it for it in own if it.value not in of_record] or own
             general = [it for it in general if it in kept or it not in own]
         # A heading is ended by any of its rank, whatever its class.
         ranks = [level for level in range(reach) if self.features.name_at(level) in HEADINGS]
-        ranked = [
-            it
-            for it in general
-            if not ranks or (it.level < reach and (it.kind == "name" or it.level not in ranks))
-        ]
-        placed = [
-            it for it in self._credible if it.level < reach and it.kind in ("has", "after", "label", "begins")
-        ]
+        ranked = [it for it in general if it.level < reach and (it.kind == "name" or it.level not in ranks)]
+        ranked, below = ranked if ranks else general, [it for it in self._credible if it.level < reach]
+        placed = [it for it in below if it.kind in ("has", "after", "label", "begins")]
         classed = {it.level for it in ranked if it.kind == "class"}
         unplaced = [it for it in ranked if it.kind != "nth" or it.level not in classed]
-        counted = [it for it in self._credible if it.level < reach and it.kind == "nth"]
+        counted = [it for it in below if it.kind == "nth"]
         for option in (unplaced, ranked, general, general + placed, general + counted):
             mask = self.features.mask(option)
-            if all(it.selected(mask)[:1] == [it.chosen] for it in self.scopes if it.chosen):
+            if all(it.selected(mask)[:1] == [it.chosen] for it in self.rows if it.chosen):
                 return option
         return self._credible
 
 
-def _weight_of(feature: Feature, traits_of_level: int) -> float:
-    weight = _WEIGHTS[feature.kind] / (max(1, traits_of_level) ** 0.7 if feature.is_attribute else 1)
+def _weight_of(feature: Feature, attributes_of_level: int) -> float:
+    weight = _WEIGHTS[feature.kind] / (max(1, attributes_of_level) ** 0.7 if feature.is_attribute else 1)
     if feature.kind in ("label", "begins") and not feature.strength:
         weight /= 4
     return float(weight * (0.3 if feature.anywhere else max(0.15, 0.75**feature.level)))

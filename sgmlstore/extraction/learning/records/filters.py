@@ -1,18 +1,16 @@
 """Finding what sets unwanted records apart: those that the user rejects, and those of the site's template."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 from statistics import fmean
+from typing import NamedTuple
 
 from sgmlstore.extraction.learning.alignment import path_of
 from sgmlstore.extraction.learning.features import POSITION_KINDS, Feature, Features
 from sgmlstore.extraction.pages.page import HEADINGS, LINE, Page, PageNode, classes
-from sgmlstore.extraction.pages.text import Form, label_text
+from sgmlstore.extraction.pages.text import label_text, resembling
 from sgmlstore.extraction.rules.matching import Match, dropped, giving
 from sgmlstore.extraction.rules.rule import Example, Filter, Given, Rule
 from sgmlstore.extraction.rules.selectors import Condition, PathStep, Selector
@@ -20,7 +18,7 @@ from sgmlstore.storage.tree import Node
 
 # What a filter goes by, from what says most about a kind of record to what says least.
 _MARKUP = ("class", "attribute", "name", "plain", "bold", "has")
-_KINDS = (*_MARKUP, "needs", "under", "label", "begins", "text")
+_RANKS = {kind: rank for rank, kind in enumerate((*_MARKUP, "needs", "under", "label", "begins"))}
 _MOST_TEMPLATE_FILTERS = 6
 _NUMBER = re.compile(r"\d\d")  # in a class or an id, it names one thing and no kind
 _MINORITY = 0.35
@@ -28,54 +26,63 @@ _MOST_COMPARED = 30
 _CLEAR_LEAN = 0.12  # by how much records resemble the rejected ones more than the examples, or less
 
 
-def distinctions(page: Page, node: Node, right: Features) -> Iterator[tuple[str, Filter, Feature | None]]:
-    """Filters that drop an element and no example, by what all of them have or what only it has."""
-    for feature in right.of(~right.signature(page, node)):
-        if feature.kind != "has" and (feature.level or feature.kind not in POSITION_KINDS):
-            yield feature.kind, Filter(only=right.selector([feature])), feature
+class Distinction(NamedTuple):
+    kind: str  # that of the condition that it goes by
+    filter: Filter
+    feature: Feature | None = None  # what the examples have, if it goes by that
+
+
+def distinctions(page: Page, node: Node, right: Features) -> list[Distinction]:
+    """Filters that drop an element and no example, those that say most about its kind first."""
+    found = [
+        Distinction(it.kind, Filter(only=right.selector([it])), it)
+        for it in right.of(~right.signature(page, node))
+        if it.kind != "has" and (it.level or it.kind not in POSITION_KINDS)
+    ]
 
     def attributes(each: Node) -> Iterator[Condition]:
         yield from (Condition("class", name) for name in classes(each) if not _NUMBER.search(name))
         for name, value in each.attributes.items():
-            if (each is not node) and not _NUMBER.search(value) if name == "id" else not page.is_html:
+            if (each is not node and not _NUMBER.search(value)) if name == "id" else not page.is_html:
                 yield Condition("attribute", value, name)
 
-    texts = [Condition("under", text) for text in reversed(page.outline(node).values())]
-    texts += [Condition("has", ":")] * node.text.endswith(":")
-    texts += [Condition("begins", label_text(page.lead(node).text)), Condition("text", node.text[:200])]
-    own = [*attributes(node), *[Condition("bold")] * page.is_bold(node), *(it for it in texts if it.value)]
-    options = [(it.kind, Selector((PathStep((node.name,), (it,)),))) for it in own]
-    for around in path_of(node)[1:]:
-        steps = ((it.kind, PathStep((around.name,), (it,))) for it in attributes(around))
-        options += [(kind, Selector((PathStep((node.name,)),), (step,))) for kind, step in steps]
-    for kind, selector in options:
-        if selector.top(page, node) and not any(selector.top(*example) for example in right.targets):
-            yield kind, Filter(unless=selector), None
-
-
-def rank_of(kind: str) -> int:
-    return _KINDS.index(kind) if kind in _KINDS else len(_KINDS) - 1
-
-
-def _options(wrong: Match, examples: Sequence[Match]) -> list[tuple[str, Filter]]:
-    features = Features([PageNode(it.page, it.anchor) for it in examples], [])
+    own = [*attributes(node), Condition("bold"), *[Condition("has", ":")] * node.text.endswith(":")]
+    own += [Condition("under", text) for text in reversed(page.outline(node).values()) if text]
+    own += [Condition("begins", label_text(page.lead(node).text)), Condition("text", node.text[:200])]
     options = [
-        (kind, each)
-        for kind, each, shared in distinctions(wrong.page, wrong.anchor, features)
-        if shared is None or (kind in (*_MARKUP, "under") and not shared.is_numbered and not shared.is_id)
+        (it, Selector((PathStep((node.name,), (it,)),))) for it in own if it.value or it.kind == "bold"
     ]
-    lacking = (name for name in examples[0].values if name not in wrong.values)
-    options += [("needs", Filter(needs=name)) for name in lacking]
-    return [(kind, each) for kind, each in options if not dropped(list(examples), each)]
+    for around in path_of(node)[1:]:
+        options += [
+            (it, Selector((PathStep((node.name,)),), (PathStep((around.name,), (it,)),)))
+            for it in attributes(around)
+        ]
+    for condition, selector in options:
+        if selector.top(page, node) and not any(selector.top(*example) for example in right.targets):
+            found.append(Distinction(condition.kind, Filter(unless=selector)))
+    return sorted(found, key=lambda it: _RANKS.get(it.kind, len(_RANKS)))
+
+
+def _options(wrong: Match, examples: list[Match]) -> Iterator[Distinction]:
+    found = distinctions(
+        wrong.page, wrong.anchor, Features([PageNode(it.page, it.anchor) for it in examples], [])
+    )
+    gaps = [
+        Distinction("needs", Filter(needs=name)) for name in examples[0].values if name not in wrong.values
+    ]
+    for it in sorted(found + gaps, key=lambda it: _RANKS.get(it.kind, len(_RANKS))):
+        # What a few examples share is mostly chance, unless it is markup or a heading.
+        is_chance = it.feature and (
+            it.kind not in (*_MARKUP, "under") or it.feature.is_numbered or it.feature.is_id
+        )
+        if not is_chance and not dropped(examples, it.filter):
+            yield it
 
 
 def as_example(record: Match, rule: Rule) -> Example:
-    page, values = record.page, []
-    for column in rule.columns:
-        if value := record.values.get(column.name):
-            offset = page.stored_ids(value.holder).start - page.root.id
-            values.append(Given(column.name, value.text, offset, column.routes[0].cut.attribute))
-    return Example(page.document.name, tuple(values))
+    attributes = {it.name: it.routes[0].cut.attribute for it in rule.columns}
+    values = (Given(k, v.text, record.page.offset(v.holder), attributes[k]) for k, v in record.values.items())
+    return Example(record.page.document.name, tuple(values))
 
 
 def rejecting(found: list[Match], rule: Rule, examples: Sequence[Example], wrong: Sequence[Example]) -> Rule:
@@ -84,39 +91,39 @@ def rejecting(found: list[Match], rule: Rule, examples: Sequence[Example], wrong
     rejected = [it for example in wrong for it in giving(found, example) if it not in right]
     for record in rejected:
         if not any(dropped([record], it) for it in rule.filters):
-            best, most = Filter(record=as_example(record, rule)), (0, 0)
-            for kind, option in _options(record, right) if right else ():
-                gone = dropped(found, option)
-                score = len(set(gone).intersection(rejected)), -rank_of(kind)
-                if score > most and _is_one_kind(kind, option, gone, rejected, right, found, rule):
-                    best, most = option, score
-            rule = replace(rule, filters=(*rule.filters, best))
+            gone = {it: dropped(found, it.filter) for it in (_options(record, right) if right else ())}
+            sound = [it for it in gone if _is_one_kind(it, gone[it], rejected, right, found, rule)]
+            best = max(sound, key=lambda it: len(set(gone[it]).intersection(rejected)), default=None)
+            rule = replace(
+                rule,
+                filters=(*rule.filters, best.filter if best else Filter(record=as_example(record, rule))),
+            )
     return rule
 
 
 def _is_one_kind(
-    kind: str,
-    option: Filter,
+    by: Distinction,
     gone: list[Match],
-    rejected: Collection[Match],
-    right: Sequence[Match],
-    found: Sequence[Match],
+    rejected: list[Match],
+    right: list[Match],
+    found: list[Match],
     rule: Rule,
 ) -> bool:
     """Whether the user means all that a filter drops. A record may also be rejected for one wrong value."""
+    kind, option, _ = by
     shown, others = [it for it in gone if it in rejected], [it for it in gone if it not in rejected]
     if rule.records is None:
         # Pages differ in countless ways, so only the class of the whole page tells another kind.
         steps = (it for each in (option.unless, option.only) if each for it in each.within)
         return kind == "class" and any(it.names == ("body",) for it in steps) and 2 * len(gone) <= len(found)
     if kind == "text" or not others:
-        is_repeated = all(it.text(name) == shown[0].text(name) for it in others for name in rule.fields)
+        is_repeated = len({it.texts(rule.fields) for it in gone}) == 1
         return kind in _MARKUP or (bool(others) and is_repeated)
     emptied = {it.page for it in gone} - {it.page for it in set(found).difference(gone)}
     if emptied and not emptied.issuperset(it.page for it in shown):
         return False
     fields = [name for name in rule.fields if name != option.needs]
-    sample = others[:: 1 + len(others) // _MOST_COMPARED]
+    sample = [it.texts(fields) for it in others[:: 1 + len(others) // _MOST_COMPARED]]
     lean = fmean(map(resemblance(shown, fields), sample)) - fmean(map(resemblance(right, fields), sample))
     if lean > _CLEAR_LEAN or lean < -_CLEAR_LEAN / 2:
         return lean > 0
@@ -130,20 +137,19 @@ def _is_one_kind(
     return len(shown) > 1 or is_one_section or option.needs in headings
 
 
-def resemblance(models: Sequence[Match], fields: Sequence[str]) -> Callable[[Match], float]:
-    """From 0 to 1: how much a record's values look like those of the models. A gap is like a gap."""
-    forms = {name: [Form.of(it.text(name) or "") for it in models[-4:]] for name in fields}
-    best = cache(lambda name, text: max(map(Form.of(text or "").similarity, forms[name])))
-    return lambda record: fmean([best(name, record.text(name)) for name in fields] or [0])
+def resemblance(models: Sequence[Match], fields: Sequence[str]) -> Callable[[Sequence[str]], float]:
+    """A function that says how much a record's texts look like the models'. A gap is like a gap."""
+    looks = [resembling(it.text(name) or "" for it in models[-4:]) for name in fields]
+    return lambda texts: fmean([look(text) for look, text in zip(looks, texts, strict=True)] or [0])
 
 
-def template_filters(found: list[Match], examples: Sequence[Match], key: str) -> tuple[Filter, ...]:
+def template_filters(found: list[Match], examples: list[Match], key: str) -> tuple[Filter, ...]:
     """Filters that drop the template's records and no others."""
     unwanted, filters = dict.fromkeys(_of_the_template(found, examples, key)), list[Filter]()
     for record in unwanted:
         if len(filters) < _MOST_TEMPLATE_FILTERS and not any(dropped([record], it) for it in filters):
-            ranked = sorted(_options(record, examples), key=lambda option: rank_of(option[0]))
-            filters += next(([it] for _, it in ranked if unwanted.keys() >= set(dropped(found, it))), [])
+            options = (it.filter for it in _options(record, examples))
+            filters += next(([it] for it in options if unwanted.keys() >= set(dropped(found, it))), [])
     return tuple(filters)
 
 

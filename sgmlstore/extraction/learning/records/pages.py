@@ -6,18 +6,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from heapq import nsmallest
-from itertools import islice
+from itertools import chain, islice
 from statistics import fmean
 
 from sgmlstore.extraction.learning.features import POSITION_KINDS
-from sgmlstore.extraction.learning.fields.positions import ExamplePosition
-from sgmlstore.extraction.learning.fields.routes import learn_routes, wider_is_better
-from sgmlstore.extraction.learning.fields.sample import Sample
+from sgmlstore.extraction.learning.fields.routes import RouteLearner
 from sgmlstore.extraction.learning.training import USUAL, Training
 from sgmlstore.extraction.learning.values.captures import Capture, captures
 from sgmlstore.extraction.learning.values.placement import placement_costs
 from sgmlstore.extraction.pages.page import Page, PageNode, Strength, classes
-from sgmlstore.extraction.pages.text import LONGEST_LABEL, Form, label_key, label_text
+from sgmlstore.extraction.pages.text import LONGEST_LABEL, label_key, label_text, resembling
 from sgmlstore.extraction.pages.tree import ancestry, siblings
 from sgmlstore.extraction.rules.cuts import Cut
 from sgmlstore.extraction.rules.layout import Layout
@@ -44,24 +42,13 @@ class _Candidate:
         return [other.values[page] == value for page, value in self.values.items() if page in other.values]
 
 
-def _has_label(target: PageNode) -> bool:
-    page, node = target
-    label = page.label(node)
-    is_headed = label_key(label_text(label.text)) in page.outline(node)
-    return (label.strength > Strength.NONE and not is_headed) or any(
-        colon in node.text[:LONGEST_LABEL] for colon in ":："
-    )
-
-
-class PageLearner:
-    """`avoided` has the top elements of pages on which the routes should find nothing."""
-
+class PageLearner(RouteLearner):
     def __init__(self, training: Training, avoided: Sequence[Node] = ()) -> None:
-        self._training, self._avoided = training, avoided
+        super().__init__(training, [training.page_of(it).root for it in training.examples], avoided)
         self._layouts = [Layout(page, [page.root]) for page in training.pages]
 
     def rule(self) -> Rule | None:
-        best = {name: self._best(name) for name in self._training.fields}
+        best = {name: self.best(name) for name in self.training.fields}
         found = Counter(page for candidate in best.values() for page in candidate.values)
         like = {page for page, count in found.items() if 2 * count >= len(best)}
         usual = {name for name, it in best.items() if len(like & it.values.keys()) >= USUAL * len(like)}
@@ -70,12 +57,9 @@ class PageLearner:
         ]
         return Rule(tuple(columns)) if all(it.routes for it in columns) else None
 
-    def routes(self, name: str) -> tuple[Route, ...]:
-        return self._best(name).routes
-
-    def _best(self, name: str) -> _Candidate:
-        """A value may stand in several places. The best is there on most pages, varies, and is borne out."""
-        training = self._training
+    def best(self, name: str) -> _Candidate:
+        """A value may stand in several places. The best is there on most pages, varies, and others agree."""
+        training = self.training
         having = training.having(name)
         candidates = [self._try(name, training.captures(name), 0)]
         is_settled = candidates[0].is_labelled and len(candidates[0].values) == len(training.pages)
@@ -91,8 +75,8 @@ class PageLearner:
             ]
 
         def score(candidate: _Candidate) -> float:
-            borne_out = (sum(candidate.agreement(other)) for other in candidates if other is not candidate)
-            return candidate.score + 0.6 * max(borne_out, default=0) / len(training.pages)
+            agreed = (sum(candidate.agreement(other)) for other in candidates if other is not candidate)
+            return candidate.score + 0.6 * max(agreed, default=0) / len(training.pages)
 
         # A labelled value may be missing from most pages; what fills those gaps but contradicts it is not it.
         best = max(
@@ -119,7 +103,7 @@ class PageLearner:
 
     def _after_label(self, best: _Candidate, label: str) -> Iterator[str]:
         """The names of the elements that follow a label on the pages that lack a value."""
-        for page in self._training.pages:
+        for page in self.training.pages:
             if page not in best.values and best.routes[0].cut == Cut():
                 for node in page.elements():
                     if label in node.content or f" {label}" in node.content:
@@ -130,44 +114,38 @@ class PageLearner:
         """With further routes, if they fill gaps with values that look like the examples'."""
         gaps = (it for it in self._layouts if it.page not in best.values)
         values = {it.page: value.text for it in gaps for value in follow(it, routes).values()}
-        known = [Form.of(text) for text in best.values.values()]
-        fits = [max(map(Form.of(text).similarity, known), default=0) for text in values.values()]
-        if fmean(fits or [0]) < _ALIKE:
+        if fmean(list(map(resembling(best.values.values()), values.values())) or [0]) < _ALIKE:
             return best
         return replace(best, routes=best.routes + routes, values=best.values | values)
 
     def _try(self, name: str, ways: list[Capture], handicap: float) -> _Candidate:
-        routes, *wider = (self._routes(name, capture) for capture in ways)
-        routes = next((other for other in wider if wider_is_better(self._layouts, routes, other)), routes)
+        routes = self.routes(name, self._layouts, ways)
         values = {it.page: value.text for it in self._layouts for value in follow(it, routes).values()}
         if not values:
             return _Candidate(ways[0].targets[0], routes, values, -100)
         score = 3 * len(values) / len(self._layouts) + 2 * fmean(map(ways[0].similarity, values.values()))
-        kinds = [{it.kind for it in step.conditions} for step in routes[0].selector.steps]
-        # A label or class that needs a place as well is also that of other things, such as related products.
-        is_one_of_many = bool(kinds[0] - set(POSITION_KINDS)) and any(
-            it & set(POSITION_KINDS) for it in kinds[1:]
-        )
         page, node = target = ways[0].targets[0]
-        is_one_of_many |= not page.is_block(node) and node.name in (
-            it.name for it in islice(siblings(node, 1), 2)
+        kinds, label = (
+            [{it.kind for it in step.conditions} for step in routes[0].selector.steps],
+            page.label(node),
         )
-        is_worded = any(it & {"label", "begins"} for it in kinds[:3])
-        is_labelled = is_worded and not is_one_of_many and _has_label(target)
+        # A label or class that needs a position as well is also that of other things, such as related products.
+        needs_position = kinds[0].difference(POSITION_KINDS) and set(chain(*kinds[1:])).intersection(
+            POSITION_KINDS
+        )
+        has_twin = not page.is_block(node) and node.name in (it.name for it in islice(siblings(node, 1), 2))
+        is_one_of_many = bool(needs_position) or has_twin
+        is_heading = label_key(label_text(label.text)) in page.outline(node)
+        has_label = (label.strength and not is_heading) or not {":", "："}.isdisjoint(
+            node.text[:LONGEST_LABEL]
+        )
+        is_labelled = has_label and not is_one_of_many and any(it & {"label", "begins"} for it in kinds[:3])
         # What never changes is likely the template's, and a bare link in a sentence is there by chance.
         is_constant = len(values) > 2 and len(set(values.values())) == 1
-        label = page.label(node)
-        follows_words = not (label.strength or label.up) and len(label.text.split()) > 2
-        is_mention = (follows_words or page.is_in_sentence(node)) and not (
-            classes(node) or page.is_block(node)
+        follows_words = (
+            not (label.strength or label.up or page.is_block(node)) and len(label.text.split()) > 2
         )
+        is_mention = (follows_words or page.is_in_sentence(node)) and not classes(node)
         score += 1 if is_labelled else -is_one_of_many - 2.5 * is_constant - 3 * is_mention
         score -= handicap + 0.2 * (len(routes) - 1)
         return _Candidate(target, routes, values, score, is_labelled)
-
-    def _routes(self, name: str, capture: Capture) -> tuple[Route, ...]:
-        training = self._training
-        lacking = (training.page_of(training.examples[at]).root for at in training.lacking(name))
-        known: dict[Node, Node | None] = dict.fromkeys([*self._avoided, *lacking])
-        known |= {target.page.root: target.node for target in capture.targets}
-        return learn_routes(Sample(capture, ExamplePosition(), self._layouts, known, training.values))

@@ -4,8 +4,6 @@ From each field's elements the paths are climbed together, level by level, until
 examples reach their common ancestor.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import permutations

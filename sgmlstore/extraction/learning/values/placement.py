@@ -1,10 +1,8 @@
 """Choosing, among the occurrences of each value, those that sit together best."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from heapq import nsmallest
 from itertools import chain, islice
@@ -138,21 +136,6 @@ def placement_costs(field: str, found: list[Occurrence], placed: Placed) -> dict
     """How badly each occurrence of a value would go with the rest of its example."""
     placer = _Placer()
     return {it: placer.cost(field, it, placed, []) for it in found}
-
-
-def other_places(
-    field: str, choices: Sequence[list[Occurrence]], examples: Sequence[Placed]
-) -> Iterator[list[Occurrence]]:
-    """The next best ways to place one field alike in every example, while the others stay."""
-    placer = _Placer()
-    first, *others = (
-        (partial(placer.cost, field, placed=placed), [it for it in found if it is not placed[field]])
-        for found, placed in zip(choices, examples, strict=True)
-    )
-    cost, found = first
-    for model in nsmallest(_MOST_WAYS, found, key=partial(cost, models=[])):
-        if all(found for _, found in others):
-            yield [model, *(min(found, key=partial(cost, models=[{field: model}])) for cost, found in others)]
 
 
 def placements(examples: Sequence[Choices]) -> list[list[Placed]]:
