@@ -1,4 +1,4 @@
-"""Stopping work on a rule that takes too long. It runs in Python, which no database limit reaches."""
+"""Stopping work that is cancelled or too slow. It runs in Python, which no database limit reaches."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from time import monotonic
 
 from sgmlstore.errors import QueryTimeout
+from sgmlstore.storage.connections.cancellation import entered
 
 # When the work began, and the seconds that it may take.
 _limit: ContextVar[tuple[float, float] | None] = ContextVar("limit", default=None)
@@ -22,6 +23,8 @@ def time_limit(seconds: float | None) -> Iterator[None]:
 
 def check_time() -> None:
     """Called from the steps that learning and extracting repeat."""
+    for cancellation in entered.get():
+        cancellation.check()
     if limit := _limit.get():
         began, seconds = limit
         if monotonic() - began > seconds:

@@ -40,14 +40,11 @@ def learn_rule(
 ) -> Rule:
     """A rule that gives every example and no wrong record, and otherwise keeps what `previous` gave."""
     examples = _trimmed_alike(corpus, examples)
-    as_list = shows_list(examples) or bool(previous and previous.records)
+    as_list = shows_list(examples) or bool(previous and previous.records and len(examples) > 1)
     # The first example, or the first two of a list, are no corrections: they show what a record is.
     is_teaching = len(examples) <= 1 + shows_list(examples)
-    if (
-        not previous
-        or (is_teaching and list(previous.examples) != examples)
-        or (as_list and not previous.records)
-    ):
+    is_new = not previous or (is_teaching and not all(corpus.giving(previous, it) for it in examples))
+    if is_new or (as_list and previous and not previous.records):
         counts = dict.fromkeys((len(examples), min(2, len(examples)), 1))
         fitted = (fit(corpus, examples[:count], as_list) for count in counts)
         previous = next(filter(None, fitted), previous)

@@ -13,7 +13,6 @@ from sgmlstore.extraction.learning.records.lists import ListLearner
 from sgmlstore.extraction.learning.records.pages import PageLearner
 from sgmlstore.extraction.learning.records.repetition import repetitions
 from sgmlstore.extraction.learning.training import Training
-from sgmlstore.extraction.learning.values.captures import Capture
 from sgmlstore.extraction.pages.columns import go_down_a_column
 from sgmlstore.extraction.pages.page import LINE, TITLES, Page
 from sgmlstore.extraction.pages.text import DIGIT
@@ -60,34 +59,34 @@ def _can_cut(training: Training) -> bool:
 
 
 def _page_or_list_rule(trainings: Sequence[Training]) -> Rule | None:
-    for training in filter(_can_cut, trainings):
+    trainings = list(filter(_can_cut, trainings))
+    for training in sorted(trainings, key=_cost_of_cuts)[:1]:
         for repetition in repetitions(training)[:1]:
-            rule = None if _names_page(training, repetition.key) else ListLearner(training, repetition).rule()
-            if rule and training.fits(rule) and _is_plainly_a_list(rule, training):
-                return rule
+            choices = chain.from_iterable(it[repetition.key] for it in training.choices)
+            # A value that is also the page's title shows that the page is about it alone.
+            if not any(it.names_page and it.is_whole for it in choices):
+                rule = ListLearner(training, repetition).rule()
+                if rule and training.fits(rule) and _is_plainly_a_list(rule, training):
+                    return rule
+    for training in trainings:
         if (rule := PageLearner(training).rule()) and training.fits(rule):
             return rule
     return None
-
-
-def _names_page(training: Training, name: str) -> bool:
-    """Whether a value is also the page's title, so that the page is about it alone."""
-    return any(it.names_page and it.is_whole for it in training.choices[training.having(name)[0]][name])
 
 
 def _is_plainly_a_list(rule: Rule, training: Training) -> bool:
     """With one example a page, a list is meant only if the pages are full of records like it."""
     own = {column.name: column for column in rule.columns if column.is_own}
     shared = [name for name in training.fields if name not in own]
-    for page, node in (training.capture(name).targets[0] for name in shared):
-        if page.is_html and not any(page.role(it) in TITLES for it in ancestry(node)):
-            return False
     if 2 * sum(it.role == "optional" for it in own.values()) > len(own):
         return False
     found = [training.matches(rule, page) for page in training.pages]
-    # A heading and one value are a list if there are more such headings, unlike a page's title.
-    if len(own) < 2 and any(len({it.text(name) for it in found[0]} - {None}) < 2 for name in shared):
-        return False
+    for name in shared:
+        # A page has several headings of its lists. Its one title heads only records of several fields.
+        page, node = training.capture(name).targets[0]
+        is_title = not page.is_html or any(page.role(it) in TITLES for it in ancestry(node))
+        if len({it.text(name) for it in found[0]} - {None}) < 2 and not (is_title and len(own) > 1):
+            return False
     counts = [sum(2 * len(own.keys() & it.values) > len(own) for it in matches) for matches in found]
     return counts[0] > 1 and 2 * sum(count > 1 for count in counts) >= sum(count > 0 for count in counts)
 
@@ -99,10 +98,10 @@ def _list_rule(trainings: Sequence[Training]) -> Rule | None:
         floor = later * _LATER_PLACEMENT
         if floor >= least or not _can_cut(training):
             continue
-        floor += sum(_cost_of_cut(training.capture(name)) for name in training.fields)
+        floor += _cost_of_cuts(training)
         for rule in _list_rules(training) if floor < least else ():
             matches = [it for page in training.pages for it in training.matches(rule, page)]
-            if (cost := floor + flaws(rule, matches)) < least:
+            if (cost := floor + _flaws(rule, matches)) < least:
                 best, least = rule, cost
             if (floor := floor + _LATER_REPETITION) >= least:
                 break
@@ -115,13 +114,17 @@ def _list_rules(training: Training) -> Iterator[Rule]:
     return (rule for rule in rules if rule and training.fits(rule))
 
 
-def _cost_of_cut(capture: Capture) -> float:
+def _cost_of_cuts(training: Training) -> float:
     """A value is more often a whole element than a part of one, and a field's elements have one name."""
-    cut, names = capture.cut, {node.name for _, node in capture.targets}
-    return 0.5 * bool(cut.after) + 0.5 * bool(cut.before) + 0.2 * cut.following + (len(names) > 1)
+    return sum(
+        0.5 * (bool(it.cut.after) + bool(it.cut.before))
+        + 0.2 * it.cut.following
+        + (len({n.name for _, n in it.targets}) > 1)
+        for it in map(training.capture, training.fields)
+    )
 
 
-def flaws(rule: Rule, matches: Sequence[Match]) -> float:
+def _flaws(rule: Rule, matches: Sequence[Match]) -> float:
     """0 if every record has all the fields, each in a likely place."""
     gaps = fmean(1 - len(it.values) / len(rule.columns) for it in matches)
     alternates = any(it.kind == "every" for it in (rule.records.steps[0].conditions if rule.records else ()))

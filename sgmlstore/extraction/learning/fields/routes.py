@@ -129,12 +129,13 @@ def _guards(sample: Sample, features: list[Feature]) -> set[Feature]:
 
 def _holds_more(layouts: Sequence[Layout], inner: Sequence[Route], wider: Sequence[Route]) -> bool:
     """An example may fill both a cell and an element in it. The cell is meant if others hold more text."""
+    votes = 0
     for layout in layouts:
         parts = follow(layout, inner)
         for record, whole in follow(layout, wider).items():
-            if _has_more(layout.page, whole.holder, parts[record].holder if record in parts else None):
-                return True
-    return False
+            if (part := parts.get(record)) is None or part.text != whole.text:
+                votes += 1 if _has_more(layout.page, whole.holder, part.holder if part else None) else -1
+    return votes > 0
 
 
 def _has_more(page: Page, cell: Node, part: Node | None) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 from statistics import fmean
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ _MOST_TEMPLATE_FILTERS = 6
 _NUMBER = re.compile(r"\d\d")  # in a class or an id, it names one thing and no kind
 _MINORITY = 0.35
 _MOST_COMPARED = 30
-_CLEAR_LEAN = 0.12  # by how much records resemble the rejected ones more than the examples, or less
+_MARGIN = 0.1  # a difference in resemblance that is more than chance
 
 
 class Distinction(NamedTuple):
@@ -116,25 +117,34 @@ def _is_one_kind(
         # Pages differ in countless ways, so only the class of the whole page tells another kind.
         steps = (it for each in (option.unless, option.only) if each for it in each.within)
         return kind == "class" and any(it.names == ("body",) for it in steps) and 2 * len(gone) <= len(found)
-    if kind == "text" or not others:
-        is_repeated = len({it.texts(rule.fields) for it in gone}) == 1
-        return kind in _MARKUP or (bool(others) and is_repeated)
-    emptied = {it.page for it in gone} - {it.page for it in set(found).difference(gone)}
-    if emptied and not emptied.issuperset(it.page for it in shown):
+    if not others:
+        return kind in _MARKUP
+    kept, pages = list(filterfalse(set(gone).__contains__, found)), {it.page for it in shown}
+    emptied = {it.page for it in gone} - {it.page for it in kept}
+    # People reject the first wrong record that they meet, so those before it on its page are right.
+    are_first = all(next(it for it in gone if it.page is page) in rejected for page in pages)
+    if (emptied and not emptied >= pages) or not (are_first or kind in _MARKUP):
         return False
     fields = [name for name in rule.fields if name != option.needs]
-    sample = [it.texts(fields) for it in others[:: 1 + len(others) // _MOST_COMPARED]]
-    lean = fmean(map(resemblance(shown, fields), sample)) - fmean(map(resemblance(right, fields), sample))
-    if lean > _CLEAR_LEAN or lean < -_CLEAR_LEAN / 2:
-        return lean > 0
-    # People reject the first wrong record that they meet, so those before it on its page are right.
-    if any(next(it for it in gone if it.page is each.page) not in rejected for each in shown):
+    like_shown, like_right, like_kept = (
+        resemblance(it, fields) for it in (shown, right, kept[:: 1 + len(kept) // 4])
+    )
+    lost, rest = (
+        [it.texts(fields) for it in each[:: 1 + len(each) // _MOST_COMPARED]] for each in (others, kept)
+    )
+    if fmean(map(like_shown, lost)) < fmean(map(like_right, lost)) - _MARGIN / 2:
         return False
+    is_few = len(gone) <= _MINORITY * len(found) + 1 and (len(shown) > 1 or not emptied)
+    is_unlike = fmean(map(like_kept, lost)) < fmean(map(like_kept, rest)) - 2 * _MARGIN
+    if is_unlike and kind not in ("begins", "text") and (is_few or (are_first and not emptied)):
+        return True
+    if len(shown) > 1 or not are_first:
+        return are_first or len(shown) > 2
+    # One rejection is enough for a few records with markup of their own, or under no heading or another one.
     headings = [it.name for it in rule.columns if not it.is_own]
-    if kind in _MARKUP:
-        return len(shown) > 1 or len(gone) <= _MINORITY * len(found) + 1
-    is_one_section = kind == "under" and len({it.record.parent for it in gone}) == 1 and not headings
-    return len(shown) > 1 or is_one_section or option.needs in headings
+    lists = [{it.record.parent for it in each if it.page in pages} for each in (gone, kept)]
+    is_other_list = kind == "under" and not headings and list(map(len, lists)) == [1, 1]
+    return option.needs in headings or (is_few and (is_other_list or kind in ("class", "bold", "has")))
 
 
 def resemblance(models: Sequence[Match], fields: Sequence[str]) -> Callable[[Sequence[str]], float]:

@@ -28,9 +28,11 @@ class ListLearner(RouteLearner):
         """None if no route is found to some field."""
         training, selector = self.training, self._selector()
         candidates = [Layout(page, list(selector.find(page))) for page in training.pages]
-        key = Field(self._key, self.routes(self._key, candidates, is_key=True), "key")
-        layouts = [lay_out(each.page, each.records, key)[0] for each in candidates]
-        columns = [key if name == self._key else self._column(name, layouts) for name in training.fields]
+        columns = self._columns(candidates)
+        for required in [it for it in columns if it.role == "required"][:1]:
+            # Elements under no such heading are no records, so their values should not be learnt from.
+            headed = [Layout(it.page, list(follow(it, required.routes))) for it in candidates]
+            columns = [required if it.name == required.name else it for it in self._columns(headed)]
         if not all(it.routes for it in columns):
             return None
         rule = Rule(tuple(columns), selector)
@@ -39,6 +41,11 @@ class ListLearner(RouteLearner):
         found = [it for page in training.pages for it in training.matches(rule, page)]
         examples = [it for it in found if it.record in self.records]
         return replace(rule, filters=template_filters(found, examples, self._key)) if examples else rule
+
+    def _columns(self, candidates: Sequence[Layout]) -> list[Field]:
+        key = Field(self._key, self.routes(self._key, candidates, is_key=True), "key")
+        layouts = [lay_out(each.page, each.records, key)[0] for each in candidates]
+        return [key if name == self._key else self._column(name, layouts) for name in self.training.fields]
 
     def _selector(self) -> Selector:
         training, targets = self.training, self.training.capture(self._key).targets

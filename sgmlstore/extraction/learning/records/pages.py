@@ -129,7 +129,7 @@ class PageLearner(RouteLearner):
             [{it.kind for it in step.conditions} for step in routes[0].selector.steps],
             page.label(node),
         )
-        # A label or class that needs a position as well is also that of other things, such as related products.
+        # A label or class that needs a position as well also marks other things, such as related products.
         needs_position = kinds[0].difference(POSITION_KINDS) and set(chain(*kinds[1:])).intersection(
             POSITION_KINDS
         )

@@ -147,8 +147,8 @@ def placements(examples: Sequence[Choices]) -> list[list[Placed]]:
             {field: [it for it in found if it.is_whole] or found for field, found in choices.items()}
             for choices in examples
         ]
-        ways[1:1] = [way for way in _ranked(wholes)[:_MOST_WAYS] if way not in ways]
-    return ways
+        ways[1:1] = _ranked(wholes)[:_MOST_WAYS]
+    return [way for at, way in enumerate(ways) if way not in ways[:at]]
 
 
 def _ranked(examples: Sequence[Choices]) -> list[list[Placed]]:
