@@ -1,6 +1,7 @@
 """Sources to a stream of messages for the writer. Small files share a batch; a large one gets several."""
 
 import re
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
@@ -17,8 +18,10 @@ from sgmlstore.storage.shredding.pieces import DocumentKind, Pieces, cut_markup
 from sgmlstore.storage.shredding.shredder import Batch, shred
 from sgmlstore.text.roles import OPENING, vocabulary_of
 
-# About this much markup is shredded at a time.
+# Small sources are shredded together until they have this much markup. A larger one comes in parts.
 BATCH_BYTES = 2_000_000
+# The writer waits for the first part and has nothing to do during the last, so parts are smaller.
+PARTS_PER_BATCH = 3
 _PROLOG = re.compile(b"(?:<![^>]*>)*")
 
 
@@ -59,6 +62,7 @@ class _Markup:
     documents: list[DocumentKind] = field(default_factory=list)
     size: int = 0
     last_ends: bool = True
+    ends_source: bool = False
 
     def add(self, markup: bytes, document: DocumentKind, ends_document: bool) -> None:
         if self.last_ends:
@@ -69,11 +73,11 @@ class _Markup:
         self.size += len(markup)
         self.last_ends = ends_document
 
-    def take_unfinished_text(self) -> bytes:
-        """Takes the text at the end, which may go on; of a very long one, only its last word."""
+    def take_unfinished_text(self, size: int) -> bytes:
+        """Takes the text at the end, which may go on; of one over half of `size`, only its last word."""
         last = self.markups[-1]
         start = last.rfind(b">") + 1
-        if len(last) - start > BATCH_BYTES // 2:
+        if len(last) - start > size // 2:
             space = last.rfind(b" ", start + 1)
             start = space if space > 0 else len(last)
         self.markups[-1] = last[:start]
@@ -110,20 +114,30 @@ class Reading:
                 source.name, self._fingerprints.make(source, findings), findings.notes, documents
             )
 
-        markups = _in_batches(read_markup(source, self._options, findings))
-        first, second = next(markups), next(markups, None)
-        if second is None:
-            self._waiting.append((read(len(first.documents)), first))
-            self._waiting_bytes += first.size
+        chunks = _with_kinds(read_markup(source, self._options, findings))
+        start, size = [], 0
+        for chunk in chunks:
+            start.append(chunk)
+            if (size := size + len(chunk[0])) > BATCH_BYTES:
+                break
+        else:
+            [markup] = _in_batches(iter(start), size + 1)
+            self._waiting.append((read(len(markup.documents)), markup))
+            self._waiting_bytes += size
             return
         yield from self._flush()
-        batches = shred(map(_Markup.pieces, chain((first, second), markups)), self._roles)
-        last = next(batches)
-        documents = last.documents.size
-        for batch in batches:
-            yield Part(last, source.name)
-            last, documents = batch, documents + batch.documents.size
-        yield Whole(last, [read(documents)])
+        # The shredder may look ahead, so each part's flag waits here until its batch comes out.
+        ends_source: deque[bool] = deque()
+
+        def pieces() -> Iterator[Pieces]:
+            for part in _in_batches(chain(start, chunks), BATCH_BYTES // PARTS_PER_BATCH):
+                ends_source.append(part.ends_source)
+                yield part.pieces()
+
+        documents = 0
+        for batch in shred(pieces(), self._roles):
+            documents += batch.documents.size
+            yield Whole(batch, [read(documents)]) if ends_source.popleft() else Part(batch, source.name)
 
     def _flush(self) -> list[Message]:
         waiting, self._waiting, self._waiting_bytes = self._waiting, [], 0
@@ -150,17 +164,18 @@ def _failure(source: str, error: ReadError | OSError) -> Failure:
     return Failure(source, error.placed(source))
 
 
-def _in_batches(chunks: Iterator[Chunk]) -> Iterator[_Markup]:
+def _in_batches(chunks: Iterator[tuple[bytes, DocumentKind, bool]], size: int) -> Iterator[_Markup]:
     """At least one, and none empty."""
     batch = _Markup()
-    for markup, document, ends_document in _with_kinds(chunks):
-        if batch.size >= BATCH_BYTES and markup:
-            rest = b"" if batch.last_ends else batch.take_unfinished_text()
+    for markup, document, ends_document in chunks:
+        if batch.size >= size and markup:
+            rest = b"" if batch.last_ends else batch.take_unfinished_text(size)
             yield batch
             batch, markup = _Markup(), rest + markup
         batch.add(markup, document, ends_document)
     if not batch.size:
         raise ReadError("there is no element in it")
+    batch.ends_source = True
     yield batch
 
 
