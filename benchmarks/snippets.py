@@ -31,7 +31,7 @@ def holds(snippet, answer, japanese):
 
 
 def measure(store, folder, budget):
-    """For each question: whether its document is held out, whether it is a hit, and the stretches."""
+    """For each question: whether its document is held out, whether it is a hit, and the pieces."""
     held_out = sorted(path.name for path in (folder / "docs").iterdir())[1::2]
     for line in (folder / "questions.jsonl").read_text(encoding="utf-8").splitlines():
         question = json.loads(line)
@@ -47,7 +47,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--db", help="an empty database; by default a temporary SQLite file")
     arguments = parser.parse_args()
-    print("set        length  questions  hits %  held out %  stretches")
+    print("set        length  questions  hits %  held out %     pieces")
     with tempfile.TemporaryDirectory() as scratch, Store(arguments.db or Path(scratch, "store.db")) as store:
         for name, budgets in BUDGETS.items():
             store.load(arguments.folder / name / "docs")
@@ -55,8 +55,8 @@ def main():
                 results = list(measure(store, arguments.folder / name, budget))
                 hits = 100 * mean(hit for _, hit, _ in results)
                 unseen = 100 * mean(hit for held_out, hit, _ in results if held_out)
-                stretches = mean(count for _, _, count in results)
-                print(f"{name:10} {budget:6} {len(results):10} {hits:7.1f} {unseen:11.1f} {stretches:10.1f}")
+                pieces = mean(count for _, _, count in results)
+                print(f"{name:10} {budget:6} {len(results):10} {hits:7.1f} {unseen:11.1f} {pieces:10.1f}")
 
 
 if __name__ == "__main__":

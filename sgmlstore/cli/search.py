@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from sgmlstore.cli.options import format_option, with_store
+from sgmlstore.cli.options import format_option, param_option, parameters, with_store
 from sgmlstore.cli.output import counted, print_rows, say
 from sgmlstore.terminal import one_line
 
@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     from sgmlstore.snippets.api import Snippet
     from sgmlstore.store import Store
 
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
 _HIT_COLUMNS = ("score", "document", "title", "path", "id", "snippet")
+_FACET_COLUMNS = ("facet", "value", "hits")
 
 _length_option = click.option(
     "--length",
@@ -40,39 +43,67 @@ def _lines_of(hit: Hit, rank: int) -> Iterator[str]:
     yield ""
 
 
+def search_options(function: _Function) -> _Function:
+    """The words, and the options that say how to read them and where to look."""
+    options = (
+        click.argument("words", nargs=-1, required=True),
+        click.option("--where", metavar="CONDITION", help="A DQL condition that the element must pass."),
+        param_option,
+        click.option("--plain", is_flag=True, help="Take no character of the words as an operator."),
+        click.option("--exact", is_flag=True, help="Respect accents, and look for no other inflections."),
+    )
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
 @click.command()
-@click.argument("words", nargs=-1, required=True)
-@click.option("--in", "within", metavar="NAME", help="Rank the elements of this name, not whole documents.")
+@click.option(
+    "--in", "within", metavar="NAME", help="Rank these elements, not whole documents: 'sect1 | refentry'."
+)
+@search_options
+@click.option("--facet", "facets", metavar="VALUE", multiple=True, help="Count the hits by a DQL value.")
 @click.option("--limit", type=click.IntRange(min=0), default=10, show_default=True, help="The most hits.")
 @click.option("--offset", type=click.IntRange(min=0), default=0, help="Skip this many of the best hits.")
+@click.option("--explain", is_flag=True, help="Say how the words were read.")
 @_length_option
 @format_option
 @with_store
 def search(
     store: Store,
     words: tuple[str, ...],
-    within: str | None,
-    limit: int,
-    offset: int,
-    length: int | None,
+    params: tuple[tuple[str, str], ...],
+    explain: bool,
     format: str | None,
+    **options: Any,
 ) -> None:
     """Find the best matches for some words, each with a snippet.
 
-    A hit has any of the WORDS, in any inflection. Put "a phrase", +must and -not in one argument:
+    A hit has any of the WORDS, in any inflection. Put them in one argument if they have "a phrase",
+    +must, -not, a prefix*, a near spelling~ or a command's --option:
 
     \b
       sgmlstore search --in sect1 '"disk space" +vacuum -windows'
     """
-    hits = store.search(" ".join(words), within=within, limit=limit, offset=offset, length=length)
-    if format:
+    hits = store.search(" ".join(words), params=parameters(params), **options)
+    counts = [(facet, *each) for facet, values in hits.facets.items() for each in values.items()]
+    if not format:
+        for rank, hit in enumerate(hits, options["offset"] + 1):
+            click.echo("\n".join(_lines_of(hit, rank)))
+        if counts:
+            print_rows(None, _FACET_COLUMNS, counts)
+        say(f"{counted(hits.total, 'hit')}." if hits.total else "No hits.", dim=bool(hits.total))
+    elif options["facets"] and not options["limit"]:
+        print_rows(format, _FACET_COLUMNS, counts)
+    else:
         rows = [(h.score, h.document, h.title, h.path, h.element.id, h.snippet.text) for h in hits]
         print_rows(format, _HIT_COLUMNS, rows)
-        return
-    for rank, hit in enumerate(hits, offset + 1):
-        click.echo("\n".join(_lines_of(hit, rank)))
-    if not hits:
-        say("No hits.")
+        for facet, value, count in counts:
+            say(f"{facet} = {value}: {counted(count, 'hit')}")
+    if explain:
+        say(f"Read as: {hits.interpretation}")
+    if hits.suggestion:
+        say(f"Did you mean: {hits.suggestion}")
 
 
 @click.command()
@@ -107,7 +138,7 @@ def language(store: Store, name: str | None) -> None:
 
 @search_settings.command()
 @click.option("--query", type=float, help="What a word of the query counts for.")
-@click.option("--related", type=float, help="What a synonym counts for.")
+@click.option("--related", type=float, help="What a synonym counts for, in ranking too.")
 @click.option("--entity", type=float, help="What a name, a date or a number counts for.")
 @format_option
 @with_store
@@ -124,7 +155,7 @@ def weights(store: Store, format: str | None, **given: float | None) -> None:
 @format_option
 @with_store
 def synonyms(store: Store, file: str | None, clear: bool, format: str | None) -> None:
-    """List the synonyms that snippets use, or import a FILE in Solr's format."""
+    """List the synonyms, or import a FILE in Solr's format."""
     if file is not None:
         say(f"Imported {counted(store.search_settings.import_synonyms(file, replace=clear), 'pair')}.")
     elif clear:

@@ -5,7 +5,6 @@ character that does not fold to exactly one (marks, ligatures, soft hyphens) go 
 """
 
 import re
-import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -15,6 +14,7 @@ from typing import TypeAlias
 
 from sgmlstore.ranking.languages import composed
 from sgmlstore.ranking.patterns import Pattern, WordPattern
+from sgmlstore.text.characters import MARK, class_of
 from sgmlstore.text.search_terms import accented_words
 from sgmlstore.text.words import LONGEST_WORD, UNSPACED, word_spans, words
 
@@ -47,7 +47,7 @@ class _Folding(dict[int, str]):
         alone = words(character)
         if words(f"0{character}0") == ["0", "0"]:
             folded = " "
-        elif len(alone) == 1 and unicodedata.category(character)[0] != "M":
+        elif len(alone) == 1 and class_of(character) != MARK:
             folded = composed(alone[0])
         else:
             folded = ""

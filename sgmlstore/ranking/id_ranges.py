@@ -28,7 +28,7 @@ from sgmlstore.storage.session import Session
 from sgmlstore.storage.statement import Rows
 from sgmlstore.storage.tables import Tables
 
-# Gives a SELECT from one table that has `id` and `document` columns.
+# Gives a SELECT from one table that has `id` and `document` columns. Its first column is never NULL.
 Selection = Callable[[Tables], Select[Any]]
 
 
@@ -59,13 +59,12 @@ def fetch_in_ranges(
         return []
     values = {"names": id_list(session, names)}
     if session.database.backend == "sqlite":
-        build = _on_sqlite(selection)
         values["ranges"] = "{" + ",".join([f'"{first}":{last}' for first, last, _ in ranges]) + "}"
-    else:
-        build = _on_postgresql(selection, has_citus(session))
-        for name, ids in zip(IdRange._fields, zip(*ranges, strict=True), strict=True):
-            values[name] = id_list(session, ids)
-    return session.fetch(session.database.statement(build), values)
+        rows = session.fetch(session.database.statement(_on_sqlite(selection)), values)
+        return [row for row in rows if row[0] is not None]
+    for name, ids in zip(IdRange._fields, zip(*ranges, strict=True), strict=True):
+        values[name] = id_list(session, ids)
+    return session.fetch(session.database.statement(_on_postgresql(selection, has_citus(session))), values)
 
 
 def has_names(tables: Tables, column: ColumnElement[int]) -> ColumnElement[bool]:
@@ -101,7 +100,9 @@ def _on_sqlite(selection: Selection) -> Selection:
         [table] = rows.get_final_froms()
         ranges = func.json_each(bindparam("ranges")).table_valued("key", "value")
         inside = table.c.id.between(cast(ranges.c.key, Integer), ranges.c.value)
-        return rows.select_from(ranges.join(table, inside))
+        # The planner would scan the table and test every range. It cannot reorder an outer join.
+        joined = ranges.outerjoin(table, inside if rows.whereclause is None else inside & rows.whereclause)
+        return select(*rows.selected_columns).select_from(joined)
 
     return build
 

@@ -85,9 +85,7 @@ def match_query(session: Session, query: SearchQuery, name_ids: Iterable[int]) -
     )
 
 
-def match_elements(
-    session: Session, text: str, name_ids: Iterable[int], *, scored: bool = True, loose: bool = False
-) -> Matches:
+def match_elements(session: Session, text: str, name_ids: Iterable[int], *, loose: bool = False) -> Matches:
     """For MATCH. With `loose`, all the elements that could match if some of their text were left out."""
     query = read_query(session, text)
     return match_query(session, loosened(query) if loose else query, name_ids)

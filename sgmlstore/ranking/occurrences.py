@@ -13,7 +13,7 @@ from sgmlstore.ranking.excerpts import Excerpt, excerpts_around
 from sgmlstore.ranking.id_ranges import IdRange, fetch_texts
 from sgmlstore.ranking.languages import decomposed
 from sgmlstore.ranking.patterns import Pattern, WordPattern
-from sgmlstore.ranking.word_index import frequencies, places_of, places_that_answer, words_like
+from sgmlstore.ranking.word_index import frequencies, places_of, places_of_phrase, words_like
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.word_index.queries import Needle, Word
 from sgmlstore.text.words import words
@@ -24,7 +24,7 @@ _ROW_END = f" {'0' * 99} "
 
 
 class Candidates(NamedTuple):
-    """Places where a pattern may be."""
+    """What the index says of a pattern. It knows nothing of accents."""
 
     in_one_row: Ints
     across_rows: Ints = NO_INTS  # where it may go on in other rows
@@ -40,9 +40,7 @@ def candidates_for(session: Session, pattern: Pattern) -> Candidates:
     if len(pattern.words) == 1:
         return Candidates(places_of(session, pattern.words[0]))
     needle = Needle((tuple(Word(decomposed(word.word), word.is_prefix) for word in pattern.words),))
-    return Candidates(
-        *(places_that_answer(session, query) for query in (needle.within_a_row, needle.across_rows))
-    )
+    return Candidates(*places_of_phrase(session, needle))
 
 
 def rarest_word(session: Session, pattern: Pattern) -> WordPattern:
@@ -52,11 +50,18 @@ def rarest_word(session: Session, pattern: Pattern) -> WordPattern:
 def occurrences(
     session: Session, pattern: Pattern, candidates: Candidates, elements: Elements
 ) -> tuple[Ints, Ints]:
-    """The first and the last place of each occurrence that lies in some elements, and maybe of others."""
+    """The first and the last place of each occurrence that lies in some elements, and maybe of others.
+
+    The index does not say how often a row has a phrase, so a phrase counts once in each.
+    """
     in_one_row, across_rows = candidates
     if pattern.is_one_word:
         return in_one_row, in_one_row
-    found, joined = _in_rows(session, pattern, in_one_row, elements)
+    found: list[tuple[int, int]] = []
+    joined: list[int] = []
+    if pattern.accented:
+        found, joined = _with_accents(session, pattern, in_one_row, elements)
+        in_one_row = NO_INTS
     if pattern.near:
         across_rows = _with_all_words(session, pattern, across_rows, elements.outermost)
     reach = len(pattern.words) + pattern.gap
@@ -66,10 +71,10 @@ def occurrences(
             (first, last) for first, last in _rows_of(pattern, excerpt) if pattern.near or first != last
         ]
     firsts, lasts = ints(found).reshape(-1, 2).T
-    return firsts, lasts
+    return np.concatenate([in_one_row, firsts]), np.concatenate([in_one_row, lasts])
 
 
-def _in_rows(
+def _with_accents(
     session: Session, pattern: Pattern, places: Ints, elements: Elements
 ) -> tuple[list[tuple[int, int]], list[int]]:
     """The occurrences that lie within one row, and the places without text, whose word tags run through."""

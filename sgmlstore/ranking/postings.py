@@ -7,7 +7,7 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Select, select
+from sqlalchemy import Select, func, select
 
 from sgmlstore.ranking.arrays import NO_INTS, Ints, ints
 from sgmlstore.ranking.cache import cache_of
@@ -17,6 +17,7 @@ from sgmlstore.ranking.id_ranges import has_names, id_list
 from sgmlstore.ranking.occurrences import candidates_for, occurrences
 from sgmlstore.ranking.patterns import Pattern
 from sgmlstore.storage.session import Session
+from sgmlstore.storage.structure import structure_of
 from sgmlstore.storage.tables import Tables
 
 
@@ -61,6 +62,8 @@ def postings_in(finders: Sequence[Finder], pattern: Pattern) -> Postings:
 
 def _hidden_texts(session: Session, names: tuple[int, ...]) -> dict[int, Finder]:
     """HTML's scripts and styles have no text rows, so the index does not know their words."""
+    if not any(path.hidden and path.name_id in names for path in structure_of(session).nodes.values()):
+        return {}
     rows = session.fetch(session.database.statement(_hidden), {"names": id_list(session, names)})
     return {element: Finder(text) for element, text in sorted(rows)}
 
@@ -71,7 +74,6 @@ def _with_hidden(
     positions, own = np.searchsorted(elements.ids, list(hidden)), postings_in(list(hidden.values()), pattern)
     counts = np.zeros(len(elements), np.int64)
     counts[found.holders] = found.counts
-    counts[positions] = 0
     counts[positions[own.holders]] = own.counts
     holders = np.flatnonzero(counts)
     return Postings(holders, counts[holders])
@@ -79,7 +81,9 @@ def _with_hidden(
 
 def _hidden(tables: Tables) -> Select[Any]:
     tag = tables.tag.c
-    return select(tag.id, tag.words).where(has_names(tables, tag.name), tag.words.is_not(None))
+    return select(tag.id, func.coalesce(tag.value, tag.long_value, "")).where(
+        has_names(tables, tag.name), tag.words.is_not(None)
+    )
 
 
 def _size_of_texts(texts: dict[int, Finder]) -> int:

@@ -14,6 +14,7 @@ from sqlalchemy import (
     Select,
     Text,
     bindparam,
+    case,
     cast,
     column,
     func,
@@ -31,7 +32,8 @@ from sgmlstore.ranking.patterns import Pattern, WordPattern
 from sgmlstore.storage.constants import LAST_CHARACTER
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.tables import POSTGRESQL_TERMS, PREFIX, Tables
-from sgmlstore.storage.word_index.queries import Word, WordQuery
+from sgmlstore.storage.word_index.queries import Needle, Word, WordQuery
+from sgmlstore.storage.word_index.terms import SEAM
 
 _SQLITE_WORDS = table(f"{PREFIX}words", column("rowid"), column("words"))
 _SQLITE_OCCURRENCES = table(f"{PREFIX}occurrences", column("term"), column("doc"))
@@ -73,11 +75,14 @@ def places_of(session: Session, pattern: WordPattern) -> Ints:
     return np.sort(unpacked(found), kind="stable")
 
 
-def places_that_answer(session: Session, query: WordQuery) -> Ints:
-    """In order, and each once. PostgreSQL's index has no positions, so there a phrase finds too many."""
-    written = _written(query, session.database.backend)
-    [(found,)] = session.fetch(session.database.statement(_places), {"query": written})
-    return np.sort(unpacked(found))
+def places_of_phrase(session: Session, needle: Needle) -> tuple[Ints, Ints]:
+    """The text rows that have a phrase, and those in which it may start and run on."""
+    backend, statement = session.database.backend, session.database.statement
+    [(whole,)] = session.fetch(
+        statement(_phrase), {"query": _written(needle.within_a_row, backend), "phrase": needle.plain}
+    )
+    [(begun,)] = session.fetch(statement(_places), {"query": _written(needle.across_rows, backend)})
+    return unpacked(whole), unpacked(begun)
 
 
 def sample_of(session: Session, word: str) -> list[tuple[str, int, int]]:
@@ -145,7 +150,15 @@ def _occurrences(tables: Tables) -> Select[Any]:
         )
     text, word = tables.text.c, listed.c.value
     times = func.cardinality(func.array_positions(_split(text.words), word))
-    repeated = func.repeat(cast(text.id, Text).concat(literal_column("' '")), times)
+    # Splitting a row's words is most of the cost, and few rows have even a word's letters twice.
+    removed = func.octet_length(text.words) - func.octet_length(
+        func.replace(text.words, word, literal_column("''"))
+    )
+    place = cast(text.id, Text)
+    repeated = case(
+        (removed > func.octet_length(word), func.repeat(place.concat(literal_column("' '")), times)),
+        else_=place,
+    )
     return select(packed(tables, repeated)).select_from(
         listed.join(tables.text, _answers(func.quote_literal(word)))
     )
@@ -156,6 +169,15 @@ def _places(tables: Tables) -> Select[Any]:
         index = _SQLITE_WORDS.c
         return select(packed(tables, index.rowid)).where(index.words.bool_op("MATCH")(bindparam("query")))
     return select(packed(tables, tables.text.c.id)).where(_answers(bindparam("query")))
+
+
+def _phrase(tables: Tables) -> Select[Any]:
+    if tables.backend == "sqlite":
+        return _places(tables)
+    # PostgreSQL's index has no positions, so it finds every row that has all the words.
+    own_words = func.split_part(tables.text.c.words, literal_column(f"'{SEAM}'"), literal_column("1"))
+    spaced = literal_column("' '", Text).concat(own_words)
+    return _places(tables).where(func.strpos(spaced, bindparam("phrase")) > literal_column("0"))
 
 
 def _sample(tables: Tables) -> Select[Any]:

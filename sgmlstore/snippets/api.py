@@ -3,54 +3,45 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from sgmlstore.errors import Error
-from sgmlstore.snippets.assembly import assemble
-from sgmlstore.snippets.entities import Recogniser, recognise
-from sgmlstore.snippets.query import Query
+from sgmlstore.ranking.cache import cache_of
+from sgmlstore.ranking.finding import Finder, merged
+from sgmlstore.ranking.id_ranges import IdRange
+from sgmlstore.ranking.query import SearchQuery, read_query
+from sgmlstore.snippets.content.content import Content
+from sgmlstore.snippets.content.outline import read_tags
+from sgmlstore.snippets.content.reader import ElementReader
 from sgmlstore.snippets.result import Snippet
-from sgmlstore.snippets.saved import save_snippet
-from sgmlstore.snippets.selection import choose, default_length
-from sgmlstore.snippets.sentences import Evidence
-from sgmlstore.snippets.settings import SearchSettings, language_of, rules_of, weights_of
-from sgmlstore.snippets.stored import StoredElement
-from sgmlstore.snippets.synonyms import related_terms
+from sgmlstore.snippets.scoring.entities import Recogniser, recognise
+from sgmlstore.snippets.scoring.query import MOST_TERMS, SnippetQuery
+from sgmlstore.snippets.scoring.sentences import Evidence
+from sgmlstore.snippets.selection.assembly import assemble
+from sgmlstore.snippets.selection.choice import choose, default_length
+from sgmlstore.snippets.settings.saved import save_snippet
+from sgmlstore.snippets.settings.search_settings import SearchSettings
+from sgmlstore.storage.database import Database
 from sgmlstore.storage.documents import document_around, find_document
 from sgmlstore.storage.element import Element
+from sgmlstore.storage.session import Session
+from sgmlstore.storage.structure import structure_of
+from sgmlstore.storage.tags import read_tag
 
-if TYPE_CHECKING:
-    from sgmlstore.storage.database import Database
-    from sgmlstore.storage.session import Session
-
-__all__ = ["Recogniser", "SearchSettings", "Snippet", "StoredElement", "Summariser", "snippet", "snippet_of"]
-
-# SNIPPET() asks with the same query for row after row.
-_query = lru_cache(maxsize=16)(Query)
+__all__ = ["Recogniser", "SearchSettings", "Snippet", "Summariser", "highlighter", "snippet", "snippet_of"]
 
 
 class Summariser:
-    """Makes the snippets for one query, with the settings of one snapshot."""
+    """Makes the snippets for one search."""
 
     def __init__(
-        self, session: Session, query: str, length: int | None = None, entities: Recogniser | None = None
+        self, query: SearchQuery, length: int | None = None, entities: Recogniser | None = None
     ) -> None:
-        if not isinstance(query, str):
-            raise Error(f"the words to look for must be a string, not {type(query).__name__}")
         if length is not None and (type(length) is not int or length < 1):
             raise Error(f"a snippet's length must be a whole number of at least 1, not {length!r}")
-        language = language_of(session)
-        self._query = _query(query, language, weights_of(session), related_terms(session, query, language))
-        self._session, self._rules = session, rules_of(session)
-        self._length, self._recogniser = length, entities or recognise
+        self._query, self._length, self._recogniser = SnippetQuery(query), length, entities or recognise
 
-    def element(self, element_id: int) -> StoredElement:
-        return StoredElement(self._session, element_id, self._rules)
-
-    def snippet(self, element: StoredElement, parts: Sequence[int] = ()) -> Snippet:
-        content = element.content(parts)
+    def snippet(self, content: Content) -> Snippet:
         if not content.text:
             return Snippet("", [], [])
         evidence = Evidence(content, self._query, self._recogniser)
@@ -64,8 +55,22 @@ def snippet_of(
     length: int | None = None,
     entities: Recogniser | None = None,
 ) -> Snippet:
-    summariser = Summariser(session, query, length, entities)
-    return summariser.snippet(summariser.element(element_id))
+    def summariser() -> Summariser:
+        return Summariser(read_query(session, query), length, entities)
+
+    tag = read_tag(session, element_id)
+    name = structure_of(session).elements[tag.name][0].name_id
+    [content] = ElementReader(
+        session, read_tags(session, [name], [IdRange(tag.id, tag.id, tag.document.id)])
+    ).contents()
+    if entities or not isinstance(query, str):
+        return summariser().snippet(content)
+    # SNIPPET() asks with the same words for row after row.
+    return (
+        cache_of(session)
+        .keep(("summariser", query, repr(length)), summariser, lambda _: 500 * len(query))
+        .snippet(content)
+    )
 
 
 def snippet(
@@ -91,3 +96,16 @@ def snippet(
         if save:
             save_snippet(session, document_around(session, element_id).id, query, made)
         return made
+
+
+def highlighter(
+    session: Session, words: str, *, plain: bool = False, exact: bool = False
+) -> Callable[[str], Snippet]:
+    """A function that gives any text whole, with the matches of a search. It no longer needs the session."""
+    patterns = read_query(session, words, plain=plain, exact=exact).sought[:MOST_TERMS]
+
+    def highlight(text: str) -> Snippet:
+        finder = Finder(text)
+        return Snippet(text, merged(span for pattern in patterns for span in finder.find(pattern)), [])
+
+    return highlight

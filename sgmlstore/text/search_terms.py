@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
+from sgmlstore.text.characters import INVISIBLE, class_of
 from sgmlstore.text.words import is_unspaced, word_spans, words
 
 Sign: TypeAlias = Literal["", "+", "-"]
@@ -70,7 +71,7 @@ def _accented(term: Term, text: str) -> Term:
 def accented_words(text: str) -> tuple[str, ...]:
     """The words of a text in lower case, with their accents but without invisible characters."""
     written = (text[start:end] for start, end in dict.fromkeys(span[:2] for span in word_spans(text)))
-    visible = ("".join(c for c in word if unicodedata.category(c) != "Cf") for word in written)
+    visible = ("".join(c for c in word if class_of(c) != INVISIBLE) for word in written)
     return tuple(unicodedata.normalize("NFKC", word).lower() for word in visible)
 
 

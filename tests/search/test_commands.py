@@ -57,3 +57,31 @@ def test_language_weights_and_paths(run):
     assert "PATTERN" in run("search-settings", "paths", "--remove", status=2)
     run("search-settings", "paths", "*.xml", "--remove")
     assert "fuel" in run("snippet", "notes.xml", "fuel")
+
+
+def test_search_tells_its_total_reading_and_suggestion_on_stderr(run, sqlite_url):
+    result = CliRunner().invoke(
+        sgmlstore, ["search", "the fuell -oil", "--exact", "--explain", "--db", sqlite_url]
+    )
+    assert (result.stdout, result.stderr.splitlines()) == (
+        "",
+        ["No hits.", 'Read as: any of: "fuell"; none of: "oil"; ignored: the', "Did you mean: the fuel -oil"],
+    )
+
+
+def test_filters_and_facets(run):
+    options = "--in", "note | p", "--where", "* CONTAINS :w", "-p", "w=fuel", "--facet", "NAME(*)"
+    assert "NAME(*)" in run("search", "fuel -needs", "--plain", *options)
+    assert run("search", "fuel", *options, "--limit", "0", "-f", "csv").split() == [
+        "facet,value,hits",
+        "NAME(*),p,1",
+    ]
+
+
+def test_a_concordance_is_aligned_or_in_any_format(run):
+    assert run("concordance", "cars fuel", "--in", "note", "--width", "6").splitlines() == [
+        "      Cars An au  notes.xml  /notes/note",
+        "eeds> fuel\\x9b.   notes.xml  /notes/note",
+    ]
+    row = json.loads(run("concordance", "fuel", "-f", "jsonl"))
+    assert list(row) == ["left", "match", "right", "document", "path", "id"]

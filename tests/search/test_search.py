@@ -1,16 +1,11 @@
 """Ranked search, on both databases."""
 
-import random
-from collections import Counter
-from math import log, sqrt
-
 import pytest
 from sqlalchemy import create_engine
 
 from sgmlstore import Error, QueryError, Store
-from sgmlstore.snippets import stored
-from sgmlstore.text.search_terms import stem, without_stop_words
-from sgmlstore.text.words import words
+from sgmlstore.search import hits as hits_module
+from sgmlstore.snippets.content import reader
 
 MANUAL = """<book><info><title>Running a press</title></info>
 <sect><title>Ink</title><para>Mix the inks well. Ink dries slowly.</para>
@@ -76,10 +71,6 @@ def test_search_box_rules(library, text, expected):
     assert titles(library, text) == expected
 
 
-def test_stop_words_go_without_changing_the_other_terms():
-    assert without_stop_words('the-cat +the "the end" user\'s') == '...-cat +the "the end" user\'.'
-
-
 def test_pages_of_hits(library):
     assert titles(library, "ink paper", limit=1, offset=1) == ["Ink"]
     with pytest.raises(Error, match="limit"):
@@ -87,7 +78,7 @@ def test_pages_of_hits(library):
 
 
 @pytest.mark.parametrize("name", ["sekt", "sect x WHERE x --", 'sect" x'])
-def test_within_is_only_ever_a_name(library, name):
+def test_within_is_never_more_than_names(library, name):
     with pytest.raises(QueryError) as raised:
         library.search("ink", within=name)
     assert "SELECT" not in str(raised.value)
@@ -100,41 +91,48 @@ def test_a_search_never_writes(sqlite_store):
     assert sqlite_store.search_settings.saved_snippets() == []
 
 
-def bm25(texts, query):
-    counts = [Counter(stem(word, "english") for word in words(text)) for text in texts]
-    average = sum(count.total() for count in counts) / len(counts)
-    scores = Counter()
-    for term in {stem(word, "english") for word in query.split()}:
-        holders = {number: count[term] for number, count in enumerate(counts) if count[term]}
-        rarity = log(1 + (len(texts) - len(holders) + 0.5) / (len(holders) + 0.5))
-        weight = rarity * sqrt((sum(holders.values()) + 1) / (len(holders) + 1))
-        for number, tf in holders.items():
-            scores[number] += (
-                weight * tf * 2.5 / (tf + 1.5 * (0.25 + 0.75 * counts[number].total() / average))
-            )
-    return scores
+def test_every_call_sees_one_state(store, db_url, monkeypatch):
+    store.load(b"<a><p n='old'>Old ink.</p></a>", name="a.xml")
+    rank = hits_module.match_query
+
+    def rank_and_replace(*arguments):
+        matches = rank(*arguments)
+        with Store(db_url) as other:
+            other.load(b"<a><p n='new'>New ink.</p><p n='new'>More ink.</p></a>", name="a.xml")
+        return matches
+
+    monkeypatch.setattr(hits_module, "match_query", rank_and_replace)
+    hits = store.search("ink", within="p", where="@n", facets=["@n"])
+    assert ([hit.snippet.text for hit in hits], hits.total, hits.facets) == (
+        ["Old ink."],
+        1,
+        {"@n": {"old": 1}},
+    )
+    assert store.search("ink", within="p").total == 2
 
 
-@pytest.mark.parametrize("name", ["p", "div", "doc"])
-def test_scores_are_those_of_the_formula(store, name):
-    """Flat elements with text between them, nested ones, and words that run across tags."""
-    chance = random.Random(6)
-    vocabulary = ["ink ", "inks ", "paper ", "press ", "pressed ", "<b>pa</b>per ", "lead ", "type "]
+NESTED = """<doc><div n="act"><div n="one">ink</div><div n="two">ink ink</div></div>
+<div n="long">paper paper paper <div n="aside">and some words that name paper once</div></div>
+<div n="own">quoin and many other words about nothing much at all <div n="short">type type</div></div>
+<div n="both"><div n="left">lead</div><div n="right">press</div></div></doc>"""
 
-    def text():
-        return "".join(chance.choices(vocabulary, k=chance.randint(0, 6)))
 
-    def div(depth):
-        inner = "".join(div(depth - 1) for _ in range(chance.randint(0, depth)))
-        return f"<div>{text()}<p>{text()}</p>{inner}{text()}</div>"
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("ink", ["two", "one"]), ("paper", ["long"]), ("type", ["short"]), ("+lead +press", ["both"])],
+)
+def test_an_element_and_one_inside_it_are_not_both_hits(sqlite_store, text, expected):
+    sqlite_store.load(NESTED.encode(), name="a.xml")
+    hits = sqlite_store.search(text, within="div")
+    assert ([hit.element.attributes["n"] for hit in hits], hits.total) == (expected, len(expected))
 
-    for number in range(4):
-        store.load(f"<doc>{div(3)} ink<p>s ink</p></doc>".encode(), name=f"{number}.xml")
-    ids, texts = zip(*store.query(f"SELECT ID(x), x FROM {name} x", elements="text"), strict=True)
-    for query in "inks", "pressing paper", "ink lead type":
-        found = {hit.element.id: hit.score for hit in store.search(query, within=name, limit=1000)}
-        assert found == pytest.approx({ids[n]: score for n, score in bm25(texts, query).items()}, abs=1e-5)
-        assert list(found) == sorted(found, key=lambda id: (-found[id], id))
+
+def test_an_outer_element_stays_for_a_word_that_the_inner_hit_lacks(sqlite_store):
+    sqlite_store.load(NESTED.replace("quoin", "quoin" + " and" * 200).encode(), name="a.xml")
+    assert [hit.element.attributes["n"] for hit in sqlite_store.search("type quoin", within="div")] == [
+        "short",
+        "own",
+    ]
 
 
 def test_what_was_rolled_back_is_not_quoted(db_url):
@@ -187,8 +185,10 @@ def test_within_takes_a_name_as_dql_does(sqlite_store):
 
 
 def test_a_very_large_element_is_read_once_until_it_is_replaced(sqlite_store, monkeypatch):
-    readings, read_content = [], stored.read_content
-    monkeypatch.setattr(stored, "read_content", lambda *given: readings.append(given) or read_content(*given))
+    readings, read_outlines = [], reader.read_outlines
+    monkeypatch.setattr(
+        reader, "read_outlines", lambda *given: readings.append(given) or read_outlines(*given)
+    )
     for times, rare in enumerate(("platen", "quoin"), 1):
         sqlite_store.load(large_book(rare), name="book.xml")
         for query in rare, "cellar":

@@ -3,7 +3,8 @@
 import pytest
 
 from sgmlstore import Error, NotFound, ReadError, Store
-from sgmlstore.snippets.synonyms import parse_synonyms
+from sgmlstore.ranking.synonyms import parse_synonyms
+from sgmlstore.storage.settings import set_setting
 
 TRAVEL = (
     b"<d><p>Trains leave the town hourly.</p><p>An automobile is slower.</p><p>No car is needed here.</p></d>"
@@ -52,8 +53,10 @@ def test_wrong_settings_change_nothing(sqlite_store, tmp_path):
         settings.set_weights(query=2, entity=float("nan"))
     with pytest.raises(Error, match="german"):
         settings.language = "klingon"
-    with pytest.raises(Error, match="character 4"):
-        settings.set_rule("*", content="div[id]")
+    with pytest.raises(Error, match="column 8"):
+        settings.set_rule("*", content="div[@a=]")
+    with pytest.raises(Error, match="ends at an element"):
+        settings.set_rule("*", title="div/@title")
     with pytest.raises(NotFound):
         settings.remove_rule("*")
     assert (len(settings.synonyms), settings.weights.query, settings.language) == (2, 1, "english")
@@ -77,6 +80,23 @@ def test_path_rules_hold_for_the_names_that_fit(store):
     assert "on offer" in store.snippet("shop/a.html", "apples").text
     settings.remove_rule("news/*.html")
     assert "on offer" in store.snippet("news/a.html", "apples").text
+
+
+def test_a_rule_takes_any_filter_of_dql(sqlite_store):
+    sqlite_store.load(PAGE, name="a.html")
+    sqlite_store.search_settings.set_rule("*", stop="(p | div)[@class LIKE 'a%' OR @id = 'teaser']")
+    assert "apples ripened" in (text := sqlite_store.snippet("a.html", "apples", length=400).text)
+    assert "Buy" not in text and "offer" not in text
+
+
+def test_a_rule_that_the_first_release_saved_still_holds(store):
+    store.load(b"""<TEI.2><p n="it's">Old ink.</p><p>New ink.</p><p.s>Red ink.</p.s></TEI.2>""", name="a.xml")
+    saved = {"pattern": "*", "title": None, "content": [], "stop": ['/tei.2/p[@n="it\'s"]', "P.S[1]"]}
+    with store.database.write() as session:
+        set_setting(session, "snippet_rules", [saved])
+    assert store.snippet("a.xml", "ink").text == "New ink."
+    store.search_settings.set_rule("other", stop="p")
+    assert store.search_settings.rules[0].stop == ("""/"TEI.2"/p[@n='it''s']""", '"p.s"[1]')
 
 
 def test_saved_snippets_go_with_their_document(store):

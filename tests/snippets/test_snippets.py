@@ -1,5 +1,7 @@
 """Snippets of stored documents."""
 
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -81,6 +83,23 @@ def test_the_title_is_quoted_only_for_a_word_that_nothing_else_has(library):
 
 def test_inline_elements_stay_in_their_sentence_and_index_terms_go(library):
     assert library.snippet("manual.xml", "ink", length=45).text == "Press Ctrl I to mix the ink. Let it dry."
+
+
+def test_a_cross_reference_is_shown_by_the_title_of_its_target(store):
+    store.load(
+        b"""<book><sect1 id="wal"><title>Write-Ahead Log</title><para>It helps.</para></sect1>
+        <sect1><para>Plan for recovery (<xref linkend="wal"/>).
+        See <xref linkend="gone"/>.</para>
+        </sect1></book>""",
+        name="a.xml",
+    )
+    [hit] = store.search("recovery", within="sect1")
+    assert hit.snippet.text == "Plan for recovery (Write-Ahead Log). See gone."
+
+
+def test_the_roles_of_a_vocabulary_say_what_is_left_out(sqlite_store):
+    sqlite_store.load(b"<TEI><text><p>Ink dries <fw>Ink 7</fw> slowly.</p></text></TEI>", name="a.xml")
+    assert sqlite_store.snippet("a.xml", "ink").text == "Ink dries slowly."
 
 
 def test_distant_parts_come_in_document_order(library):
@@ -192,7 +211,7 @@ def test_the_budget_is_never_passed(library, body, query):
         snippet = library.snippet("random.html", query, length=length)
         assert len(snippet.text) <= length
         assert "".join(part for part, _ in snippet.parts()) == snippet.text
-        assert {word.lower() for word in marked(snippet)} <= {
+        assert {re.sub("(ink)+", "ink", word.lower()) for word in marked(snippet)} <= {
             "ink",
             "dries",
             "印刷",

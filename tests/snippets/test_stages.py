@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sgmlstore.snippets.boundaries import LONGEST_SENTENCE, phrase_starts, sentence_starts
-from sgmlstore.snippets.clusters import cluster_starts
-from sgmlstore.snippets.entities import kind_asked_for, recognise
-from sgmlstore.snippets.packing import Piece, pack
+from sgmlstore.snippets.content.boundaries import LONGEST_SENTENCE, phrase_starts, sentence_starts
+from sgmlstore.snippets.content.clusters import cluster_starts
+from sgmlstore.snippets.scoring.entities import kind_asked_for, recognise
+from sgmlstore.snippets.selection.packing import Piece, pack
 
 
 def sentences(text):

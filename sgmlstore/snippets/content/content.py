@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
 
-from sgmlstore.snippets.boundaries import FULL_STOPS, sentence_starts
-from sgmlstore.snippets.clusters import cluster_starts
-from sgmlstore.snippets.finding import Finder
-from sgmlstore.text.words import is_unspaced
+from sgmlstore.ranking.finding import Finder
+from sgmlstore.snippets.content.boundaries import FULL_STOPS, sentence_starts
+from sgmlstore.snippets.content.clusters import cluster_starts
+from sgmlstore.text.words import UNSPACED
 
 # A text is taken to be in a script without spaces if a third of about this many of its characters are.
 _SAMPLE = 200
@@ -22,6 +22,7 @@ class Passage(NamedTuple):
     gap: int  # the tree distance from the passage before
     is_heading: bool
     is_minor: bool  # the title, or what looks like a menu: quoted only for a word that no other passage has
+    tags: list[int]  # the offsets at which a tag stands between two characters
 
 
 class Content:
@@ -30,14 +31,20 @@ class Content:
     def __init__(self, passages: Iterable[Passage]) -> None:
         self.passages = list(passages)
         self.text = text = "".join([passage.text + "\n" for passage in self.passages])
-        self.finder = Finder(text)
         self.sentences = sentence_starts(text)
         self.clusters = cluster_starts([passage.gap for passage in self.passages[1:]])
         self._starts = [0, *accumulate([len(passage.text) + 1 for passage in self.passages])]
-        self._headings = [self._starts[n] for n, passage in enumerate(self.passages, 1) if passage.is_heading]
+        placed = list(zip(self._starts, self.passages, strict=False))
+        self.finder = Finder(text, [start + tag for start, passage in placed for tag in passage.tags])
+        # Only a heading without punctuation of its own needs an ellipsis after it.
+        self._headings = [
+            start + len(passage.text) + 1
+            for start, passage in placed
+            if passage.is_heading and not passage.text.endswith((".", ":"))
+        ]
         # Text without spaces says as much in half the characters.
         sample = text[:: len(text) // _SAMPLE + 1]
-        unspaced = not sample.isascii() and 3 * sum(map(is_unspaced, sample)) > len(sample)
+        unspaced = not sample.isascii() and 3 * len(UNSPACED.findall(sample)) > len(sample)
         self.density, self.ellipsis = (2, "…") if unspaced else (1, "… ")
 
     def passage_at(self, offset: int) -> int:
@@ -59,7 +66,7 @@ class Content:
         return self._headings[bisect_left(self._headings, first) : bisect_right(self._headings, last)]
 
     def shown_length(self, start: int, end: int) -> int:
-        """The characters that a stretch takes, with the ellipsis after each heading."""
+        """The characters that a span takes, with the ellipsis after each heading."""
         return end - start + len(self.ellipsis) * len(self.headings_within(start + 1, end))
 
     def next_minor(self, offset: int) -> int:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from sgmlstore.snippets.boundaries import LONGEST_SENTENCE, cut_at_word
-from sgmlstore.snippets.content import Content
-from sgmlstore.snippets.finding import Span
-from sgmlstore.snippets.packing import pack
-from sgmlstore.snippets.phrases import pieces_of
-from sgmlstore.snippets.sentences import Evidence, Sentence
+from sgmlstore.ranking.finding import Span
+from sgmlstore.snippets.content.boundaries import LONGEST_SENTENCE, cut_at_word
+from sgmlstore.snippets.content.content import Content
+from sgmlstore.snippets.scoring.sentences import Evidence, Sentence
+from sgmlstore.snippets.selection.packing import pack
+from sgmlstore.snippets.selection.phrases import pieces_of
 
 _LEAST_ODDS = 0.03
 # What the sentences around the best one are worth, so that room to spare goes to its context.
@@ -25,7 +25,7 @@ def default_length(content: Content) -> int:
 
 
 def choose(evidence: Evidence, budget: int) -> list[Span]:
-    """Stretches of the content's text, in order. If the text has a match, so has one of them."""
+    """Spans of the content's text, in order. If the text has a match, so has one of them."""
     content = evidence.content
     fits = content.shown_length(0, len(content.text) - 1) <= budget
     if fits and not any(passage.is_minor for passage in content.passages):

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import exp, inf
 
-from sgmlstore.errors import Error
-from sgmlstore.snippets.entities import kind_asked_for
-from sgmlstore.snippets.finding import Finder, Span
-from sgmlstore.text.search_terms import STOP_WORDS, Term, parse_search, ranked_terms
+from sgmlstore.ranking.languages import ENGLISH_STOP_WORDS, decomposed
+from sgmlstore.ranking.patterns import Pattern, pattern_of
+from sgmlstore.ranking.query import SearchQuery
+from sgmlstore.snippets.scoring.entities import kind_asked_for
+from sgmlstore.text.search_terms import Term, parse_search
 from sgmlstore.text.words import is_unspaced, words
 
 # Later terms are not looked for, so that a pasted page as a query costs no more than a long question.
 MOST_TERMS = 100
-_HEAVIEST = 100
 
 _QUESTION_WORD = re.compile(
     r"\b(?:what|which|who|whom|whose|when|where|why|how)\b|[何誰]|いつ|ど[このれちん]|なぜ"
@@ -34,20 +34,6 @@ _NEAR_QUESTION, _FADING = 1.0, 8
 _FEW_TERMS = 5
 
 
-@dataclass(frozen=True)
-class Weights:
-    """How much each kind of evidence counts."""
-
-    query: float = 1.0
-    related: float = 0.5
-    entity: float = 1.0
-
-    def __post_init__(self) -> None:
-        for name, weight in vars(self).items():
-            if not (isinstance(weight, int | float) and 0 <= weight <= _HEAVIEST):
-                raise Error(f"the {name} weight must be a number from 0 to {_HEAVIEST}, not {weight!r}")
-
-
 @dataclass(frozen=True, slots=True)
 class Style:
     """How to trade coverage for fluency. Prices are in units of the best sentence's worth."""
@@ -61,7 +47,7 @@ class Style:
     matches: float  # what showing a sentence's matches adds to its worth
     clause_cut: float
     phrase_cut: float
-    jump: float  # the price of a further stretch of the text
+    jump: float  # the price of a further span of the text
 
 
 # A question has one answer, and a cut may pay to reach it. Keywords want their words in fluent context.
@@ -92,27 +78,24 @@ _FOR_KEYWORDS = Style(
 
 
 @dataclass(frozen=True, slots=True)
-class Clue:
+class Keyword:
     """A term to look for. One that is not `shown` is weak evidence and is not highlighted."""
 
-    term: Term
+    pattern: Pattern
     weight: float
     shown: bool = True
 
-    def find(self, finder: Finder, language: str) -> list[Span]:
-        if self.term.stemmed:
-            return finder.stems(self.term.words[0], language)
-        return finder.phrases(self.term.words)
 
+class SnippetQuery:
+    """A search, analysed once for all its snippets."""
 
-class Query:
-    """A search's text, taken apart once for all its snippets."""
-
-    def __init__(self, text: str, language: str, weights: Weights, related: Iterable[Term] = ()) -> None:
-        self.language, self.weights = language, weights
-        terms = ranked_terms(parse_search(text))[:MOST_TERMS]
-        suggested = [Clue(term, weights.related) for term in related if term not in terms]
-        self.clues = [clue for clue in _query_clues(terms, weights.query) + suggested if clue.weight]
+    def __init__(self, search: SearchQuery) -> None:
+        text, self.weights, self._language = search.text, search.weights, search.language
+        own = _keywords(search, search.wanted[:MOST_TERMS])
+        typed = {keyword.pattern for keyword in own}
+        synonyms = (search.patterns[synonym.term] for synonym in search.synonyms)
+        related = [Keyword(pattern, self.weights.related) for pattern in synonyms if pattern not in typed]
+        self.keywords = [keyword for keyword in own + related if keyword.weight]
         asking = _QUESTION_WORD.search(text.lower())
         is_question = (asking or text.endswith(("?", "？"))) and not _HOW_TO.match(text.lower())
         self.style = _FOR_QUESTIONS if is_question else _FOR_KEYWORDS
@@ -121,15 +104,15 @@ class Query:
         self.term_before = self.term_after = None
         if asking:
             if is_unspaced(asking[0]):
-                self.clues = _stressed(self.clues, asking)
-            self.term_before = self._first_clue(reversed(parse_search(asking.string[: asking.start()])))
+                self.keywords = _stressed(self.keywords, asking)
+            self.term_before = self._first_keyword(reversed(parse_search(asking.string[: asking.start()])))
             after = asking.string[asking.end() :]
             if not _AUXILIARY.match(after):
-                self.term_after = self._first_clue(parse_search(after)[:3])
+                self.term_after = self._first_keyword(parse_search(after)[:3])
         spoken = [word for word in words(text)[:MOST_TERMS] if not is_unspaced(word)]
         # The query's own wording, with spaces around it as it would stand in a folded sentence.
-        self.exact_words = [f" {word} " for word in dict.fromkeys(spoken) if word not in STOP_WORDS]
-        self.stop_words = [f" {word} " for word in dict.fromkeys(spoken) if word in STOP_WORDS]
+        self.exact_words = [f" {word} " for word in dict.fromkeys(spoken) if word not in ENGLISH_STOP_WORDS]
+        self.stop_words = [f" {word} " for word in dict.fromkeys(spoken) if word in ENGLISH_STOP_WORDS]
         self.pairs = [f" {first} {second}" for first, second in dict.fromkeys(pairwise(spoken))]
         self._loanwords = set(_LOANWORD.findall(text))
 
@@ -138,38 +121,46 @@ class Query:
         holders = [word for word in self._loanwords if matched in word]
         return bool(holders) and all(2 * len(matched) <= len(word) for word in holders)
 
-    def _first_clue(self, terms: Iterable[Term]) -> int | None:
-        numbers = {clue.term: number for number, clue in enumerate(self.clues) if clue.shown}
-        return next((numbers[term] for term in terms if term in numbers), None)
+    def _first_keyword(self, terms: Iterable[Term]) -> int | None:
+        numbers = {keyword.pattern: number for number, keyword in enumerate(self.keywords) if keyword.shown}
+        patterns = (pattern_of(term, self._language) for term in terms)
+        return next((numbers[pattern] for pattern in patterns if pattern in numbers), None)
 
 
-def _query_clues(terms: list[Term], weight: float) -> list[Clue]:
+def _keywords(search: SearchQuery, terms: list[Term]) -> list[Keyword]:
+    weight = search.weights.query
     pairs = [term.words for term in terms if len(term.words) == 2 and all(map(is_unspaced, term.words))]
+    # Japanese questions put titles in 「」. Such a phrase counts by its pairs, as the text around it does.
+    quoted = [pair for term in terms for pair in pairwise(term.words) if all(map(is_unspaced, pair))]
+    unshown = [pair for pair in dict.fromkeys(quoted[:MOST_TERMS]) if pair not in pairs]
     # Among a few keywords, or with nothing better beside them, pairs with hiragana are words themselves.
-    grammar = {pair for pair in pairs if _HIRAGANA.search("".join(pair))}
-    if len(grammar) == len(terms) or len(terms) <= _FEW_TERMS:
+    grammar = {pair for pair in pairs + unshown if _HIRAGANA.search("".join(pair))}
+    if len(terms) <= _FEW_TERMS or all(term.words in grammar for term in terms):
         grammar.clear()
-    kanji = dict.fromkeys(word for pair in pairs for word in pair if _HAN.match(word))
+    kanji = dict.fromkeys((word,) for pair in pairs + unshown for word in pair if _HAN.match(word))
+
+    def share(words: tuple[str, ...]) -> float:
+        return _KANA_PAIR if words in grammar else _PAIR if any(map(is_unspaced, words[1:])) else 1
+
     return [
         *(
-            Clue(term, weight * (_PAIR if term.words in pairs else 1))
+            Keyword(search.patterns[term], weight * share(term.words), term.words not in grammar)
             for term in terms
-            if term.words not in grammar
         ),
-        *(Clue(term, weight * _KANA_PAIR, shown=False) for term in terms if term.words in grammar),
-        *(Clue(Term((word,)), weight * _SINGLE_KANJI, shown=False) for word in kanji),
+        *(Keyword(pattern_of(Term(pair), "none"), weight * share(pair), shown=False) for pair in unshown),
+        *(Keyword(pattern_of(Term(word), "none"), weight * _SINGLE_KANJI, shown=False) for word in kanji),
     ]
 
 
-def _stressed(clues: list[Clue], asking: re.Match[str]) -> list[Clue]:
-    """The clues, with more weight the nearer they stand to the question word."""
+def _stressed(keywords: list[Keyword], asking: re.Match[str]) -> list[Keyword]:
+    """The keywords, with more weight the nearer they stand to the question word."""
     distances: dict[str, int] = {}
     for side in words(asking.string[: asking.start()])[::-1], words(asking.string[asking.start() :]):
         for distance, word in enumerate(side):
             distances[word] = min(distance, distances.get(word, distance))
 
-    def stress(clue: Clue) -> float:
-        distance = max(distances.get(word, inf) for word in clue.term.words)
+    def stress(keyword: Keyword) -> float:
+        distance = max(distances.get(decomposed(word.word), inf) for word in keyword.pattern.words)
         return 1 + _NEAR_QUESTION * exp(-distance / _FADING)
 
-    return [replace(clue, weight=clue.weight * stress(clue)) for clue in clues]
+    return [replace(keyword, weight=keyword.weight * stress(keyword)) for keyword in keywords]

@@ -5,10 +5,10 @@ from itertools import pairwise
 from math import exp
 from operator import mul
 
-from sgmlstore.snippets.boundaries import phrase_starts
-from sgmlstore.snippets.finding import Span
-from sgmlstore.snippets.packing import Piece
-from sgmlstore.snippets.sentences import Evidence, Sentence
+from sgmlstore.ranking.finding import Span
+from sgmlstore.snippets.content.boundaries import phrase_starts
+from sgmlstore.snippets.scoring.sentences import Evidence, Sentence
+from sgmlstore.snippets.selection.packing import Piece
 
 # Log-odds that a phrase holds the answer.
 _NEAR_MATCHES, _NEAR_TERM_AFTER, _AFTER_TERM_BEFORE, _IS_MATCH = 2.2, 2.0, 1.0, -1.5
@@ -40,10 +40,10 @@ def pieces_of(sentence: Sentence, evidence: Evidence, budget: int) -> list[Piece
     for (before, after), (_, at_clause) in zip(pairwise(pieces), cuts[1:], strict=True):
         before.cut_after = after.cut_before = style.clause_cut if at_clause else style.phrase_cut
     # Only a term's first match counts: to see it again tells the reader nothing more.
-    firsts = {match.clue: match.start for match in reversed(sentence.matches)}
-    whole = sum(weights[clue] for clue in firsts)
-    for clue, start in firsts.items():
-        pieces[bisect_right(starts, start) - 1].worth += worth * style.matches * weights[clue] / whole
+    firsts = {match.keyword: match.start for match in reversed(sentence.matches)}
+    whole = sum(weights[keyword] for keyword in firsts)
+    for keyword, start in firsts.items():
+        pieces[bisect_right(starts, start) - 1].worth += worth * style.matches * weights[keyword] / whole
     return pieces
 
 
@@ -66,21 +66,21 @@ def _cuts(sentence: Sentence, evidence: Evidence, budget: int) -> list[tuple[int
 def _log_odds(sentence: Sentence, evidence: Evidence, phrases: list[Span]) -> list[float]:
     query, weights = evidence.query, evidence.weights
     places: dict[int, list[Span]] = {}
-    for start, end, clue in sentence.matches:
-        places.setdefault(clue, []).append((start, end))
-    whole = sum(weights[clue] for clue in places)
+    for start, end, keyword in sentence.matches:
+        places.setdefault(keyword, []).append((start, end))
+    whole = sum(weights[keyword] for keyword in places)
     matched = {offset for start, end, _ in sentence.matches for offset in range(start, end)}
     logs = []
     for start, end in phrases:
         value = _IS_MATCH * len(matched.intersection(range(start, end))) / (end - start)
-        for clue, spans in places.items():
+        for keyword, spans in places.items():
             distance = evidence.content.density * max(
                 0, min([max(start - last, first - end) for first, last in spans])
             )
-            value += _NEAR_MATCHES * weights[clue] / whole * exp(-distance / _FAR)
-            if clue == query.term_after:
+            value += _NEAR_MATCHES * weights[keyword] / whole * exp(-distance / _FAR)
+            if keyword == query.term_after:
                 value += _NEAR_TERM_AFTER * exp(-distance / _NEAR)
-            elif clue == query.term_before and spans[0][0] < end:
+            elif keyword == query.term_before and spans[0][0] < end:
                 value += _AFTER_TERM_BEFORE * exp(-distance / _NEAR)
         kinds = {kind for first, _, kind in sentence.entities if start <= first < end}
         entities = _ASKED_ENTITY * (query.asks_for in kinds) + _ANY_ENTITY * bool(kinds)

@@ -1,12 +1,12 @@
-"""The chosen stretches, joined with ellipses and highlighted."""
+"""The chosen spans, joined with ellipses and highlighted."""
 
 from collections.abc import Iterator
 from itertools import pairwise
 
-from sgmlstore.snippets.content import Content
-from sgmlstore.snippets.finding import Span, merged
+from sgmlstore.ranking.finding import Span, merged
+from sgmlstore.snippets.content.content import Content
 from sgmlstore.snippets.result import Snippet
-from sgmlstore.snippets.sentences import Evidence
+from sgmlstore.snippets.scoring.sentences import Evidence
 
 
 def assemble(evidence: Evidence, runs: list[Span]) -> Snippet:

@@ -4,9 +4,10 @@ import re
 import unicodedata
 from itertools import pairwise
 
-from sgmlstore.text.search_terms import STOP_WORDS
+from sgmlstore.ranking.languages import ENGLISH_STOP_WORDS
+from sgmlstore.text.sentences import sentence_ends
 
-# A longer stretch without a full stop, such as a listing, is treated as several sentences.
+# A longer text without a full stop, such as a listing, is treated as several sentences.
 LONGEST_SENTENCE = 600
 # A longer phrase is cut between its words; a word of twice this length, anywhere.
 _LONGEST_PHRASE = 28
@@ -18,12 +19,6 @@ FULL_STOPS = (
     *(f"{stop}\n" for stop in (*".!?:。！？।؟", ".)", '."', ".”")),
 )
 
-_ABBREVIATIONS = ("[A-Z]", "al|vs|cf|St|Dr|Mr|Ms|Mt|No", r"e\.g|i\.e|Fig|Mrs")
-_SENTENCE_END = re.compile(
-    r"[.!?\n。！？।؟](?:(?<=\n)|(?<=[。！？।؟])[」』)）]*+[ \n]?|"
-    + "".join(rf"(?<!\b(?:{each})\.)" for each in _ABBREVIATIONS)
-    + r"""["'”’)\]]{0,3}(?:\[[^\]\n]{1,16}\]){0,4} (?![a-z]))"""
-)
 _KANA = "\u3041-\u309f"
 _CLOSING = "、。，．！？；：」』）,.)"
 # A word with its space; in Japanese, what stands up to the end of a particle or an inflection.
@@ -39,7 +34,7 @@ _CLAUSE_START = frozenset(
 
 def sentence_starts(text: str) -> list[int]:
     """The offset of each sentence, then the text's length. A line end closes a sentence."""
-    starts = [0, *map(re.Match.end, _SENTENCE_END.finditer(text))]
+    starts = [0, *sentence_ends(text)]
     if starts[-1] != len(text):
         starts.append(len(text))
     cuts = [
@@ -76,10 +71,10 @@ def phrase_starts(text: str, start: int, end: int) -> list[tuple[int, bool]]:
             if last in _CLAUSE_END or word[0] == "(" or (after_content and word in _CLAUSE_START):
                 found.append((begun := at, True))
             elif after_content and (
-                word in STOP_WORDS or at + len(word) - begun > _LONGEST_PHRASE or "ぁ" <= last <= "ゟ"
+                word in ENGLISH_STOP_WORDS or at + len(word) - begun > _LONGEST_PHRASE or "ぁ" <= last <= "ゟ"
             ):
                 found.append((begun := at, False))
         if word:
-            last, after_content = word[-1], word.lower() not in STOP_WORDS
+            last, after_content = word[-1], word.lower() not in ENGLISH_STOP_WORDS
         at += len(token)
     return found

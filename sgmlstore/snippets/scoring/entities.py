@@ -33,7 +33,7 @@ _QUESTIONS = {
 
 
 def recognise(sentence: str) -> Iterator[tuple[int, int, str]]:
-    """Entities by their spelling alone, in English and Japanese: `name`, `date` or `number`."""
+    """Entities by their form alone, in English and Japanese: `name`, `date` or `number`."""
     for match in _ENTITY.finditer(sentence):
         yield match.start(), match.end(), str(match.lastgroup)
 

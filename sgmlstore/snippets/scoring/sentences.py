@@ -13,10 +13,10 @@ from math import exp, log, sqrt
 from operator import or_
 from typing import NamedTuple
 
-from sgmlstore.snippets.content import Content
-from sgmlstore.snippets.entities import Recogniser, entities_of
-from sgmlstore.snippets.finding import Span
-from sgmlstore.snippets.query import Query
+from sgmlstore.ranking.finding import Span
+from sgmlstore.snippets.content.content import Content
+from sgmlstore.snippets.scoring.entities import Recogniser, entities_of
+from sgmlstore.snippets.scoring.query import SnippetQuery
 
 # Log-odds that a sentence holds the answer; benchmarks/snippets.py measures what they achieve.
 _OWN, _OWN_SHARE = 2.0, 3.0
@@ -33,7 +33,7 @@ _SHORT = 70
 class Match(NamedTuple):
     start: int
     end: int
-    clue: int
+    keyword: int
 
 
 @dataclass(slots=True)
@@ -49,42 +49,46 @@ class Sentence:
 
 
 class _Totals(dict[int, float]):
-    """The weight of a set of clues, which is given as bits."""
+    """The weight of a set of keywords, which is given as bits."""
 
     def __init__(self, weights: list[float]) -> None:
         self._weights = weights
 
-    def __missing__(self, clues: int) -> float:
-        total = self[clues] = sum(weight for bit, weight in enumerate(self._weights) if clues >> bit & 1)
+    def __missing__(self, keywords: int) -> float:
+        total = self[keywords] = sum(
+            weight for bit, weight in enumerate(self._weights) if keywords >> bit & 1
+        )
         return total
 
 
 class Evidence:
-    """Where a query's clues stand in a content, and what that says for each sentence."""
+    """Where a query's keywords stand in a content, and what that says for each sentence."""
 
-    def __init__(self, content: Content, query: Query, recogniser: Recogniser) -> None:
+    def __init__(self, content: Content, query: SnippetQuery, recogniser: Recogniser) -> None:
         self.content, self.query, self._recogniser = content, query, recogniser
         starts = content.sentences
         self._matches: dict[int, list[Match]] = defaultdict(list)
-        self._clues: dict[int, int] = defaultdict(int)
+        self._keywords: dict[int, int] = defaultdict(int)
         self.weights: list[float] = []
-        for number, clue in enumerate(query.clues):
+        for number, keyword in enumerate(query.keywords):
             holders = set()
-            for start, end in clue.find(content.finder, query.language):
+            for start, end in content.finder.find(keyword.pattern):
                 sentence = bisect_right(starts, start) - 1
                 holders.add(sentence)
-                if clue.shown:
+                if keyword.shown:
                     self._matches[sentence].append(Match(start, end, number))
             for sentence in holders:
-                self._clues[sentence] |= 1 << number
-            self.weights.append(clue.weight * log(1 + len(starts) / (len(holders) + 0.5)) if holders else 0)
+                self._keywords[sentence] |= 1 << number
+            self.weights.append(
+                keyword.weight * log(1 + len(starts) / (len(holders) + 0.5)) if holders else 0
+            )
         self._total = _Totals(self.weights)
         self._whole = sum(self.weights) or 1
         # Long questions gather more evidence than short ones, but are not surer in proportion.
         self._scale = 1 / sqrt(self._whole)
 
     def best_sentences(self, count: int) -> list[Sentence]:
-        """The likeliest sentences, best first; none if no clue was found."""
+        """The likeliest sentences, best first; none if no keyword was found."""
         scores = self._scores_in_context()
         shortlist = [self.sentence(number) for number in nlargest(count, scores, key=scores.__getitem__)]
         if not shortlist:
@@ -93,7 +97,7 @@ class Evidence:
             scores[sentence.number] += self._score_of_wording(sentence)
         best = max(shortlist, key=lambda sentence: scores[sentence.number])
         for sentence in shortlist:
-            unseen = self._total[self._clues[sentence.number] & ~self._clues[best.number]]
+            unseen = self._total[self._keywords[sentence.number] & ~self._keywords[best.number]]
             behind = (
                 scores[best.number]
                 - scores[sentence.number]
@@ -112,29 +116,29 @@ class Evidence:
         return Sentence(number, start, end, odds, self._matches.get(number, []), [])
 
     def matches_within(self, start: int, end: int) -> list[Span]:
-        """The matches that lie wholly in this stretch, in order."""
+        """The matches that lie wholly in this span, in order."""
         numbers = range(self.content.sentence_at(start), self.content.sentence_at(end) + 1)
         found = (match for number in numbers for match in self._matches.get(number, ()))
         return sorted((first, last) for first, last, _ in found if start <= first and last <= end)
 
     def _scores_in_context(self) -> dict[int, float]:
-        content, starts, total, clues = self.content, self.content.sentences, self._total, self._clues
+        content, starts, total, keywords = self.content, self.content.sentences, self._total, self._keywords
         passages, places = content.passages, {}
         in_passage: dict[int, int] = defaultdict(int)
         in_cluster: dict[int, int] = defaultdict(int)
-        for number in sorted(clues):
+        for number in sorted(keywords):
             passage = content.passage_at(starts[number])
             cluster = bisect_right(content.clusters, passage)
             places[number] = passage, cluster
-            in_passage[passage] |= clues[number]
-            in_cluster[cluster] |= clues[number]
+            in_passage[passage] |= keywords[number]
+            in_cluster[cluster] |= keywords[number]
         ordinary = reduce(
             or_, (found for each, found in in_passage.items() if not passages[each].is_minor), 0
         )
         own_weight = _OWN * self._scale + _OWN_SHARE / self._whole
         scores = {}
         for number, (passage, cluster) in places.items():
-            own, around = clues[number], in_passage[passage]
+            own, around = keywords[number], in_passage[passage]
             if passages[passage].is_minor and not own & ~ordinary:
                 continue
             start, end = starts[number], starts[number + 1]
@@ -142,8 +146,8 @@ class Evidence:
             if lacking := around & ~own:
                 context += (
                     _PASSAGE * total[lacking]
-                    + _PREVIOUS * total[clues.get(number - 1, 0) & lacking]
-                    + _NEXT * total[clues.get(number + 1, 0) & lacking]
+                    + _PREVIOUS * total[keywords.get(number - 1, 0) & lacking]
+                    + _NEXT * total[keywords.get(number + 1, 0) & lacking]
                 )
             score = own_weight * total[own] + self._scale * context - _LATENESS * number / len(starts)
             if end - start > _SHORT:

@@ -6,39 +6,16 @@ import os
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sgmlstore.errors import Error, NotFound, ReadError
-from sgmlstore.snippets.query import Weights
-from sgmlstore.snippets.rules import PathRule
-from sgmlstore.snippets.saved import SavedSnippet, forget_snippets, saved_snippets
-from sgmlstore.snippets.synonyms import all_synonyms, parse_synonyms, store_synonyms
-from sgmlstore.storage.settings import get_setting, set_setting
-from sgmlstore.text.search_terms import DEFAULT_LANGUAGE, languages
-
-if TYPE_CHECKING:
-    from sgmlstore.storage.database import Database
-    from sgmlstore.storage.session import Session
-
-
-def language_of(session: Session) -> str:
-    return str(get_setting(session, "language", DEFAULT_LANGUAGE))
-
-
-def weights_of(session: Session) -> Weights:
-    return Weights(**get_setting(session, "snippet_weights", {}))
-
-
-def rules_of(session: Session) -> list[PathRule]:
-    stored = get_setting(session, "snippet_rules", [])
-    return [
-        PathRule(each["pattern"], each["title"], tuple(each["content"]), tuple(each["stop"]))
-        for each in stored
-    ]
-
-
-def _store_rules(session: Session, rules: Iterable[PathRule]) -> None:
-    set_setting(session, "snippet_rules", [asdict(rule) for rule in rules])
+from sgmlstore.ranking.languages import languages
+from sgmlstore.ranking.settings import Weights, language_of, weights_of
+from sgmlstore.ranking.synonyms import all_synonyms, parse_synonyms, store_synonyms
+from sgmlstore.snippets.settings.rules import PathRule, check_rule, rules_of, store_rules
+from sgmlstore.snippets.settings.saved import SavedSnippet, forget_snippets, saved_snippets
+from sgmlstore.storage.database import Database
+from sgmlstore.storage.settings import set_setting
+from sgmlstore.storage.state import mark_changed
 
 
 def _paths(given: str | Iterable[str]) -> tuple[str, ...]:
@@ -55,7 +32,7 @@ class SearchSettings:
 
     @property
     def language(self) -> str:
-        """The language whose stemmer MATCH and snippets use, or `none`."""
+        """The language of the stemmer and the stop words, or `none`."""
         with self._database.read() as session:
             return language_of(session)
 
@@ -65,6 +42,7 @@ class SearchSettings:
             raise Error(f"there is no stemmer for {language!r}; the languages are {', '.join(languages())}")
         with self._database.write() as session:
             set_setting(session, "language", language)
+            mark_changed(session)
 
     @property
     def weights(self) -> Weights:
@@ -74,16 +52,17 @@ class SearchSettings:
     def set_weights(
         self, *, query: float | None = None, related: float | None = None, entity: float | None = None
     ) -> None:
-        """Change what query words, related words and entities count for in a snippet."""
+        """Change what query words, related words and entities count for."""
         given = {"query": query, "related": related, "entity": entity}
         with self._database.write() as session:
             changes = {name: weight for name, weight in given.items() if weight is not None}
             set_setting(session, "snippet_weights", asdict(replace(weights_of(session), **changes)))
+            mark_changed(session)
 
     @property
     def rules(self) -> list[PathRule]:
         with self._database.read() as session:
-            return rules_of(session)
+            return list(rules_of(session))
 
     def set_rule(
         self,
@@ -96,14 +75,15 @@ class SearchSettings:
         """Say where the title, the content and more stop elements are, in documents named like `pattern`."""
         rule = PathRule(pattern, title, _paths(content), _paths(stop))
         with self._database.write() as session:
-            _store_rules(session, {each.pattern: each for each in [*rules_of(session), rule]}.values())
+            check_rule(session, rule)
+            store_rules(session, {each.pattern: each for each in [*rules_of(session), rule]}.values())
 
     def remove_rule(self, pattern: str) -> None:
         with self._database.write() as session:
             rules = {each.pattern: each for each in rules_of(session)}
             if rules.pop(pattern, None) is None:
                 raise NotFound(f"there is no snippet rule for {pattern!r}")
-            _store_rules(session, rules.values())
+            store_rules(session, rules.values())
 
     @property
     def synonyms(self) -> list[tuple[str, str]]:
@@ -121,6 +101,7 @@ class SearchSettings:
             pairs = set(parse_synonyms(source))
         with self._database.write() as session:
             store_synonyms(session, pairs, replace)
+            mark_changed(session)
         return len(pairs)
 
     def clear_synonyms(self) -> None:

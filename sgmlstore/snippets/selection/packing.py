@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sgmlstore.snippets.finding import Span
+from sgmlstore.ranking.finding import Span
 
 _NOTHING = -np.inf
 
 
 @dataclass(slots=True)
 class Piece:
-    """A stretch of the text that is shown whole or not at all. Only a cut within a sentence has a price."""
+    """A span of the text that is shown whole or not at all. Only a cut within a sentence has a price."""
 
     start: int
     end: int

@@ -1,0 +1,182 @@
+"""A line for each occurrence of a search's words, with the text on both sides."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from sgmlstore.dql.runner import Runner
+from sgmlstore.errors import QueryError
+from sgmlstore.ranking import bm25
+from sgmlstore.ranking.arrays import NO_INTS, ints
+from sgmlstore.ranking.elements import Elements, all_elements
+from sgmlstore.ranking.excerpts import Excerpt, excerpts_around
+from sgmlstore.ranking.finding import Span, merged
+from sgmlstore.ranking.matching import loosened, match_query
+from sgmlstore.ranking.occurrences import candidates_for, rarest_word
+from sgmlstore.ranking.patterns import Pattern
+from sgmlstore.ranking.postings import Postings
+from sgmlstore.ranking.query import SearchQuery, read_query
+from sgmlstore.ranking.word_index import places_of
+from sgmlstore.search.hits import check_count
+from sgmlstore.search.scope import ALIAS, Parameters, Scope
+from sgmlstore.snippets.content.ancestors import Ancestors
+from sgmlstore.snippets.content.outline import document_of, rows_of
+from sgmlstore.snippets.dql_syntax import matching, nodes, parse_path, parse_value
+from sgmlstore.storage.element import Element
+from sgmlstore.storage.session import Session
+from sgmlstore.storage.structure import structure_of
+from sgmlstore.text.words import words as words_of
+
+_EXCEPT = re.compile(r"\sEXCEPT\s", re.IGNORECASE)
+_TEXT_CALL = re.compile(r"\s*TEXT\s*\((.*)\)\s*", re.IGNORECASE | re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class ConcordanceLine:
+    """`left + match + right` is the text as it stands. `element` is the innermost one named by `within`."""
+
+    left: str
+    match: str
+    right: str
+    element: Element
+    document: str
+    path: str
+
+
+def concordance(
+    runner: Runner,
+    words: str,
+    *,
+    within: str | None = None,
+    where: str | None = None,
+    params: Parameters = None,
+    width: int = 40,
+    plain: bool = False,
+    exact: bool = False,
+    limit: int | None = None,
+    timeout: float | None = None,
+) -> list[ConcordanceLine]:
+    """In document order, each with at most `width` characters of its element's text on either side."""
+    check_count("width", width)
+    check_count("limit", limit or 0)
+    with runner.database.read(timeout) as session:
+        query = read_query(session, words, plain=plain, exact=exact)
+        within, exceptions = _without_exceptions(within)
+        scope = Scope(runner, session, within, where, params)
+        elements = _elements(session, scope, query, bool(exceptions))
+        left_out = _left_out(session, scope, exceptions, elements) if exceptions else None
+        if left_out is not None and any(term.sign for term in query.terms):
+            elements = _obeying_signs(session, query, elements, left_out)
+        lines = list(islice(_lines(session, query, elements, left_out, width), limit))
+        holders = elements.innermost(*ints([line[3:] for line in lines]).reshape(-1, 2).T)
+        positions = np.unique(holders)
+        rows = dict(zip(positions.tolist(), rows_of(session, elements.take(positions)), strict=True))
+        ancestors = Ancestors(session, rows.values())
+        places = {
+            position: (Element(runner.database, row.id), document_of(session, row).name, ancestors.path(row))
+            for position, row in rows.items()
+        }
+    return [
+        ConcordanceLine(*line[:3], *places[holder])
+        for line, holder in zip(lines, holders.tolist(), strict=True)
+    ]
+
+
+def _without_exceptions(within: str | None) -> tuple[str | None, list[str]]:
+    """`sp EXCEPT stage, note` as `sp` and the paths after EXCEPT. It may also stand inside TEXT(...)."""
+    if not isinstance(within, str):
+        return within, []
+    if call := _TEXT_CALL.fullmatch(within):
+        within = call[1]
+    for keyword in _EXCEPT.finditer(within):
+        try:
+            parse_path(within[: keyword.start()])
+        except QueryError:
+            continue  # this EXCEPT stands in a filter or in a string
+        text = f"TEXT(x EXCEPT {within[keyword.end() :]}\n)"
+        for node in nodes.walk(parse_value(text)):
+            if isinstance(node, nodes.Except):
+                return within[: keyword.start()], [text[slice(*path.at)] for path in node.left_out]
+    return within, []
+
+
+def _elements(session: Session, scope: Scope, query: SearchQuery, has_exceptions: bool) -> Elements:
+    """The elements that match. Where text is left out, they are those that may."""
+    matches = match_query(session, loosened(query) if has_exceptions else query, scope.name_ids)
+    return (matches.take(scope.passes(matches.ids)) if scope.has_filter else matches).elements
+
+
+def _left_out(session: Session, scope: Scope, exceptions: list[str], elements: Elements) -> Elements:
+    structure = structure_of(session)
+    ids: list[int] = []
+    names = set()
+    for written in exceptions:
+        steps = parse_path(written).steps
+        first, last = (
+            {structure.elements[name][0].name_id for name in matching(step.name, structure)}
+            for step in (steps[0], steps[-1])
+        )
+        path = scope.add_path("within", written)
+        starts_at_the_element = len(steps) > 1 and first & set(scope.name_ids)
+        column = scope.column(
+            f"ID({path}\n)" if starts_at_the_element else f"ID({ALIAS}//{path}\n)", elements.ids
+        )
+        ids += column.values
+        names |= last
+    named = all_elements(session, tuple(sorted(names)))
+    return named.take(np.isin(named.ids, ids)).outermost
+
+
+def _obeying_signs(session: Session, query: SearchQuery, elements: Elements, left_out: Elements) -> Elements:
+    """Those in which `+must` and `-not` hold for the text that remains."""
+    postings = {}
+    for pattern in query.patterns.values():
+        rows = [
+            excerpt.rows_of(span)
+            for excerpt, spans in _found(session, [pattern], elements, left_out, 0)
+            for span in spans
+        ]
+        postings[pattern] = Postings(*elements.count(*ints(rows).reshape(-1, 2).T))
+    return elements.take(bm25.matching(query, postings, len(elements)))
+
+
+def _lines(
+    session: Session, query: SearchQuery, elements: Elements, left_out: Elements | None, width: int
+) -> Iterator[tuple[str, str, str, int, int]]:
+    """The three texts of each line, and the first and the last text row of its match."""
+    for excerpt, spans in _found(session, query.sought, elements, left_out, width):
+        text = excerpt.text
+        for start, end in spans:
+            left, right = text[max(0, start - width) : start].lstrip(), text[end : end + width].rstrip()
+            yield left, text[start:end], right, *excerpt.rows_of((start, end))
+
+
+def _found(
+    session: Session, patterns: list[Pattern], elements: Elements, left_out: Elements | None, width: int
+) -> Iterator[tuple[Excerpt, list[Span]]]:
+    """Excerpts with all the occurrences, and at least `width` characters around each."""
+    if left_out is None:
+        places = np.concatenate([NO_INTS, *(candidates_for(session, pattern).places for pattern in patterns)])
+    else:
+        # The index knows no phrase that runs over what is left out.
+        places = np.concatenate(
+            [NO_INTS, *(places_of(session, rarest_word(session, each)) for each in patterns)]
+        )
+        places = places[left_out.innermost(places, places) < 0]
+    other_words = max((len(pattern.words) + pattern.gap - 1 for pattern in patterns), default=0)
+
+    def is_enough(text: str) -> bool:
+        # The rest of a phrase may lie at either end.
+        ends = text[: len(text) - width], text[width:]
+        return len(text) > width and not (
+            other_words and any(len(words_of(end)) <= other_words for end in ends)
+        )
+
+    for excerpt in excerpts_around(session, places, elements, is_enough, left_out):
+        spans = (span for pattern in patterns for span in excerpt.finder.find(pattern))
+        yield excerpt, merged(spans, if_touching=False)

@@ -1,0 +1,211 @@
+"""What a search looks in: its `within`, `where` and facets, which are pieces of DQL."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import count
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from sgmlstore.dql.runner import Runner
+from sgmlstore.errors import Error, QueryError
+from sgmlstore.ranking.arrays import Flags, Ints, ints
+from sgmlstore.ranking.cache import cache_of
+from sgmlstore.ranking.elements import count_and_average_length
+from sgmlstore.snippets.dql_syntax import (
+    SOURCE,
+    matching,
+    nodes,
+    parse,
+    parse_condition,
+    parse_path,
+    parse_value,
+    quoted,
+)
+from sgmlstore.storage.session import Session
+from sgmlstore.storage.structure import Structure, structure_of
+
+Parameters = Mapping[str, Any] | Sequence[Any] | None
+N = TypeVar("N", bound=nodes.Node)
+
+ALIAS = "_searched"
+_PLACE = re.compile(r"""'[^']*'|"[^"]*"|--.*|\?""")
+_IDS_AT_ONCE = 100
+_AMONG_IDS = f"ID({ALIAS}) IN ({', '.join(f':_id{number}' for number in range(_IDS_AT_ONCE))})"
+# Asking about one element costs as much as this many do in a query about all.
+_COST_OF_ASKING = 8
+
+
+class Column(NamedTuple):
+    """A value for each of some elements, or several: `codes` are positions in `values`."""
+
+    ids: Ints
+    codes: Ints
+    values: list[Any]
+
+
+class Scope:
+    """Each piece is parsed by itself first, so that none can be more than a name, a condition or a value."""
+
+    def __init__(
+        self,
+        runner: Runner,
+        session: Session,
+        within: str | None,
+        where: str | None = None,
+        params: Parameters = None,
+        facets: str | Iterable[str] = (),
+    ) -> None:
+        self._runner, self._session = runner, session
+        self._params, self._places = _by_name(params), count(1)
+        self._pieces: list[str] = []
+        structure = structure_of(session)
+        within, path = self._parsed("within", _as_path(within, structure), parse_path)
+        step = path.steps[0]
+        if len(path.steps) > 1 or step.axis not in ("bare", "top", "anywhere"):
+            raise QueryError(
+                "within takes names with filters, such as sect1 | refentry or div[@n = '1']",
+                within,
+                0,
+                len(within),
+            )
+        self._source = within
+        self._where = (
+            self._parsed("where", where, parse_condition)[0] if where is not None and where != "" else None
+        )
+        facets = facets if isinstance(facets, Iterable) and not isinstance(facets, str) else [facets]
+        self.facets = {facet: self._parsed("a facet", facet, parse_value)[0] for facet in facets}
+
+        paths = [path for name in matching(step.name, structure) for path in structure.elements[name]]
+        self.name_ids = tuple(
+            sorted({path.name_id for path in paths if step.axis != "top" or not path.parent})
+        )
+        also_inner = step.axis == "top" and any(
+            path.parent and path.name_id in self.name_ids for path in paths
+        )
+        self.has_filter = bool(step.filters or self._where or also_inner)
+        options = getattr(step.name, "options", [step.name])
+        if not (self.name_ids and all(matching(option, structure) for option in options)):
+            self._ask("1", None, [0])  # DQL says what is wrong, unless missing names are allowed
+
+    def passes(self, ids: Ints) -> Flags:
+        """Which of these elements pass `within`'s filters and `where`."""
+        return np.isin(ids, self.column("1", ids, self._where).ids)
+
+    def count_values(self, facet: str, ids: Ints) -> dict[Any, int]:
+        """How many of these elements have each value, the commonest first."""
+        column = self.column(self.facets[facet], ids)
+        counts = np.bincount(column.codes[np.isin(column.ids, ids)])
+        return {
+            column.values[code]: int(counts[code])
+            for code in np.argsort(-counts, kind="stable")
+            if counts[code]
+        }
+
+    def column(self, value: str, ids: Ints, where: str | None = None) -> Column:
+        """The values of these elements at least, without NULLs.
+
+        Once the questions about some elements have together cost as much as one about all, that one is asked
+        and its answer kept. An application uses the same few filters and facets for search after search.
+        """
+        cache = cache_of(self._session)
+        used = self._used(self._dql(value, where))
+        key = (
+            "column",
+            self._source,
+            value,
+            where,
+            repr([(name, type(each), each) for name, each in used.items()]),
+        )
+        if (known := cache.get(key)) is not None:
+            return Column(*known)
+        spent = (cache.get((key, "spent")) or 0) + _COST_OF_ASKING * len(ids)
+        if spent < count_and_average_length(self._session, self.name_ids)[0]:
+            cache.put((key, "spent"), spent)
+            return _as_column(self._ask(value, where, sorted(ids.tolist()) or [0]))
+        column = _as_column(self._ask(value, where, None))
+        cache.put(key, column, 16 * len(column.ids) + sum(80 + len(str(each)) for each in column.values))
+        return column
+
+    def add_path(self, label: str, text: str) -> str:
+        """Take another piece, for `column`."""
+        return self._parsed(label, text, parse_path)[0]
+
+    def _parsed(self, label: str, text: str, parser: Callable[[str], N]) -> tuple[str, N]:
+        """The piece with a name for each `?`, so that it can stand in any query; and its syntax tree."""
+        if not isinstance(text, str):
+            raise Error(f"{label} must be a string, not {type(text).__name__}")
+        cache = cache_of(self._session)
+        node = cache.keep((parser, text), lambda: parser(text))
+        if "?" in text:
+            text = _with_named_places(text, self._places)
+        self._pieces.append(text)
+        return text, node
+
+    def _dql(self, value: str, where: str | None, among_ids: bool = False) -> str:
+        # Each piece ends a line, because it may end with a comment.
+        conditions = [*[_AMONG_IDS] * among_ids, *([f"({where}\n)"] if where else [])]
+        select = f"SELECT ID({ALIAS}), {value}\nFROM {SOURCE.format(self._source)} AS {ALIAS}"
+        return f"{select} WHERE {' AND '.join(conditions)}" if conditions else select
+
+    def _used(self, dql: str) -> dict[str, Any]:
+        names = cache_of(self._session).keep(
+            (parse, dql), lambda: [str(each.key) for each in parse(dql).parameters]
+        )
+        return {name: self._params[name] for name in names if name in self._params}
+
+    def _ask(self, value: str, where: str | None, ids: list[int] | None) -> list[Any]:
+        dql, params = self._dql(value, where, ids is not None), self._used(self._dql(value, where))
+        try:
+            if ids is None:
+                return list(self._runner.run_in(self._session, dql, params).tuples())
+            rows: list[Any] = []
+            for start in range(0, len(ids), _IDS_AT_ONCE):
+                # Always as many parameters, so that the query is compiled once.
+                batch = {f"_id{n}": ids[min(start + n, len(ids) - 1)] for n in range(_IDS_AT_ONCE)}
+                rows += self._runner.run_in(self._session, dql, params | batch).tuples()
+            return rows
+        except QueryError as error:
+            raise self._in_its_piece(error) from None
+
+    def _in_its_piece(self, error: QueryError) -> QueryError:
+        """The caller wrote only the pieces, so the caret goes into one of them, or nowhere."""
+        for piece in self._pieces if error.offset is not None else ():
+            offset = error.offset or 0
+            start = error.query.find(f"{piece}\n", max(0, offset - len(piece) + 1))
+            if 0 <= start <= offset:
+                return QueryError(error.cause, piece, offset - start, error.length)
+        return QueryError(error.cause)
+
+
+def _as_path(within: str | None, structure: Structure) -> str:
+    """A stored name needs no quotes here, whatever characters it has."""
+    if within is None or within == "":
+        return "/*"
+    names = structure.spellings.get(within.casefold(), ()) if isinstance(within, str) else ()
+    return " | ".join(quoted(name) for name in sorted(names) if name in structure.elements) or within
+
+
+def _by_name(params: Parameters) -> dict[str, Any]:
+    if params is None or isinstance(params, Mapping):
+        return dict(params or {})
+    if isinstance(params, str | bytes) or not isinstance(params, Sequence):
+        raise Error(f"params must be a mapping or a list, not {type(params).__name__}")
+    return {str(place): value for place, value in enumerate(params, 1)}
+
+
+def _with_named_places(text: str, places: count[int]) -> str:
+    """Gives each `?` outside strings and comments the next number as its name."""
+    return _PLACE.sub(lambda found: f":{next(places)}" if found[0] == "?" else found[0], text)
+
+
+def _as_column(rows: list[Any]) -> Column:
+    """Each element has a value once, and each item of a list is a value."""
+    if any(isinstance(value, list) for _, value in rows[:1]):
+        rows = [(element, item) for element, items in rows for item in items]
+    pairs = [row for row in dict.fromkeys(rows) if row[1] is not None]
+    codes: dict[Any, int] = {}
+    coded = [codes.setdefault(value, len(codes)) for _, value in pairs]
+    return Column(ints([element for element, _ in pairs]), ints(coded), list(codes))

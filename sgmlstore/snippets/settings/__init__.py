@@ -1,0 +1,1 @@
+"""What users can set, and the snippets that they save."""
