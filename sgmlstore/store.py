@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from sgmlstore.readers.options import Syntax
     from sgmlstore.results.result import Result
     from sgmlstore.results.tables import IfExists
-    from sgmlstore.search import Hit
+    from sgmlstore.search import ConcordanceLine, Hits
     from sgmlstore.snippets.api import SearchSettings, Snippet
     from sgmlstore.storage.documents import StoredDocument
     from sgmlstore.storage.element import Element
@@ -216,23 +216,66 @@ class Store:
         words: str,
         *,
         within: str | None = None,
+        where: str | None = None,
+        params: Parameters = None,
+        facets: str | Iterable[str] = (),
+        plain: bool = False,
+        exact: bool = False,
         limit: int = 10,
         offset: int = 0,
+        total: bool = True,
         length: int | None = None,
         entities: Any = None,
-    ) -> list[Hit]:
-        """The elements named `within`, or else the documents, that best match, each with a snippet."""
+    ) -> Hits:
+        """The elements named `within`, or else the documents, that best match, each with a snippet.
+
+        `where` is a DQL condition on them, and each facet a DQL value to count them by.
+        """
         from sgmlstore.search import search
 
         return search(
-            self.database,
-            self.query,
+            self._runner,
             words,
             within=within,
+            where=where,
+            params=params,
+            facets=facets,
+            plain=plain,
+            exact=exact,
             limit=limit,
             offset=offset,
+            total=total,
             length=length,
             entities=entities,
+            timeout=self.timeout,
+        )
+
+    def concordance(
+        self,
+        words: str,
+        *,
+        within: str | None = None,
+        where: str | None = None,
+        params: Parameters = None,
+        width: int = 40,
+        plain: bool = False,
+        exact: bool = False,
+        limit: int | None = None,
+    ) -> list[ConcordanceLine]:
+        """A line for each occurrence of the words, with `width` characters of text on each side."""
+        from sgmlstore.search import concordance
+
+        return concordance(
+            self._runner,
+            words,
+            within=within,
+            where=where,
+            params=params,
+            width=width,
+            plain=plain,
+            exact=exact,
+            limit=limit,
+            timeout=self.timeout,
         )
 
     def snippet(

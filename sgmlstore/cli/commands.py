@@ -16,6 +16,7 @@ COMMANDS = {
     "check": "maintenance:check",
     "copy": "maintenance:copy",
     "search": "search:search",
+    "concordance": "concordance:concordance",
     "snippet": "search:snippet",
     "search-settings": "search:search_settings",
     "chunks": "chunks:chunks",

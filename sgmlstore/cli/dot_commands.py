@@ -13,6 +13,7 @@ _BORROWED = {
     ".structure": "structure",
     ".documents": "list",
     ".search": "search",
+    ".concordance": "concordance",
     ".chunks": "chunks",
     ".load": "load",
     ".export": "export",
