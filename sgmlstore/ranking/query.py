@@ -83,13 +83,16 @@ def read_query(session: Session, text: str, *, plain: bool = False, exact: bool 
     ]
     if len(ignored) == sum(term.sign != "-" for term in terms):
         ignored = []
-    kept = tuple(term for term in terms if term not in ignored)
+    dropped = set(ignored)
+    kept = tuple(term for term in terms if term not in dropped)
     if exact:
         return SearchQuery(text, language, weights, tuple(map(_as_written, kept)), tuple(ignored))
     open_terms = [term for term in terms if term.sign != "-" and not (term.is_quoted or term.prefix)]
     synonyms = synonyms_of(session, open_terms, language) if weights.related else ()
     synonyms = tuple(
-        Synonym(term, sources) for term, of in synonyms if (sources := tuple(t for t in of if t in kept))
+        Synonym(term, sources)
+        for term, of in synonyms
+        if (sources := tuple(t for t in of if t not in dropped))
     )
     return SearchQuery(text, language, weights, kept, tuple(ignored), synonyms)
 

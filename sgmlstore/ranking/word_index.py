@@ -44,6 +44,8 @@ def words_like(session: Session, pattern: WordPattern) -> list[str]:
     """The stored words that fit a pattern, as the index has them."""
 
     def read() -> list[str]:
+        if pattern.is_literal:
+            return list(frequencies(session, [decomposed(pattern.word)]))
         stored = [word for beginning in pattern.beginnings for word in words_beginning(session, beginning)]
         return sorted(map(decomposed, set(pattern.select(stored))))
 

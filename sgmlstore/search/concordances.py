@@ -16,6 +16,7 @@ from sgmlstore.ranking.arrays import NO_INTS, ints
 from sgmlstore.ranking.elements import Elements, all_elements
 from sgmlstore.ranking.excerpts import Excerpt, excerpts_around
 from sgmlstore.ranking.finding import Span, merged
+from sgmlstore.ranking.id_ranges import IdRange
 from sgmlstore.ranking.matching import loosened, match_query
 from sgmlstore.ranking.occurrences import candidates_for, rarest_word
 from sgmlstore.ranking.patterns import Pattern
@@ -23,9 +24,10 @@ from sgmlstore.ranking.postings import Postings
 from sgmlstore.ranking.query import SearchQuery, read_query
 from sgmlstore.ranking.word_index import places_of
 from sgmlstore.search.hits import check_count
+from sgmlstore.search.holders import innermost_elements
 from sgmlstore.search.scope import ALIAS, Parameters, Scope
 from sgmlstore.snippets.content.ancestors import Ancestors
-from sgmlstore.snippets.content.outline import document_of, rows_of
+from sgmlstore.snippets.content.outline import TagRow, document_of, rows_of
 from sgmlstore.snippets.dql_syntax import matching, nodes, parse_path, parse_value
 from sgmlstore.storage.element import Element
 from sgmlstore.storage.session import Session
@@ -38,7 +40,7 @@ _TEXT_CALL = re.compile(r"\s*TEXT\s*\((.*)\)\s*", re.IGNORECASE | re.DOTALL)
 
 @dataclass(frozen=True, slots=True)
 class ConcordanceLine:
-    """`left + match + right` is the text as it stands. `element` is the innermost one named by `within`."""
+    """`left + match + right` is the text as it stands. `element` is the innermost one that fits `within`."""
 
     left: str
     match: str
@@ -73,18 +75,27 @@ def concordance(
         if left_out is not None and any(term.sign for term in query.terms):
             elements = _obeying_signs(session, query, elements, left_out)
         lines = list(islice(_lines(session, query, elements, left_out, width), limit))
-        holders = elements.innermost(*ints([line[3:] for line in lines]).reshape(-1, 2).T)
-        positions = np.unique(holders)
-        rows = dict(zip(positions.tolist(), rows_of(session, elements.take(positions)), strict=True))
-        ancestors = Ancestors(session, rows.values())
+        holders = _holders(session, elements, [line[3:] for line in lines], any_name=not within)
+        ancestors = Ancestors(session, holders)
         places = {
-            position: (Element(runner.database, row.id), document_of(session, row).name, ancestors.path(row))
-            for position, row in rows.items()
+            row: (Element(runner.database, row.id), document_of(session, row).name, ancestors.path(row))
+            for row in set(holders)
         }
-    return [
-        ConcordanceLine(*line[:3], *places[holder])
-        for line, holder in zip(lines, holders.tolist(), strict=True)
-    ]
+    return [ConcordanceLine(*line[:3], *places[row]) for line, row in zip(lines, holders, strict=True)]
+
+
+def _holders(
+    session: Session, elements: Elements, places: list[tuple[int, int]], any_name: bool
+) -> list[TagRow]:
+    """For each first and last text row, the innermost of the elements around it, or of all elements."""
+    firsts, lasts = ints(places).reshape(-1, 2).T
+    positions = elements.innermost(firsts, lasts)
+    if any_name:
+        documents = elements.documents[positions].tolist()
+        return innermost_elements(session, list(map(IdRange, firsts.tolist(), lasts.tolist(), documents)))
+    distinct, numbers = np.unique(positions, return_inverse=True)
+    rows = rows_of(session, elements.take(distinct))
+    return [rows[number] for number in numbers.tolist()]
 
 
 def _without_exceptions(within: str | None) -> tuple[str | None, list[str]]:

@@ -61,6 +61,14 @@ def test_where_exact_and_limit(library):
         library.concordance("liebe", width=-1)
 
 
+def test_without_within_a_line_has_the_innermost_element(library):
+    assert [
+        line.path.removeprefix("/TEI/div/") for line in library.concordance('liebe "bleibt die" ich')
+    ] == [
+        *("sp[1]/speaker", "sp[1]/l[1]", "sp[1]", "sp[1]/l[2]/stage", "sp[1]/l[2]", "sp[2]/p", "sp[2]/p"),
+    ]
+
+
 def test_nested_elements_give_an_occurrence_once(sqlite_store):
     sqlite_store.load(b"<div>ink <div>ink</div></div>", name="a.xml")
     assert [line.path for line in sqlite_store.concordance("ink", within="div")] == ["/div", "/div/div"]

@@ -1,0 +1,51 @@
+"""The innermost element of any name around a piece of text. Only the pages can tell."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from sgmlstore.ranking.id_ranges import IdRange
+from sgmlstore.snippets.content.ancestors import Ancestors
+from sgmlstore.snippets.content.outline import TagRow, read_tags
+from sgmlstore.storage.pages import END, OMITTED_END, START, parse_start
+from sgmlstore.storage.ranges import page_at
+from sgmlstore.storage.session import Session
+from sgmlstore.storage.structure import structure_of
+
+
+def innermost_elements(session: Session, ranges: Sequence[IdRange]) -> list[TagRow]:
+    """For ranges that begin with a text row, in document order."""
+    elements, starts = structure_of(session).elements, list(_open_tags(session, ranges))
+    by_name: dict[str, set[IdRange]] = {}
+    for (start, name), (_, _, document) in zip(starts, ranges, strict=True):
+        by_name.setdefault(name, set()).add(IdRange(start, start, document))
+    rows = {
+        row.id: row
+        for name, ids in by_name.items()
+        for row in read_tags(session, [elements[name][0].name_id], sorted(ids))
+    }
+    found = [rows[start] for start, _ in starts]
+    too_small = [number for number, row in enumerate(found) if row.last_id < ranges[number].last]
+    ancestors = Ancestors(session, [found[number] for number in too_small])
+    for number in too_small:
+        found[number] = next(row for row in ancestors.of(found[number]) if row.last_id > ranges[number].last)
+    return found
+
+
+def _open_tags(session: Session, ranges: Sequence[IdRange]) -> Iterator[tuple[int, str]]:
+    """For each range, the id and the name of the last start tag before it that is not yet closed."""
+    page, previous, found = None, 0, (0, "")
+    for first, _, document in ranges:
+        event, depth = first, 0
+        # Reaching the previous range on the same level means that both have the same element.
+        while depth or event != previous:
+            event -= 1
+            if page is None or not page.first_id <= event <= page.last_id:
+                page = page_at(session, event, document)
+            kind = page.kinds[event - page.first_id]
+            depth += (kind in (END, OMITTED_END)) - (kind == START)
+            if depth < 0:
+                found = event, parse_start(page.markup(event, event))[0]
+                break
+        previous = first
+        yield found
