@@ -135,7 +135,7 @@ def compare(store, arguments, scratch):
         all_ratios += ratios
     names = ["sgmlstore", "again", "FTS5" if on_sqlite else "ts_rank", *["tantivy"] * arguments.tantivy]
     rows.append(["all", *[""] * len(names), f"{geometric_mean(all_ratios):.2f}", f"{min(all_ratios):.2f}"])
-    title = f"Ten of {len(texts):,} elements, median milliseconds; the first search took {milliseconds(first)}"
+    title = f"Ten of {len(texts):,} elements, median ms; the first search took {milliseconds(first)}"
     print_table(title, ["search", *names, f"times as fast as {names[2]}", "worst"], rows)
 
 
