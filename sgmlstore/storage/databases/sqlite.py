@@ -358,7 +358,7 @@ class SqliteLease(Lease):
         self._on_wait = on_wait
         if self.owner is Owner.STORE and self._patiently("PRAGMA page_count") == [(0,)]:
             # Only a file that we create: an application's own keeps its journal mode.
-            self.execute("PRAGMA page_size = 8192")  # rows of the page table leave less of it empty
+            self.execute("PRAGMA page_size = 16384")  # rows of the page table leave less of it empty
             self._queue("PRAGMA journal_mode = WAL")
         ours = self._begin_as_application(writing=True)
         if ours or not self.driver.in_transaction:
