@@ -143,7 +143,7 @@ class Worker:
             lambda: self.change(other, deleting=True),
             self.query,
             self.query,
-            # self.search,
+            self.search,
         ]
         if is_main:
             actions += [

@@ -125,3 +125,24 @@ def test_a_selectable_runs_on_another_engine_to_the_same_database(store, db_url,
     found, engine = store.select("SELECT UPPER(a) FROM a WHERE a ILIKE 'É'"), open_engine(db_url)
     with engine.connect() as one, engine.connect() as two:
         assert one.execute(select(found)).all() == two.execute(select(found)).all() == [("É",)]
+
+
+def test_the_process_keeps_no_deleted_text(sqlite_url):
+    program = """
+import gc, sys
+from sgmlstore import Store
+store, word = Store(sys.argv[1]), "Quoin" + "key"
+store.load(f'<book><p n="{word}s">Ink {word}s <em>{word}s</em></p><p>Paper</p></book>'.encode(), name="b")
+store.query("SELECT p, MARKUP(p) FROM book").all(), store.export("b"), store.export("b", xml=True)
+store.search("ink"), store.snippet("b", "ink"), list(store.chunks())
+list(store.extract(store.learn("b", [{"text": "Paper"}])))
+store.delete("b")
+gc.collect()
+found, seen = gc.get_objects(), set()
+while found:
+    if id(each := found.pop()) not in seen:
+        seen.add(id(each))
+        found += gc.get_referents(each)
+        assert not (isinstance(each, str | bytes) and f"{word}s".lower() in str(each).lower()), each
+"""
+    subprocess.run([sys.executable, "-c", program, sqlite_url], check=True)
