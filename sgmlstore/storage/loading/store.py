@@ -20,10 +20,9 @@ if TYPE_CHECKING:
     from sgmlstore.storage.database import Database
     from sgmlstore.storage.session import Session
 
-# Small files are committed together up to about this many ids: a few seconds' work.
-TRANSACTION_IDS = 4_000_000
-# Side by side, a long transaction keeps nobody waiting, and fewer of them settle fewer words under the lock.
-SIDE_BY_SIDE_TIMES = 4
+# Small files are committed together up to about this many ids, which is some 200 MB of markup. Every commit
+# has to update the counts of all common words.
+TRANSACTION_IDS = 12_000_000
 
 BeforeCommit: TypeAlias = Callable[["Session", list[str]], object]
 
@@ -100,8 +99,7 @@ class _Transactions:
                 if isinstance(first, Part):
                     stored, left_over = self._add_in_parts(writer, first, messages), None
                 else:
-                    most_ids = TRANSACTION_IDS * (SIDE_BY_SIDE_TIMES if side_by_side else 1)
-                    stored, left_over = self._add_whole(writer, first, messages, most_ids)
+                    stored, left_over = self._add_whole(writer, first, messages)
             self._before_commit(session, list(stored))
         self._outcome.stored.update(stored)
         if side_by_side:
@@ -127,7 +125,7 @@ class _Transactions:
         return {name: Stored(message.sources[0], elements + message.batch.tags.size)}
 
     def _add_whole(
-        self, writer: Writer, first: Whole, messages: Iterator[Message], most_ids: int
+        self, writer: Writer, first: Whole, messages: Iterator[Message]
     ) -> tuple[dict[str, Stored], Part | None]:
         stored, ids = {}, 0
         message: Whole | Part | None = first
@@ -141,7 +139,7 @@ class _Transactions:
                 )
                 document += source.documents
             ids += message.batch.ids
-            message = None if ids >= most_ids or writer.has_many_words else self._next_batch(messages)
+            message = None if ids >= TRANSACTION_IDS or writer.has_many_words else self._next_batch(messages)
         return stored, message
 
     def _add(self, writer: Writer, message: Whole) -> None:

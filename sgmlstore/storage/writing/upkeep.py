@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Index, Select, select, text
 
 from sgmlstore.storage.citus import has_citus
+from sgmlstore.storage.databases.lease import Owner
 from sgmlstore.storage.tables import Tables
 from sgmlstore.storage.writing.text_table import SQLITE_WORDS
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 # From this many ids on, a transaction gets more memory.
 BULK_IDS = 200_000
-# From this many on, the indexes of values outgrow that memory, and sorting anew beats inserting.
+# From this many on, the indexes of values outgrow that memory.
 REBUILD_IDS = 5_000_000
 # PostgreSQL's statistics are gathered again after this many, or a fifth of what the store has had.
 _ANALYZED_IDS = 5_000_000
@@ -53,8 +54,8 @@ class Upkeep:
 
 
 class SqliteUpkeep(Upkeep):
-    # Mapped pages would count as the process's memory.
-    _BULK_SETTINGS = (("cache_size", -64_000), ("mmap_size", 0))
+    # Mapped pages would count as the process's memory. Threads help to sort for an index.
+    _BULK_SETTINGS = (("cache_size", -64_000), ("mmap_size", 0), ("threads", 1))
     _IDS_PER_MERGED_PAGE = 100
 
     def __init__(self, session: Session) -> None:
@@ -69,10 +70,18 @@ class SqliteUpkeep(Upkeep):
                 # A database in memory has no mmap_size.
                 self._settings_before.update((name, before) for (before,) in run(f"PRAGMA {name}"))
                 run(f"PRAGMA {name} = {value}")
-        if self.added >= max(REBUILD_IDS, self.earlier // 4) and not self._dropped:
-            self._dropped = [*tables.tag.indexes, *tables.attribute.indexes]
+        if not self._dropped and self._is_better_to_rebuild():
+            indexes = *tables.tag.indexes, *tables.attribute.indexes
+            self._dropped = [index for index in indexes if "value" in index.columns]
             for index in self._dropped:
                 index.drop(self._session.connection)
+
+    def _is_better_to_rebuild(self) -> bool:
+        """Sorting all values anew is quicker than inserting many, and leaves a smaller index."""
+        # A statement that the caller has left open on its connection would make DROP INDEX fail.
+        return self._session.lease.owner is not Owner.CALLER and bool(
+            self.added >= max(BULK_IDS, self.earlier) or self.added >= max(REBUILD_IDS, self.earlier // 4)
+        )
 
     def finish(self) -> None:
         run, words = self._session.execute, SQLITE_WORDS.name

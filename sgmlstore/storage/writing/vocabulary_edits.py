@@ -18,7 +18,7 @@ from sgmlstore.storage.writing.bulk import insert_rows, remove_from_fts
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
 
-WORDS_IN_MEMORY = 600_000
+WORDS_IN_MEMORY = 800_000
 
 
 class VocabularyEdits:
