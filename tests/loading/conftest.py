@@ -3,7 +3,7 @@ import re
 import pytest
 
 from sgmlstore.readers.read import read_markup
-from sgmlstore.storage.loading import reading
+from sgmlstore.storage.loading import reading, store
 
 
 def in_small_chunks(*arguments):
@@ -15,6 +15,7 @@ def in_small_chunks(*arguments):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    """Makes a file of over 10 KB come in parts."""
+    """Makes a file of over 10 KB come in parts, and one of over 50 KB get a transaction of its own."""
     monkeypatch.setattr(reading, "BATCH_BYTES", 10_000)
+    monkeypatch.setattr(store, "AWAITED_BYTES", 50_000)
     monkeypatch.setattr(reading, "read_markup", in_small_chunks)

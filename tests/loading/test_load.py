@@ -96,11 +96,11 @@ def test_many_roots_are_replaced_and_deleted_together(store):
 def test_a_bad_file_keeps_its_old_version_and_the_others_load(store, tmp_path, small_batches):
     write(tmp_path, big=records(3, "old"))
     store.load(tmp_path)
-    write(tmp_path, a="<a/>", bad="<a><b></a>", big=records(6_000)[:-3], z="<z/>")
+    write(tmp_path, a="<a/>", bad="<a><b></a>", big=records(6_000)[:-3], mid=records(900)[:-3], z="<z/>")
     with pytest.raises(LoadError) as raised:
         store.load(tmp_path, tmp_path / "missing.xml")
     report = raised.value.report
-    assert short(error.file for error in report.failed) == ["bad.xml", "big.xml", "missing.xml"]
+    assert short(error.file for error in report.failed) == ["bad.xml", "big.xml", "mid.xml", "missing.xml"]
     assert short(report.stored) == ["a.xml", "z.xml"]
     assert "old 2" in store.export(tmp_path / "big.xml")
     assert store.check() == []

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers.options import ReadOptions
 from sgmlstore.sources.source import Source
-from sgmlstore.storage.loading.reading import BATCH_BYTES, Failure, Message, Part, SourceRead, Whole
+from sgmlstore.storage.loading.reading import Failure, Message, Part, SourceRead, Whole
 from sgmlstore.storage.loading.report import Progress
 from sgmlstore.storage.loading.workers import is_large, read_all
-from sgmlstore.storage.shredding.columns import offsets
 from sgmlstore.storage.writing.writer import SourceRow, Writer
 
 if TYPE_CHECKING:
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 # Small files are committed together up to about this many ids, which is some 200 MB of markup. Every commit
 # has to update the counts of all common words.
 TRANSACTION_IDS = 12_000_000
+# A source counts as small up to this size, unless it turns out to have more ids.
+AWAITED_BYTES, _AWAITED_IDS = 8_000_000, 800_000
 
 BeforeCommit: TypeAlias = Callable[["Session", list[str]], object]
 
@@ -58,6 +60,13 @@ def store_sources(
         transactions.write(messages, side_by_side=is_big and database.writes_side_by_side)
 
 
+class _Run(NamedTuple):
+    """The messages of one shredder. Without `last`, they are the first of a large source."""
+
+    parts: list[Part]
+    last: Whole | None
+
+
 class _Failed(Exception):
     """Undoes the transaction that holds the parts of a source."""
 
@@ -81,25 +90,41 @@ class _Transactions:
 
     def write(self, messages: Iterator[Message], side_by_side: bool) -> None:
         self._tell()
-        message = self._next_batch(messages)
-        while message is not None:
+        run = self._next_run(messages)
+        while run:
             elements, left_over = self._progress.elements, None
             try:
-                left_over = self._transaction(message, messages, side_by_side)
+                left_over = self._transaction(run, messages, side_by_side)
             except _Failed:
                 self._progress.elements = elements
-            message = left_over or self._next_batch(messages)
+            run = left_over or self._next_run(messages)
 
-    def _transaction(
-        self, first: Whole | Part, messages: Iterator[Message], side_by_side: bool
-    ) -> Part | None:
-        """Commits one large source or some small ones. Gives back a message that it could not use."""
+    def _next_run(self, messages: Iterator[Message]) -> _Run | None:
+        """A source of a few parts is waited for, so that it can share a transaction without risk to it."""
+        parts: list[Part] = []
+        for message in messages:
+            if isinstance(message, Whole):
+                return _Run(parts, message)
+            if isinstance(message, Failure):
+                self._fail(message)
+                parts = []
+                continue
+            parts.append(message)
+            goes_alone = len(self._sources) == 1 or self._sources[message.source].size > AWAITED_BYTES
+            if goes_alone or sum(part.batch.ids for part in parts) > _AWAITED_IDS:
+                return _Run(parts, None)
+        return None
+
+    def _transaction(self, first: _Run, messages: Iterator[Message], side_by_side: bool) -> _Run | None:
+        """Commits one large source or some small ones. Gives back a run that it could not use."""
+        stored: dict[str, Stored] = {}
+        left_over = None
         with self._begin(lock=not side_by_side) as session:
             with Writer(session, self._begin if side_by_side else None) as writer:
-                if isinstance(first, Part):
-                    stored, left_over = self._add_in_parts(writer, first, messages), None
+                if first.last is None:
+                    self._add_large(writer, first.parts, messages, stored)
                 else:
-                    stored, left_over = self._add_whole(writer, first, messages)
+                    left_over = self._add_small(writer, first, messages, stored)
             self._before_commit(session, list(stored))
         self._outcome.stored.update(stored)
         if side_by_side:
@@ -107,58 +132,53 @@ class _Transactions:
                 writer.upkeep.tidy(session)
         return left_over
 
-    def _add_in_parts(self, writer: Writer, first: Part, messages: Iterator[Message]) -> dict[str, Stored]:
-        name, elements = first.source, 0
+    def _add_large(
+        self, writer: Writer, parts: list[Part], messages: Iterator[Message], stored: dict[str, Stored]
+    ) -> None:
+        name = parts[0].source
         writer.remove([name])
-        message: Message = first
-        while isinstance(message, Part):
-            writer.add_part(message.batch, name, self._sources[name].size // BATCH_BYTES + 1)
-            elements += message.batch.tags.size
-            self._progress.elements += message.batch.tags.size
-            self._progress.name = name
-            self._tell()
-            message = next(messages)
-        if isinstance(message, Failure):
-            self._fail(message)
-            raise _Failed
-        self._add(writer, message)
-        return {name: Stored(message.sources[0], elements + message.batch.tags.size)}
+        writer.reserve_amply(parts[0].batch, self._sources[name].size)
+        self._add(writer, chain(parts, messages), stored)
 
-    def _add_whole(
-        self, writer: Writer, first: Whole, messages: Iterator[Message]
-    ) -> tuple[dict[str, Stored], Part | None]:
-        stored, ids = {}, 0
-        message: Whole | Part | None = first
-        while isinstance(message, Whole):
-            writer.remove(source.name for source in message.sources)
-            self._add(writer, message)
-            elements, document = offsets(message.batch.documents["elements"]).tolist(), 0
-            for source in message.sources:
-                stored[source.name] = Stored(
-                    source, elements[document + source.documents] - elements[document]
-                )
-                document += source.documents
-            ids += message.batch.ids
-            message = None if ids >= TRANSACTION_IDS or writer.has_many_words else self._next_batch(messages)
-        return stored, message
-
-    def _add(self, writer: Writer, message: Whole) -> None:
-        rows = [
-            SourceRow(
-                read.name, read.fingerprint, self._sources[read.name].location, self._roles, read.documents
+    def _add_small(
+        self, writer: Writer, run: _Run | None, messages: Iterator[Message], stored: dict[str, Stored]
+    ) -> _Run | None:
+        while run and run.last:
+            batches = [*(part.batch for part in run.parts), run.last.batch]
+            writer.remove(source.name for source in run.last.sources)
+            writer.reserve(
+                sum(batch.documents.size for batch in batches), sum(batch.ids for batch in batches)
             )
-            for read in message.sources
-        ]
-        writer.add(message.batch, rows)
-        self._progress.elements += message.batch.tags.size
-        self._tell([row.name for row in rows])
+            self._add(writer, [*run.parts, run.last], stored)
+            if writer.upkeep.added >= TRANSACTION_IDS or writer.has_many_words:
+                return None
+            run = self._next_run(messages)
+        return run
 
-    def _next_batch(self, messages: Iterator[Message]) -> Whole | Part | None:
+    def _add(self, writer: Writer, messages: Iterable[Message], stored: dict[str, Stored]) -> None:
+        """Adds messages up to the first that completes some sources."""
+        elements = 0  # of the documents that ended in parts
         for message in messages:
-            if not isinstance(message, Failure):
-                return message
-            self._fail(message)
-        return None
+            if isinstance(message, Failure):
+                self._fail(message)
+                raise _Failed
+            self._progress.elements += message.batch.tags.size
+            if isinstance(message, Whole):
+                break
+            writer.add_part(message.batch, message.source)
+            elements += int(message.batch.documents["elements"].sum())
+            self._progress.name = message.source
+            self._tell()
+        assert isinstance(message, Whole)
+        writer.add(message.batch, [self._row_of(read) for read in message.sources])
+        documents = iter(message.batch.documents["elements"].tolist())
+        for read in message.sources:
+            stored[read.name] = Stored(read, elements + sum(islice(documents, read.documents)))
+        self._tell([read.name for read in message.sources])
+
+    def _row_of(self, read: SourceRead) -> SourceRow:
+        location = self._sources[read.name].location
+        return SourceRow(read.name, read.fingerprint, location, self._roles, read.documents)
 
     def _fail(self, failure: Failure) -> None:
         self._outcome.failed[failure.source] = failure.error

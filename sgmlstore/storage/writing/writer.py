@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 # Opens a short transaction that holds the writers' lock.
 Aside: TypeAlias = Callable[[], AbstractContextManager["Session"]]
 
-# A source that comes in parts reserves far more ids than it seems to need, and gives back the rest.
-SPARE_IDS, SPARE_DOCUMENTS, MARGIN = 1 << 30, 1_000, 16
+# A small file can pull in large ones.
+SPARE_IDS, SPARE_DOCUMENTS = 1 << 30, 1_000
 
 
 class SourceRow(NamedTuple):
@@ -59,7 +59,6 @@ class Writer:
         self._to_remove: list[str] = []
         self._new_sources = Columns()
         self._reservations: list[Reservation] = []
-        self._is_in_parts = False
         self._names_of_parts: set[int] = set()
 
     def __enter__(self) -> Writer:
@@ -87,23 +86,30 @@ class Writer:
             self.upkeep.note(removed=extent.last_id - extent.first_id + 1)
             remove_documents(self._session, extent, names, self._counts, self._vocabulary)
 
-    def add_part(self, batch: Batch, source: str, parts: int) -> None:
-        """Inserts rows of a source that comes in about so many parts, and is the transaction's only one."""
-        if not self._is_in_parts:
-            self._is_in_parts, times = True, MARGIN * parts
-            self._reserve(SPARE_DOCUMENTS + times * batch.documents.size, SPARE_IDS + times * batch.ids)
+    def reserve(self, documents: int, ids: int) -> None:
+        """Call this before adding the batches of one shredder, with what they have together."""
+        with self._under_lock() as session:
+            self._reservations.append(Reservation(session, documents, ids))
+        self._names_of_parts = set()
+
+    def reserve_amply(self, first: Batch, size: int) -> None:
+        """The same for a source of about `size` bytes, of which only the first batch is at hand.
+
+        Real markup has an id for every 10 or 20 bytes. What is left over is given back, if possible.
+        """
+        self.reserve(SPARE_DOCUMENTS + size * first.documents.size // max(first.ids, 1), SPARE_IDS + size)
+
+    def add_part(self, batch: Batch, source: str) -> None:
+        """Inserts rows of a source of which more will follow."""
         self._insert(batch, [source], [batch.documents.size], is_one_of_many=[True])
         for rows in (batch.tags, batch.attributes):
             self._names_of_parts.update(rows["name"][run_starts(rows["name"])].tolist())
 
     def add(self, batch: Batch, sources: list[SourceRow]) -> None:
         """Inserts the rows of whole sources, or the last rows of one that came in parts."""
-        counts = [batch.documents.size] if self._is_in_parts else [source.documents for source in sources]
-        if not self._is_in_parts:
-            self._reserve(batch.documents.size, batch.ids)
-        self._insert(
-            batch, [source.name for source in sources], counts, [each.documents > 1 for each in sources]
-        )
+        counts = [source.documents for source in sources] if sources[1:] else [batch.documents.size]
+        names = [source.name for source in sources]
+        self._insert(batch, names, counts, is_one_of_many=[source.documents > 1 for source in sources])
         rows = Columns(
             {
                 field: objects([getattr(source, field) for source in sources])
@@ -125,10 +131,6 @@ class Writer:
                 yield session
         else:
             yield self._session
-
-    def _reserve(self, documents: int, ids: int) -> None:
-        with self._under_lock() as session:
-            self._reservations.append(Reservation(session, documents, ids))
 
     def _extend(self, ids: Reservation, source: str) -> None:
         with self._under_lock() as session:
@@ -190,9 +192,9 @@ class Writer:
     def _settle(self) -> None:
         session = self._session
         self._lock()
-        if self._is_in_parts:
-            [last] = self._reservations
-            last.resize(session, last.next_document, last.next_id)
+        for last in self._reservations[-1:]:
+            if last.next_id < last.stop_id:
+                last.resize(session, last.next_document, last.next_id)
         insert_rows(session, session.database.tables.source, self._new_sources)
         self._counts.save()
         self._vocabulary.save()
@@ -207,7 +209,7 @@ def _names_used(batch: Batch, counts: list[int], earlier: set[int]) -> Array:
     names, documents = (
         np.concatenate((batch.tags[key], batch.attributes[key])) for key in ("name", "document")
     )
-    later_firsts = offsets(np.array(counts), int(batch.documents["id"][0]))[1:-1]
+    later_firsts = batch.documents["id"][offsets(np.array(counts))[1:-1]]
     used = [set(earlier) for _ in counts]
     pairs = np.searchsorted(later_firsts, documents, "right") << 32 | names
     for pair in pairs[run_starts(pairs)].tolist():
