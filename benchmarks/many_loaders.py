@@ -57,9 +57,7 @@ def main():
         finally:
             administer(options.url, f"DROP SCHEMA IF EXISTS {SCHEMA} CASCADE")
         seconds, held = zip(*times, strict=True)
-        print(
-            f"{count} at once: {max(seconds):.1f} s, {sum(held) / sum(seconds):.1%} of it under the lock"
-        )
+        print(f"{count} at once: {max(seconds):.1f} s, {sum(held) / sum(seconds):.1%} of it under the lock")
 
 
 if __name__ == "__main__":

@@ -32,8 +32,10 @@ def write_xml(events: Iterable[Event]) -> Iterator[str]:
             name = _name(event[0]).replace("xmlns:", "xmlns_x003A_")
             attributes, prefixes = _attributes(name, event[1], open_elements[-1][1])
             open_elements.append((name, prefixes))
-            spelt = "".join(f' {key}="{escape_attribute(value, "xml")}"' for key, value in attributes.items())
-            yield with_xml_characters(f"<{name}{spelt}>")
+            written = "".join(
+                f' {key}="{escape_attribute(value, "xml")}"' for key, value in attributes.items()
+            )
+            yield with_xml_characters(f"<{name}{written}>")
         elif isinstance(event, Verbatim):
             yield _aside(with_xml_characters(event.markup))
         else:

@@ -26,7 +26,7 @@ def listed(session: Session, values: Iterable[Any]) -> str | list[Any]:
 
 
 class Extent(NamedTuple):
-    """Consecutive documents, and the ids of their events."""
+    """Consecutive documents, and the ids of their pieces."""
 
     first_document: int
     last_document: int

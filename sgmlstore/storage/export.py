@@ -97,7 +97,7 @@ def _xml(document: DocumentInfo, pages: Iterator[Page]) -> Iterator[str]:
 def _html(pages: list[Page]) -> Iterator[str]:
     """A page that declares another encoding is written in ASCII, so that it stays true and unchanged.
 
-    Where references cannot spell it, the declaration is changed instead.
+    Where references cannot stand for its characters, the declaration is changed instead.
     """
 
     def pieces() -> Iterator[tuple[str, str]]:
@@ -126,5 +126,5 @@ def _can_be_ascii(kind: str, piece: str) -> bool:
     if piece.isascii():
         return True
     # References count in text and in attribute values, and those from 128 to 159 mean other characters.
-    is_spellable = kind == TEXT or (kind == START and "".join(piece.split('"')[::2]).isascii())
-    return is_spellable and not _C1_CONTROLS.search(piece)
+    takes_references = kind == TEXT or (kind == START and "".join(piece.split('"')[::2]).isascii())
+    return takes_references and not _C1_CONTROLS.search(piece)

@@ -1,4 +1,4 @@
-"""Pages: a document's events in order, spelt out as markup, one piece for each id.
+"""Pages: a document's markup in its own syntax, in pieces, one for each id.
 
 An element's markup is the join of the pieces from its start to its end. A page is a Zstandard frame of
 its namespace changes (JSON), its kinds (a letter for each piece), its marks and its pieces. The marks say

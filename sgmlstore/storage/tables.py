@@ -1,7 +1,7 @@
 """The tables. docs/tables.md describes them for people who write their own SQL.
 
-Every event of every document has an id. Ids rise in document order, then in load order, and are never
-used again, so an element is the range from its `id` to `id + span`.
+Every piece of every document (a tag, a run of text or a comment) has an id. Ids rise in document order, then
+in load order, and are never used again, so an element is the range from its `id` to `id + span`.
 """
 
 from typing import Any
@@ -65,6 +65,7 @@ class Tables:
             # Random, and drawn again when a path comes or goes, when one of its counts leaves or reaches
             # zero, and when a path becomes or stops being one that every element above it has.
             _column("shape", _Id),
+            # Random, and drawn again by every write that can change an answer.
             Column("version", _Id, nullable=False, server_default="0"),
             PrimaryKeyConstraint("id"),
         )
@@ -77,8 +78,8 @@ class Tables:
             _column("name", _Text),
             _column("fingerprint", _Text),
             _column("names", _Text),  # a JSON array: the names under which its tags and attributes are keyed
-            Column("location", _Text),
-            Column("roles", _Text),
+            Column("location", _Text),  # the path by which a later load notices that it has gone
+            Column("roles", _Text),  # a JSON object: the roles that the user gave to names
             PrimaryKeyConstraint("name"),
             Index(f"{PREFIX}source_location", "location"),
         )
@@ -103,7 +104,7 @@ class Tables:
             _column("root", _Id),  # the top element's id
             _column("root_name", Integer),
             _column("elements", _Id),
-            Column("vocabulary", _Text),
+            Column("vocabulary", _Text),  # its name in text/roles.toml
             PrimaryKeyConstraint("id"),
             Index(f"{PREFIX}document_name", "name"),
             Index(f"{PREFIX}document_source", "source"),
@@ -117,7 +118,8 @@ class Tables:
             PrimaryKeyConstraint("id"),
             Index(f"{PREFIX}name_name", "name", unique=True),
         )
-        # A row for each distinct path, and for each attribute at a path, while some document has it.
+        # A row for each distinct path, and for each attribute at a path, while some document has it or
+        # a load in progress counts on it.
         self.structure = self._table(
             "structure",
             _column("id", Integer),  # above its parent's; among siblings, in order of first appearance
@@ -129,7 +131,7 @@ class Tables:
             _column("count", _Id),
             _column("with_text", _Id),  # how many have text of their own
             _column("repeated", _Id),  # how many come after a sibling of their name
-            _column("hidden", _Id),  # how many have `words`
+            _column("hidden", _Id),  # how many are hidden
             _column("long", _Id),  # how many have no `value`
             _column("numbers", _Id),  # how many have a `number`
             _column("non_numbers", _Id),  # how many have a `value` that is no number
@@ -156,11 +158,9 @@ class Tables:
             _column("word_count", Integer),
             Column("number", Double),  # `value`, if that is a number
             Column("value", _Text),  # its text, if that is short
-            # The long text of an element that has no text rows: HTML's script, style, template and
-            # whatever is inside them.
+            # These two are set only for a hidden element, such as HTML's script and whatever is inside
+            # it, which has no text rows: its text if that is long, and its word string.
             Column("long_value", _Text),
-            # Set where the word index does not speak for the element, which then stands "apart": a word
-            # runs across one of its tags, or it has no text rows. All its words, as `word_string` gives them.
             Column("words", _Text),
             Column("is_first", Boolean),  # among its parent's child elements
             PrimaryKeyConstraint("name", *place),
@@ -178,9 +178,9 @@ class Tables:
             _column("path", Integer),  # its own row in the structure
             Column("number", Double),
             Column("value", _Text),
-            Column("long_value", _Text),
+            Column("long_value", _Text),  # its text as written, where `value` is not that
             Column("words", _Text),  # TEMPORARY
-            Column("caseless", Boolean),
+            Column("caseless", Boolean),  # true where SGML ignores its case; `value` is then in lower case
             PrimaryKeyConstraint("name", *place),
             self._partial_index(
                 "attribute_value", "value IS NOT NULL", *by_value, *([] if on_sqlite else ["document"])
@@ -195,16 +195,15 @@ class Tables:
             _column("id", _Id),
             _column("document", Integer),
             _column("text", _Text),
-            # The words that start in this row, as `word_string` spells them. On PostgreSQL always set, with
-            # the SEAM and LONG_WORD terms after them, each followed by a space. On SQLite set, without those
-            # terms, only where `word_string(text)` is wrong because a word runs across an end of the row.
+            # Its terms in the word index (word_index/terms.py). On SQLite they are left out wherever they
+            # follow from the text of this row and the next.
             Column("words", _Text),
             PrimaryKeyConstraint(*place),
         )
-        # The documents in order, white space and comments included, in compressed pages of events.
+        # The documents in order, white space and comments included, in compressed pages.
         self.page = self._table(
             "page",
-            _column("id", _Id),  # of its last event
+            _column("id", _Id),  # of its last piece
             _column("document", Integer),
             _column("content", LargeBinary),
             PrimaryKeyConstraint(*place),

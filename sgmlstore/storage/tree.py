@@ -23,7 +23,7 @@ class Node:
     """An element. `content` has its children and its text rows in order; `children` only the former.
 
     A text row has its white space collapsed, and begins with a space if one separates it from the text
-    before. HTML's script, style and template have no text rows. Nodes may share their `attributes`.
+    before. Hidden elements, such as HTML's script, have no text rows. Nodes may share their `attributes`.
     """
 
     __slots__ = (

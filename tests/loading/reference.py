@@ -97,7 +97,7 @@ def _marked(node, vocabulary):
 
 
 def assert_tables_follow_the_rules(events, document, tags, attributes, texts, index):
-    """`tags`, `attributes` and `texts` are the document's rows in id order, with names spelt out."""
+    """`tags`, `attributes` and `texts` are the document's rows in id order, with names for their ids."""
     vocabulary = vocabulary_named(document["vocabulary"])
     nodes = build(events, document["first_id"])
     assert (document["root"], document["elements"]) == (nodes[0].id, len(nodes))

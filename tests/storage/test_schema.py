@@ -11,6 +11,7 @@ from sgmlstore.errors import StoreError
 from sgmlstore.storage.revisions import REVISIONS, VERSION_TABLE
 from sgmlstore.storage.statement import Statement
 from sgmlstore.storage.tables import PREFIX
+from tests.loading.tables import index_of
 from tests.storage.plain_rows import add
 
 SCHEMA = {
@@ -80,7 +81,25 @@ def test_an_upgrade_happens_on_first_use_and_wholly_or_not_at_all(
 def test_the_documented_sql_works(store):
     page = (Path(__file__).parents[2] / "docs" / "tables.md").read_text(encoding="utf-8")
     [example] = re.findall("```sql(.*?)```", page, re.DOTALL)
-    store.load(b"<book><chapter><title>A</title><s><title>B</title></s></chapter></book>", name="b.xml")
+    if store.database.backend == "sqlite":
+        example = example.replace("string_agg", "group_concat")
+    chapters = "<chapter><title>A</title><s><title>B</title></s></chapter>"
+    chapters += "<chapter><title>A title that is too <em>long</em> to be a value</title></chapter>"
+    store.load(f"<book>{chapters}</book>".encode(), name="b.xml")
     with store.database.read() as session:
-        assert session.fetch(Statement(example, {})) == [("b.xml", "A")]
+        assert session.fetch(Statement(example, {})) == [
+            ("b.xml", "A"),
+            ("b.xml", "A title that is too long to be a value"),
+        ]
     assert all(f"`{name.removeprefix(PREFIX)}`" in page for name in store.database.tables.metadata.tables)
+
+
+def test_the_documented_terms_are_those_stored(store):
+    page = (Path(__file__).parents[2] / "docs" / "tables.md").read_text(encoding="utf-8")
+    store.load(b"<p>On <em>print</em>ing ink</p>", name="p.xml")
+    documented = {
+        int(row): terms.split() for row, terms in re.findall(r"(?m)^\| (\d) \| .* \| `(.*)` \|$", page)
+    }
+    if store.database.backend == "sqlite":
+        documented[4].remove("·")
+    assert index_of(store) == documented

@@ -62,8 +62,8 @@ def _document_problems(
         is_inside = number < len(documents) and documents[number].first_id <= entry[1]
         found[WORD_INDEX, documents[number].id if is_inside else 0] += hash(entry)
     for table in (tables.page, tables.saved_snippet):
-        if strays := {document for (document,) in _rows(session, table, "document")} - names.keys():
-            yield f"the {table.name} table has rows of documents that are not stored: {_some(strays)}"
+        if orphans := {document for (document,) in _rows(session, table, "document")} - names.keys():
+            yield f"the {table.name} table has rows of documents that are not stored: {_some(orphans)}"
     for document in sorted(expected.unreadable):
         yield f"{names[document]}: its pages are damaged or missing"
     for name, document in sorted(found.keys() | expected.sums.keys(), key=lambda key: key[::-1]):

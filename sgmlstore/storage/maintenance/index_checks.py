@@ -23,8 +23,8 @@ _INDEXES = {
 def index_problems(session: Session) -> Iterator[str]:
     database = session.database
     for table in database.tables.metadata.tables.values():
-        spelt = database.dialect.identifier_preparer.format_table(table).replace("%%", "%")
-        present = {name for (name,) in _rows(session, text(_INDEXES[database.backend]), table=spelt)}
+        quoted = database.quoted(table)
+        present = {name for (name,) in _rows(session, text(_INDEXES[database.backend]), table=quoted)}
         for missing in sorted({str(index.name) for index in table.indexes} - present):
             yield f"the index {missing} is missing or invalid"
         if database.backend == "sqlite":

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from sgmlstore.storage.maintenance.check import check
-
-__all__ = ["check"]
