@@ -16,8 +16,9 @@ class Particle:
         self.connector = connector
         self.members = members
         self.repeats = occurrence in ("*", "+") or name == PCDATA
-        optional_members = (any if connector == "|" else all)(member.optional for member in members)
-        self.optional: bool = occurrence in ("*", "?") or (name == PCDATA if name else optional_members)
+        self.optional: bool = occurrence in ("*", "?") or name == PCDATA
+        if not name:
+            self.optional |= (any if connector == "|" else all)(member.optional for member in members)
 
     @cached_property
     def first(self) -> frozenset[str]:
@@ -26,7 +27,8 @@ class Particle:
             return frozenset((self.name,))
         if self.connector == ",":
             return next_names(self.members)
-        return frozenset().union(*(member.first for member in self.members))
+        names = frozenset(member.name for member in self.members if member.name)
+        return names.union(*(member.first for member in self.members if not member.name))
 
     @cached_property
     def _again(self) -> "Position":
@@ -34,14 +36,17 @@ class Particle:
             return ()
         return (self if self.optional else Particle(self.name, self.connector, self.members, "*"),)
 
+    def can_begin_with(self, name: str) -> bool:
+        return name == self.name if self.name else name in self.first
+
     def after(self, name: str) -> "Position":
         """What is left of it once it has begun with this name, one of `first`."""
         if self.name:
             return self._again
         if self.connector == ",":
             return (advance(self.members, name) or ()) + self._again
-        chosen = next(member for member in self.members if name in member.first)
-        others = tuple(member for member in self.members if member is not chosen) * (self.connector == "&")
+        chosen = next(member for member in self.members if member.can_begin_with(name))
+        others = tuple(each for each in self.members if each is not chosen) if self.connector == "&" else ()
         return chosen.after(name) + ((Particle("", "&", others),) if others else ()) + self._again
 
 
@@ -51,7 +56,7 @@ Position: TypeAlias = tuple[Particle, ...]
 def advance(position: Position, name: str) -> Position | None:
     """The position after an element or #PCDATA, or None if it may not come next."""
     for index, particle in enumerate(position):
-        if name in particle.first:
+        if particle.can_begin_with(name):
             return particle.after(name) + position[index + 1 :]
         if not particle.optional:
             break

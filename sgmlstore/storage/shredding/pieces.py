@@ -65,6 +65,16 @@ class Pieces:
         is_text: Array = (self.kinds == TEXT) | (self.kinds == RAW_TEXT)
         return is_text
 
+    @property
+    def is_indentation(self) -> Array:
+        """Which pieces are character data that has only spaces and newlines, as a third of all pieces may."""
+        data = self.data
+        has_more = np.logical_or.reduceat(
+            (data != ord(" ")) & (data != ord("\n")) & (data != 0), self.offsets[:-1]
+        )
+        is_indentation: Array = self.is_text & ~has_more
+        return is_indentation
+
     def bytes_of(self, chosen: Array) -> Array:
         """The data of the pieces for which `chosen` is true."""
         data: Array = self.data[np.repeat(chosen, np.diff(self.offsets))]

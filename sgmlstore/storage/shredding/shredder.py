@@ -21,7 +21,7 @@ from sgmlstore.storage.shredding.start_tags import StartTags
 from sgmlstore.storage.shredding.text_rows import TextRows
 from sgmlstore.storage.shredding.texts import Runs, word_strings
 from sgmlstore.storage.shredding.values import ElementValues
-from sgmlstore.storage.word_index.terms import count_words
+from sgmlstore.storage.shredding.word_counts import count_words
 from sgmlstore.text.roles import Role, Spacing, Vocabulary, vocabulary_named
 
 _SPACINGS = {
@@ -100,7 +100,7 @@ class _Shredder:
             texts,
             pages,
             _path_counts(tags, attributes),
-            count_words(texts.pop("counted").tolist()),
+            count_words(texts["terms"].tolist()),
             pieces.size,
         )
 
@@ -155,7 +155,7 @@ class _Shredder:
 
     def _add_text(self, outline: Outline) -> None:
         pieces = outline.pieces
-        runs, is_hidden = Runs(pieces, pieces.is_text), self._hidden.read(outline)
+        runs, is_hidden = Runs(pieces, pieces.is_text & ~pieces.is_indentation), self._hidden.read(outline)
         outline.elements["has_text"][outline.owners(runs.places[~runs.is_blank])] = True
         is_row = ~runs.is_blank & ~is_hidden[runs.places]
         has_space, touches = self._spaces.before_rows(outline, runs, is_row, is_hidden)

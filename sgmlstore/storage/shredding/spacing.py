@@ -41,7 +41,9 @@ class Spaces:
         gap_at[:-1][is_hidden] = -1
 
         space, spacing = gaps["space"], outline.elements["spacing"]
-        space[gap_at[runs.places[runs.is_blank]]] = True
+        is_blank = outline.pieces.is_text
+        is_blank[runs.places[~runs.is_blank]] = False
+        space[gap_at[:-1][is_blank]] = True
         space[:-2] |= runs.starts_with_space[is_row]
         space[1:-1] |= runs.ends_with_space[is_row]
         space[gap_at[outline.starts[spacing[outline.new] == SEPARATES]]] = True

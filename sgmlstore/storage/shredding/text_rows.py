@@ -70,8 +70,6 @@ class TextRows:
         self._add_unusual_terms(rows, done)
         first_waiting = int(ids[stop]) if stop < len(ids) else OPEN
         rows = rows.followed_by(self._take_join_rows(first_waiting))
-        # Counting is the dearest step of a load, and a plain row's own words are all that counts in it.
-        rows["counted"] = np.where(rows["is_plain"], rows.pop("words"), rows["terms"])
         return rows.take(np.argsort(rows["id"], kind="stable"))
 
     def _find_continuations(self, rows: Columns, touches: Array) -> Array:
@@ -160,12 +158,11 @@ class TextRows:
             id=ids,
             document=documents,
             text=empty,
-            words=empty,
             terms=terms,
             is_plain=np.zeros(len(keys), bool),
         )
 
 
 def _text_rows(rows: Columns, terms: Array) -> Columns:
-    kept = {name: rows[name] for name in ("id", "document", "text", "words")}
+    kept = {name: rows[name] for name in ("id", "document", "text")}
     return Columns(kept, terms=terms, is_plain=np.ones(rows.size, bool))

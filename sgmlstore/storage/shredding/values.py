@@ -5,7 +5,7 @@ from math import nan
 import numpy as np
 
 from sgmlstore.storage.constants import LONGEST_NUMBER, SHORT_VALUE
-from sgmlstore.storage.shredding.columns import Array, Columns, lengths, objects, offsets
+from sgmlstore.storage.shredding.columns import Array, Columns, lengths, numbered, objects, offsets
 from sgmlstore.storage.shredding.outline import Outline
 from sgmlstore.text.numbers import number_of
 
@@ -15,8 +15,10 @@ _NUMBER_START_SET = frozenset(_NUMBER_STARTS)
 
 def value_columns(texts: Array, longest: int = SHORT_VALUE) -> Columns:
     """`value`, `long_value` and `number`, which is NaN where there is none."""
-    numbers = np.array([number_of(text) if text[:1] in _NUMBER_START_SET else nan for text in texts], float)
-    sizes = lengths(texts)
+    distinct, which = numbered(texts.tolist())
+    found = [number_of(text) if text[:1] in _NUMBER_START_SET else nan for text in distinct]
+    numbers = np.array(found, float)[which]
+    sizes = lengths(distinct)[which]
     numbers[sizes > LONGEST_NUMBER] = nan
     is_short = (sizes <= longest) | ~np.isnan(numbers)
     null = np.array(None)
