@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import closing
 from secrets import randbits
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
 
 _COUNT, _REPEATED = COUNTS.index("count"), COUNTS.index("repeated")
+_NEW_COUNTS = [f"new_{count}" for count in COUNTS]
 _LOCK_SPACE = int.from_bytes(b"path")
 
 
@@ -81,17 +83,18 @@ class StructureCounts:
     def _update_counts(self) -> bool:
         """Tells whether a count left or reached zero."""
         changed = [path for path, change in self.changes.items() if change.any()]
-        reshaped, rows = False, []
-        for path, *before in self._fetch(_counts, paths=listed(self._session, changed)):
-            after = (self.changes[path] + before).tolist()
-            reshaped |= list(map(bool, before)) != list(map(bool, after))
-            rows.append({"path": path, **dict(zip(COUNTS, after, strict=True))})
-        if rows:
-            structure = self._session.database.tables.structure
-            self._session.connection.execute(
-                update(structure).where(structure.c.id == bindparam("path")), rows
-            )
-        return reshaped
+        found = np.array(self._fetch(_counts, paths=listed(self._session, changed)), np.int64)
+        if not len(found):
+            return False
+        paths, before = found[:, 0].tolist(), found[:, 1:]
+        after = before + [self.changes[path] for path in paths]
+        rows = [
+            dict(zip(_NEW_COUNTS, counts, strict=True), path=path)
+            for path, counts in zip(paths, after.tolist(), strict=True)
+        ]
+        with closing(self._session.dbapi.cursor()) as cursor:
+            cursor.executemany(self._session.database.statement(_set_counts).sql, rows)
+        return bool(((before == 0) != (after == 0)).any())
 
     def _fetch(self, build: Any, **values: Any) -> Sequence[Any]:
         return self._session.fetch(self._session.database.statement(build), values)
@@ -99,6 +102,11 @@ class StructureCounts:
 
 def _set_shape(tables: Tables) -> ClauseElement:
     return update(tables.state).values(shape=bindparam("drawn"))
+
+
+def _set_counts(tables: Tables) -> ClauseElement:
+    values = dict(zip(COUNTS, map(bindparam, _NEW_COUNTS), strict=True))
+    return update(tables.structure).where(tables.structure.c.id == bindparam("path")).values(values)
 
 
 def _counts(tables: Tables) -> Select[Any]:
