@@ -4,8 +4,9 @@
 
 The others get a table with one row for each element's text. On SQLite that is FTS5 with `ORDER BY rank` and
 `snippet()`. On PostgreSQL it is a stored tsvector under a GIN index, with `ts_rank` and `ts_headline`.
-Searches are drawn from the corpus at random, without stop words. Each is timed once, and no two of them share
-a word, so nothing about its words or its hits is in a cache; "again" times it a second time.
+Searches are drawn from the corpus at random, without stop words. No two searches for single words share one, so
+the first timing finds nothing about them in a cache; "again" is a second timing. FTS5 stems only English, so in
+another language it finds and ranks fewer elements than the others do.
 """
 
 import argparse
@@ -125,18 +126,23 @@ def compare(store, arguments, scratch):
         return store.search(written(terms), within=arguments.within)
 
     first, _ = timed(partial(ours, next(iter(kinds.values())).pop()))
-    rows, all_ratios = [], []
-    for kind, searches in kinds.items():
-        systems = [ours, ours, rival, *filter(None, [tantivy])]
-        times = [[timed(partial(system, terms))[0] for system in systems] for terms in searches]
-        ratios = [each[2] / each[0] for each in times]
-        medians = [milliseconds(median(each)) for each in zip(*times, strict=True)]
-        rows.append([kind, *medians, f"{geometric_mean(ratios):.2f}", f"{min(ratios):.2f}"])
-        all_ratios += ratios
+    systems = [ours, ours, rival, *filter(None, [tantivy])]
+    times = {
+        kind: [[timed(partial(system, terms))[0] for system in systems] for terms in searches]
+        for kind, searches in kinds.items()
+    }
+    times["all"] = [each for kind in times.values() for each in kind]
     names = ["sgmlstore", "again", "FTS5" if on_sqlite else "ts_rank", *["tantivy"] * arguments.tantivy]
-    rows.append(["all", *[""] * len(names), f"{geometric_mean(all_ratios):.2f}", f"{min(all_ratios):.2f}"])
     title = f"Ten of {len(texts):,} elements, median ms; the first search took {milliseconds(first)}"
-    print_table(title, ["search", *names, f"times as fast as {names[2]}", "worst"], rows)
+    header = ["search", *names, f"times {names[2]}'s speed (worst)", "again (worst)"]
+    print_table(title, header, [[kind, *summary(each)] for kind, each in times.items()])
+
+
+def summary(times):
+    """Each system's median, and the geometric mean and the worst of our two speeds beside the rival's."""
+    ratios = ([each[2] / each[ours] for each in times] for ours in (0, 1))
+    medians = (milliseconds(median(each)) for each in zip(*times, strict=True))
+    return [*medians, *(f"{geometric_mean(each):.1f} ({min(each):.2f})" for each in ratios)]
 
 
 def main():
