@@ -4,9 +4,9 @@
 
 The others get a table with one row for each element's text. On SQLite that is FTS5 with `ORDER BY rank` and
 `snippet()`. On PostgreSQL it is a stored tsvector under a GIN index, with `ts_rank` and `ts_headline`.
-Searches are drawn from the corpus at random, without stop words. No two searches for single words share one, so
-the first timing finds nothing about them in a cache; "again" is a second timing. FTS5 stems only English, so in
-another language it finds and ranks fewer elements than the others do.
+Searches are drawn from the corpus at random, without stop words. No two searches for single words share one,
+so the first timing finds nothing about them in a cache; "again" is a second timing. FTS5 stems only English,
+so in another language it finds and ranks fewer elements than the others do.
 """
 
 import argparse
