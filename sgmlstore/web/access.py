@@ -42,8 +42,8 @@ def require_token(app: Flask, secret: bytes, store_name: str) -> str:
     cookie_name, cookie_value = f"sgmlstore-{digest[:12]}", digest[-64:]
 
     def has_token() -> bool:
-        header = request.authorization
-        return _same(request.args.get("token") or (header and header.token), token)
+        in_header = request.authorization.token if request.authorization else None
+        return _same(request.args.get("token") or in_header, token)
 
     def is_admitted() -> bool:
         return has_token() or _same(request.cookies.get(cookie_name), cookie_value)

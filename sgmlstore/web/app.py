@@ -7,10 +7,13 @@ from flask import Flask, Response, jsonify
 from werkzeug.exceptions import HTTPException
 
 from sgmlstore.errors import Error, NotFound, QueryError, QueryTimeout, StoreError
+from sgmlstore.storage.database import NoStore
 from sgmlstore.store import Store
-from sgmlstore.web import documents, extraction, query, search, structure
-from sgmlstore.web.drafts import Drafts
+from sgmlstore.web.abandoned import cancelling_abandoned
+from sgmlstore.web.advice import missing_store_message
+from sgmlstore.web.api import documents, extraction, query, search, structure
 from sgmlstore.web.guard import guard
+from sgmlstore.web.inputs import current_store
 
 _STATUS = {NotFound: 404, QueryTimeout: 504, StoreError: 503}
 
@@ -22,19 +25,23 @@ def create_app(store: Store, timeout: float) -> Flask:
     app = Flask(__name__)
     limited = copy(store)  # the same database; the caller's own limit stays as it is
     limited.timeout = timeout
-    app.extensions.update(store=limited, drafts=Drafts())
+    app.extensions["store"] = limited
     guard(app)
     app.add_url_rule("/", "page", lambda: app.send_static_file("index.html"))
     for view in (structure, query, search, documents, extraction):
         app.register_blueprint(view.routes, url_prefix="/api")
     app.register_error_handler(Error, _failure)
     app.register_error_handler(HTTPException, _refusal)
+    app.wsgi_app = cancelling_abandoned(app.wsgi_app)  # type: ignore[method-assign, assignment]
     return app
 
 
 def _failure(error: Error) -> tuple[Response, int]:
     if isinstance(error, QueryError):
-        return jsonify(error=error.cause, offset=error.offset, length=error.length), 400
+        place = {"query": error.query, "offset": error.offset, "length": error.length}
+        return jsonify(error=error.cause, rewrites=error.rewrites, **place), 400
+    if isinstance(error, NoStore):
+        return jsonify(error=missing_store_message(current_store().database)), 503
     return jsonify(error=str(error)), _STATUS.get(type(error), 400)
 
 

@@ -1,42 +1,63 @@
-"""Rows for the browser: a page of them as JSON, or all of them as a file."""
+"""Rows for the browser: a page of them as JSON, their number, or all of them as a file."""
 
+import codecs
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from contextlib import ExitStack, suppress
+from itertools import islice
 from math import isfinite
+from tempfile import TemporaryFile
 from time import monotonic
 from typing import Any, TypeVar
 
-from flask import Response
+from flask import Response, send_file
 
-from sgmlstore.errors import QueryTimeout
-from sgmlstore.formats import Row, render
+from sgmlstore.errors import Error, QueryTimeout
+from sgmlstore.formats import Row, save
 from sgmlstore.storage.element import Element
-from sgmlstore.web import given
+from sgmlstore.web import inputs
 
 T = TypeVar("T")
 
 PAGE_ROWS = 50
 LONGEST_CELL = 600
+_MOST_LIST_ITEMS = 20
+_COUNTING_SECONDS = 10.0
 
 # Each format's file ending and media type. Markup goes as plain text, which no browser runs.
 DOWNLOADS = {
     "csv": ("csv", "text/csv"),
     "json": ("json", "application/json"),
     "jsonl": ("jsonl", "application/jsonl"),
+    "parquet": ("parquet", "application/vnd.apache.parquet"),
     "markup": ("txt", "text/plain"),
 }
 
 
 def page_of(rows: Iterable[T]) -> tuple[list[T], bool]:
     """The rows from the request's offset on, and whether more follow."""
-    offset = given.number("offset", 0)
-    page = list(islice(_in_time(rows), offset, offset + PAGE_ROWS + 1))
+    offset = inputs.number("offset", 0)
+    page = list(islice(_in_time(rows, inputs.current_store().timeout), offset, offset + PAGE_ROWS + 1))
     return page[:PAGE_ROWS], len(page) > PAGE_ROWS
 
 
-def _in_time(rows: Iterable[T]) -> Iterator[T]:
+def counting_limit() -> float:
+    """Nobody has asked for a total, so it gets less time than the rows do."""
+    return min(inputs.current_store().timeout or _COUNTING_SECONDS, _COUNTING_SECONDS)
+
+
+def total_of(rows: Iterable[object]) -> dict[str, Any]:
+    """How many rows there are. If time runs out, `is_exact` is false and there are at least `total`."""
+    total, is_exact = 0, False
+    with suppress(QueryTimeout):
+        for _ in _in_time(rows, counting_limit()):
+            total += 1
+        is_exact = True
+    return {"total": total, "is_exact": is_exact}
+
+
+def _in_time(rows: Iterable[T], limit: float | None) -> Iterator[T]:
     """The store's limit counts the database's time alone, but skipped rows have to be made too."""
-    limit, started = given.current_store().timeout, monotonic()
+    started = monotonic()
     for row in rows:
         if limit is not None and monotonic() - started > limit:
             raise QueryTimeout(f"reading up to this page was stopped at the time limit of {limit:g} s")
@@ -48,16 +69,20 @@ def shortened(text: str, longest: int) -> str:
 
 
 def cell(value: object, longest: int = LONGEST_CELL) -> dict[str, Any] | None:
-    """`length` is set where the text is cut short. Numbers go as text: JavaScript rounds large ones."""
+    """`length` is set where it is cut short. Numbers go as text, because JavaScript rounds large ones."""
     if value is None or (isinstance(value, float) and not isfinite(value)):
         return None
-    text = str(value)
-    shown: dict[str, Any] = {"text": shortened(text, longest)}
+    shown: dict[str, Any]
+    if isinstance(value, list):
+        shown = {"items": [cell(each, longest) for each in value[:_MOST_LIST_ITEMS]]}
+        return shown | {"length": len(value)} if len(value) > _MOST_LIST_ITEMS else shown
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    shown = {"text": shortened(text, longest)}
     if len(text) > longest:
         shown["length"] = len(text)
     if isinstance(value, Element):
         shown["element"] = value.id
-    elif isinstance(value, int | float):
+    elif type(value) in (int, float):
         shown["number"] = True
     return shown
 
@@ -65,12 +90,18 @@ def cell(value: object, longest: int = LONGEST_CELL) -> dict[str, Any] | None:
 def download(
     stem: str, format: str, columns: Sequence[str], rows: Iterable[Row], kinds: Sequence[str] = ()
 ) -> Response:
-    """A failure in the first rows is an error answer; a later one breaks the download off."""
+    """The file is written whole before it is sent, so a failure is an error answer and never a short file."""
     ending, media_type = DOWNLOADS[format]
-    chunks = render(format, columns, rows, kinds=kinds)
-    first = next(chunks, "")
-    # Without the mark, Excel reads a CSV file in the system's old code page.
-    mark = "\ufeff" if format == "csv" else ""
-    response = Response(chain([mark + first], chunks), mimetype=media_type)
-    response.headers.set("Content-Disposition", "attachment", filename=f"{stem}.{ending}")
+    with ExitStack() as unless_sent:
+        try:
+            file = unless_sent.enter_context(TemporaryFile())
+            # Without the mark, Excel reads a CSV file in the system's old code page.
+            file.write(codecs.BOM_UTF8 if format == "csv" else b"")
+            save(file, format, columns, rows, kinds=kinds)
+            file.seek(0)
+        except OSError as error:
+            raise Error(f"cannot write the file in the temporary folder: {error.strerror}") from None
+        unless_sent.pop_all()
+    response = send_file(file, media_type, as_attachment=True, download_name=f"{stem}.{ending}")
+    response.headers["Cache-Control"] = "no-store"
     return response

@@ -1,11 +1,7 @@
-"""A real `sgmlstore serve`, and headless Chromium to drive it."""
+"""The workbench in headless Chromium."""
 
 import os
-import re
-import subprocess
-import sys
 from contextlib import contextmanager
-from pathlib import Path
 from urllib.parse import urlencode
 
 from selenium import webdriver
@@ -13,26 +9,10 @@ from selenium.common import NoSuchElementException, StaleElementReferenceExcepti
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import WebDriverWait
 
-PATIENCE = 60
+PATIENCE = 30
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
     --disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1280,860"""
 SHOWN = ".view:not([hidden])"
-
-
-@contextmanager
-def serving(database, *options):
-    """Gives the page's address."""
-    command = [sys.executable, "-m", "sgmlstore", "serve", "--db", str(database), "--port", "0", *options]
-    settings = {**os.environ, "XDG_CONFIG_HOME": str(Path(database).parent)}
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=settings) as process:
-        try:
-            greeting = process.stderr.readline()
-            address = re.search(r"http://\S+", greeting)
-            assert address, greeting + process.stderr.read()
-            yield address[0]
-        finally:
-            process.terminate()
-        assert "Traceback" not in (said := process.stderr.read()), said
 
 
 def chromium(program, driver, downloads):
@@ -50,13 +30,44 @@ def chromium(program, driver, downloads):
 class Page:
     """The workbench in a browser. Selectors look in the view that is shown, and wait for what they seek."""
 
-    def __init__(self, driver, address):
-        self.driver, self.address = driver, address
+    def __init__(self, driver, server):
+        self.driver, self.server = driver, server
 
-    def open(self, view, **values):
+    def open(self, view, wait=True, **values):
         self.driver.get("about:blank")
-        self.driver.get(f"{self.address}#{view}?{urlencode(values)}")
+        self.driver.get(f"{self.server.address}#{view}?{urlencode(values)}")
+        if wait:
+            self.settle()
+
+    def reload(self):
+        self.driver.refresh()
         self.settle()
+
+    def back(self):
+        self.driver.back()
+        self.settle()
+
+    def run(self, script, *arguments):
+        return self.driver.execute_script(script, *arguments)
+
+    @contextmanager
+    def offline(self, route=""):
+        """Requests to the server, or to one of its routes, fail meanwhile."""
+        self.driver.execute_cdp_cmd("Network.enable", {})
+        self.driver.execute_cdp_cmd("Network.setBlockedURLs", {"urls": [f"*/api/{route}*"]})
+        try:
+            yield
+        finally:
+            self.driver.execute_cdp_cmd("Network.setBlockedURLs", {"urls": []})
+
+    @contextmanager
+    def width(self, pixels):
+        metrics = {"width": pixels, "height": 700, "deviceScaleFactor": 1, "mobile": False}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        try:
+            yield
+        finally:
+            self.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
     def until(self, condition):
         ignored = (NoSuchElementException, StaleElementReferenceException)
@@ -75,7 +86,7 @@ class Page:
         script = """const [selector, text] = arguments;
             return [...document.querySelectorAll(selector)].filter((each) => each.checkVisibility())
                 .find((each) => text === null || each.innerText.trim() === text)"""
-        return self.until(lambda: self.driver.execute_script(script, f"{SHOWN} {selector}", text))
+        return self.until(lambda: self.run(script, f"{SHOWN} {selector}", text))
 
     def click(self, selector, text=None):
         self.find(selector, text).click()
@@ -92,22 +103,49 @@ class Page:
     def texts(self, selector):
         script = """return [...document.querySelectorAll(arguments[0])]
             .filter((each) => each.checkVisibility()).map((each) => each.innerText.trim())"""
-        return self.driver.execute_script(script, f"{SHOWN} {selector}")
+        return self.run(script, f"{SHOWN} {selector}")
 
     def rows(self):
         script = """return [...document.querySelectorAll(arguments[0])]
             .map((row) => [...row.querySelectorAll('td:not(.tools)')].map((cell) => cell.innerText))"""
-        return self.driver.execute_script(script, f"{SHOWN} .grid tbody tr")
+        return self.run(script, f"{SHOWN} .grid tbody tr")
 
     def is_on_screen(self, element):
         script = """const own = arguments[0].getBoundingClientRect();
             const pane = arguments[0].closest('.scroll').getBoundingClientRect();
             return own.top >= pane.top && own.top < pane.bottom"""
-        return self.driver.execute_script(script, element)
+        return self.run(script, element)
+
+    def scroll_by(self, pixels):
+        """Scroll the document, and wait until the address has followed."""
+        before = self.driver.current_url
+        self.run("arguments[0].scrollBy(0, arguments[1])", self.find(".reading"), pixels)
+        self.until(lambda: self.driver.current_url != before)
+        self.settle()
+
+    def headings_on_screen(self):
+        script = """const pane = arguments[0].getBoundingClientRect();
+            const isOnScreen = ({ top }) => top >= pane.top && top < pane.bottom;
+            return [...arguments[0].querySelectorAll('h1, h2, h3')]
+                .filter((each) => isOnScreen(each.getBoundingClientRect())).map((each) => each.innerText)"""
+        return self.run(script, self.find(".reading"))
+
+    @property
+    def query(self):
+        return self.find("textarea").get_property("value")
 
     def name_value(self, selector, text, field):
         self.click(f".sheet {selector}", text)
         self.press(field, "\n")
+
+    def add_value(self, selector, text, field, how="Add to"):
+        self.click(f".sheet {selector}", text)
+        self.click(f".picker [aria-label='{how}'] .chip", field)
+
+    def forget(self):
+        """Drop the drafts and the history that a test has left."""
+        if self.driver.current_url.startswith(self.server.bare_address):
+            self.run("sessionStorage.clear(); localStorage.clear()")
 
     def complaints(self):
         """Script errors and violations of the page's policy. A refused request is neither."""

@@ -1,4 +1,4 @@
-"""One store, one server and one browser for all tests of the workbench."""
+"""One browser for all tests of the workbench, and one store and server for each database."""
 
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -7,8 +7,10 @@ import pytest
 
 from sgmlstore import Store
 from tests.manual import MANUAL
-from tests.web.browser import Page, chromium, serving
-from tests.web.samples import DEEP, LONG, TERMS, WIDE, hostile_documents, recipes
+from tests.postgresql_server import fresh_database
+from tests.web import samples
+from tests.web.browser import Page, chromium
+from tests.web.server import Server
 
 
 class Bystander(BaseHTTPRequestHandler):
@@ -33,18 +35,18 @@ def bystander():
         server.shutdown()
 
 
-@pytest.fixture(scope="session")
-def served_file(tmp_path_factory):
-    return tmp_path_factory.mktemp("workbench") / "store.db"
+def fill(store, *more):
+    store.load(MANUAL, name="handbook")
+    for documents in (samples.shared_documents(), *more):
+        for name, text in documents.items():
+            store.load(text.encode(), name=name, meta=samples.METADATA.get(name))
 
 
 @pytest.fixture(scope="session")
-def served(served_file, bystander):
-    documents = {"long.xml": LONG, "wide.xml": WIDE, "deep.xml": DEEP, "terms.html": TERMS, **recipes()}
-    with Store(served_file) as store:
-        store.load(MANUAL, name="handbook")
-        for name, text in {**documents, **hostile_documents(bystander.address)}.items():
-            store.load(text.encode(), name=name)
+def served(tmp_path_factory, bystander):
+    """The store on SQLite, which has all the samples."""
+    with Store(tmp_path_factory.mktemp("workbench") / "store.db") as store:
+        fill(store, samples.reading_documents(), samples.hostile_documents(bystander.address))
         yield store
 
 
@@ -54,9 +56,17 @@ def roots(served):
 
 
 @pytest.fixture(scope="session")
-def address(served, served_file):
-    with serving(served_file) as address:
-        yield address
+def server(served, tmp_path_factory):
+    with Server(served.database.name, tmp_path_factory.mktemp("settings"), "--timeout", "300") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgresql_workbench(postgresql_server, tmp_path_factory):
+    with fresh_database(postgresql_server) as url, Store(url) as store:
+        fill(store)
+        with Server(url, tmp_path_factory.mktemp("settings"), "--timeout", "300") as server:
+            yield store, server
 
 
 @pytest.fixture(scope="session")
@@ -71,22 +81,29 @@ def driver(require_tool, downloads):
 
 
 @pytest.fixture
-def page(driver, address):
-    page = Page(driver, address)
+def page(request, driver):
+    """On SQLite; with `samples.on_both`, on PostgreSQL too. `page.store` is the store that it shows."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        store, server = map(request.getfixturevalue, ("served", "server"))
+    else:
+        store, server = request.getfixturevalue("postgresql_workbench")
+    page = Page(driver, server)
+    page.store, page.roots = store, {document.name: document.root for document in store.documents()}
     yield page
+    page.forget()
     assert page.complaints() == []
 
 
 @pytest.fixture
 def download(page, downloads):
-    """Click a download link, and give the file's text."""
+    """Press a download button, and give the file's bytes."""
 
     def download(label, name):
-        page.click(".downloads a", label)
+        page.click(".downloads button", label)
         file = downloads / name
         page.until(lambda: list(downloads.iterdir()) == [file])
-        text = file.read_text("utf-8-sig")
+        content = file.read_bytes()
         file.unlink()
-        return text
+        return content
 
     return download

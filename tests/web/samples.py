@@ -2,6 +2,10 @@
 
 from html import escape
 
+import pytest
+
+on_both = pytest.mark.parametrize("page", ["sqlite", "postgresql"], indirect=True)
+
 SECTIONS = 1500
 _FILLER = "Plain words fill this paragraph so that the document needs many pages. " * 6
 LONG = (
@@ -30,6 +34,67 @@ def recipes():
 
     advertisement = '<li class="ad"><a href="/shop">Saucepan</a> <i>on sale</i></li>'
     return {"curry.html": recipe("Curry", CURRY, advertisement), "soup.html": recipe("Soup", SOUP)}
+
+
+# Any query over all of its a, b and c is slow.
+CROSS = "<r>" + "<a>1</a><b>2</b><c>3</c>" * 2000 + "</r>"
+PRODUCT = """<!DOCTYPE html><h1>Proof press</h1><p>By <b>Vandercook</b></p><p>Sold by <u>Hacker</u></p>
+    <h2>Features</h2><ul><li>Cast bed</li><li>Hand crank</li><li>Two rollers</li></ul>"""
+METADATA = {"curry.html": {"course": "main"}, "soup.html": {"course": "starter"}}
+
+
+def price_list(site):
+    rows = "".join(f"<tr><td class=part>{site} part {n}<td class=price>{n}.50" for n in range(40))
+    return f"<!DOCTYPE html><h1>Prices</h1><table>{rows}</table>"
+
+
+def shared_documents():
+    """Those that are stored on each database."""
+    sites = {f"/crawl/{site}/shop/prices.html": price_list(site) for site in ("north", "south")}
+    return {"cross.xml": CROSS, "product.html": PRODUCT, **recipes(), **sites}
+
+
+def _paragraphs(count):
+    return f"<para>{_FILLER}</para>" * count
+
+
+_STEPS = "".join(f"<listitem><para>Step {n}</para>{_paragraphs(1)}</listitem>" for n in range(1, 201))
+GUIDE = f"""<book><title>Guide</title>
+<chapter id="start"><title>Starting</title>
+  <para>See <xref linkend="far"/>, or <link linkend="tool">the tool</link
+  >.<footnote><para>Or ask.</para></footnote></para>
+  <note><para>Mind the step.</para></note>
+  <para>A zebra <emphasis>crossing</emphasis> is <quote>safe</quote>.</para>{_paragraphs(250)}</chapter>
+<refentry id="tool"><refmeta><refentrytitle>pg_ctl</refentrytitle></refmeta><refsynopsisdiv>
+  <cmdsynopsis><command>pg_ctl</command><arg choice="plain"><option>start</option></arg
+  ><arg><option>-w</option></arg
+  ><arg><option>-t</option> <replaceable>seconds</replaceable></arg
+  ><group><arg choice="plain">fast</arg><arg choice="plain">smart</arg></group></cmdsynopsis>
+  <synopsis>DROP <optional>IF EXISTS</optional> name</synopsis></refsynopsisdiv></refentry>
+<chapter><title>Lists</title>
+  <orderedlist>{_STEPS}</orderedlist>
+  <table><title>Sizes</title><tgroup cols="2">
+  <thead><row><entry>Size</entry><entry>Remark</entry></row></thead><tbody>
+  {"".join(f"<row><entry>size{n}</entry><entry>{_FILLER}</entry></row>" for n in range(200))}
+  </tbody></tgroup></table></chapter>
+<chapter id="far"><title>Far Away</title>{_paragraphs(40)}<para>Another zebra crossing, and a zebra.</para>
+  <sect1><title>The End</title>{_paragraphs(20)}</sect1></chapter></book>"""
+PLAY = f"""<TEI xmlns="http://www.tei-c.org/ns/1.0">
+  <teiHeader><fileDesc><titleStmt><title>The Press</title></titleStmt>
+  </fileDesc><listPerson>{"<person><persName>Somebody</persName></person>" * 300}</listPerson></teiHeader>
+  <text><body><div><head>Act One</head><sp><speaker>ADA</speaker><stage>aside</stage>
+  <lg><l>One line</l><l>Two lines</l></lg><lg><l>Three lines</l></lg></sp></div></body></text></TEI>"""
+SITE = {
+    "/site/index.html": """<!DOCTYPE html><h1>Home</h1><a href="docs/use%20it.html#late">Late part</a>
+        <a href="gone.html">Gone</a><ol start="5" type="a"><li>fifth<li>sixth</ol>""",
+    "/site/docs/use it.html": f"""<!DOCTYPE html><h1>Use</h1>{f"<p>{_FILLER}" * 40}
+        <h2><a name="late"></a>Late</h2><a href="/">Top</a>{f"<p>{_FILLER}" * 40}""",
+}
+
+
+def reading_documents():
+    shapes = {"long.xml": LONG, "wide.xml": WIDE, "deep.xml": DEEP, "terms.html": TERMS}
+    return {**shapes, "guide.xml": GUIDE, "play.xml": PLAY, **SITE}
 
 
 def bait(other):

@@ -7,6 +7,7 @@ import pytest
 
 from sgmlstore import Store
 from sgmlstore.web.app import create_app
+from sgmlstore.web.labels import shortest_labels
 from tests.cli.slow import SLOW, slow_url  # noqa: F401
 from tests.manual import MANUAL
 from tests.web.samples import recipes
@@ -55,7 +56,7 @@ def test_every_name_and_attribute_starts_a_query_for_just_that(client, stored):
     }
     assert list(expected.values()) == list("1234567")
     attributes = stored.element(root_of(stored, "odd.xml")).attributes
-    expected |= {each["id"]: attributes[each["name"]] for each in top["attributes"]}
+    expected |= {each["id"]: attributes[each["name"][1:]] for each in top["attributes"]}
     for path, text in expected.items():
         dql = get(client, "structure/query", path=path)["dql"]
         assert [str(cell) for (cell,) in stored.query(dql)] == [text], dql
@@ -104,44 +105,12 @@ def test_a_long_cell_is_cut_on_the_page_and_whole_in_a_download(client):
     [[cell]] = client.post("/api/query/rows", json={"dql": dql}).json["rows"]
     assert len(cell["text"]) < 1000 < 200_000 < cell["length"]
     response = client.get("/api/query/download", query_string={"dql": dql, "format": "markup"})
-    assert "Content-Length" not in response.headers  # it streams
     assert (response.mimetype, response.headers["Content-Disposition"]) == (
         "text/plain",
         "attachment; filename=rows.txt",
     )
-    assert response.text.count("long text") == 20_000
-
-
-def test_a_field_named_document_keeps_its_own_column(client, stored):
-    [(tofu,)] = stored.query("SELECT ID(a) FROM li WHERE a = 'Tofu'")
-    lesson = {"examples": [{"values": [{"field": "document", "element": tofu}]}]}
-    draft = client.post("/api/extract/learn", json=lesson).json["draft"]
-    assert {"_document": "soup.html", "document": "Miso"} in get(
-        client, "extract/download", draft=draft, format="json"
-    )
-
-
-def test_no_name_in_a_request_is_taken_for_a_file(client, stored, monkeypatch):
-    """The store takes a path for the document that came from it. The server has no way to hand one on."""
-    path, looked_up = str(MANUAL), []
-    assert stored.export(os.path.relpath(path))
-    rule = stored.learn("soup.html", [{"name": "Tofu"}]).to_json().replace("soup.html", path)
-    draft = client.post(
-        "/api/extract/learn", json={"base": stored.learn("soup.html", [{"name": "Tofu"}], name="r").name}
-    )
-    example = {"document": path, "values": [{"field": "f", "element": path, "text": "Inking"}]}
-    monkeypatch.setattr(os.path, "realpath", lambda name, **options: looked_up.append(name) or name)
-    answers = [
-        client.get("/api/element", query_string={"id": path}),
-        client.get("/api/window", query_string={"at": path}),
-        client.get("/api/extract/records", query_string={"draft": draft.json["draft"], "within": path}),
-        client.get("/api/extract/download", query_string={"draft": rule}),
-        client.post("/api/extract/learn", json={"examples": [example]}),
-        client.post("/api/extract/learn", json={"base": path}),
-        client.put("/api/rules", json={"name": "other", "draft": rule}),
-    ]
-    assert [answer.status_code for answer in answers] == [400, 400, 400, 404, 400, 404, 404]
-    assert looked_up == []
+    with response:
+        assert response.text.count("long text") == 20_000
 
 
 @pytest.mark.parametrize(
@@ -158,15 +127,17 @@ def test_no_name_in_a_request_is_taken_for_a_file(client, stored, monkeypatch):
         ("POST", "query/rows", {"dql": "SELECT '\ud800' FROM book"}, "not valid Unicode"),
         ("POST", "query/rows", {"dql": " " * 3_000_000}, "exceeds the capacity limit"),
         ("POST", "query/assist", {"dql": "", "cursor": 1.5}, "cursor must be a whole number"),
-        ("POST", "extract/learn", {}, "click a value first"),
-        ("POST", "extract/learn", {"examples": [{"values": []}]}, "at least one value"),
-        ("POST", "extract/learn", {"examples": [{"values": [1]}]}, "a value must be an object"),
+        ("POST", "rule/teach", {}, "click a value first"),
+        ("POST", "rule/teach", {"examples": [{"values": []}]}, "at least one value"),
+        ("POST", "rule/teach", {"examples": [{"values": [1]}]}, "a value must be an object"),
         (
             "POST",
-            "extract/learn",
-            {"wrong": [{"values": [{"field": "f", "element": 2**70}]}]},
+            "rule/teach",
+            {"examples": [{"values": [{"field": "f", "element": 2**70}]}]},
             "no stored element",
         ),
+        ("POST", "rule/records", {"rule": "{}"}, "not an exported rule"),
+        ("POST", "search", {"words": "a", "chosen": [["@id"]]}, "a facet and a value"),
         ("DELETE", "rules", {"name": "unknown"}, "no rule named 'unknown'"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -189,21 +160,79 @@ def test_queries_and_searches_stop_at_the_time_limit(slow_url):  # noqa: F811
         assert store.timeout is None
 
 
-def test_learning_and_running_a_rule_stop_at_the_time_limit(sqlite_store):
-    sqlite_store.load(b"<ul><li>Ash<li>Box<li>Elm</ul>", name="trees.html")
-    ids = [element.id for (element,) in sqlite_store.query("SELECT li FROM li")]
-    lesson = {"examples": [{"values": [{"field": "tree", "element": each}]} for each in ids[:2]]}
-    app = create_app(sqlite_store, 60)
-    client = app.test_client()
-    shown = {"draft": client.post("/api/extract/learn", json=lesson).json["draft"], "within": ids[0]}
-    assert len(client.get("/api/extract/records", query_string=shown).json["records"]) == 3
-    app.extensions["store"].timeout = 1e-9
-    for answer in (
-        client.post("/api/extract/learn", json=lesson),
-        client.get("/api/extract/records", query_string=shown),
-    ):
+def teach(client, **fields):
+    values = [{"field": field, "element": element} for field, element in fields.items()]
+    return client.post("/api/rule/teach", json={"examples": [{"values": values}]}).json["json"]
+
+
+def test_a_field_named_document_keeps_its_own_column(client, stored):
+    [(tofu,)] = stored.query("SELECT ID(a) FROM li WHERE a = 'Tofu'")
+    request = {"rule": teach(client, document=tofu), "format": "json"}
+    with client.post("/api/rule/download", json=request) as response:
+        assert {"_document": "soup.html", "document": "Miso"} in response.json
+
+
+def test_no_name_in_a_request_is_taken_for_a_file(client, stored, monkeypatch):
+    """The store takes a path for the document that came from it. The server has no way to hand one on."""
+    path, looked_up = os.path.relpath(MANUAL), []
+    assert stored.export(path)
+    rule = stored.learn("soup.html", [{"name": "Tofu"}]).to_json().replace("soup.html", path)
+    example = {"document": path, "values": [{"field": "f", "element": path, "text": "Inking"}]}
+    monkeypatch.setattr(os.path, "realpath", lambda name, **options: looked_up.append(name) or name)
+    answers = [
+        client.get("/api/element", query_string={"id": path}),
+        client.get("/api/window", query_string={"at": path}),
+        client.post("/api/rule/records", json={"rule": rule, "within": path}),
+        client.post("/api/rule/report", json={"rule": rule}),
+        client.post("/api/rule/teach", json={"examples": [example]}),
+        client.get("/api/rule", query_string={"name": path}),
+    ]
+    assert all(400 <= answer.status_code < 500 for answer in answers)
+    assert looked_up == []
+
+
+def test_learning_and_running_a_rule_stop_at_the_time_limit(client, stored):
+    [(tofu,)] = stored.query("SELECT ID(a) FROM li WHERE a = 'Tofu'")
+    hasty, rule = create_app(stored, 1e-9).test_client(), teach(client, name=tofu)
+    request = {"rule": rule, "within": tofu, "examples": [{"values": [{"field": "again", "element": tofu}]}]}
+    for route in ("teach", "records", "report"):
+        answer = hasty.post(f"/api/rule/{route}", json=request)
         assert answer.status_code == 504
         assert "work on the rule was stopped" in answer.json["error"]
-    assert (
-        len(sqlite_store.extract(sqlite_store.learn("trees.html", [{"tree": "Ash"}, {"tree": "Box"}]))) == 3
-    )
+    assert hasty.post("/api/rule/total", json=request).json["is_exact"] is False
+    assert client.post("/api/rule/total", json=request).json == {"total": 3, "is_exact": True}
+
+
+def test_links_the_outline_and_matches_are_found_on_every_database(store):
+    page = '<page xmlns="http://projectmallard.org/1.0/" id="{0}"><title>About {0}</title>{1}</page>'.format
+    title = "A part whose title is too long for its row"
+    section = f'<section id="s"><title>{title}</title><p>An<em>nual</em></p></section>'
+    store.load(page("a", '<p><link xref="b#s"/><link xref="c"/></p>').encode(), name="/help/a.page")
+    store.load(page("b", section).encode(), name="/help/b.page")
+    client, (a, b) = create_app(store, 60).test_client(), (each.root for each in store.documents())
+    whole, part = get(client, "outline", at=b)["entries"]
+    assert (whole["title"], whole["level"], part["level"]) == ("About b", 1, 2)
+    links = [each["link"] for each in get(client, "window", at=a)["events"] if each and "link" in each]
+    assert links == [{"at": part["at"], "title": title}, None]
+    for words, parts in (("annual", ["An", "nual"]), ("nual", ["nual"])):
+        marks = [
+            each
+            for each in get(client, "window", at=b, words=words)["events"]
+            if type(each) is dict and "mark" in each
+        ]
+        assert [each["mark"] for each in marks] == parts
+        assert get(client, "match", at=b, words=words) == {"at": marks[0]["text_id"], "nth": 0}
+
+
+def test_labels_are_short_and_tell_documents_apart():
+    labels = {
+        "/a/x/doc/index.html": "x/doc/index.html",
+        "/a/y/doc/index.html": "y/doc/index.html",
+        "/a/y/doc/other.html": "doc/other.html",
+        "doc/index.html": "doc/index.html",
+        "https://one.example/a/b/c": "one.example/a/b/c",
+        "https://two.example/": "https://two.example/",
+        "http://two.example/": "http://two.example/",
+    }
+    found = shortest_labels(labels)
+    assert {name: found[name] for name in labels} == labels

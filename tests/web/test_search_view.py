@@ -1,12 +1,6 @@
-"""The Search view and the reader, in Chromium."""
+"""The Search view, in Chromium."""
 
 from selenium.webdriver import Keys
-
-from tests.web.samples import SECTIONS
-
-
-def sections_shown(page):
-    return [int(title.split()[1]) for title in page.texts(".sheet h1")]
 
 
 def test_a_hit_has_a_title_and_a_snippet_and_opens_at_its_element(page):
@@ -23,6 +17,7 @@ def test_a_hit_has_a_title_and_a_snippet_and_opens_at_its_element(page):
 
 def test_hits_are_paged_and_a_wrong_name_is_explained(page):
     page.open("search", words="paragraph", within="section")
+    assert page.texts(".pager span") == ["1–10 of 1,500"]
     first = page.texts(".hit h2")
     page.click(".pager button", "Next")
     assert len({*first, *page.texts(".hit h2")}) == 20
@@ -31,35 +26,54 @@ def test_hits_are_paged_and_a_wrong_name_is_explained(page):
     assert page.texts(".pager") == []
 
 
-def test_a_long_document_opens_in_a_window_that_moves_both_ways(page):
-    page.open("search", words="marker700", within="section")
-    page.click(".hit h2 a")
-    assert page.is_on_screen(page.find(".target > h1", "Section 700"))
-    opening = sections_shown(page)
-    assert len(opening) < SECTIONS / 5
-
-    for edge, end in ((Keys.END, -1), (Keys.HOME, 0)):
-        last = sections_shown(page)[end]
-        page.press(edge)
-        page.until(lambda: sections_shown(page)[end] != last)  # noqa: B023
-        page.settle()
-    shown = sections_shown(page)
-    assert shown == list(range(shown[0], shown[-1] + 1))
-    assert shown[0] < opening[0] and shown[-1] > opening[-1]
-    assert page.is_on_screen(page.find(".sheet h1", f"Section {opening[0]}"))
-
-
 def test_a_hit_on_a_whole_document_opens_at_what_was_found(page):
     page.open("search", words="marker1400")
     page.click(".hit h2 a")
     assert page.is_on_screen(page.find(".sheet mark", "marker1400"))
 
 
-def test_a_very_deep_element_opens(page, roots):
-    page.open("document", at=roots["deep.xml"] + 399)
-    assert page.texts(".target") == ["bottom"]
+def test_a_title_opens_at_the_passage_each_time_and_the_next_match_follows(page):
+    page.open("search", words='"zebra crossing"', within="chapter")
+    page.click(".hit h2 a", "Far Away")
+    assert page.is_on_screen(page.find("mark.current", "zebra crossing"))
+    page.scroll_by(-3000)
+    page.back()
+    page.click(".hit h2 a", "Far Away")
+    assert page.is_on_screen(page.find("mark.current"))
+
+    page.click("button", "Next match")
+    assert page.texts(".matches span") == ["No later match"]
+    page.click("[aria-label='Previous match']")
+    assert page.is_on_screen(page.find("mark.current", "zebra"))
+    assert page.texts(".sheet mark")[:2] == ["zebra", "crossing"]  # the phrase runs through a tag
+    page.press("n")
+    assert page.is_on_screen(page.find("mark.current", "zebra crossing"))
 
 
-def test_an_element_that_is_gone_is_reported(page):
-    page.open("document", at=10**12)
-    assert "no stored element has the id" in page.find(".problem").text
+def test_a_misspelt_word_gets_a_suggestion(page):
+    page.open("search", words="solvnet")
+    page.click(".suggestion a", "solvent")
+    assert page.texts(".summary strong") == ["1 hit"]
+
+
+def test_hits_are_filtered_and_counted_by_metadata_and_by_any_value(page):
+    page.open("search", words="serves")
+    assert page.texts(".summary strong") == ["2 hits"]
+    page.click(".facet span", "starter")
+    assert page.texts(".hit h2") == ["Soup"]
+    page.click(".facet span", "starter")
+    page.click("summary")
+    page.find("[aria-label='Count by']").send_keys("h1")
+    page.find("[aria-label='Where']").send_keys("li LIKE 'Beef%'", Keys.ENTER)
+    page.until(lambda: page.texts(".hit h2") == ["Curry"])
+    assert [text.split() for text in page.texts(".facet button")] == [["main", "1"], ["Curry", "1"]]
+
+
+def test_a_line_of_the_concordance_opens_at_its_own_occurrence(page):
+    page.open("search", words="zebra")
+    page.click("button", "Concordance")
+    assert [text.split()[-1] for text in page.texts(".concordance .left")] == ["A", "Another", "a"]
+    page.click(".concordance tr:last-child a")
+    mark = page.find("mark.current")
+    assert page.is_on_screen(mark)
+    assert page.run("return arguments[0].previousSibling.data", mark).endswith("and a ")

@@ -4,23 +4,12 @@ from selenium.webdriver import Keys
 
 from sgmlstore import Store
 from tests.manual import CHAPTERS
-from tests.web.browser import Page, serving
+from tests.web.browser import Page
+from tests.web.server import Server
 
 
 def row_of(page, name):
     return page.driver.execute_script("return arguments[0].closest('.row')", page.find(".name", name))
-
-
-def test_a_row_shows_its_count_attributes_and_sample_and_its_name_starts_a_query(page):
-    page.open("structure")
-    page.find("[aria-label='Find a name']").send_keys("title")
-    page.settle()
-    shown = [" ".join(text.split()) for text in page.texts(".row")]
-    assert "/book/chapter/ title 4 Setting Up" in shown
-    place = shown.index("/book/chapter/ title 4 Setting Up") + 1
-    page.click(f".row:nth-child({place}) .name")
-    assert page.until(page.rows) == [[title] for title in CHAPTERS]
-    assert page.find("textarea").get_property("value") == "SELECT chapter/title FROM chapter"
 
 
 def test_a_branch_is_fetched_when_it_opens_and_a_wide_one_in_parts(page):
@@ -41,11 +30,11 @@ def test_the_tree_works_by_keyboard(page):
     page.press(Keys.DOWN)
     page.press(Keys.LEFT)
     page.press(Keys.LEFT)
-    assert page.texts(".name")[:2] == ["book", "tome"]
+    assert page.texts(".name")[:2] == ["book", "r"]
     for key in (Keys.RIGHT, Keys.RIGHT, Keys.ENTER):
         page.press(key)
     page.until(lambda: page.rows() == [["handbook"]])
-    assert page.find("textarea").get_property("value") == "SELECT book/@id FROM book"
+    assert page.query == "SELECT book/@id FROM /book"
 
 
 def test_a_document_opens_from_the_list(page):
@@ -53,30 +42,70 @@ def test_a_document_opens_from_the_list(page):
     page.find("[aria-label='Filter the documents']").send_keys("SOUP")
     page.settle()
     assert page.texts(".documents strong") == ["soup.html"]
+    assert page.texts(".documents .meta") == ["course=starter"]
     page.click(".documents a")
     assert page.texts(".sheet h1") == ["Soup"]
 
 
-def test_every_view_of_an_empty_store_says_how_to_fill_it(driver, tmp_path):
-    with Store(tmp_path / "empty.db") as store:
+def find(page, wanted):
+    page.find("[aria-label='Find a name']").send_keys(Keys.CONTROL, "a", Keys.NULL, wanted or Keys.DELETE)
+    page.settle()
+    return [" ".join(text.split()) for text in page.texts(".row")]
+
+
+def test_a_path_starts_a_query_with_as_many_rows_as_it_has_elements(page):
+    page.open("structure")
+    assert find(page, "book/chapter/title") == ["/book/chapter/ title 7 Setting Up"]
+    page.click(".row .name")
+    assert page.until(page.rows) == [[title] for title in (*CHAPTERS, "Starting", "Lists", "Far Away")]
+
+
+def test_attributes_and_paths_are_found(page):
+    page.open("structure")
+    assert find(page, "linkend")[0].split()[1] == find(page, "@linke")[0].split()[1] == "@linkend"
+    assert find(page, "/tei//head")[0] == "/TEI/text/body/div/ head 1 Act One"
+    assert find(page, "ol/@start") == ["/html/body/ol/ @start 1"]
+    page.click(".row .name")
+    assert page.until(page.rows) == [["5"]]
+
+
+def test_the_tree_keeps_its_open_branches_and_drops_a_stale_error(page):
+    page.driver.get("about:blank")
+    page.driver.get(page.server.address)
+    page.settle()
+    with page.offline():
+        row_of(page, "wide").send_keys(Keys.RIGHT)
+        page.find(".tree .problem")
+    row_of(page, "wide").send_keys(Keys.RIGHT)
+    page.find(".name", "n0")
+    assert page.texts(".problem") == []
+    page.tab("Search")
+    page.tab("Structure")
+    find(page, "title")
+    find(page, "")
+    assert "n0" in page.texts(".name")
+
+
+def test_every_view_of_an_empty_store_gives_the_command_that_fills_it(driver, tmp_path):
+    file = tmp_path / "my store.db"
+    with Store(file) as store:
         store.load(b"<a/>", name="gone")
         store.delete("gone")
-    with serving(tmp_path / "empty.db") as address:
-        page = Page(driver, address)
+    with Server(file, tmp_path) as server:
+        page = Page(driver, server)
+        driver.get(server.bare_address)
+        page.until(lambda: "with its token" in driver.find_element("css selector", ".problem").text)
         page.open("structure")
+        assert "token" not in driver.current_url
         for name in ("Query", "Search", "Extract", "Structure"):
             page.tab(name)
-            assert page.texts(".empty code") == ["sgmlstore load PATH"]
+            assert page.texts(".empty code") == [f"sgmlstore load --db '{file}' PATH"]
     assert page.complaints() == []
 
 
-def test_no_view_is_wider_than_a_phone(page, roots):
-    metrics = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
-    page.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-    try:
-        for view in ("structure", "query", "search", "extract"):
-            page.open(view, dql="SELECT title, para FROM sect1", words="ink", at=roots["handbook"])
+def test_no_view_is_wider_than_a_phone(page):
+    with page.width(360):
+        for view in ("structure", "query", "search", "extract", "document"):
+            page.open(view, dql="SELECT title, para FROM sect1", words="ink", at=page.roots["handbook"])
             shown = page.find(":is(.panel, .column)").find_element("xpath", "..")
             assert shown.get_property("scrollWidth") <= shown.get_property("clientWidth") <= 360, view
-    finally:
-        page.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})

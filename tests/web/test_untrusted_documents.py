@@ -15,7 +15,7 @@ def watched(page, bystander):
     bystander.asked.clear()
     yield page
     assert page.driver.execute_script("return window.ran") is None
-    assert page.driver.current_url.startswith(page.address.partition("?")[0])
+    assert page.driver.current_url.startswith(page.server.bare_address)
     page.driver.get(f"{bystander.address}/last")  # whatever was on its way has arrived before this
     assert bystander.asked == ["/last"]
 
@@ -28,9 +28,9 @@ def test_a_document_runs_and_fetches_nothing(watched, roots, bystander, name):
     script = """const all = [...document.querySelectorAll('.sheet *')];
         all.forEach((each) => each.click());
         return [all.map((each) => each.localName), all.flatMap((each) => each.getAttributeNames())]"""
-    tags, attributes = watched.driver.execute_script(script)
-    assert set(tags) <= {"div", "p", "span"}
-    assert {each for each in attributes if not each.startswith("data-")} == {"class"}
+    tags, attributes = watched.run(script)
+    assert set(tags) <= {"div", "p", "span", "details", "summary", "code"}
+    assert {each for each in attributes if not each.startswith("data-")} <= {"class", "open", "title"}
 
 
 def test_text_stays_text_in_every_view(watched, roots, bystander):
@@ -45,7 +45,7 @@ def test_text_stays_text_in_every_view(watched, roots, bystander):
     watched.press("; <img src=x onerror=ran=1>")
     watched.click("button", "Run")
     watched.find(".problem")
-    watched.driver.execute_script("location.hash = '#query?dql=SELECT * FROM html WHERE iframe'")
+    watched.run("location.hash = '#query?dql=SELECT * FROM html WHERE iframe'")
     watched.until(lambda: any(text in row[0] for row in watched.rows()))
     watched.click("button", "Markup")
     assert "<script>" in watched.find(".markup").text
@@ -59,13 +59,13 @@ def test_text_stays_text_in_every_view(watched, roots, bystander):
     watched.click(".documents strong", "hostile.html")
     watched.name_value("p", text, "<img src=x onerror=ran=1>")
     assert watched.rows() == [[text]]
-    assert watched.driver.execute_script("return document.querySelectorAll('main img').length") == 0
+    assert watched.run("return document.querySelectorAll('main img').length") == 0
 
 
 def test_the_browser_would_stop_a_slip_in_the_pages_own_code(watched, bystander):
     watched.open("structure")
     with pytest.raises(JavascriptException, match="TrustedHTML"):
-        watched.driver.execute_script("document.body.innerHTML = arguments[0]", bait(bystander.address))
+        watched.run("document.body.innerHTML = arguments[0]", bait(bystander.address))
     script = "Object.assign(new Image(), {onerror: () => arguments[1](), src: arguments[0]})"
     watched.driver.execute_async_script(script, f"{bystander.address}/slip")
     assert any("Content Security Policy" in complaint for complaint in watched.complaints())
@@ -80,7 +80,7 @@ def test_a_page_of_another_origin_can_neither_read_nor_write(page, served, bysta
         Promise.allSettled(tries.map((options) => fetch(url, options)))
             .then((outcomes) => done(outcomes.map(({status}) => status)))"""
     assert (
-        page.driver.execute_async_script(script, page.address.replace("?", "api/rules?")) == ["rejected"] * 2
+        page.driver.execute_async_script(script, f"{page.server.bare_address}api/rules") == ["rejected"] * 2
     )
     page.complaints()  # the other page's
     served.rules.delete("kept")  # it is still there

@@ -1,15 +1,15 @@
 // Shows the view that the address names. A view is built once, and keeps its state while it is hidden.
 
-import { get } from "./api.js";
-import { documentView } from "./document-view.js";
-import { fill } from "./dom.js";
-import { extractView } from "./extract-view.js";
-import { queryView } from "./query-view.js";
-import { here } from "./route.js";
-import { searchView } from "./search-view.js";
-import { structureView } from "./structure-view.js";
-import { tasksFor } from "./tasks.js";
-import { counted } from "./wording.js";
+import { get } from "./common/api.js";
+import { fill } from "./common/dom.js";
+import { here } from "./common/route.js";
+import { tasksFor } from "./common/tasks.js";
+import { counted } from "./common/wording.js";
+import { extractView } from "./extract/view.js";
+import { queryView } from "./query/view.js";
+import { documentView } from "./reader/view.js";
+import { searchView } from "./search/view.js";
+import { structureView } from "./structure/view.js";
 
 const BUILDERS = new Map([
   ["structure", structureView],
@@ -22,7 +22,8 @@ const BUILDERS = new Map([
 const main = document.querySelector("main");
 const views = new Map();
 
-function showView(overview, again) {
+/** `change` is "again" to show the same address afresh, or "followed" if the view itself has amended it. */
+function showView(overview, change) {
   const { view: asked, values } = here();
   const name = BUILDERS.has(asked) ? asked : "structure";
   if (!views.has(name)) {
@@ -34,11 +35,11 @@ function showView(overview, again) {
     tab.ariaCurrent = tab.dataset.view === name ? "page" : null;
     if (tab.ariaCurrent) tab.href = location.hash || "#structure";
   }
-  document.title = `${name[0].toUpperCase()}${name.slice(1)} · sgmlstore`;
   const view = views.get(name);
-  if (again || view.shown !== location.hash) view.show(values);
+  if (change === "again" || (change !== "followed" && view.shown !== location.hash)) view.show(values);
   view.shown = location.hash;
-  if (!view.element.contains(document.activeElement)) view.focus?.();
+  document.title = `${view.title?.() || name[0].toUpperCase() + name.slice(1)} · sgmlstore`;
+  if (change !== "followed" && !view.element.contains(document.activeElement)) view.focus?.();
 }
 
 // The token has become a cookie by now. It stays out of bookmarks and shared addresses.
@@ -48,6 +49,7 @@ tasksFor(main)(async () => {
   const overview = await get("overview");
   const totals = ["document", "element", "path"].map((noun) => counted(overview[`${noun}s`], noun));
   fill(document.querySelector("#totals"), totals.join(" · "));
-  addEventListener("hashchange", (event) => showView(overview, event.detail === "again"));
-  showView(overview, false);
+  fill(main);
+  addEventListener("hashchange", (event) => showView(overview, event.detail));
+  showView(overview);
 });

@@ -1,0 +1,66 @@
+// What markup implies and its text does not hold: brackets, quotation marks, spaces and the numbers of items.
+
+import { isBlock, localName } from "./appearance.js";
+import { h } from "../common/dom.js";
+
+const BRACKETS = { quote: ["“", "”"], optional: ["[", "]"] };
+const ARGUMENT_BRACKETS = { opt: ["[", "]"], req: ["{", "}"] };
+const NUMBERING = [
+  [/^(a|loweralpha|alpha-lower)$/, "lower-alpha"],
+  [/^(A|upperalpha|alpha-upper)$/, "upper-alpha"],
+  [/^(i|lowerroman|roman-lower)$/, "lower-roman"],
+  [/^(I|upperroman|roman-upper)$/, "upper-roman"],
+];
+
+/** Text for the reader that is no part of any value. */
+export function generated(text) {
+  return text ? h("span.generated", {}, text) : "";
+}
+
+/** An element's text nodes, without the generated ones. */
+export function* storedTexts(element) {
+  const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode())
+    if (!texts.currentNode.parentElement.closest(".generated")) yield texts.currentNode;
+}
+
+/** The punctuation before and after a node's content. */
+export function punctuationOf(node) {
+  if (!isArgument(node)) return BRACKETS[node.role] ?? ["", ""];
+  const attribute = (name) => node.attribute(name)?.toLowerCase();
+  const [before, after] = ARGUMENT_BRACKETS[attribute("choice") ?? "opt"] ?? ["", ""];
+  return [before, (attribute("rep") === "repeat" ? "..." : "") + after];
+}
+
+/** What stands between a node and the one before it, where its tags or its neighbour's count as a space. */
+export function separatorOf(node, previous) {
+  if (!previous || node.parent.look === "pre") return "";
+  const isAlternative = isArgument(node.parent) && localName(node.parent.name) === "group";
+  if (isAlternative && node.id && node.parent.content.find((each) => each.id) !== node)
+    return generated(" | ");
+  const separates = ({ id, spacing, look, parent }) =>
+    id && !isBlock(look) && (spacing === "separates" || (spacing === "contextual" && !parent.hasText));
+  return separates(node) || separates(previous) ? " " : "";
+}
+
+/** Of a command's synopsis in DocBook. */
+function isArgument({ role, name }) {
+  return role === "space" && /^(arg|group)$/.test(localName(name));
+}
+
+export function numberList(element, node) {
+  const type = ["type", "numeration", "list-type"].map(node.attribute).find(Boolean) ?? "";
+  const style = NUMBERING.find(([written]) => written.test(type.length > 1 ? type.toLowerCase() : type));
+  if (style) element.style.listStyleType = style[1];
+  element.reversed = node.attribute("reversed") !== undefined;
+  const start = parseInt(node.attribute("start") ?? node.attribute("startingnumber"));
+  if (!Number.isNaN(start)) element.start = start;
+}
+
+/** The server gives an item its `position` where the items before it are not in the window. */
+export function numberItem(element, node, list) {
+  const stated = parseInt(node.attribute("value"));
+  if (!Number.isNaN(stated)) element.value = stated;
+  else if (node.position && list.localName === "ol")
+    element.value = list.start + (node.position - 1) * (list.reversed ? -1 : 1);
+}
