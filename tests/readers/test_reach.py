@@ -1,6 +1,7 @@
 """Which neighbouring files a document may pull in."""
 
 import gc
+from zipfile import ZipFile
 
 import pytest
 
@@ -56,3 +57,18 @@ def test_a_dtd_beside_the_document_is_reported_and_not_kept_after_the_load(tmp_p
     assert result.findings.pulled_in == {str(tmp_path / "a.dtd"), str(tmp_path / "more.ent")}
     gc.collect()
     assert "to be forgotten" not in [each.text for each in gc.get_objects() if type(each) is Entity]
+
+
+def test_a_member_finds_its_catalog_dtd_and_entities_in_its_archive(sqlite_store, tmp_path):
+    files = {
+        "doc/a.sgml": '<!DOCTYPE a PUBLIC "-//X//DTD A//EN" [<!ENTITY e SYSTEM "../part.ent">]><b>&e;<b>2',
+        "doc/catalog": 'PUBLIC "-//X//DTD A//EN" "../dtd/a.dtd"',
+        "dtd/a.dtd": "<!ELEMENT a O O (b+)><!ELEMENT b - O (#PCDATA)>",
+        "part.ent": "1",
+    }
+    with ZipFile(tmp_path / "a.zip", "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    report = sqlite_store.load(tmp_path / "a.zip")
+    assert sqlite_store.query("SELECT b FROM a", elements="text").all() == [("1",), ("2",)]
+    assert [*report.pulled_in.values()] == [[f"{tmp_path}/a.zip/dtd/a.dtd", f"{tmp_path}/a.zip/part.ent"]]

@@ -87,7 +87,7 @@ def decode(
         source.encoding
         or codec_by_signature(start)
         or _known(encoding, source)
-        or (source.charset if codec_of(source.charset or "") else None)
+        or _http_charset(source)
         or (None if is_page else declared_codec(start, source))
         or _self_evident(blocks if is_short else source.blocks())
         or _hinted(start)
@@ -112,6 +112,11 @@ def _known(label: str | None, source: Source) -> str | None:
     if label is None or codec_of(label):
         return label
     raise ReadError(f"the encoding {label!r} is not known; name another with --encoding", source.name)
+
+
+def _http_charset(source: Source) -> str | None:
+    """An unknown label is ignored. So is ASCII, which says nothing about the bytes that it lacks."""
+    return None if codec_of(source.charset or "") in (None, "ascii") else source.charset
 
 
 def _self_evident(blocks: Iterable[bytes]) -> str | None:
