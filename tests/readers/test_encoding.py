@@ -153,7 +153,12 @@ def test_the_http_charset_ranks_between_the_option_and_the_page():
         (chunk,) = read_markup(source, ReadOptions(**options), Findings())
         return re.sub("<.*?>", "", chunk.markup.decode())
 
-    assert [text("windows-1251"), text("klingon"), text("us-ascii"), text("cp1251", encoding="latin1")] == ["да", "ДЮ", "ДЮ", "äà"]
+    assert [text("windows-1251"), text("klingon"), text("us-ascii"), text("cp1251", encoding="latin1")] == [
+        "да",
+        "ДЮ",
+        "ДЮ",
+        "äà",
+    ]
 
 
 def test_a_first_escape_of_iso_2022_may_come_late():

@@ -40,6 +40,7 @@ def guess_encoding(sample: bytes, likely: str | None) -> str | None:
         include_encodings=_CANDIDATES,
         compat_names=False,
         prefer_superset=False,
+        no_match_encoding=None,
     )
     confidence = guesses[0]["confidence"]
     if confidence >= _LEAST_CONFIDENCE and (encoding := guesses[0]["encoding"]):
