@@ -11,7 +11,7 @@ from sqlalchemy.dialects import registry
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from sgmlstore.errors import StoreError
-from sgmlstore.storage.connections.pools import OwnPools, Purpose, connections_to
+from sgmlstore.storage.connections.pools import Purpose, connections_to
 from sgmlstore.storage.databases.lease import Owner
 from sgmlstore.storage.revisions import (
     REVISIONS,
@@ -64,12 +64,10 @@ class Database:
             raise StoreError("schemas are for PostgreSQL; a SQLite database holds one store")
         self.tables, self.dialect, self._statements = _shared_parts(self.backend, self.schema)
         self.driver_errors: tuple[type[Exception], ...] = (self.dialect.import_dbapi().Error, SQLAlchemyError)
-        is_ours = isinstance(self.connections, OwnPools)
-        self._file = file_of(self.connections.url) if is_ours else None
-        self.writes_side_by_side = is_ours and self.backend == "postgresql"
+        self.writes_side_by_side = self.application is None and self.backend == "postgresql"
         # Called when a write that names no function of its own has to wait for another.
         self.on_wait: Callable[[], object] = lambda: None
-        # Called with the documents done and their total, while a store of an earlier release is upgraded.
+        # Called with the work done and its total, while a store of an earlier release is upgraded.
         self.on_upgrade: Callable[[int, int], object] = lambda done, total: None
         self._cached: dict[object, Any] = {}
         self._state = self.statement(_state_and_revision)
@@ -159,6 +157,8 @@ class Database:
         Where writers can work side by side, `lock=False` puts off the lock until `Session.lock`.
         """
         self._cached.clear()
+        if create and self.application is None:
+            self.connections.lease_type.create_database(self.connections.url)
         on_wait = on_wait or self.on_wait
         purpose = Purpose.WRITE if lock or not self.writes_side_by_side else Purpose.WRITE_UNLOCKED
 
@@ -178,31 +178,28 @@ class Database:
             return True
 
         while True:
-            session, is_up_to_date = self._begin(purpose, begin, create, on_wait=on_wait)
+            session, is_up_to_date = self._begin(purpose, begin, on_wait=on_wait)
             if is_up_to_date:
                 return session
             session.close()
             with self.write(create, on_wait):
                 pass
 
-    def _begin(
-        self, purpose: Purpose, begin: Callable[[Session], T], create: bool = False, **options: Any
-    ) -> tuple[Session, T]:
+    def _begin(self, purpose: Purpose, begin: Callable[[Session], T], **options: Any) -> tuple[Session, T]:
         """A session on which `begin` has been called, and what that gave."""
-        if isinstance(self._schema_source, Connection):
-            self._require_same_schema()
+        source = self._schema_source
+        if isinstance(source, Connection) and translated_schema(source, self._given_schema) != self.schema:
+            raise StoreError("the connection's schema_translate_map has changed; open a new Store on it")
         may_retry = True
         while True:
             try:
                 session = Session(self, purpose, **options)
-            except Exception as error:
-                if not isinstance(error, (OSError, *self.driver_errors)):
-                    raise
-                # Another process may have created the file since it was found missing.
-                if self._file is None or (self._file.is_file() and not isinstance(error, FileNotFoundError)):
-                    raise self.failure(error) from None
-                self._create_file(create)
-                continue
+            except FileNotFoundError:
+                raise self._no_store() from None
+            except OSError as error:
+                raise StoreError(f"{self.name}: {error.strerror}") from None
+            except self.driver_errors as error:
+                raise self.failure(error) from None
             try:
                 return session, begin(session)
             except BaseException as error:
@@ -218,26 +215,12 @@ class Database:
             self.connections.drop_idle()
             may_retry = False
 
-    def _require_same_schema(self) -> None:
-        if translated_schema(self._schema_source, self._given_schema) != self.schema:
-            raise StoreError("the connection's schema_translate_map has changed; open a new Store on it")
-
-    def _create_file(self, create: bool) -> None:
-        from sgmlstore.storage.databases.sqlite import create_file
-
-        assert self._file is not None
-        if self._file.exists() and not self._file.is_file():
-            raise StoreError(f"{self._file} is a folder or a device; a store is a file")
-        if not (create or self._file.exists()):
-            self._require_known(None)
-        try:
-            create_file(self._file)
-        except self.driver_errors as error:
-            raise self.failure(error) from None
+    def _no_store(self) -> NoStore:
+        return NoStore(f"there is no store in {self.name}; loading a document creates one")
 
     def _require_known(self, revision: str | None) -> None:
         if revision is None:
-            raise NoStore(f"there is no store in {self.name}; loading a document creates one")
+            raise self._no_store()
         if revision not in REVISIONS:
             raise StoreError(
                 f"{self.name} was written by a newer release of sgmlstore (revision {revision}); "
@@ -246,14 +229,8 @@ class Database:
 
     def failure(self, error: BaseException) -> StoreError:
         """The driver's error as ours, without the statement and its values."""
-        cause = error.orig if isinstance(error, DBAPIError) else error
-        message = cause.strerror if isinstance(cause, OSError) else str(cause).strip()
-        code = getattr(cause, "sqlite_errorname", "")
-        if code == "SQLITE_NOTADB":
-            return StoreError(f"{self.name} is not a store: {message}")
-        if code == "SQLITE_FULL":
-            message = f"{message} (the store's own disk, or that of the temporary folder, TMPDIR)"
-        return StoreError(f"{self.name}: {message}")
+        cause = (error.orig or error) if isinstance(error, DBAPIError) else error
+        return StoreError(f"{self.name}: {self.connections.lease_type.explain(cause)}")
 
     def close(self) -> None:
         """Close our connections; sessions still open close theirs as they end. The application's stay."""

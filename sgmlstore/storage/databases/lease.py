@@ -49,6 +49,14 @@ class Lease(ABC):
     def create_engine(url: URL, **pool_options: Any) -> Engine:
         """An engine of the store's own, which has not connected yet."""
 
+    @staticmethod  # noqa: B027
+    def create_database(url: URL) -> None:
+        """Create the database if it is a file that is missing."""
+
+    @staticmethod
+    def explain(error: BaseException) -> str:
+        return str(error).strip()
+
     @staticmethod
     def is_overloaded(error: Exception) -> bool:
         """Whether connecting failed only because the server has too many connections."""

@@ -39,6 +39,10 @@ _SMALLEST_DATABASE = 512
 _STEPS_BETWEEN_CHECKS = 50_000
 # SQLite sleeps where no signal reaches it, so a long wait is made of short ones.
 _WAIT_MILLISECONDS = 100
+_EXPLANATIONS = {
+    "SQLITE_NOTADB": "it is not a store, nor any SQLite database",
+    "SQLITE_FULL": "the disk is full: the store's own, or that of the temporary folder, TMPDIR",
+}
 _FUNCTION_FAILED = "user-defined function raised exception"
 
 
@@ -46,13 +50,6 @@ def file_uri(path: PurePath) -> str:
     """Unlike `as_uri`, this keeps a UNC path's server in the path: SQLite accepts no host name."""
     name = path.as_posix()
     return "file://" + quote(os.fsencode(name if name.startswith("/") else f"/{name}"), safe="/:")
-
-
-def create_file(path: Path) -> None:
-    # SQLite does it: closing a descriptor of ours would drop the locks that other threads hold on the file.
-    if not path.parent.is_dir():
-        raise StoreError(f"cannot create {path}: there is no folder {path.parent}")
-    sqlite3.connect(path).close()
 
 
 class _FileConnection(sqlite3.Connection):
@@ -65,6 +62,8 @@ class _FileConnection(sqlite3.Connection):
 
     def __init__(self, path: Path, read_only: bool) -> None:
         self._path, self._opened = str(path), path.stat()
+        if not path.is_file():
+            raise StoreError(f"{path} is a folder or a device; a store is a file")
         _require_own_locks(self._path)
         # SQLite would take a file of one byte for an empty database, and overwrite it.
         if 0 < self._opened.st_size < _SMALLEST_DATABASE:
@@ -252,6 +251,22 @@ class SqliteLease(Lease):
             )
         event.listen(engine, "connect", lambda dbapi, record: _callbacks_of(dbapi, record.info))
         return engine
+
+    @staticmethod
+    def create_database(url: URL) -> None:
+        if (path := file_of(url)) is None or os.path.exists(path):
+            return
+        if not os.path.isdir(path.parent):
+            raise StoreError(f"cannot create {path}: there is no folder {path.parent}")
+        try:
+            # SQLite does it: closing a descriptor of ours would drop the locks that other threads hold.
+            sqlite3.connect(path).close()
+        except sqlite3.Error as error:
+            raise StoreError(f"cannot create {path}: {error}") from None
+
+    @staticmethod
+    def explain(error: BaseException) -> str:
+        return _EXPLANATIONS.get(getattr(error, "sqlite_errorname", ""), str(error))
 
     @staticmethod
     def is_read_only(error: BaseException) -> bool:
