@@ -61,8 +61,9 @@ def copy_on_postgresql(reading, writing, table, watch):
     sql = f"COPY (SELECT {columns} FROM {SCHEMAS[0]}.{table.name}) TO STDOUT (FORMAT binary)"
     with reading.dbapi.cursor().copy(sql) as rows:
         data = b"".join(map(bytes, rows))
-    with watch.running():
-        writing.copy_from(table, table.c.keys(), [data])
+    sql = f"COPY {SCHEMAS[1]}.{table.name} ({columns}) FROM STDIN (FORMAT binary)"
+    with watch.running(), writing.dbapi.cursor().copy(sql) as copy:
+        copy.write(data)
 
 
 def floor(loaded, empty):

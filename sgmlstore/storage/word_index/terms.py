@@ -5,9 +5,6 @@ through stands there in parts, with JOINT after each part that goes on. The othe
 SEAM on. No word holds either character.
 """
 
-from collections import Counter
-from collections.abc import Iterable
-
 from sgmlstore.text.words import word_string
 
 JOINT = "·"
@@ -23,11 +20,3 @@ LONG_WORD = SEAM + SEAM
 def row_words(text: str, terms: str | None) -> str:
     """A text row's word string, from its `text` and `words` columns."""
     return word_string(text) if terms is None else terms.partition(SEAM)[0]
-
-
-def count_words(terms: Iterable[str]) -> Counter[str]:
-    """What the terms of some rows add to the vocabulary: their parts, and their joined words."""
-    counts = Counter("".join(terms).split())
-    for term in [term for term in counts if term[0] in (SEAM, JOINT)]:
-        del counts[term]
-    return counts

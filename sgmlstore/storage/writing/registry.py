@@ -98,6 +98,7 @@ def _advance(tables: Tables) -> ClauseElement:
     state = tables.state.c
     return (
         update(tables.state)
+        .prefix_with("OR FAIL", dialect="sqlite")  # as in bulk.py, and so FTS5 goes on gathering
         .values(
             next_document=state.next_document + bindparam("documents"),
             next_id=state.next_id + bindparam("ids"),

@@ -23,8 +23,8 @@ from sqlalchemy import (
 from sgmlstore.storage.conditions import Extent, in_extent, is_listed, listed
 from sgmlstore.storage.constants import COUNTS
 from sgmlstore.storage.shredding.columns import Columns
+from sgmlstore.storage.shredding.word_counts import count_words
 from sgmlstore.storage.tables import Tables
-from sgmlstore.storage.word_index.terms import count_words
 from sgmlstore.storage.writing.structure_counts import StructureCounts
 from sgmlstore.storage.writing.text_table import stored_terms, unindex_texts
 from sgmlstore.storage.writing.vocabulary_edits import VocabularyEdits
@@ -41,7 +41,10 @@ def take_sources(
     `spared` are ranges of documents, without their ends, that are the sources' new versions.
     """
     database, wanted = session.database, {"sources": listed(session, sources)}
-    names_of: dict[str, str] = dict(session.fetch(database.statement(_delete_sources), wanted))
+    names_of: dict[str, str] = dict(session.fetch(database.statement(_names_of_sources), wanted))
+    # Only if need be: before a DELETE, FTS5 writes out what it has gathered, as one more segment to merge.
+    if names_of:
+        session.fetch(database.statement(_delete_sources), wanted)
     extents: list[tuple[Extent, set[int]]] = []
     document = database.tables.document.c.id
     statement = database.statement(_extents_of_sources)
@@ -128,13 +131,13 @@ def _attribute_counts(tables: Tables) -> Select[Any]:
     return _counts(tables, tables.attribute, caseless=func.count(tables.attribute.c.caseless))
 
 
-def _delete_sources(tables: Tables) -> ClauseElement:
+def _names_of_sources(tables: Tables) -> Select[Any]:
     source = tables.source.c
-    return (
-        delete(tables.source)
-        .where(is_listed(tables, source.name, "sources"))
-        .returning(source.name, source.names)
-    )
+    return select(source.name, source.names).where(is_listed(tables, source.name, "sources"))
+
+
+def _delete_sources(tables: Tables) -> ClauseElement:
+    return delete(tables.source).where(is_listed(tables, tables.source.c.name, "sources"))
 
 
 def _of_documents(document: ColumnElement[int]) -> ColumnElement[bool]:
