@@ -59,10 +59,6 @@ def _locked_state(tables: Tables) -> ClauseElement:
     return select(tables.state.c.shape, tables.state.c.version).with_for_update()
 
 
-def _listed(columns: Sequence[str]) -> str:
-    return ", ".join(f'"{column}"' for column in columns)
-
-
 class Session:
     """A context manager. A writing session commits if its block succeeds; `close` never commits."""
 
@@ -159,17 +155,8 @@ class Session:
 
     def copy(self, table: TableClause, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         """Insert many rows, on any driver."""
-        self.lease.copy(self.database.quoted(table), _listed(columns), rows)
-
-    def copy_from(
-        self,
-        table: TableClause,
-        columns: Sequence[str],
-        chunks: Iterable[Any],
-        options: str = "FORMAT binary",
-    ) -> None:
-        """On PostgreSQL, insert rows that are already in one of COPY's formats."""
-        self.lease.copy_from(self.database.quoted(table), _listed(columns), chunks, options)
+        names = ", ".join(f'"{column}"' for column in columns)
+        self.lease.copy(self.database.quoted(table), names, rows)
 
     def deliver(self, batches: Iterable[T]) -> Generator[T, None, None]:
         """Hand to the user what is being read from this session, and close the session after it.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from enum import Enum
 from typing import Any, TypeAlias
 
@@ -104,9 +104,6 @@ class Lease(ABC):
     @abstractmethod
     def copy(self, table: str, columns: str, rows: Iterable[Sequence[Any]]) -> None: ...
 
-    def copy_from(self, table: str, columns: str, chunks: Iterable[Any], options: str) -> None:
-        raise NotImplementedError("only PostgreSQL has COPY")
-
     @abstractmethod
     def limit(self, seconds: float) -> None:
         """Stop statements that are still running this long from now."""
@@ -150,10 +147,6 @@ class Lease(ABC):
 
     @abstractmethod
     def fetch(self, statement: Statement, values: Values) -> Rows: ...
-
-    def _on_driver(self, call: Callable[[Any], Any | Awaitable[Any]]) -> Any:
-        """Call a method that only the driver's own connection has, awaiting it if that is async."""
-        return self.dbapi.run_async(call) if self.is_async else call(self.driver)
 
     def _begin_as_application(self, writing: bool) -> bool:
         """Begin through SQLAlchemy, so that the application's events fire. True if we end the transaction."""

@@ -283,21 +283,16 @@ class PostgresqlLease(Lease):
             yield from batched(lambda count: list(islice(rows, count)))
 
     def copy(self, table: str, columns: str, rows: Iterable[Sequence[Any]]) -> None:
-        self._copy(f"COPY {table} ({columns}) FROM STDIN", "write_row", rows)
+        sql = f"COPY {table} ({columns}) FROM STDIN"
 
-    def copy_from(self, table: str, columns: str, chunks: Iterable[Any], options: str) -> None:
-        self._copy(f"COPY {table} ({columns}) FROM STDIN ({options})", "write", chunks)
-
-    def _copy(self, sql: str, method: str, items: Iterable[Any]) -> None:
         async def copy_async(driver: AsyncConnection[Any]) -> None:
             async with driver.cursor() as cursor, cursor.copy(sql) as copy:
-                for item in items:
-                    await getattr(copy, method)(item)
+                for row in rows:
+                    await copy.write_row(row)
 
         if self.is_async:
-            self._on_driver(copy_async)
+            self.dbapi.run_async(copy_async)
             return
         with self.driver.cursor() as cursor, cursor.copy(sql) as copy:
-            write = getattr(copy, method)
-            for item in items:
-                write(item)
+            for row in rows:
+                copy.write_row(row)

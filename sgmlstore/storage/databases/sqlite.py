@@ -320,7 +320,7 @@ class SqliteLease(Lease):
 
     def _set_progress_handler(self, handler: Callable[[], bool] | None) -> None:
         if self.is_async:
-            self._on_driver(lambda driver: driver.set_progress_handler(handler, _STEPS_BETWEEN_CHECKS))
+            self.dbapi.run_async(lambda driver: driver.set_progress_handler(handler, _STEPS_BETWEEN_CHECKS))
         else:
             self.driver.set_progress_handler(handler, _STEPS_BETWEEN_CHECKS)
 
