@@ -1,70 +1,138 @@
-"""A resolved query, with the plans that have been made for it."""
+"""A query that is resolved against one state of the store, with the plans that have been made for it."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Select
-
-from sgmlstore.dql import syntax as s
-from sgmlstore.dql.binding import Catalog
-from sgmlstore.dql.columns import column_names, hints
-from sgmlstore.dql.resolve import Query, resolve
-from sgmlstore.dql.sql.backend import Backend
-from sgmlstore.dql.sql.build import Build
-from sgmlstore.dql.sql.run import Plans, Question, Run
-from sgmlstore.dql.sql.statement import ElementForm, Output, plain_columns, result_columns, statement
+from sgmlstore.dql.emit.emitter import ElementForm, Emitter, Output, dialect_of
+from sgmlstore.dql.emit.scope import Compiled
+from sgmlstore.dql.operands.run import Decisions, Plans, Run
+from sgmlstore.dql.plan.context import Context, Pass, Placement
+from sgmlstore.dql.plan.estimates import Estimates, present_counts
+from sgmlstore.dql.plan.passes import PASSES
+from sgmlstore.dql.plan.planner import make_plan
+from sgmlstore.dql.resolve.columns import column_names
+from sgmlstore.dql.resolve.facts import Facts
+from sgmlstore.dql.resolve.query import resolve
+from sgmlstore.dql.resolve.variables import Catalog, Variable
+from sgmlstore.dql.syntax import nodes as s
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.statement import Statement
+from sgmlstore.storage.structure import structure_of
+
+_ARGUMENTS_KEPT = 64
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True)
+class Options:
+    lenient: bool = False  # whether a name that is not there counts as a missing element
+    passes: Sequence[Pass] = PASSES
+    is_eager: bool = False  # whether passes apply wherever they are correct, whatever they cost
+
+
+class StoreState:
+    """What queries share for as long as the store stays as it is."""
+
+    def __init__(self, session: Session, before: StoreState | None) -> None:
+        self.version = session.version
+        structure = structure_of(session)
+        self.facts: Facts = (
+            before.facts if before and before.facts.structure is structure else Facts(structure)
+        )
+        self.dialect = dialect_of(session)
+        self.queries: dict[Hashable, Prepared] = {}
+        self.known: dict[Hashable, bool] = {}
+        self._counts: dict[int, int] = {}
+        self._counted: set[int] = set()
+
+    def catalog(self, session: Session, text: str, lenient: bool) -> Catalog:
+        def counts(name_ids: Any) -> Mapping[int, int]:
+            if missing := set(name_ids) - self._counted:
+                self._counts.update(present_counts(session, missing))
+                self._counted |= missing
+            return self._counts
+
+        return Catalog(self.facts, counts, text, lenient)
+
+
+@dataclass(frozen=True)
 class Plan:
-    clause: Select[Any]
+    nodes: s.Node
+    compiled: Compiled
     statement: Statement
-    reads_documents: bool
-    parameters: dict[str, Question]
-    outputs: list[Output]
+    outputs: Sequence[Output]
     kinds: tuple[str, ...]
-
-    def values(self, run: Run) -> dict[str, Any]:
-        return {name: value(run) for name, value in self.parameters.items()}
+    placements: Mapping[Variable, Placement] = field(repr=False)
+    hints: Sequence[str]
+    needs_finishing: bool
+    # Whether finishing can make its rows much larger.
+    reads_documents: bool
 
 
 class Prepared:
-    """A query resolved against one shape of the structure. `elements` is None if other SQL will use it."""
+    """`elements` is None if the query will stand inside other SQL."""
 
     def __init__(
-        self, text: str, written: s.Select, catalog: Catalog, elements: ElementForm | None, keep_empty: bool
+        self,
+        session: Session,
+        state: StoreState,
+        text: str,
+        written: s.Statement,
+        options: Options,
+        elements: ElementForm | None,
+        keeps_empty: bool,
     ) -> None:
-        self.catalog = catalog
-        self.query: Query = resolve(written, catalog, keep_empty)
-        self.columns = column_names(written, text)
-        self.hints = hints(self.query)
-        self._output_of = plain_columns if elements is None else result_columns(self.query, elements)
-        self._runs_later = elements is None
+        self.query = resolve(written.query, state.catalog(session, text, options.lenient))
+        self.columns = column_names(written.query, text)
+        self._text, self._options, self._elements, self._keeps_empty = text, options, elements, keeps_empty
         self._plans: Plans[Plan] = Plans()
+        self._by_arguments: dict[Hashable, tuple[Plan, dict[str, Any]]] = {}
 
-    def plan(self, run: Run) -> Plan:
-        plan = self._plans.find(run)
-        if plan is None:
-            build = Build(_backend(run.session), self.catalog, run, self._runs_later)
-            clause, outputs = statement(build, self.query, self._output_of)
-            compiled, used = build.compile(clause)
-            reads_on = any(output.form in ("markup", "snippet") for output in outputs)
-            plan = Plan(clause, compiled, reads_on, used, outputs, tuple(output.kind for output in outputs))
-            self._plans.add(build.answers, plan)
-        return plan
+    def bound(self, run: Run, state: StoreState) -> tuple[Plan, dict[str, Any]]:
+        """The plan for a run, and its parameters' values. The same arguments spare the estimates."""
+        given = tuple(run.arguments.values())
+        key = None if list in (types := tuple(map(type, given))) else (given, types)
+        if (found := self._by_arguments.get(key)) is None:
+            plan = self._plans.get(run, lambda decide: self.make_plan(decide, state))
+            found = plan, plan.compiled.values(run)
+            if key is not None and not run.has_matches:
+                if len(self._by_arguments) >= _ARGUMENTS_KEPT:
+                    self._by_arguments = {}
+                self._by_arguments[key] = found
+        return found
 
-
-def _backend(session: Session) -> Backend:
-    if session.database.backend == "sqlite":
-        from sgmlstore.dql.sql.databases.sqlite import SQLite
-
-        return SQLite()
-    from sgmlstore.dql.sql.databases.citus import Citus
-    from sgmlstore.dql.sql.databases.postgresql import PostgreSQL
-    from sgmlstore.storage.citus import has_citus
-
-    return Citus() if has_citus(session) else PostgreSQL()
+    def make_plan(self, decide: Decisions, state: StoreState, is_explained: bool = False) -> Plan:
+        options, emitter, runs_later = self._options, Emitter(state.dialect), self._elements is None
+        catalog = state.catalog(decide.run.session, self._text, options.lenient)
+        estimates = Estimates(emitter, None if runs_later else state.known)
+        abilities = state.dialect.abilities
+        context = Context(
+            catalog,
+            decide,
+            estimates,
+            abilities,
+            make_plan,
+            options.passes,
+            runs_later,
+            is_explained,
+            options.is_eager,
+        )
+        nodes = make_plan(self.query, context, self._keeps_empty)
+        compiled, outputs = emitter.statement(nodes, decide, self._elements)
+        forms = {output.form for output in outputs}
+        hints = list(dict.fromkeys(each.hint for each in context.placements.values() if each.hint))
+        kinds = tuple(output.kind for output in outputs)
+        reads_documents = bool(forms & {"markup", "call"})
+        return Plan(
+            nodes,
+            compiled,
+            Statement(compiled.sql, {}),
+            outputs,
+            kinds,
+            context.placements,
+            hints,
+            forms != {"as it is"},
+            reads_documents,
+        )

@@ -1,7 +1,7 @@
 """The databases' errors that are the query's fault, said the same way for both."""
 
+from sgmlstore.dql.functions.arithmetic import OUT_OF_RANGE
 from sgmlstore.errors import QueryError, StoreError
-from sgmlstore.text.functions import OUT_OF_RANGE
 
 TOO_DEEP = "the query nests too deeply: use fewer filters, NOTs or subqueries inside one another"
 _TOO_WIDE = "the query has too many columns, groups and sort keys together"

@@ -7,10 +7,11 @@ from copy import copy
 from typing import Any
 
 from sqlalchemy import (
-    BindParameter,
-    Connection,
+    BigInteger,
+    Double,
     Select,
     Subquery,
+    Text,
     TextClause,
     bindparam,
     cast,
@@ -22,14 +23,14 @@ from sqlalchemy import (
 )
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
-from sqlalchemy.sql.visitors import replacement_traverse
 
-from sgmlstore.dql.parameters import Parameters
-from sgmlstore.dql.runner import Runner
-from sgmlstore.dql.sql.build import TYPES
+from sgmlstore.dql.emit.sqlite import define_functions
+from sgmlstore.dql.runner import Parameters, Runner
 from sgmlstore.errors import Error
 from sgmlstore.storage.connections.embedding import executing_connection, watch_executions
 from sgmlstore.storage.database import NoStore
+
+_TYPES: dict[str, Any] = {"text": Text, "number": Double, "integer": BigInteger}
 
 
 class _Planned(TextClause):
@@ -44,15 +45,15 @@ class _Planned(TextClause):
 
 def selectable(runner: Runner, text: str, given: Parameters, name: str | None) -> Subquery:
     try:
-        prepared, plan, _ = runner.planned(text, given, None)
+        prepared, plan, _ = runner.for_other_sql(text, given)
     except NoStore as error:
-        prepared, plan, _ = runner.instead_of_no_store(error).planned(text, given, None)
+        prepared, plan, _ = runner.instead_of_no_store(error).for_other_sql(text, given)
     watch_executions(runner.database.application)
     source = _Planned("dql")
     source.runner, source.dql, source.kinds = runner, text, plan.kinds
     source.given = dict(given) if isinstance(given, Mapping) else copy(given)
     columns = enumerate(zip(prepared.columns, plan.kinds, strict=True))
-    labelled = (column(f"c{place}", TYPES[kind]).label(label) for place, (label, kind) in columns)
+    labelled = (column(f"c{place}", _TYPES[kind]).label(label) for place, (label, kind) in columns)
     return select(*labelled).select_from(source).subquery(name)
 
 
@@ -61,22 +62,17 @@ def _render(source: _Planned, compiler: SQLCompiler, **options: Any) -> str:
     backend = source.runner.database.backend
     if compiler.dialect.name not in (backend, "default"):
         raise Error(f"this selectable is of a store on {backend}; run it on the store's own database")
-    connection = executing_connection(compiler.dialect)
+    connection = executing_connection(compiler.dialect, define_functions)
     try:
-        clause = _with_values(source, connection)
+        _, plan, values = source.runner.for_other_sql(source.dql, source.given, connection)
     except NoStore as error:
-        clause = _from_nothing(source, error)
-    return compiler.process(clause.subquery("dql"), **{**options, "asfrom": True, "from_linter": None})
-
-
-def _with_values(source: _Planned, connection: Connection | None) -> Any:
-    _, plan, values = source.runner.planned(source.dql, source.given, None, connection)
-
-    def with_value(element: Any, **_: Any) -> Any:
-        is_ours = isinstance(element, BindParameter) and element.key in values
-        return bindparam(None, values[element.key]) if is_ours else None
-
-    return replacement_traverse(plan.clause, {}, with_value)
+        rows = _from_nothing(source, error).subquery("dql")
+        return compiler.process(rows, **{**options, "asfrom": True, "from_linter": None})
+    parameters = {name: bindparam(None, value) for name, value in values.items()}
+    return (
+        f"({plan.compiled.with_parameters(lambda name: compiler.process(parameters[name], **options))})"
+        " AS dql"
+    )
 
 
 def _from_nothing(source: _Planned, error: NoStore) -> Select[Any]:
@@ -84,6 +80,6 @@ def _from_nothing(source: _Planned, error: NoStore) -> Select[Any]:
     rows = source.runner.instead_of_no_store(error).run(source.dql, source.given, None, "text", False).all()
     cells = zip(rows[0] if rows else [None] * len(source.kinds), source.kinds, strict=True)
     columns = (
-        cast(literal(cell), TYPES[kind]).label(f"c{place}") for place, (cell, kind) in enumerate(cells)
+        cast(literal(cell), _TYPES[kind]).label(f"c{place}") for place, (cell, kind) in enumerate(cells)
     )
     return select(*columns).where(true() if rows else false())

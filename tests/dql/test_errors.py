@@ -21,7 +21,7 @@ MISTAKES = [
     ('SELECT title FROM magazine WHERE author = "Ada"', "single quotes make text", '"Ada"'),
     (
         "SELECT section/heading FROM chapter WHERE heading = 'x'",
-        "section/heading or chapter/heading",
+        "the column's section/heading",
         "heading",
     ),
     ("SELECT LOWR(title) FROM magazine", "did you mean LOWER?", "LOWR"),
@@ -42,7 +42,7 @@ MISTAKES = [
     ("SELECT title FROM cover LIMIT 1e999", "too large", "1e999"),
     ("SELECT @id FROM chapter GROUP BY 1 HAVING COUNT(price) AND TRUE", "a condition", "COUNT(price)"),
     ("SELECT title FROM cover JOIN body ON 1 = 1", "needs no JOIN", "JOIN"),
-    ("SELECT title FROM cover UNION SELECT heading FROM body", "one SELECT", "UNION"),
+    ("SELECT title FROM cover EXCEPT SELECT heading FROM body", "[NOT] IN (SELECT", "EXCEPT"),
     ("SELECT price FROM body WHERE price = (SELECT MAX(price) FROM body)", "IN (SELECT", "SELECT"),
     ("SELECT title FROM TEI.2", "double quotes", "TEI.2"),
     ("SELECT heading FROM body/chapter", "FROM takes one name", "/"),

@@ -1,8 +1,8 @@
 import pytest
 
 from sgmlstore import QueryError, QueryTimeout
-from sgmlstore.dql.regexps import parse_regexp
-from sgmlstore.dql.syntax import Node
+from sgmlstore.dql.operands.regexps import parse_regexp
+from sgmlstore.dql.syntax.nodes import Node
 
 
 @pytest.mark.parametrize(

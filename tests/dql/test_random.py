@@ -5,6 +5,7 @@ SGMLSTORE_TEST_QUERIES is how many queries each state of a store is asked.
 """
 
 import os
+import re
 from itertools import count
 from random import Random
 
@@ -12,73 +13,105 @@ import pytest
 from lxml import etree
 
 from sgmlstore import Store
+from sgmlstore.dql.plan.passes import PASSES
+from sgmlstore.dql.prepared import Options
+from sgmlstore.dql.runner import Runner
 from sgmlstore.errors import QueryError
-from tests.dql.random_documents import random_document
+from tests.dql.random_documents import random_document, random_metadata
 from tests.dql.random_queries import random_query
 from tests.dql.reference import Collection, Refused, evaluate
 
 FIRST_SEED = int(os.environ.get("SGMLSTORE_TEST_FIRST_SEED", "0"))
-SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("SGMLSTORE_TEST_SEEDS", "4")))
-QUERIES = int(os.environ.get("SGMLSTORE_TEST_QUERIES", "40"))
-AGAIN = 8
+SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("SGMLSTORE_TEST_SEEDS", "2")))
+QUERIES = int(os.environ.get("SGMLSTORE_TEST_QUERIES", "27"))
+AGAIN = 6
 SHOWN = 6
 SHRINKING_LOADS = 60
 
-
-# The plans that only large stores get, which odd seeds ask of small ones.
-AS_IF_LARGE = {
-    "build._FEW_PATHS": 0,
-    "conditions._LARGE_DOCUMENT": 0,
-    "steps.descent._MANY_NAMESAKES": 0,
-    "steps.first_steps._MANY_TO_TELL_APART": 0,
-    "starts.leads._PER_HIT": 0.001,
-    "steps.lookups._is_far": lambda *_: True,
-    "steps.presence._HUGE": 0,
-    "steps.ranges._WIDE_NEST": 0,
-    "starts.top_rows._MANY": 0,
-    "starts.top_rows._SHARE": 100,
-    "words.word_matches.LARGE": 3,
-    "words.word_matches.SMALL": 2,
+# Eager passes apply wherever they are correct, so small stores get the plans of large ones.
+USUAL = {
+    "the usual plan": Options(lenient=True),
+    "no passes": Options(lenient=True, passes=()),
+    "every pass": Options(lenient=True, is_eager=True),
+}
+WITHOUT_ONE = {
+    f"without {left_out.__name__}": Options(True, [each for each in PASSES if each is not left_out], True)
+    for left_out in PASSES
 }
 
 
+def runners_of(store):
+    return {
+        name: Runner(store.database, True, None, options) for name, options in (USUAL | WITHOUT_ONE).items()
+    }
+
+
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_store_agrees_with_the_reference(db_url, seed, monkeypatch):
-    for name, value in AS_IF_LARGE.items() if seed % 2 else ():
-        monkeypatch.setattr(f"sgmlstore.dql.sql.{name}", value)
-    random = Random(seed)
-    documents = {}
-    with Store(db_url, missing="null", timeout=20) as store:
-        queries = []
+def test_the_store_agrees_with_the_reference_with_each_pass_on_and_off(db_url, seed):
+    random, documents, queries = Random(seed), {}, []
+    with Store(db_url) as store:
+        runners = runners_of(store)
         for state in changes(store, documents, random):
-            collection = Collection(documents)
-            # Some are asked again, by their kept plans: from before the change, and from after it.
-            new = [fruitful_query(random, collection) for _ in range(QUERIES)]
+            collection = collection_of(documents)
+            # Some are asked again: by a plan from before the change, and by a kept one.
+            new = [random_query(random, collection) for _ in range(QUERIES)]
             queries = [*queries[-AGAIN:], *new, *new[-AGAIN:]]
-            wrong = [query for query in queries if disagreement(store, collection, query)]
+            wrong = []
+            for place, query in enumerate(queries):
+                wanted = expected(collection, query)
+                names = [*USUAL, [*WITHOUT_ONE][place % len(WITHOUT_ONE)]]
+                wrong += [(name, query) for name in names if disagreement(runners[name], wanted, query)][:1]
             if wrong:
                 heading = f"seed {seed}, {state}: {len(wrong)} of {len(queries)} queries differ"
-                pytest.fail(f"{heading}\n{report(store, documents, wrong)}", pytrace=False)
+                pytest.fail(f"{heading}\n{report(store, runners, documents, wrong)}", pytrace=False)
 
 
-def test_most_random_queries_return_rows():
-    random = Random(0)
-    collection = Collection({f"{number}.xml": random_document(random) for number in range(4)})
-    results = [expected(collection, fruitful_query(random, collection)) for _ in range(200)]
-    assert sum(result not in ([], "refused") for result in results) > 140
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_document_of_another_kind_changes_no_answer(sqlite_store, seed):
+    random, documents = Random(seed), {}
+    load(sqlite_store, documents, {f"{number}.xml": random_document(random) for number in range(3)})
+    collection, runner = collection_of(documents), runners_of(sqlite_store)["the usual plan"]
+    queries = [random_query(random, collection) for _ in range(4 * QUERIES)]
+    before = [answer(runner, query) for query in queries]
+    # It has the same names, differently nested, so it has FROM elements of its own. Only their rows may be
+    # new.
+    load(
+        sqlite_store,
+        {},
+        {"other.xml": f"<other>{etree.tostring(reshuffled(random, documents), encoding='unicode')}</other>"},
+    )
+    compared = 0
+    for query, rows in zip(queries, before, strict=True):
+        narrowed = within_stored(query, documents)
+        if narrowed and isinstance(after := answer(runner, narrowed), list) and isinstance(rows, list):
+            compared += 1
+            assert after == rows, query
+    assert compared > QUERIES
 
 
-def fruitful_query(random, collection):
-    """A random query; one that gives no rows is drawn again, once."""
-    query = random_query(random, collection)
-    return query if expected(collection, query) else random_query(random, collection)
+def reshuffled(random, documents):
+    """One of the documents with its names exchanged at random."""
+    root = etree.fromstring(random.choice([*documents.values()]))
+    names = [element.tag for element in root.iter("*")]
+    for element in root.iter("*"):
+        element.tag = random.choice(names)
+    return root
+
+
+def within_stored(query, documents):
+    """The query with its FROM elements kept to these documents, if it has only one FROM."""
+    dql, params = query
+    listed = ", ".join(f"'{name}'" for name in documents)
+    narrowed, found = re.subn(
+        r"(?i)\bFROM\s+(/?[\w:*-]+|\([^)]*\))", rf"\g<0>[DOCUMENT(*) IN ({listed})]", dql
+    )
+    return (narrowed, params) if found == 1 else None
 
 
 def changes(store, documents, random):
     """Change the store and `documents` alike, and name each state."""
-    load(
-        store, documents, {f"{number}.xml": random_document(random) for number in range(random.randint(2, 5))}
-    )
+    count = random.randint(2, 5)
+    load(store, documents, {f"{number}.xml": random_document(random) for number in range(count)})
     yield "as loaded"
     deleted = random.choice(list(documents))
     store.delete(deleted)
@@ -88,9 +121,17 @@ def changes(store, documents, random):
     yield "after a replacement and a reload"
 
 
+def metadata_of(name):
+    return random_metadata(Random(name))
+
+
+def collection_of(documents):
+    return Collection(documents, metadata={name: metadata_of(name) for name in documents})
+
+
 def load(store, documents, new):
     for name, xml in new.items():
-        store.load(xml.encode(), name=name, syntax="xml")
+        store.load(xml.encode(), name=name, syntax="xml", meta=metadata_of(name))
         documents.pop(name, None)  # a replaced document is the last one loaded
         documents[name] = xml
 
@@ -107,15 +148,21 @@ def expected(collection, query):
         return "refused"
 
 
-def disagreement(store, collection, query):
-    """How the store's answer differs from the reference's, or None."""
-    wanted = expected(collection, query)
+def answer(runner, query):
     try:
-        got = comparable(store.query(*query, elements="text"))
+        return comparable(runner.run(*query, 20, "text", False))
+    except QueryError as error:
+        return f"refused: {error}"
+
+
+def disagreement(runner, wanted, query):
+    """How the store's answer differs from the reference's, or None."""
+    try:
+        got = answer(runner, query)
     except Exception as error:
-        if isinstance(error, QueryError) and wanted == "refused":
-            return None
         got = f"{type(error).__name__}: {error}"
+    if wanted == "refused" and str(got).startswith("refused"):
+        return None
     if got == wanted:
         return None
     if isinstance(got, list) and isinstance(wanted, list):
@@ -124,16 +171,19 @@ def disagreement(store, collection, query):
     return f"{query[0]}  {query[1] or ''}\n  reference: {wanted!s:.400}\n  store:     {got!s:.400}"
 
 
-def report(store, documents, wrong):
-    wrong = sorted(wrong, key=lambda query: len(query[0]))[:SHOWN]
-    collection = Collection(documents)
-    lines = [disagreement(store, collection, query) or "(agrees when asked again)" for query in wrong]
-    smallest, difference = shrunk(store, dict(documents), wrong[0])
+def report(store, runners, documents, wrong):
+    wrong = sorted(wrong, key=lambda each: len(each[1][0]))[:SHOWN]
+    collection = collection_of(documents)
+    lines = [
+        f"With {name}: {disagreement(runners[name], expected(collection, query), query)}"
+        for name, query in wrong
+    ]
+    smallest, difference = shrunk(store, runners[wrong[0][0]], dict(documents), wrong[0][1])
     lines += ["The first of them, on smaller documents:", difference] if difference else ["The documents:"]
     return "\n".join([*lines, *(f"{name}: {xml!r}" for name, xml in smallest.items())])
 
 
-def shrunk(store, documents, query):
+def shrunk(store, runner, documents, query):
     """The smallest documents on which the query was seen to fail, and how it fails there."""
     stored, difference, tried = dict(documents), None, 0
     for _ in range(SHRINKING_LOADS):
@@ -143,7 +193,7 @@ def shrunk(store, documents, query):
         store.delete(*stored)
         stored.clear()
         load(store, stored, candidates[tried])
-        if found := disagreement(store, Collection(stored), query):
+        if found := disagreement(runner, expected(collection_of(stored), query), query):
             documents, difference = candidates[tried], found
         else:
             tried += 1

@@ -41,7 +41,7 @@ def test_rows_without_any_element_can_be_kept(magazines):
 
 def test_a_bare_name_at_several_depths_earns_a_hint(magazines):
     [hint] = magazines.query("SELECT heading FROM chapter").hints
-    assert "chapter/heading" in hint
+    assert "chapter//heading" in hint
     assert not magazines.query("SELECT chapter/heading, price FROM chapter").hints
 
 
@@ -54,7 +54,7 @@ def test_a_notebook_shows_escaped_text_and_leaves_the_rows(magazines):
 def test_explain_says_where_names_meet_and_binds_every_value(magazines):
     dql = "SELECT chapter/heading FROM magazine WHERE paragraph LIKE '%Rag%' AND price > 12345"
     lines = [line for (line,) in magazines.query(f"EXPLAIN {dql}")]
-    assert "paragraph meets chapter at chapter: /magazine/body/chapter" in lines
+    assert "paragraph meets heading at chapter: /magazine/body/chapter" in lines
     sql = magazines.explain(dql).sql
     assert "sgmlstore_tag" in sql
     assert "Rag" not in sql and "12345" not in sql

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from sgmlstore import QueryError
-from sgmlstore.dql.parameters import Untyped
+from sgmlstore.dql.operands.parameters import Untyped
 
 
 @pytest.mark.parametrize(

@@ -2,17 +2,29 @@
 
 import re
 
-from tests.dql.reference.syntax import ANY, Call, Constant, Name, Ordering, Path, Query, Refused, Step
+from tests.dql.reference.syntax import (
+    ANY,
+    Call,
+    Constant,
+    EitherName,
+    Name,
+    Ordering,
+    Path,
+    Query,
+    Refused,
+    Select,
+    Step,
+)
 
 _TOKEN = re.compile(
     r"""(?P<division>\s+/\s+) | (?P<blank>\s+ | --[^\n]* | (?<![\w\])*/"])/\*.*?\*/)
     | (?P<string>'(?:[^']|'')*') | (?P<quoted>"(?:[^"]|"")*")
     | (?P<number>[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?)
     | (?P<word>\w+(?:[-:]\w+)*) | (?P<parameter>:\w+|\?)
-    | (?P<sign>//|\|\||<=|>=|<>|!=|.)""",
+    | (?P<sign>//|\.\.|\|\||<=|>=|<>|!=|.)""",
     re.VERBOSE | re.DOTALL,
 )
-_AFTER_A_NAME = {"from", "where", "group", "having", "order", "limit", "offset"}
+_AFTER_A_NAME = {"from", "where", "group", "having", "order", "limit", "offset", "union"}
 _AXES = {"/": "child", ".": "child", "//": "descendant"}
 
 
@@ -27,7 +39,7 @@ class _Parser:
     def __init__(self, text, params):
         found = [(match.lastgroup, match[0]) for match in _TOKEN.finditer(text) if match.lastgroup != "blank"]
         self.tokens = [("sign", "÷") if kind == "division" else (kind, token) for kind, token in found]
-        self.tokens += [("sign", "the end")] * 2
+        self.tokens += [("sign", "the end")] * 3
         self.params, self.unnamed = params, iter(params or ())
 
     def peek(self, ahead=0):
@@ -52,18 +64,27 @@ class _Parser:
         return inside
 
     def query(self):
+        select, aliases = self.select()
+        selects, keeps_duplicates = [select], []
+        while self.take("union"):
+            keeps_duplicates.append(bool(self.take("all")))
+            selects.append(self.select()[0])
+        order_by = self.by("order", lambda: self.ordering(self.column_or_expression(select.columns, aliases)))
+        limit = self.operand().value if self.take("limit") else None
+        offset = self.operand().value if self.take("offset") else 0
+        return Query(tuple(selects), tuple(keeps_duplicates), order_by, limit, offset)
+
+    def select(self):
+        """A SELECT, and the aliases of its columns."""
         self.expect("select")
         distinct = bool(self.take("distinct"))
         columns, aliases = zip(*self.listed(lambda: (self.expression(), self.alias())), strict=True)
         self.expect("from")
-        origin, alias = self.name(), self.alias()
+        origin, alias = Step("root" if self.take("/") else "anywhere", self.name_test()), self.alias()
         where = self.expression() if self.take("where") else None
         group_by = self.by("group", lambda: self.column_or_expression(columns, aliases))
         having = self.expression() if self.take("having") else None
-        order_by = self.by("order", lambda: self.ordering(self.column_or_expression(columns, aliases)))
-        limit = self.operand().value if self.take("limit") else None
-        offset = self.operand().value if self.take("offset") else 0
-        return Query(distinct, columns, origin, alias, where, group_by, having, order_by, limit, offset)
+        return Select(distinct, columns, origin, alias, where, group_by, having), aliases
 
     def by(self, keyword, read):
         return self.listed(read) if self.take(keyword) and self.expect("by") else ()
@@ -136,7 +157,7 @@ class _Parser:
         if self.take("-"):
             inner = self.operand()
             return Constant(-inner.value) if isinstance(inner, Constant) else Call("-", (Constant(0), inner))
-        if self.take("("):
+        if self.peek() == "(" and self.peek(2) != "|" and self.take("("):
             return self.closed(self.expression())
         if self.take("case"):
             return self.case()
@@ -165,20 +186,29 @@ class _Parser:
     def call(self):
         name = self.take(self.peek())
         self.expect("(")
-        if name in ("next", "previous"):
+        if name in ("next", "previous", "ancestor"):
             source = self.closed(self.operand(), ",")
             return self.rest_of_path([self.closed(self.step(name))], source)
+        if name == "ref":
+            source = self.closed(self.operand())
+            if not isinstance(source, Path) or source.attribute is None:
+                raise Refused("REF takes an attribute")
+            return self.rest_of_path([Step("ref", ANY, self.filters(), source.attribute)], source)
         if name == "cast":
             value = self.closed(self.value(), "as")
             return self.closed(Call("cast", (value, Constant(self.name().text))))
         if name == "count" and self.peek(1) == ")" and self.take("*"):
             return self.closed(Call("count", ()))
         distinct = bool(self.take("distinct"))
-        return self.closed(Call(name, self.listed(self.value), distinct))
+        arguments = self.listed(self.value)
+        without = self.listed(self.name_test) if self.take("except") else ()
+        return self.closed(Call(name, arguments, distinct, without))
 
     def path(self):
         if self.take("@"):
             return Path((), self.name())
+        if self.take(".."):
+            return self.rest_of_path([Step("parent", ANY, self.filters())], Path(()))
         axis = {"/": "root", "//": "anywhere", None: "first"}[self.take("/", "//")]
         path = self.rest_of_path([self.step(axis)], None)
         return Path(()) if path == Path((Step("first", ANY),)) else path
@@ -187,16 +217,26 @@ class _Parser:
         while separator := self.take(*_AXES):
             if self.take("@"):
                 return Path(tuple(steps), self.name(), source)
-            steps.append(self.step(_AXES[separator]))
+            if self.take(".."):
+                steps, source = [Step("parent", ANY, self.filters())], Path(tuple(steps), None, source)
+            else:
+                steps.append(self.step(_AXES[separator]))
         return Path(tuple(steps), None, source)
 
     def step(self, axis):
-        name = ANY if self.take("*") else self.name()
+        return Step(axis, self.name_test(), self.filters())
+
+    def name_test(self):
+        if self.take("("):
+            return self.closed(EitherName(frozenset(self.listed(self.name, "|"))))
+        return ANY if self.take("*") else self.name()
+
+    def filters(self):
         filters = []
         while self.take("["):
             inside = self.closed(self.expression(), "]")
             filters.append(inside.value if isinstance(inside, Constant) else inside)
-        return Step(axis, name, tuple(filters))
+        return tuple(filters)
 
     def name(self):
         kind, token = self.tokens.pop(0)

@@ -1,0 +1,165 @@
+"""The joins that use another index than the tables' keys: of values, of words or of metadata."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from sgmlstore.dql.emit.ancestors import name_by_path
+from sgmlstore.dql.emit.scope import Row, Scope, either, named, one_of
+from sgmlstore.dql.emit.values import call, constant, of_text, references_in
+from sgmlstore.dql.emit.words import bind_word_query, has_phrase, matches_of
+from sgmlstore.dql.operands.predicates import like, listed, needle, stored_form
+from sgmlstore.dql.operands.run import Run
+from sgmlstore.dql.plan import nodes as p
+from sgmlstore.dql.plan.aliases import Alias
+from sgmlstore.dql.syntax import nodes as s
+from sgmlstore.storage.constants import LAST_CHARACTER, SHORT_ATTRIBUTE
+
+_LEAST_NUMBER = "-1.7976931348623157e308"
+
+
+def seek(access: p.Access, scope: Scope, row: Row, tests: Sequence[str]) -> None:
+    dialect = scope.dialect
+    if isinstance(access, p.ValueSeek):
+        dialect.seek_by_index(
+            scope, row, "value", [named(row), *_value_keys(scope, row, access)], tests, access.is_sorted
+        )
+    elif isinstance(access, p.EqualValue):
+        known = scope.value(p.Ref(access.of))
+        if access.column == "number":
+            keys = [f"{row.value} IS NOT NULL", f"{row.number} = {known.number}"]
+        else:
+            keys = [f"{row.number} IS NULL", _has_value(scope, row, known.text)]
+        dialect.seek_by_index(
+            scope, row, "value", [named(row), *keys, *_within(scope, row, scope[access.within])], tests
+        )
+    elif isinstance(access, p.HiddenScan):
+        dialect.seek_by_index(scope, row, "hidden", [named(row), f"{row.words} IS NOT NULL"], tests)
+    elif isinstance(access, p.DocumentSeek):
+        _seek_documents(scope, row, access.predicate, tests)
+    elif isinstance(access, p.IdSeek) and isinstance(access.condition, p.Matches):
+        found = matches_of(scope, access.condition)
+        dialect.seek_ids(scope, row, lambda run: found(run).ids, lambda run: found(run).documents, tests)
+    else:
+        assert isinstance(access, p.IdSeek) and isinstance(access.condition, s.InList | s.Comparison)
+        given = (
+            access.condition.items if isinstance(access.condition, s.InList) else (access.condition.other,)
+        )
+
+        def ids(run: Run) -> list[int]:
+            return sorted({int(each) for each in run.once(listed, given).all_as_numbers if abs(each) < 2**62})
+
+        dialect.seek_ids(scope, row, ids, None, tests)
+
+
+def _within(scope: Scope, row: Row, around: Row) -> list[str]:
+    if scope.dialect.has_document_keys:
+        return scope.dialect.same_document(row, around)
+    return [f"{row.id} >= {around.id}", f"{row.id} < {around.last}"]
+
+
+def _has_value(scope: Scope, row: Row, text: str) -> str:
+    """An attribute that is compared without case is indexed in lower case."""
+    if row.alias and row.alias.has_caseless:
+        return f"{row.value} IN ({text}, {call(scope, 'LOWER', text)})"
+    return f"{row.value} = {text}"
+
+
+def _value_keys(scope: Scope, row: Row, access: p.ValueSeek) -> list[str]:
+    writer, dialect, alias = scope.writer, scope.dialect, row.alias
+    assert alias is not None
+    is_indexed, is_text = f"{row.value} IS NOT NULL", f"{row.number} IS NULL"
+    match access.range, access.predicates:
+        case "all", _:
+            return [is_indexed]
+        case "all numbers", _:
+            return [is_indexed, f"{row.number} >= {_LEAST_NUMBER}"]
+        case "equal text", (s.Comparison(other=other),):
+            text = constant(scope, other, "=")
+            is_plain = writer.decide(lambda run: stored_form(run, other, alias.is_attribute)) == "plain"
+            return [
+                is_text if is_plain else f"{row.number} = {text.number}",
+                _has_value(scope, row, text.text),
+            ]
+        case "prefix", (search,):
+            low = writer.bind(lambda run: run.once(like, search).pieces[0], "text")
+            high = writer.bind(
+                lambda run: run.once(like, search).pieces[0] + LAST_CHARACTER * SHORT_ATTRIBUTE, "text"
+            )
+            return [is_text, f"{row.value} BETWEEN {low} AND {high}"]
+        case "listed texts", (s.InList(items=items),):
+
+            def texts(run: Run) -> list[str]:
+                found = run.once(listed, items).texts
+                return [*found, *map(str.lower, found)] if alias.has_caseless else found
+
+            return [is_indexed, is_text, dialect.is_listed(writer, row.value, texts, "text", True)]
+        case "listed numbers", (s.InList(items=items),):
+            numbers = lambda run: [*map(float, run.once(listed, items).all_as_numbers)]  # noqa: E731
+            return [is_indexed, dialect.is_listed(writer, row.number, numbers, "number", True)]
+    keys = [is_indexed, is_text] if access.range == "texts" else [is_indexed]
+    for bound in access.predicates:
+        assert isinstance(bound, s.Comparison)
+        value = constant(scope, bound.other, bound.operator)
+        if access.range == "texts":
+            keys.append(f"{row.value} {bound.operator} {value.text}")
+        else:
+            # Different long whole numbers can be the same double, so the bound takes that double in.
+            operator = bound.operator.rstrip("=") + "=" if value.about == "huge" else bound.operator
+            keys.append(f"{row.number} {operator} {value.number}")
+    return keys
+
+
+def seek_words(scope: Scope, row: Row, access: p.WordSeek) -> None:
+    search = access.predicate
+    scope.dialect.seek_words(scope, row, bind_word_query(scope, search, access.hits))
+    # PostgreSQL's index knows which words a row has, but not in which order.
+    is_unordered = access.hits == "within" and scope.dialect.abilities.stores_words
+    if is_unordered and isinstance(search, s.Search):
+        is_phrase = scope.writer.decide(lambda run: run.once(needle, search).longest > 1)
+        scope.tests += [has_phrase(scope, row.words, search, has_joints=False)] if is_phrase else []
+
+
+def _seek_documents(scope: Scope, row: Row, predicate: s.Predicate, tests: Sequence[str]) -> None:
+    subject, known = predicate.subject, scope.inner()
+    assert isinstance(subject, s.Call)
+    if subject.function == "DOCUMENT":
+        known.known[subject] = of_text(scope, row.name)
+        keys = [known.condition(predicate)]
+    else:
+        meta = scope.new_row()
+        known.known[subject] = of_text(scope, meta.value, number=meta.number)
+        key = f"{meta.key} = {constant(scope, subject.arguments[1]).text}"
+        scope.add(f"{scope.tables.meta} {meta.sql_name}", [key, known.condition(predicate)], column=meta.key)
+        keys = [f"{row.source} = {meta.source}"]
+    scope.dialect.seek(scope, row, keys, tests, False)
+
+
+def referenced(scope: Scope, alias: Alias, access: p.Referenced) -> list[tuple[Scope, Row]]:
+    """SELECTs that find the id attributes which an attribute names, each with its element's key."""
+    dialect, ids, document = scope.dialect, access.ids, scope[access.document]
+    found = []
+    for part in ["text", *["number"] * ids.has_numbers, *["long"] * ids.has_long]:
+        inner = scope.inner()
+        if dialect.abilities.is_distributed:
+            inner.add(dialect.one_row(inner))
+        wanted = dialect.join_items(inner, f"substr({references_in(scope, access.of)}, 2)", "words")
+        row = inner.rows[ids] = inner.new_row(ids)
+        keys = [one_of(row.name, ids.name_ids), *_within(scope, row, document)]
+        is_same = f"{inner.value(p.Ref(ids)).text} = {wanted}"
+        if ids.has_caseless:
+            is_same = either([is_same, f"({row.caseless} AND {row.value} = {call(scope, 'LOWER', wanted)})"])
+        tests = [f"{wanted} <> ''", *[is_same] * (ids.has_caseless or part == "long")]
+        if part == "long":
+            inner.tests.append(f"length({wanted}) > {SHORT_ATTRIBUTE}")
+            dialect.seek(inner, row, keys, tests, False)
+        else:
+            number = (
+                f"{row.number} IS NULL" if part == "text" else f"{row.number} = {dialect.number_of(wanted)}"
+            )
+            dialect.seek_by_index(inner, row, "value", [*keys, number, _has_value(scope, row, wanted)], tests)
+        name = name_by_path(inner, row, {path: path.parent for path in ids.paths if path.parent})
+        element = Row("", alias, id=row.id, name=name, document=row.document)
+        element.is_whole = False
+        found.append((inner, element))
+    return found

@@ -1,0 +1,78 @@
+"""An element's text and words, put together from its text rows."""
+
+from __future__ import annotations
+
+from sgmlstore.dql.emit.scope import Row, Scope, first_of
+from sgmlstore.dql.plan import nodes as p
+from sgmlstore.dql.plan.aliases import Alias
+
+# No stored text has this, as it counts as white space.
+ROW_BREAK = "\x1f"
+
+
+def text_rows(scope: Scope, element: Row, start: str = "", end: str = "") -> tuple[Scope, Row]:
+    """The text rows of an element, or those between two ids in its document."""
+    inner = scope.inner()
+    row = inner.new_row()
+    bounds = f"{row.id} BETWEEN {start or element.id} AND {end or element.last}"
+    inner.add(
+        f"{scope.tables.text} {row.sql_name}",
+        [*scope.dialect.same_document(row, element), bounds],
+        column=row.id,
+    )
+    return inner, row
+
+
+def text_of(scope: Scope, row: Row, alias: Alias) -> str:
+    if alias.table == "text":
+        return f"ltrim({row.text}, ' ')"
+    if alias.is_attribute:
+        return first_of(row.long_value, row.value) if alias.has_long or alias.has_caseless else row.value
+    if not alias.has_long:
+        return row.value
+    inner, text = text_rows(scope, row)
+    return first_of(
+        row.value,
+        *[row.long_value] * alias.has_hidden,
+        f"ltrim({scope.dialect.joined(inner, text.text)}, ' ')",
+    )
+
+
+def words_of(scope: Scope, row: Row, alias: Alias) -> str:
+    inner, text = text_rows(scope, row)
+    return first_of(
+        *[row.words] * alias.has_hidden, scope.dialect.joined(inner, scope.dialect.row_words(text))
+    )
+
+
+def text_without(scope: Scope, node: p.TextWithout, between_rows: str = "") -> str:
+    """The space before an element that is left out stands in its first text row, and stays."""
+    element, dialect = scope[node.subject], scope.dialect
+    inner, row = text_rows(scope, element)
+    inner.rows[node.row] = row
+    left_out = inner.value(node.left_out).number
+    earlier, before = text_rows(inner, element, left_out, f"{row.id} - 1")
+    earlier.tests.append(f"{before.text} <> ''")
+    is_first = f"substr({row.text}, 1, 1) = ' ' AND NOT {dialect.exists(earlier.select('1'))}"
+    kept = f"{between_rows} || {row.text}" if between_rows else row.text
+    joined = dialect.joined(
+        inner, f"CASE WHEN {left_out} IS NULL THEN {kept} WHEN {is_first} THEN ' ' ELSE '' END"
+    )
+    # Each space becomes a pair of marks, and of a run of pairs only the outer two marks stay.
+    marked = f"replace(replace(replace({joined}, ' ', '\x1c\x1d'), '\x1d\x1c', ''), '\x1c\x1d', ' ')"
+    text = first_of(
+        f"ltrim(rtrim({marked}, ' '), ' ')",
+        *[element.long_value] * node.subject.has_hidden,
+        element.value,
+        "''",
+    )
+    return f"CASE WHEN {element.id} IS NOT NULL THEN {text} END"
+
+
+def touches_both_sides(scope: Scope, element: Row) -> str:
+    tests = []
+    for start in (element.id, element.last):
+        inner, row = text_rows(scope, element, start, str(2**62))
+        inner.tests.append(f"{row.text} <> ''")
+        tests.append(f"{inner.first(f'substr({row.text}, 1, 1)', row.id)} <> ' '")
+    return f"({' AND '.join(tests)})"

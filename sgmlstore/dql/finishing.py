@@ -1,0 +1,123 @@
+"""The database's rows as a result's: elements, numbers, lists, and the functions that Python finishes."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice, repeat
+from typing import Any, TypeAlias
+
+from sgmlstore.dql.emit.emitter import Output
+from sgmlstore.dql.functions.arithmetic import INEXACT
+from sgmlstore.dql.operands.run import Run
+from sgmlstore.dql.syntax import nodes as s
+from sgmlstore.errors import QueryError
+from sgmlstore.results.result import Batch
+from sgmlstore.storage.element import Element
+from sgmlstore.storage.markup import MarkupReader
+from sgmlstore.storage.session import Session
+
+Snippeter: TypeAlias = Callable[[Session, int, str, int | None], str]
+# Is given a batch's cells for each of a column's parts.
+_Finisher: TypeAlias = Callable[..., Iterable[Any]]
+
+
+def finisher(run: Run, outputs: Sequence[Output], snippet: Snippeter) -> Callable[[Batch], Batch]:
+    """What makes a batch of the database's rows into one with a cell for each column."""
+    finishers = [_column_finisher(run, output, snippet) for output in outputs]
+
+    def finish(batch: Batch) -> Batch:
+        parts = zip(*batch, strict=True)
+        columns = [
+            each(*islice(parts, len(output.views))) for each, output in zip(finishers, outputs, strict=True)
+        ]
+        return list(zip(*columns, strict=True))
+
+    return finish
+
+
+def _plain_number(number: float | None) -> float | None:
+    """Whole numbers as ints; others to 15 digits, past which the order of a calculation would show."""
+    if number is None or type(number) is int:
+        return number
+    number = float(number)
+    if not (number.is_integer() and abs(number) <= INEXACT):
+        number = float(f"{number:.15g}")
+    return int(number) if number.is_integer() and abs(number) <= INEXACT else number
+
+
+def _number_or_text(number: float | None, text: str | None) -> float | str | None:
+    if number is None:
+        return text
+    return (
+        int(text) if abs(number) >= INEXACT and text and text.lstrip("-").isdigit() else _plain_number(number)
+    )
+
+
+def _lists(arrays: Sequence[str]) -> list[list[str]]:
+    found: list[list[str]] = json.loads(f"[{','.join(arrays)}]")
+    return found
+
+
+def _column_finisher(run: Run, output: Output, snippet: Snippeter) -> _Finisher:
+    database = run.session.database
+
+    def elements(ids: Sequence[Any], texts: Sequence[str]) -> Iterable[Element | None]:
+        if None not in ids:
+            return map(Element, repeat(database), ids, texts)
+        return [
+            None if id is None else Element(database, id, text) for id, text in zip(ids, texts, strict=True)
+        ]
+
+    match output.form:
+        case "element":
+            return elements
+        case "number":
+            return lambda numbers: map(_plain_number, numbers)
+        case "any":
+            return lambda numbers, texts: map(_number_or_text, numbers, texts)
+        case "list":
+            return _lists
+        case "number list":
+            return lambda arrays: [[_plain_number(float(item)) for item in items] for items in _lists(arrays)]
+        case "markup":
+            return run.once(_markup_reader).markups
+    if output.call is None:
+        return lambda cells: cells
+    render = _renderer_of(run, output.call, snippet)
+    return lambda *parts: [None if cells[0] is None else render(*cells) for cells in zip(*parts, strict=True)]
+
+
+def _renderer_of(run: Run, call: s.Call, snippet: Snippeter) -> Callable[..., Any]:
+    """A function of an element's id, last id and document, and of the ranges that it is to be without."""
+    if call.function == "SNIPPET":
+        _, given, *patterns = call.arguments
+        words = " ".join(map(run.text, patterns))
+        length = None if run.value(given) is None else run.count(given, 0)
+        return lambda id, *_: snippet(run.session, id, words, length)
+    renderer = run.once(_renderer)
+    if call.function == "XPATH":
+        from sgmlstore.storage.rendering.xpath import compile_xpath
+
+        try:
+            compiled = compile_xpath(run.text(call.arguments[1]))
+        except QueryError as error:
+            raise s.Mistake(error.cause, call.arguments[1]) from None
+        return lambda *place: renderer.xpath(*place, compiled)
+    render = getattr(renderer, call.function.lower())
+
+    def without(id: int, last_id: int, document: int, ranges: str | None = None) -> Any:
+        ids = [*map(int, (ranges or "").split())]
+        return render(id, last_id, document, [*zip(ids[::2], ids[1::2], strict=True)])
+
+    return without
+
+
+def _markup_reader(run: Run) -> MarkupReader:
+    return MarkupReader(run.session)
+
+
+def _renderer(run: Run) -> Any:
+    from sgmlstore.storage.rendering.renderer import Renderer
+
+    return Renderer(run.session)

@@ -1,0 +1,1 @@
+"""A resolved query as a plan: built plainly, then improved by passes."""

@@ -1,0 +1,1 @@
+"""Names to variables, by the rules of docs/dql.md."""

@@ -1,1 +1,0 @@
-"""A resolved query to SQL."""

@@ -1,1 +1,0 @@
-"""What each database needs spelt its own way."""

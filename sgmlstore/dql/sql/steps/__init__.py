@@ -1,1 +1,0 @@
-"""Joining one element from another: up, down, and where names meet."""

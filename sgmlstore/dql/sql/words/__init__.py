@@ -1,1 +1,0 @@
-"""The predicates that the word index serves, and their scores."""
