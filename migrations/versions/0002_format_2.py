@@ -50,7 +50,7 @@ def _empty_derived_tables(op: Operations, schema: str | None, on_sqlite: bool) -
 
 def _change_columns(op: Operations, schema: str | None) -> None:
     op.alter_column("sgmlstore_structure", "apart", new_column_name="hidden", schema=schema)
-    # TEMPORARY op.drop_column("sgmlstore_attribute", "words", schema=schema)
+    op.drop_column("sgmlstore_attribute", "words", schema=schema)
     added: list[tuple[str, sa.Column[Any]]] = [
         ("state", sa.Column("version", ID, nullable=False, server_default="0")),
         ("source", sa.Column("location", TEXT)),
@@ -94,7 +94,7 @@ def _quoted(op: Operations, name: str, schema: str | None) -> str:
 
 
 def _change_indexes(op: Operations, schema: str | None, on_sqlite: bool) -> None:
-    # TEMPORARY op.drop_index("sgmlstore_tag_apart", schema=schema)
+    op.drop_index("sgmlstore_tag_apart", schema=schema)
     op.drop_index("sgmlstore_attribute_value", schema=schema)
     by_value = ["name", "number", "value", *(["id", "path"] if on_sqlite else ["document"])]
     for table, name, columns, condition in [

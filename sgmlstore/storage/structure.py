@@ -41,10 +41,6 @@ class PathNode:
     attributes: list[PathNode] = field(default_factory=list)
 
     @property
-    def apart(self) -> int:
-        return self.hidden
-
-    @property
     def path(self) -> str:
         return "".join(f"/{node.name}" for node in reversed(list(self.upwards())))
 

@@ -21,11 +21,6 @@ from sqlalchemy import (
     text,
 )
 
-from sgmlstore.storage.constants import SHORT_VALUE
-from sgmlstore.storage.word_index.terms import LONG_WORD, SEAM
-
-__all__ = ["LONG_WORD", "POSTGRESQL_TERMS", "PREFIX", "SEAM", "SHORT_VALUE", "Tables"]
-
 PREFIX = "sgmlstore_"
 
 # The expression that PostgreSQL's word index is built on; a query must repeat it to use the index.
@@ -165,7 +160,6 @@ class Tables:
             Column("is_first", Boolean),  # among its parent's child elements
             PrimaryKeyConstraint("name", *place),
             self._partial_index("tag_value", "value IS NOT NULL", *by_value, *(["up"] if on_sqlite else [])),
-            self._partial_index("tag_apart", "words IS NOT NULL", "name", *place),
             self._partial_index("tag_hidden", "words IS NOT NULL", "name", *place),
             sqlite_with_rowid=False,
         )
@@ -179,7 +173,6 @@ class Tables:
             Column("number", Double),
             Column("value", _Text),
             Column("long_value", _Text),  # its text as written, where `value` is not that
-            Column("words", _Text),  # TEMPORARY
             Column("caseless", Boolean),  # true where SGML ignores its case; `value` is then in lower case
             PrimaryKeyConstraint("name", *place),
             self._partial_index(

@@ -15,7 +15,6 @@ from sgmlstore.storage.shredding.columns import (
     offsets,
 )
 from sgmlstore.storage.shredding.pieces import START, Pieces
-from sgmlstore.storage.shredding.texts import word_strings_of
 from sgmlstore.storage.shredding.values import value_columns
 from sgmlstore.text.runs import collapse
 
@@ -52,7 +51,6 @@ class StartTags:
         """The attribute table's columns for the values."""
         texts = objects(list(map(collapse, self.values)))
         columns = value_columns(texts, SHORT_ATTRIBUTE).take(self.attribute_values)
-        columns["words"] = word_strings_of(self.values)[self.attribute_values]  # TEMPORARY
         columns["caseless"] = np.where(is_caseless, True, np.array(None))
         rows = np.flatnonzero(is_caseless)
         rows = rows[~nulls(columns["value"][rows])]
