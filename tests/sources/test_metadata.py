@@ -28,6 +28,19 @@ def test_metadata_outlasts_a_replacement_but_not_a_deletion(store):
     assert [document.meta for document in store.documents()] == [{}]
 
 
+def test_queries_see_new_metadata_and_new_names_at_once(store, tmp_path):
+    query = "SELECT META('version'), COUNT(*) FROM p GROUP BY META('version') ORDER BY 1"
+    write(tmp_path, {"15/a.xml": "<a><p>1</p><p>2</p></a>", "16/a.xml": "<a><p>3</p></a>"})
+    for version in ("15", "16"):
+        store.load(tmp_path / version, meta={"version": version})
+    assert store.query(query).all() == [("15", 2), ("16", 1)]
+    (tmp_path / "16/a.xml").rename(tmp_path / "16/b.xml")
+    store.load(tmp_path / "16", meta={"version": "17"})
+    assert store.query(query).all() == [("15", 2), ("17", 1)]
+    chosen = store.query("SELECT DOCUMENT(p) FROM p WHERE META('version') = '17'")
+    assert chosen.all() == [(f"{tmp_path}/16/b.xml",)]
+
+
 def test_a_copy_has_the_metadata(store, tmp_path):
     store.load(b"<a/>", name="a", meta={"version": "15"})
     store.copy_to(tmp_path / "copy.db")
