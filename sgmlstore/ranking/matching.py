@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -91,19 +92,20 @@ def match_elements(session: Session, text: str, name_ids: Iterable[int], *, loos
     return match_query(session, loosened(query) if loose else query, name_ids)
 
 
-def match_texts(session: Session, text: str, texts: Sequence[str]) -> list[float | None]:
-    """The score of each text among these, or None if it does not match."""
+def match_texts(session: Session, text: str, texts: Sequence[str], tag: str = "\0") -> list[float | None]:
+    """The score of each text among these, or None if it does not match. `tag` marks where tags stood."""
     query = read_query(session, text)
     _refuse_too_many_terms(query)
     distinct = {each: number for number, each in enumerate(dict.fromkeys(texts))}
-    finders, numbers = list(map(Finder, distinct)), ints([distinct[each] for each in texts])
+    numbers, pieces = ints([distinct[each] for each in texts]), [each.split(tag) for each in distinct]
+    finders = [Finder("".join(each), list(accumulate(map(len, each[:-1])))) for each in pieces]
     postings = {}
     for pattern in set(query.patterns.values()):
         counts = np.zeros(len(distinct), np.int64)
         holders, counts[holders] = postings_in(finders, pattern)
         holders = np.flatnonzero(counts[numbers])
         postings[pattern] = Postings(holders, counts[numbers[holders]])
-    lengths = ints([len(words(each)) for each in distinct])[numbers]
+    lengths = ints([len(words(finder.text)) for finder in finders])[numbers]
     collection = bm25.Collection(len(texts), (int(lengths.sum()) or 1) / (len(texts) or 1))
     positions = bm25.matching(query, postings, len(texts))
     scores = dict(

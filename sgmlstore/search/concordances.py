@@ -9,11 +9,10 @@ from itertools import islice
 
 import numpy as np
 
-from sgmlstore.dql.runner import Runner
-from sgmlstore.errors import QueryError
+from sgmlstore.dql.runner import Parameters, Runner
 from sgmlstore.ranking import bm25
 from sgmlstore.ranking.arrays import NO_INTS, ints
-from sgmlstore.ranking.elements import Elements, all_elements
+from sgmlstore.ranking.elements import Elements
 from sgmlstore.ranking.excerpts import Excerpt, excerpts_around
 from sgmlstore.ranking.finding import Span, merged
 from sgmlstore.ranking.id_ranges import IdRange
@@ -25,16 +24,13 @@ from sgmlstore.ranking.query import SearchQuery, read_query
 from sgmlstore.ranking.word_index import places_of
 from sgmlstore.search.hits import check_count
 from sgmlstore.search.holders import innermost_elements
-from sgmlstore.search.scope import ALIAS, Parameters, Scope
+from sgmlstore.search.scope import Scope, outside_brackets
 from sgmlstore.snippets.content.ancestors import Ancestors
 from sgmlstore.snippets.content.outline import TagRow, document_of, rows_of
-from sgmlstore.snippets.dql_syntax import matching, nodes, parse_path, parse_value
 from sgmlstore.storage.element import Element
 from sgmlstore.storage.session import Session
-from sgmlstore.storage.structure import structure_of
 from sgmlstore.text.words import words as words_of
 
-_EXCEPT = re.compile(r"\sEXCEPT\s", re.IGNORECASE)
 _TEXT_CALL = re.compile(r"\s*TEXT\s*\((.*)\)\s*", re.IGNORECASE | re.DOTALL)
 
 
@@ -70,8 +66,8 @@ def concordance(
         query = read_query(session, words, plain=plain, exact=exact)
         within, exceptions = _without_exceptions(within)
         scope = Scope(runner, session, within, where, params)
-        elements = _elements(session, scope, query, bool(exceptions))
-        left_out = _left_out(session, scope, exceptions, elements) if exceptions else None
+        elements = _elements(session, scope, query, exceptions is not None)
+        left_out = None if exceptions is None else scope.descendants(exceptions, elements.ids).outermost
         if left_out is not None and any(term.sign for term in query.terms):
             elements = _obeying_signs(session, query, elements, left_out)
         lines = list(islice(_lines(session, query, elements, left_out, width), limit))
@@ -98,49 +94,28 @@ def _holders(
     return [rows[number] for number in numbers.tolist()]
 
 
-def _without_exceptions(within: str | None) -> tuple[str | None, list[str]]:
-    """`sp EXCEPT stage, note` as `sp` and the paths after EXCEPT. It may also stand inside TEXT(...)."""
+def _without_exceptions(within: str | None) -> tuple[str | None, str | None]:
+    """`sp EXCEPT stage, note` as `sp` and `stage | note`. It may also stand inside TEXT(...)."""
     if not isinstance(within, str):
-        return within, []
+        return within, None
     if call := _TEXT_CALL.fullmatch(within):
         within = call[1]
-    for keyword in _EXCEPT.finditer(within):
-        try:
-            parse_path(within[: keyword.start()])
-        except QueryError:
-            continue  # this EXCEPT stands in a filter or in a string
-        text = f"TEXT(x EXCEPT {within[keyword.end() :]}\n)"
-        for node in nodes.walk(parse_value(text)):
-            if isinstance(node, nodes.Except):
-                return within[: keyword.start()], [text[slice(*path.at)] for path in node.left_out]
-    return within, []
+    keyword = next(
+        (each for each in outside_brackets(within) if each.start and each.text.upper() == "EXCEPT"), None
+    )
+    if keyword is None:
+        return within, None
+    names = within[keyword.end :]
+    commas = {lexeme.start for lexeme in outside_brackets(names) if lexeme.text == ","}
+    return within[: keyword.start].strip(), "".join(
+        "|" if at in commas else each for at, each in enumerate(names)
+    )
 
 
 def _elements(session: Session, scope: Scope, query: SearchQuery, has_exceptions: bool) -> Elements:
     """The elements that match. Where text is left out, they are those that may."""
     matches = match_query(session, loosened(query) if has_exceptions else query, scope.name_ids)
     return (matches.take(scope.passes(matches.ids)) if scope.has_filter else matches).elements
-
-
-def _left_out(session: Session, scope: Scope, exceptions: list[str], elements: Elements) -> Elements:
-    structure = structure_of(session)
-    ids: list[int] = []
-    names = set()
-    for written in exceptions:
-        steps = parse_path(written).steps
-        first, last = (
-            {structure.elements[name][0].name_id for name in matching(step.name, structure)}
-            for step in (steps[0], steps[-1])
-        )
-        path = scope.add_path("within", written)
-        starts_at_the_element = len(steps) > 1 and first & set(scope.name_ids)
-        column = scope.column(
-            f"ID({path}\n)" if starts_at_the_element else f"ID({ALIAS}//{path}\n)", elements.ids
-        )
-        ids += column.values
-        names |= last
-    named = all_elements(session, tuple(sorted(names)))
-    return named.take(np.isin(named.ids, ids)).outermost
 
 
 def _obeying_signs(session: Session, query: SearchQuery, elements: Elements, left_out: Elements) -> Elements:

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sgmlstore.dql.runner import Runner
+from sgmlstore.dql.runner import Parameters, Runner
 from sgmlstore.errors import Error
 from sgmlstore.ranking.matching import Matches, match_query
 from sgmlstore.ranking.query import SearchQuery, read_query
 from sgmlstore.search.nesting import without_repeats
-from sgmlstore.search.scope import Parameters, Scope
+from sgmlstore.search.scope import Scope
 from sgmlstore.search.suggestions import suggestion_for
 from sgmlstore.snippets.api import Recogniser, Snippet, Summariser
 from sgmlstore.snippets.content.outline import rows_of

@@ -2,38 +2,29 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from sgmlstore.dql.runner import Runner
+from sgmlstore.dql.runner import Parameters, Runner
+from sgmlstore.dql.syntax import nodes
+from sgmlstore.dql.syntax.lexemes import Lexeme, lexemes, quoted
+from sgmlstore.dql.syntax.names import matching
+from sgmlstore.dql.syntax.parser import parse, parse_condition, parse_path, parse_value
 from sgmlstore.errors import Error, QueryError
 from sgmlstore.ranking.arrays import Flags, Ints, ints
 from sgmlstore.ranking.cache import cache_of
-from sgmlstore.ranking.elements import count_and_average_length
-from sgmlstore.snippets.dql_syntax import (
-    SOURCE,
-    matching,
-    nodes,
-    parse,
-    parse_condition,
-    parse_path,
-    parse_value,
-    quoted,
-)
+from sgmlstore.ranking.elements import Elements, all_elements, count_and_average_length
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import Structure, structure_of
 
-Parameters = Mapping[str, Any] | Sequence[Any] | None
 N = TypeVar("N", bound=nodes.Node)
 
-ALIAS = "_searched"
-_PLACE = re.compile(r"""'[^']*'|"[^"]*"|--.*|\?""")
+_ALIAS = "_searched"
 _IDS_AT_ONCE = 100
-_AMONG_IDS = f"ID({ALIAS}) IN ({', '.join(f':_id{number}' for number in range(_IDS_AT_ONCE))})"
+_AMONG_IDS = f"ID({_ALIAS}) IN ({', '.join(f':_id{number}' for number in range(_IDS_AT_ONCE))})"
 # Asking about one element costs as much as this many do in a query about all.
 _COST_OF_ASKING = 8
 
@@ -62,16 +53,7 @@ class Scope:
         self._params, self._places = _by_name(params), count(1)
         self._pieces: list[str] = []
         structure = structure_of(session)
-        within, path = self._parsed("within", _as_path(within, structure), parse_path)
-        step = path.steps[0]
-        if len(path.steps) > 1 or step.axis not in ("bare", "top", "anywhere"):
-            raise QueryError(
-                "within takes names with filters, such as sect1 | refentry or div[@n = '1']",
-                within,
-                0,
-                len(within),
-            )
-        self._source = within
+        self._source, step = self._step("within", _as_path(within, structure), ("bare", "top", "anywhere"))
         self._where = (
             self._parsed("where", where, parse_condition)[0] if where is not None and where != "" else None
         )
@@ -86,17 +68,17 @@ class Scope:
             path.parent and path.name_id in self.name_ids for path in paths
         )
         self.has_filter = bool(step.filters or self._where or also_inner)
-        options = getattr(step.name, "options", [step.name])
+        options = step.name.options if isinstance(step.name, nodes.Choice) else [step.name]
         if not (self.name_ids and all(matching(option, structure) for option in options)):
             self._ask("1", None, [0])  # DQL says what is wrong, unless missing names are allowed
 
     def passes(self, ids: Ints) -> Flags:
         """Which of these elements pass `within`'s filters and `where`."""
-        return np.isin(ids, self.column("1", ids, self._where).ids)
+        return np.isin(ids, self._column("1", ids, self._where).ids)
 
     def count_values(self, facet: str, ids: Ints) -> dict[Any, int]:
         """How many of these elements have each value, the commonest first."""
-        column = self.column(self.facets[facet], ids)
+        column = self._column(self.facets[facet], ids)
         counts = np.bincount(column.codes[np.isin(column.ids, ids)])
         return {
             column.values[code]: int(counts[code])
@@ -104,7 +86,7 @@ class Scope:
             if counts[code]
         }
 
-    def column(self, value: str, ids: Ints, where: str | None = None) -> Column:
+    def _column(self, value: str, ids: Ints, where: str | None = None) -> Column:
         """The values of these elements at least, without NULLs.
 
         Once the questions about some elements have together cost as much as one about all, that one is asked
@@ -129,9 +111,22 @@ class Scope:
         cache.put(key, column, 16 * len(column.ids) + sum(80 + len(str(each)) for each in column.values))
         return column
 
-    def add_path(self, label: str, text: str) -> str:
-        """Take another piece, for `column`."""
-        return self._parsed(label, text, parse_path)[0]
+    def descendants(self, names: str, ids: Ints) -> Elements:
+        """The descendants of these elements that some names with filters, as in `a | b[@c]`, pick."""
+        names, step = self._step("EXCEPT", names, ("bare",))
+        structure = structure_of(self._session)
+        name_ids = sorted(structure.elements[name][0].name_id for name in matching(step.name, structure))
+        is_choice = any(lexeme.text == "|" for lexeme in outside_brackets(names))
+        path = f"({names}\n)" if is_choice else f"{names.lstrip()}\n"
+        named = all_elements(self._session, tuple(name_ids))
+        return named.take(np.isin(named.ids, self._column(f"ID({_ALIAS}//{path})", ids).values))
+
+    def _step(self, label: str, text: str, axes: tuple[str, ...]) -> tuple[str, nodes.Step]:
+        named, path = self._parsed(label, text, parse_path)
+        if len(path.steps) > 1 or path.steps[0].axis not in axes:
+            cause = f"{label} takes names with filters, such as sect1 | refentry or div[@n = '1']"
+            raise QueryError(cause, text, 0, len(text))
+        return named, path.steps[0]
 
     def _parsed(self, label: str, text: str, parser: Callable[[str], N]) -> tuple[str, N]:
         """The piece with a name for each `?`, so that it can stand in any query; and its syntax tree."""
@@ -147,7 +142,7 @@ class Scope:
     def _dql(self, value: str, where: str | None, among_ids: bool = False) -> str:
         # Each piece ends a line, because it may end with a comment.
         conditions = [*[_AMONG_IDS] * among_ids, *([f"({where}\n)"] if where else [])]
-        select = f"SELECT ID({ALIAS}), {value}\nFROM {SOURCE.format(self._source)} AS {ALIAS}"
+        select = f"SELECT ID({_ALIAS}), {value}\nFROM ({self._source}\n) AS {_ALIAS}"
         return f"{select} WHERE {' AND '.join(conditions)}" if conditions else select
 
     def _used(self, dql: str) -> dict[str, Any]:
@@ -180,6 +175,14 @@ class Scope:
         return QueryError(error.cause)
 
 
+def outside_brackets(text: str) -> Iterator[Lexeme]:
+    depth = 0
+    for lexeme in lexemes(text):
+        depth += (lexeme.text in ("(", "[")) - (lexeme.text in (")", "]"))
+        if not depth:
+            yield lexeme
+
+
 def _as_path(within: str | None, structure: Structure) -> str:
     """A stored name needs no quotes here, whatever characters it has."""
     if within is None or within == "":
@@ -197,8 +200,11 @@ def _by_name(params: Parameters) -> dict[str, Any]:
 
 
 def _with_named_places(text: str, places: count[int]) -> str:
-    """Gives each `?` outside strings and comments the next number as its name."""
-    return _PLACE.sub(lambda found: f":{next(places)}" if found[0] == "?" else found[0], text)
+    """Gives each `?` the next number as its name."""
+    named = [(lexeme, next(places)) for lexeme in lexemes(text) if lexeme.text == "?"]
+    for lexeme, place in reversed(named):
+        text = f"{text[: lexeme.start]}:{place} {text[lexeme.end :]}"
+    return text
 
 
 def _as_column(rows: list[Any]) -> Column:

@@ -1,11 +1,10 @@
 """The syntax of a search box: its text as terms. No text is an error."""
 
 import re
-import threading
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from sgmlstore.text.characters import INVISIBLE, class_of
 from sgmlstore.text.words import is_unspaced, word_spans, words
@@ -133,80 +132,3 @@ def _loose_words(text: str, start: int, end: int) -> Iterator[Term]:
             if not is_paired:
                 yield term
             is_paired = False
-
-
-DEFAULT_LANGUAGE = "english"
-
-# They count for matching, but say too little about a text to count for its rank.
-STOP_WORDS = frozenset(
-    words(
-        "a about after all also an and any are as at be been before being between both but by can could did "
-        "do does during each for from had has have he her his how i if in into is it its many may me might "
-        "more most much must my no not of on or other our s shall she should so some such t than that the "
-        "their them then there these they this those through to under upon was we were what when where "
-        "which while who whom whose why will with would you your"
-    )
-)
-
-
-def ranked_terms(terms: Iterable[Term]) -> list[Term]:
-    """The terms that say what a search is about: no `-not`, and stop words only if there is nothing else."""
-    wanted = [term for term in terms if term.sign != "-"]
-    return [term for term in wanted if not _is_stop_word(term)] or wanted
-
-
-def _is_stop_word(term: Term) -> bool:
-    return term.stemmed and term.words[0] in STOP_WORDS
-
-
-_stemmers = threading.local()  # a stemmer keeps state between calls
-
-
-def _stemmer(language: str) -> Any:
-    if language not in _stemmers.__dict__:
-        import Stemmer
-
-        _stemmers.__dict__[language] = Stemmer.Stemmer(language, 0)
-    return _stemmers.__dict__[language]
-
-
-def languages() -> list[str]:
-    """The values of the stemming language."""
-    import Stemmer
-
-    return ["none", *Stemmer.algorithms()]
-
-
-def stem(word: str, language: str) -> str:
-    """The stem of a folded word. The language `none` leaves words as they are."""
-    if language == "none":
-        return word
-    stemmed = _stemmer(language).stemWord(unicodedata.normalize("NFC", word))
-    return "".join(words(stemmed)) or word
-
-
-def stem_prefix(stemmed: str) -> str:
-    """What the words of a stem begin with: stemmers respell the end (`happi`, `possibl`, `die`)."""
-    if len(stemmed) == 3 and stemmed.endswith("ie"):
-        return stemmed[0]
-    return stemmed[: max(len(stemmed) - 1, 2)]
-
-
-_PART = re.compile(r'(?:(?<!\S)([+-]))?(?:["“”]([^"“”]*)["“”]|([^\s"“”]+))')
-
-
-def without_stop_words(text: str) -> str:
-    """A search less the stop words that it does not quote or sign, unless it would then ask for nothing."""
-    if all(map(_is_stop_word, ranked_terms(parse_search(text)))):
-        return text
-
-    def stripped(part: re.Match[str]) -> str:
-        if part[1] or not part[3]:
-            return part[0]
-        characters = list(part[0])
-        for start, end, word in word_spans(part[0]):
-            if word in STOP_WORDS:
-                characters[start:end] = "." * (end - start)  # a space could turn a hyphen into a sign
-        return "".join(characters)
-
-    return _PART.sub(stripped, text)

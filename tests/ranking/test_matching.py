@@ -128,6 +128,15 @@ def test_a_script_matches_although_it_is_not_indexed(store):
     assert (len(scores_of(store, "ink", "script")), len(scores_of(store, "mix", "p"))) == (1, 0)
 
 
+def test_a_word_that_a_tag_runs_through_is_found_whole_and_in_parts(store):
+    store.load(b"<d><p>An<b>nual</b> yield<sup>b</sup> rose</p></d>", name="a.xml")
+    searches = "annual", "yield", '"annual yield"', '"yield b rose"', '"rose annual"~2', "annu*"
+    with store.database.read() as session:
+        assert all(match_texts(session, each, ["An|nual| yield|b| rose"], "|")[0] for each in searches)
+    assert all(scores_of(store, each, "p") for each in searches)
+    assert [len(store.search("ANNUAL", within=name, exact=True)) for name in ("p", "b")] == [1, 0]
+
+
 def test_too_many_terms_are_refused(library):
     with pytest.raises(QueryError, match="the limit is 300"):
         scores_of(library, " ".join(f"w{number}" for number in range(301)), "p")

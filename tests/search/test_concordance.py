@@ -36,7 +36,9 @@ def test_each_occurrence_has_its_context_and_place(library):
     assert (line.document, line.path, line.element.attributes) == ("play.xml", "/TEI/div/sp[2]", {"who": "b"})
 
 
-@pytest.mark.parametrize("within", ["sp EXCEPT stage, speaker", "TEXT(sp except sp/speaker, stage)"])
+@pytest.mark.parametrize(
+    "within", ["sp EXCEPT stage, speaker", "TEXT(sp except speaker, stage[stage != 'a, b'])"]
+)
 def test_what_is_excepted_is_neither_found_nor_shown(library, within):
     assert lines(library, "liebe", within=within, width=12) == [
         "Die [Liebe] bleibt, die",

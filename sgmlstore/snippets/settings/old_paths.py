@@ -6,7 +6,7 @@ dot in `TEI.2`, and a value could stand in double quotes.
 
 import re
 
-from sgmlstore.snippets.dql_syntax import quoted
+from sgmlstore.dql.syntax.lexemes import quoted
 from sgmlstore.storage.structure import Structure
 
 _TOKEN = re.compile(r"""(?P<value>'[^']*'|"[^"]*")|(?P<position>\[\s*[0-9]+\s*\])|[^\s/\[\]@='"*]+""")

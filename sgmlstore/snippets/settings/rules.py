@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from sgmlstore.dql.runner import Runner
+from sgmlstore.dql.syntax.parser import parse_path
 from sgmlstore.errors import Error, QueryError
 from sgmlstore.ranking.cache import cache_of
-from sgmlstore.snippets.dql_syntax import parse_path
 from sgmlstore.snippets.settings.old_paths import as_dql
+from sgmlstore.storage.database import Database
 from sgmlstore.storage.documents import DocumentInfo
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.settings import get_setting, set_setting
@@ -88,7 +89,9 @@ def _find(session: Session, path: str, root: int) -> list[int]:
     anywhere = "" if path.lstrip().startswith("/") else "//"
     dql = f"SELECT ID({anywhere}{path.lstrip()}\n) FROM /* AS _top WHERE ID(_top) = :_root"
     # A rule is for many documents, so a name that none has is no mistake.
-    runner = cache_of(session).keep("lenient runner", lambda: Runner(session.database, True, _no_snippet))
+    runner = cache_of(session).keep(
+        "lenient runner", lambda: Runner(cast("Database", session.database), True, _no_snippet)
+    )
     try:
         return [element for (element,) in runner.run_in(session, dql, {"_root": root}).tuples() if element]
     except QueryError as error:
