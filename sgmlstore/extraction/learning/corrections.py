@@ -7,7 +7,7 @@ that differ; a pattern learnt anew, if it keeps the other records; an alternativ
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import product, takewhile
 from statistics import fmean
 
 from sgmlstore.extraction.learning.corpus import Corpus
@@ -23,14 +23,16 @@ from sgmlstore.extraction.learning.records.filters import (
 from sgmlstore.extraction.learning.records.pages import PageLearner
 from sgmlstore.extraction.pages.page import PageNode
 from sgmlstore.extraction.pages.text import resembling
-from sgmlstore.extraction.pages.tree import contains, up_to
+from sgmlstore.extraction.pages.tree import ancestry, contains, up_to
 from sgmlstore.extraction.rules.layout import Layout
 from sgmlstore.extraction.rules.matching import Match, dropped, follow, giving, has_landmarks, is_same
 from sgmlstore.extraction.rules.rule import Example, Field, Filter, Given, Route, Rule
 from sgmlstore.extraction.rules.selectors import PathStep, Selector
+from sgmlstore.text.roles import Role
 
 # A record that resembles the examples more than this is likely right, and one that does less, wrong.
-_NEUTRAL = 0.55
+_NEUTRAL = 0.65
+_LOSS = 0.1  # the further cost of a record that the user has not complained of and loses
 _TOLERANCE = 0.05  # by how much the records that a correction changes may come to resemble them less
 _NO_ROUTE = (Route(Selector((PathStep(("none()",)),))),)  # of a field that only literals have
 
@@ -119,30 +121,62 @@ class _Correction:
         looks = resemblance([it for each in self._kept for it in giving(after, each)[:1]], rule.fields)
         changes = Counter((it.page.document, it.texts(rule.fields)) for it in after)
         changes.subtract((it.page.document, it.texts(rule.fields)) for it in self._before)
-        return sum(
-            n * (looks(texts) - _NEUTRAL) + _TOLERANCE * abs(n) / 2 for (_, texts), n in changes.items() if n
-        )
+        gain = sum(n * (looks(texts) - _NEUTRAL + _TOLERANCE) for (_, texts), n in changes.items() if n)
+        return gain + _LOSS * sum(n for n in changes.values() if n < 0)
 
     def _options(self) -> Iterator[Rule]:
         corpus, rule, example = self._corpus, self._rule, self._example
         yield rule
         if record := self._records.get(self._number):
             yield self._rerouted(record)
-        patterns = []
+        elif rule.records and (wider := self._widened(rule.records)) != rule.records:
+            option = _Correction(
+                corpus, replace(rule, records=wider), example, self._training.examples
+            ).best()
+            if option.literals == rule.literals and self._gain(option) >= 0:
+                yield option
+        patterns, pinned = [], replace(example, values=tuple(map(self._pinned, example.values)))
         if rule.records and (anew := fit(corpus, self._kept, as_list=True)):
             patterns.append(_with_fields(anew, rule.fields))
         record = self._record(self._number, corpus.matches(rule))
-        other = fit(corpus, [example], as_list=True) if rule.records and not record else None
+        other = fit(corpus, [pinned], as_list=True) if rule.records and not record else None
         if other and other.transposed == rule.transposed and rule.lines in ((), other.lines):
             patterns.append(replace(rule, lines=other.lines, alternatives=(*rule.alternatives, other)))
         gains = {it: self._gain(it) for it in patterns if self._fits(it)}
         yield from (it for it in sorted(gains, key=lambda it: -gains[it]) if gains[it] >= 0)
-        literals = (*rule.literals, replace(example, values=tuple(map(self._pinned, example.values))))
+        literals = (*rule.literals, pinned)
         if record and record.values:
             yield replace(
                 rule, filters=(*rule.filters, Filter(record=as_example(record, rule))), literals=literals
             )
         yield replace(rule, literals=literals)
+
+    def _widened(self, selector: Selector) -> Selector:
+        """The selector of records less what the example's record does not match."""
+        placed = self._training.placed[self._number]
+        key = next(
+            (placed[it.name] for it in self._rule.columns if it.role == "key" and it.name in placed), None
+        )
+        own = selector.steps[0]
+        nodes = [it for it in ancestry(key.node if key else None) if own.allows(it.name)]
+        if not (key and nodes):
+            return selector
+        page, node = (
+            key.page,
+            max(nodes, key=lambda it: sum(each.holds(key.page, it) for each in own.conditions)),
+        )
+        steps = (
+            replace(step, conditions=tuple(it for it in step.conditions if it.holds(page, each)))
+            for step, each in takewhile(
+                lambda it: it[0].allows(it[1].name), zip(selector.steps, ancestry(node), strict=False)
+            )
+        )
+        within = (
+            step for step in selector.within if any(step.matches(page, it) for it in ancestry(node.parent))
+        )
+        wider = replace(selector, steps=tuple(steps), within=tuple(within))
+        # With no class left, it would take every such element of the page.
+        return wider if any(step.conditions for step in (*wider.steps, *wider.within)) else selector
 
     def _pinned(self, given: Given) -> Given:
         it = self._training.placed[self._number].get(given.field)
@@ -163,7 +197,10 @@ class _Correction:
             node = placed[column.name].node
             for each in (it for it in on_page if it not in taken and contains(it.record, node)):
                 # An item of a list within the record is another record.
-                if [it.name for it in up_to(node, each.record)].count(each.record.name) == 1:
+                if not any(
+                    self._rule.records.top(page, it) or page.role(it) is page.role(each.record) is Role.ITEM
+                    for it in up_to(node, each.record)[:-1]
+                ):
                     return each
         return None
 

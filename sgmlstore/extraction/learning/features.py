@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sgmlstore.extraction.learning.alignment import align, path_of
-from sgmlstore.extraction.pages.page import CELLS, TITLES, Label, Page, PageNode, Strength, classes
+from sgmlstore.extraction.pages.page import CELLS, HEADINGS, TITLES, Label, Page, PageNode, Strength, classes
 from sgmlstore.extraction.pages.text import is_prose, label_key, label_text, tokens
+from sgmlstore.extraction.pages.tree import contains
 from sgmlstore.extraction.rules.selectors import ANY, Condition, PathStep, Selector, previous, sibling_number
 from sgmlstore.extraction.time_limit import check_time
 from sgmlstore.storage.tree import Node
@@ -83,6 +84,14 @@ class Features:
         self.levels = align(
             [path_of(target.node, tops[at] if tops else None) for at, target in enumerate(targets)]
         )
+        # The one heading in a record may have another rank on other pages.
+        if tops and all(
+            sum(contains(top, it) for it in t.page.named(HEADINGS)) == 1
+            for t, top in zip(targets, tops, strict=True)
+        ):
+            for at, level in enumerate(self.levels[:-1]):
+                if level.step.names[0] in HEADINGS:
+                    self.levels[at] = replace(level, step=replace(level.step, names=HEADINGS))
         self._values = list(values)
         self._value_keys = {label_key(label_text(value)) for value in self._values} - {""}
         self._since = since

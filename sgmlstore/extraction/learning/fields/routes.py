@@ -134,7 +134,10 @@ def _holds_more(layouts: Sequence[Layout], inner: Sequence[Route], wider: Sequen
         parts = follow(layout, inner)
         for record, whole in follow(layout, wider).items():
             if (part := parts.get(record)) is None or part.text != whole.text:
-                votes += 1 if _has_more(layout.page, whole.holder, part.holder if part else None) else -1
+                if wider[0].cut != inner[0].cut:  # the rest of a line: only if the part ends within a word
+                    votes += bool(part and whole.text.removeprefix(part.text)[0] in "<[(.*")
+                else:
+                    votes += 1 if _has_more(layout.page, whole.holder, part and part.holder) else -1
     return votes > 0
 
 

@@ -9,9 +9,9 @@ from statistics import fmean
 from typing import NamedTuple
 
 from sgmlstore.extraction.learning.alignment import path_of
-from sgmlstore.extraction.learning.features import POSITION_KINDS, Feature, Features
+from sgmlstore.extraction.learning.features import Feature, Features
 from sgmlstore.extraction.pages.page import HEADINGS, LINE, Page, PageNode, classes
-from sgmlstore.extraction.pages.text import label_text, resembling
+from sgmlstore.extraction.pages.text import DIGIT, label_text, resembling
 from sgmlstore.extraction.rules.matching import Match, dropped, giving
 from sgmlstore.extraction.rules.rule import Example, Filter, Given, Rule
 from sgmlstore.extraction.rules.selectors import Condition, PathStep, Selector
@@ -38,7 +38,7 @@ def distinctions(page: Page, node: Node, right: Features) -> list[Distinction]:
     found = [
         Distinction(it.kind, Filter(only=right.selector([it])), it)
         for it in right.of(~right.signature(page, node))
-        if it.kind != "has" and (it.level or it.kind not in POSITION_KINDS)
+        if it.kind != "has" and (it.level or it.kind not in ("nth", "last"))
     ]
 
     def attributes(each: Node) -> Iterator[Condition]:
@@ -72,11 +72,13 @@ def _options(wrong: Match, examples: list[Match]) -> Iterator[Distinction]:
         Distinction("needs", Filter(needs=name)) for name in examples[0].values if name not in wrong.values
     ]
     for it in sorted(found + gaps, key=lambda it: _RANKS.get(it.kind, len(_RANKS))):
-        # What a few examples share is mostly chance, unless it is markup or a heading.
-        is_chance = it.feature and (
-            it.kind not in (*_MARKUP, "under") or it.feature.is_numbered or it.feature.is_id
-        )
-        if not is_chance and not dropped(examples, it.filter):
+        # What a few examples share is mostly chance, unless it is markup, a heading or a label.
+        is_telling = not (shared := it.feature) or it.kind in (*_MARKUP, "under", "after") or shared.is_label
+        if (
+            is_telling
+            and not (shared and (shared.is_id or DIGIT.search(shared.value) and shared.is_attribute))
+            and not dropped(examples, it.filter)
+        ):
             yield it
 
 
@@ -91,9 +93,11 @@ def rejecting(found: list[Match], rule: Rule, examples: Sequence[Example], wrong
     right = [it for example in examples for it in giving(found, example)[:1]]
     rejected = [it for example in wrong for it in giving(found, example) if it not in right]
     for record in rejected:
-        if not any(dropped([record], it) for it in rule.filters):
-            gone = {it: dropped(found, it.filter) for it in (_options(record, right) if right else ())}
-            sound = [it for it in gone if _is_one_kind(it, gone[it], rejected, right, found, rule)]
+        hidden = {it for each in rule.filters for it in dropped(found, each)}
+        if record not in hidden:
+            seen = [it for it in found if it not in hidden or it in rejected]
+            gone = {it: dropped(seen, it.filter) for it in (_options(record, right) if right else ())}
+            sound = [it for it in gone if _is_one_kind(it, gone[it], rejected, right, seen, rule)]
             best = max(sound, key=lambda it: len(set(gone[it]).intersection(rejected)), default=None)
             rule = replace(
                 rule,
@@ -123,7 +127,10 @@ def _is_one_kind(
     emptied = {it.page for it in gone} - {it.page for it in kept}
     # People reject the first wrong record that they meet, so those before it on its page are right.
     are_first = all(next(it for it in gone if it.page is page) in rejected for page in pages)
-    if (emptied and not emptied >= pages) or not (are_first or kind in _MARKUP):
+    # Other pages go whole only with the rejected records' pages, and only if most stay.
+    if emptied - pages and (not emptied >= pages or len(emptied) > len({it.page for it in kept})):
+        return False
+    if not (are_first or kind in _MARKUP):
         return False
     fields = [name for name in rule.fields if name != option.needs]
     like_shown, like_right, like_kept = (

@@ -74,7 +74,9 @@ class ListLearner(RouteLearner):
                 continue
             sibling = PageNode(page, holder)
             options = [
-                it for it in distinctions(*sibling, features) if it.kind not in ("under", "begins", "text")
+                it
+                for it in distinctions(*sibling, features)
+                if it.kind not in ("after", "under", "begins", "text")
             ]
             if selector.top(*sibling) and options:
                 _, best, feature = options[0]

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from heapq import nsmallest
-from itertools import chain, islice
+from itertools import islice
 from statistics import fmean
 
 from sgmlstore.extraction.learning.features import POSITION_KINDS
@@ -14,7 +14,7 @@ from sgmlstore.extraction.learning.fields.routes import RouteLearner
 from sgmlstore.extraction.learning.training import USUAL, Training
 from sgmlstore.extraction.learning.values.captures import Capture, captures
 from sgmlstore.extraction.learning.values.placement import placement_costs
-from sgmlstore.extraction.pages.page import Page, PageNode, Strength, classes
+from sgmlstore.extraction.pages.page import ROWS, TITLES, Page, PageNode, Strength, classes
 from sgmlstore.extraction.pages.text import LONGEST_LABEL, label_key, label_text, resembling
 from sgmlstore.extraction.pages.tree import ancestry, siblings
 from sgmlstore.extraction.rules.cuts import Cut
@@ -125,14 +125,13 @@ class PageLearner(RouteLearner):
             return _Candidate(ways[0].targets[0], routes, values, -100)
         score = 3 * len(values) / len(self._layouts) + 2 * fmean(map(ways[0].similarity, values.values()))
         page, node = target = ways[0].targets[0]
-        kinds, label = (
-            [{it.kind for it in step.conditions} for step in routes[0].selector.steps],
-            page.label(node),
+        kinds = [{it.kind for it in step.conditions} for step in routes[0].selector.steps]
+        label, placed = page.label(node), [not it.isdisjoint(POSITION_KINDS) for it in kinds]
+        # What needs a row's number, or both a class and a position, is one of many, such as related products.
+        in_row = any(
+            is_placed and page.role(it) in ROWS for is_placed, it in zip(placed, ancestry(node), strict=False)
         )
-        # A label or class that needs a position as well also marks other things, such as related products.
-        needs_position = kinds[0].difference(POSITION_KINDS) and set(chain(*kinds[1:])).intersection(
-            POSITION_KINDS
-        )
+        needs_position = in_row or (kinds[0].difference(POSITION_KINDS) and any(placed[1:]))
         has_twin = not page.is_block(node) and node.name in (it.name for it in islice(siblings(node, 1), 2))
         is_one_of_many = bool(needs_position) or has_twin
         is_heading = label_key(label_text(label.text)) in page.outline(node)
@@ -147,5 +146,6 @@ class PageLearner(RouteLearner):
         )
         is_mention = (follows_words or page.is_in_sentence(node)) and not classes(node)
         score += 1 if is_labelled else -is_one_of_many - 2.5 * is_constant - 3 * is_mention
+        score += 0.5 * any(page.role(it) in TITLES and it.name != "title" for it in islice(ancestry(node), 2))
         score -= handicap + 0.2 * (len(routes) - 1)
         return _Candidate(target, routes, values, score, is_labelled)

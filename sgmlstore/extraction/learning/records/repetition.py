@@ -6,7 +6,7 @@ examples reach their common ancestor.
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import permutations
+from itertools import permutations, takewhile
 
 from sgmlstore.extraction.learning.features import Feature, Features
 from sgmlstore.extraction.learning.training import Training
@@ -21,7 +21,7 @@ from sgmlstore.extraction.pages.page import (
     classes,
 )
 from sgmlstore.extraction.pages.text import is_prose
-from sgmlstore.extraction.pages.tree import between, contains, siblings, up_to
+from sgmlstore.extraction.pages.tree import ancestry, between, contains, siblings, up_to
 from sgmlstore.storage.tree import Node
 from sgmlstore.text.roles import Role
 
@@ -74,8 +74,9 @@ def _is_finer(later: Repetition, earlier: Repetition, training: Training) -> boo
             return True
         return later.count > earlier.count * (1 if role(one) in ROWS else 1.25)
     has_more = sum(contains(one, training.capture(name).targets[0].node) for name in training.fields) > 1
-    is_text = any(role(it) in PARAGRAPHS for it in up_to(capture.targets[0].node, one)) and not has_more
-    is_text = is_text and any(len(it) > _LONGEST_ITEM or it[-1] in ".:。" for it in capture.texts)
+    roles = set(map(role, up_to(capture.targets[0].node, one)))
+    is_sentence = any(len(it) > _LONGEST_ITEM or it[-1] in ".:。" for it in capture.texts)
+    is_text = not has_more and (Role.VERBATIM in roles or (is_sentence and roles.intersection(PARAGRAPHS)))
     is_bare = role(one) is Role.DEFINITION or (len(one.children) < 2 and not classes(one))
     if role(one) not in ROWS and (is_text or (is_bare and is_prose(capture.texts[0]))):
         # Paragraphs under a heading are its description, unless the examples are different ones of them.
@@ -106,7 +107,7 @@ class _Climb:
                 break
             lists = self._lists(height)
             found = Repetition(self._key, records, sum(map(len, lists.values())), len(lists))
-            if self._repeats(records, lists):
+            if self._repeats(records, lists, height):
                 return found
         return None
 
@@ -122,8 +123,17 @@ class _Climb:
         to_record = replace(selector, steps=selector.steps[: height + 1])
         lists: _Lists = {}
         for record in dict.fromkeys(filter(None, (to_record.top(*target) for target in self._peers))):
-            lists.setdefault(record.parent, []).append(record)
+            lists.setdefault(self._list_of(record, height), []).append(record)
         return lists
+
+    def _list_of(self, record: Node, height: int) -> Node | None:
+        """The element around a record, passing over wrappers that only some of the examples have."""
+        wrappers = [
+            it.step for it in takewhile(lambda it: it.step.optional, self._features.levels[height + 1 :])
+        ]
+        return next(
+            (it for it in ancestry(record.parent) if not any(step.allows(it.name) for step in wrappers)), None
+        )
 
     def _marks(self, feature: Feature, height: int) -> bool:
         if feature.anywhere or feature.level > height:
@@ -168,8 +178,8 @@ class _Climb:
             counts[node.parent] += feature.holds(page, node)
         return max(counts.values(), default=0) == 1 and counts.total() >= max(2, 0.6 * len(counts))
 
-    def _repeats(self, records: list[Node], lists: _Lists) -> bool:
-        families = [lists.get(record.parent, [record]) for record in records]
+    def _repeats(self, records: list[Node], lists: _Lists, height: int) -> bool:
+        families = [lists.get(self._list_of(record, height), [record]) for record in records]
         several = sum(len(each) > 1 for each in lists.values())
         others = self._other_values(records)
         spread = [
@@ -193,7 +203,8 @@ class _Climb:
             return False
         if any(contains(records[at], node) for at, node in others):
             return True
-        is_paragraph = any(page.role(it) in PARAGRAPHS for it in up_to(self._capture.targets[0].node, first))
+        roles = set(map(page.role, up_to(self._capture.targets[0].node, first)))
+        is_paragraph = roles.intersection(PARAGRAPHS) and roles.isdisjoint(ROWS)
         # Always the second line, say: a field of something larger. Terms and headings begin records.
         is_later = spread == others and all(it in of[1:] for it, of in zip(records, families, strict=True))
         if is_later and others and len(records) > 1 and page.role(first) not in (Role.TERM, Role.HEADING):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from sgmlstore.extraction.learning.features import Feature, Features
+from sgmlstore.extraction.learning.features import TEXT_KINDS, Feature, Features
 from sgmlstore.extraction.pages.page import PageNode, classes
 from sgmlstore.extraction.pages.text import Form
 from sgmlstore.extraction.pages.tree import above
@@ -33,23 +33,22 @@ class RecordSelection:
         self._page = features.targets[0].page
         self._is_alone = all(it.page is self._page for it in self._kept)
         height, general = self._climb(), list(filter(self._is_general, features.all))
-        for feature in (it for it in general if it.anywhere and it.level > height and it.kind != "begins"):
-            self._try(feature, _MOST, must_matter=self._is_alone or any(it.anywhere for it in self.chosen))
-        # Where markup already tells the records, a section's words only keep out values of another form.
-        is_marked = group_height > 0 or any(it.is_attribute and it.level < 3 for it in self.chosen)
-        margin = 0.15 if has_classes and group_height else _ALIKE
-        for feature in general:
+        # Where markup already tells the records, what is around them only keeps out values of another form.
+        is_marked = has_classes or group_height or any(it.is_attribute and it.level < 3 for it in self.chosen)
+        margin = 3 * _ALIKE if has_classes and group_height else _ALIKE
+        for feature in sorted(general, key=lambda it: it.kind in TEXT_KINDS):
+            is_around = feature.anywhere and feature.level > height
             if feature.kind == "label" and feature.strength and features.name_at(feature.level) == "dd":
                 self._try(feature, _SOME, must_matter=True)  # the term, such as "Parameters:"
-            if feature.kind == "under" or (
-                feature.kind == "begins" and feature.anywhere and feature.level > height
+            elif is_around and feature.kind != "begins":
+                must_matter = self._is_alone or any(it.anywhere for it in self.chosen)
+                if not (has_classes and self._loses_alike(feature, 3 * _ALIKE)):
+                    self._try(feature, _MOST, must_matter)
+            elif (is_around or feature.kind == "under") and not (
+                is_marked and self._loses_alike(feature, margin)
             ):
-                kept = dict.fromkeys(self._holding(feature))
-                lost = [it for it in self._kept if it not in kept]
                 # Words that only tell pages apart, such as those of a navigation bar, name no section.
-                if {it.page for it in lost} & {it.page for it in kept} and not (
-                    (is_marked or has_classes) and self._are_alike(list(kept), lost, margin)
-                ):
+                if {it.page for it in self._holding(feature)} & {it.page for it in self._lacking(feature)}:
                     self._try(feature, _NEARLY_ALL if has_classes else _MOST)
         for feature in [it for it in self.chosen if it.kind == "class" and it.level < 2]:
             if self._is_optional(feature):
@@ -122,6 +121,14 @@ class RecordSelection:
     def _holding(self, feature: Feature) -> list[PageNode]:
         bit = self._features.mask([feature])
         return [it for it in self._kept if self._signatures[it] & bit]
+
+    def _lacking(self, feature: Feature) -> list[PageNode]:
+        bit = self._features.mask([feature])
+        return [it for it in self._kept if not self._signatures[it] & bit]
+
+    def _loses_alike(self, feature: Feature, margin: float) -> bool:
+        lost = self._lacking(feature)
+        return bool(lost) and self._are_alike(self._holding(feature), lost, margin)
 
     def _use(self, feature: Feature) -> None:
         self.chosen.append(feature)

@@ -266,4 +266,10 @@ def captures(occurrences: Sequence[Occurrence], pages: Sequence[Page]) -> list[C
     # Whole elements of different names are a safer bet than texts cut out of the elements around them.
     if not found or (best.widened and (found[0].cut.after or found[0].cut.before)):
         return [it for each in others if (it := _from_holders(occurrences, each.nodes))][:1] or found
+    # A link that ends a line in the examples may be only the beginning of other values, as in Box<Item>.
+    lines = [it.holders[-1].parent for it in occurrences]
+    if not (is_settled or cells or page.is_block(best.nodes[0])) and all(
+        line and line.content[-1] in it.holders for line, it in zip(lines, occurrences, strict=True)
+    ):
+        found += filter(None, [_from_holders(occurrences, list(filter(None, lines)))])
     return found
