@@ -2,45 +2,40 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
 
 from sgmlstore.errors import ExtractionError
 from sgmlstore.extraction.examples import agree, fields_of, joined, read_examples, updated
 from sgmlstore.extraction.learning.corpus import Corpus
 from sgmlstore.extraction.learning.corrections import learn_rule
+from sgmlstore.extraction.rules.matching import dropped
 from sgmlstore.extraction.rules.rule import Example, Given, Rule, check_name
 from sgmlstore.storage.session import Session
 
 
 def taught(session: Session, old: Rule | None, examples: Sequence[Example], wrong: Sequence[Example]) -> Rule:
     """A rule with more examples and wrong records. Where they contradict earlier ones, the new ones hold."""
-    for number, each in enumerate(wrong, 1):
-        if any(_is_rejected(example, each) for example in examples):
-            raise ExtractionError(f"wrong record {number} is also an example")
     if len(examples) == len(wrong) == 1:
         examples = [_in_place_of(examples[0], wrong[0])]
-    kept = [it for it in (old.examples if old else ()) if not any(_is_rejected(it, each) for each in wrong)]
-    rejected = [
-        it for it in (old.wrong if old else ()) if not any(_is_rejected(each, it) for each in examples)
-    ]
-    if old and not (kept or examples):
+    earlier, rejected = (old.examples, old.wrong) if old else ((), ())
+    examples = [reduce(_lacking_the_rest, (*rejected, *wrong), it) for it in examples]
+    for number, each in enumerate(wrong, 1):
+        if any(_is_one_record(example, each) for example in examples):
+            raise ExtractionError(f"wrong record {number} is also an example")
+    kept = [it for it in earlier if not any(_is_one_record(it, each) for each in wrong)]
+    if earlier and not (kept or examples):
         raise ExtractionError("this record is the rule's only example; show another before you reject it")
-    examples, rejected = joined([*kept, *examples]), list(dict.fromkeys([*rejected, *wrong]))
-    if unknown := fields_of(*wrong) - fields_of(*examples):
+    still = (it for it in rejected if not any(_is_one_record(each, it) for each in examples))
+    shown = joined([*kept, *examples])
+    if unknown := fields_of(*wrong) - fields_of(*shown):
         raise ExtractionError(f"a wrong record has the field {min(unknown)!r}, which no example has")
-    for at, example in enumerate(examples):
-        # A record that is rejected and shown again with fewer values lacks the others.
-        extra = (
-            it
-            for each in rejected
-            if agree(example, each) and fields_of(example) < fields_of(each)
-            for it in each.values
-        )
-        examples[at] = updated(
-            example, (Given(it.field, None) for it in extra if it.field not in fields_of(example))
-        )
-    return _learnt(
-        session, old, examples, rejected, is_kept=not old or len(kept) == len(old.examples), new=wrong
-    )
+    return _learnt(session, old, shown, list(dict.fromkeys([*still, *wrong])), len(kept) == len(earlier))
+
+
+def _lacking_the_rest(example: Example, wrong: Example) -> Example:
+    """A record that was rejected, and is shown again with fewer values, lacks the others."""
+    rest = [Given(it.field, None) for it in wrong.values if it.field not in fields_of(example)]
+    return updated(example, rest) if _is_one_record(example, wrong) else example
 
 
 def _in_place_of(example: Example, wrong: Example) -> Example:
@@ -50,26 +45,31 @@ def _in_place_of(example: Example, wrong: Example) -> Example:
     return updated(example, same) if is_fix else example
 
 
-def _is_rejected(example: Example, wrong: Example) -> bool:
-    return agree(example, wrong) and {it.field for it in wrong.values if it.text} <= fields_of(example)
+def _is_one_record(one: Example, other: Example) -> bool:
+    fewer, more = sorted((fields_of(one), fields_of(other)), key=len)
+    return fewer <= more and agree(one, other)
 
 
 def _learnt(
-    session: Session,
-    old: Rule | None,
-    examples: Sequence[Example],
-    wrong: Sequence[Example],
-    is_kept: bool,
-    new: Sequence[Example] = (),
+    session: Session, old: Rule | None, examples: Sequence[Example], wrong: Sequence[Example], amend: bool
 ) -> Rule:
-    """`is_kept`: all that the old rule was taught still holds, so it is amended and not learnt again."""
+    """With `amend`, the old rule's examples still hold, so it is corrected and not learnt anew."""
     if not examples:
         raise ExtractionError("a rule needs at least one example")
-    corpus = Corpus(session, examples, wrong)
-    for each in new:
-        if not (old and corpus.giving(old, each)):
+    rejected = old.wrong if old else ()
+    corpus = Corpus(session, examples, [*rejected, *wrong])
+    for each in wrong:
+        if each not in rejected and not (old and corpus.giving(old, each)):
             corpus.occurrences(each)  # reports a value that is not on the page
-    rule = learn_rule(corpus, examples, wrong, old if is_kept else None)
+    if old and amend:
+        back = [
+            it
+            for each in rejected
+            if each not in wrong
+            for it in corpus.giving(replace(old, filters=()), each)
+        ]
+        old = replace(old, filters=tuple(it for it in old.filters if not dropped(back, it)))
+    rule = learn_rule(corpus, examples, wrong, old if amend else None)
     return ordered(rule, old.fields) if old else rule
 
 
@@ -85,13 +85,15 @@ def retracted(session: Session, rule: Rule, examples: Iterable[int], wrong: Iter
         return [it for at, it in enumerate(among) if at not in gone]
 
     kept, rejected = without(rule.examples, examples, "example"), without(rule.wrong, wrong, "wrong record")
+    if len(kept) == len(rule.examples):
+        return _learnt(session, rule, kept, rejected, amend=True)
     return _relearnt(session, rule, kept, rejected)
 
 
 def _relearnt(session: Session, rule: Rule, examples: Sequence[Example], wrong: Sequence[Example]) -> Rule:
     """The rule learnt again from these. A field that no example has a value for any longer goes."""
     shown = {it.field: it.field for example in examples for it in example.values if it.text}
-    return _learnt(session, rule, _mapped(examples, shown), _mapped(wrong, shown), is_kept=False)
+    return _learnt(session, rule, _mapped(examples, shown), _mapped(wrong, shown), amend=False)
 
 
 def with_value(session: Session, rule: Rule, number: int, field: str, value: object) -> Rule:
@@ -105,7 +107,7 @@ def with_value(session: Session, rule: Rule, number: int, field: str, value: obj
         values = list(new.values)
     examples[at] = updated(old, values)
     if field not in fields_of(old) and value is not None:
-        return _learnt(session, rule, joined(examples), rule.wrong, is_kept=True)
+        return _learnt(session, rule, joined(examples), rule.wrong, amend=True)
     return _relearnt(session, rule, examples, rule.wrong)
 
 

@@ -131,10 +131,33 @@ def test_a_table_whose_descriptions_are_all_empty_keeps_its_rows(taught):
     assert found[0][-2:] == [("x", None), ("y", None)]
 
 
-@pytest.mark.parametrize("shown", [1, 2])
-@pytest.mark.parametrize("line", ["<li><b>{}</b> {}</li>", "<li>{} {}</li>"])
+def test_a_link_that_only_begins_other_values_gives_way_to_the_rest_of_its_line(taught):
+    rows = [
+        ("name", "<a class=t>Text</a>"),
+        ("size", "<a class=t>Int</a>"),
+        ("tags", "<a class=t>List</a>[Text]"),
+    ]
+    page = each("<p class=field><code>{}: {}</code></p>", *rows)
+    assert (
+        taught([page], {"field": "name", "type": "Text"}, {"field": "size", "type": "Int"})[0][2][1]
+        == "List[Text]"
+    )
+
+
+def test_the_first_items_of_two_sections_show_all_items(taught):
+    sections = {"Types": ["Set", "Map"], "Calls": ["add", "remove", "clear"]}
+    items = {name: each("<div><dt><pre>{}</pre></dt></div>", *zip(it)) for name, it in sections.items()}
+    page = each("<div class=part><h2>{}</h2><dl>{}</dl></div>", *items.items())
+    found = taught([page], {"part": "Types", "item": "Set"}, {"part": "Calls", "item": "add"})
+    assert found == [[(name, item) for name, it in sections.items() for item in it]]
+
+
+@pytest.mark.parametrize(
+    ("line", "shown"), [("<li><b>{}</b> {}", 1), ("<li><b>{}</b> {}", 2), ("<li>{} {}", 2)]
+)
 def test_one_field_may_lie_inside_another(taught, line, shown):
     terms = [("Ash", "- a pale wood"), ("Box", "- a dense wood"), ("Elm", "- a tough wood")]
     wanted = [(term, f"{term} {text}") for term, text in terms]
     examples = ({"term": term, "line": whole} for term, whole in wanted[:shown])
-    assert taught([f"<ul>{each(line, *terms)}</ul>"], *examples) == [wanted]
+    index = "<div><div><div><p><a>Ash</a></p><p>See the <a>Box</a>.</p></div></div></div>" + "<hr>" * 30
+    assert taught([f"{index}<div><ul>{each(line, *terms)}</ul></div>"], *examples) == [wanted]

@@ -104,6 +104,25 @@ def test_the_later_of_an_example_and_a_rejection_holds(site):
     assert (rule.wrong, ("Elm",) in values(store, rule)) == ((), True)
 
 
+def test_a_record_that_is_rejected_and_shown_with_fewer_values_lacks_the_others(site):
+    store = site("<h2>All</h2><ul><li>Salt<li>Oil</ul>", TREES)
+    rule = store.learn("1", records("kind item", ("Trees", "Ash"), ("Herbs", "Dill")))
+    rule = store.rules.refine(rule, "0", [{"item": "Salt"}], wrong=[store.extract(rule)[0]])
+    assert values(store, rule)[0] == (None, "Salt")
+
+
+def test_a_rule_of_the_first_release_runs_and_can_be_corrected(site):
+    saved = """{"format": "sgmlstore rule 1", "records": {"steps": [{"names": ["li"]}]}, "outermost": true,
+        "columns": [{"name": "tree", "role": "key", "routes": [{"selector": {"steps": [{"names": ["li"],
+            "conditions": [{"kind": "under", "value": "Trees"}]}], "rooted": true}, "cut": {}}]}],
+        "examples": [{"document": "0", "values": [{"field": "tree", "text": "Ash"}]}]}"""
+    store = site(TREES)
+    store.rules.import_(saved, "trees")
+    assert store.extract("trees") == records("tree", ["Ash"], ["Box"], ["Elm"])
+    store.rules.refine("trees", wrong=[{"tree": "Box"}])
+    assert store.extract("trees") == records("tree", ["Ash"], ["Elm"])
+
+
 def test_a_heading_added_to_one_item_makes_a_list_under_headings(site):
     store = site(TREES)
     wanted = [("Trees", it) for it in ("Ash", "Box", "Elm")] + [("Herbs", "Dill"), ("Herbs", "Mint")]

@@ -14,12 +14,7 @@ from sgmlstore.extraction.learning.corpus import Corpus
 from sgmlstore.extraction.learning.features import Features
 from sgmlstore.extraction.learning.fields.routes import RouteLearner
 from sgmlstore.extraction.learning.fitting import fit, shows_list, with_landmarks
-from sgmlstore.extraction.learning.records.filters import (
-    as_example,
-    distinctions,
-    rejecting,
-    resemblance,
-)
+from sgmlstore.extraction.learning.records.filters import as_example, distinctions, rejecting, resemblance
 from sgmlstore.extraction.learning.records.pages import PageLearner
 from sgmlstore.extraction.pages.page import PageNode
 from sgmlstore.extraction.pages.text import resembling

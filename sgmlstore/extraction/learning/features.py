@@ -1,5 +1,6 @@
 """All that the examples of a field have in common, as separate features that a selector may use."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -16,18 +17,7 @@ from sgmlstore.text.roles import Role
 POSITION_KINDS = ("nth", "last", "after")
 TEXT_KINDS = ("label", "begins", "under", "column")
 
-_TELLING_ATTRIBUTES = (
-    "id",
-    "itemprop",
-    "itemtype",
-    "property",
-    "rel",
-    "role",
-    "name",
-    "headers",
-    "slot",
-    "colspan",
-)
+_NAMING_ATTRIBUTES = re.compile("id|itemprop|itemtype|property|rel|role|name|headers|slot|colspan|data-.*")
 _LABELLED_LEVELS = 4
 _LONGEST_ATTRIBUTE = 60
 
@@ -37,7 +27,7 @@ class Feature:
     level: int  # how many steps above the element
     condition: Condition | None = None  # without one: the names fit up to this level
     anywhere: bool = False  # it holds of some element around, at whatever level
-    strength: Strength = Strength.NONE  # of a wording
+    strength: Strength = Strength.NONE  # of a label
     up: int = 0  # a label stands this many levels above `level`
 
     @property
@@ -69,26 +59,22 @@ class Feature:
     def is_numbered(self) -> bool:
         return any(map(str.isdigit, self.value))
 
-    def holds(self, page: Page, node: Node) -> bool:
-        return self.condition is None or self.condition.holds(page, node)
-
 
 class Features:
-    """`tops` are where the paths end, if below the top. No wording in `values` is taken for a label."""
+    """The features that all `targets` have. A signature is a bit mask of those that hold of an element.
+
+    Paths end at `tops`, such as the examples' records, if given. Words in `values` are data, and no labels.
+    """
 
     def __init__(
         self, targets: Sequence[PageNode], values: Iterable[str], tops: Sequence[Node] = (), since: str = ""
     ) -> None:
         self.targets = targets
         self.is_rooted = bool(tops)
-        self.levels = align(
-            [path_of(target.node, tops[at] if tops else None) for at, target in enumerate(targets)]
-        )
+        self.levels = align([path_of(it.node, tops[at] if tops else None) for at, it in enumerate(targets)])
         # The one heading in a record may have another rank on other pages.
-        if tops and all(
-            sum(contains(top, it) for it in t.page.named(HEADINGS)) == 1
-            for t, top in zip(targets, tops, strict=True)
-        ):
+        headings = targets[0].page.named(HEADINGS) if tops else ()
+        if sum(contains(tops[0], it) for it in headings) == 1:
             for at, level in enumerate(self.levels[:-1]):
                 if level.step.names[0] in HEADINGS:
                     self.levels[at] = replace(level, step=replace(level.step, names=HEADINGS))
@@ -115,13 +101,12 @@ class Features:
     def is_made_of_title(self, feature: Feature) -> bool:
         """Whether a feature is an id that belongs to its heading, and so differs from page to page."""
         node = self.levels[feature.level].nodes[0]
-        if not (feature.is_id and feature.condition and node):
+        if not (feature.is_id and node):
             return False
-        title = next(
-            (it for it in (node, *node.children[:3]) if self.targets[0].page.role(it) in TITLES), None
-        )
+        role = self.targets[0].page.role
+        title = next((it for it in (node, *node.children[:3]) if role(it) in TITLES), None)
         words = label_text(title.text).casefold().split()[:2] if title else []
-        return title is node or any(word in feature.condition.value.casefold() for word in words)
+        return title is node or any(word in feature.value.casefold() for word in words)
 
     def mask(self, features: Iterable[Feature]) -> int:
         chosen = set(features)
@@ -145,6 +130,7 @@ class Features:
         return bits | self._surrounding(page, node.parent) if self._around else bits
 
     def _along(self, page: Page, node: Node | None, level: int) -> tuple[int, Node | None]:
+        """The features that hold from this level upwards, and the element at the last level."""
         if node is None or level == len(self.levels):
             return 0, None
         if (node, level) not in self._paths:
@@ -194,18 +180,15 @@ class Features:
                 continue
             yield Feature(height)
             targets = [
-                PageNode(target.page, node)
-                for target, node in zip(self.targets, level.nodes, strict=True)
-                if node
+                PageNode(it.page, node) for it, node in zip(self.targets, level.nodes, strict=True) if node
             ]
             surrounds = height > 0 and not self.is_rooted and ANY not in level.step.names
             if surrounds and not targets[0].page.is_html:
                 yield Feature(height, anywhere=True)
             for feature in self._described(targets[0], height):
                 condition = feature.condition or Condition("plain")
-                if (feature.kind in TEXT_KINDS and self._is_data(condition)) or not all(
-                    condition.holds(*it) for it in targets
-                ):
+                is_data = feature.kind in TEXT_KINDS and self._is_data(condition)
+                if is_data or not all(condition.holds(*it) for it in targets):
                     continue
                 if surrounds and (feature.is_attribute or (feature.kind == "begins" and feature.strength)):
                     yield replace(feature, anywhere=True)
@@ -222,6 +205,7 @@ class Features:
                 yield feature
 
     def _is_data(self, wording: Condition) -> bool:
+        """Whether some words are, begin or end with an example's value, and so are no label."""
         key = label_key(wording.value)
         if not key or key in self._value_keys:
             return True
@@ -238,12 +222,15 @@ class Features:
         if not room:
             return
         for name in classes(node):
-            yield Feature(height, Condition("class", name))
+            if label_key(name) not in self._value_keys:  # or it is data, as in <tr class=method><td>Method
+                yield Feature(height, Condition("class", name))
         for name, value in node.attributes.items():
-            telling = name in _TELLING_ATTRIBUTES or name.startswith("data-")
-            if not page.is_html:
-                telling = name != "class" and not name.startswith("xmlns")
-            if telling and len(value) <= _LONGEST_ATTRIBUTE and value not in self._values:
+            is_naming = (
+                _NAMING_ATTRIBUTES.fullmatch(name)
+                if page.is_html
+                else not name.startswith(("class", "xmlns"))
+            )
+            if is_naming and len(value) <= _LONGEST_ATTRIBUTE and value not in self._values:
                 yield Feature(height, Condition("attribute", value, name))
         if height < 2:
             yield Feature(height, Condition("plain"))
@@ -261,19 +248,15 @@ class Features:
         if height < _LABELLED_LEVELS:
             if before := previous(node):
                 yield Feature(height, Condition("after", before))
-            if (label := page.label(node)).up < room and (
-                page.role(node) not in (Role.ITEM, Role.ROW) or not label.up
-            ):
-                # Within a record, what stands apart before a value is mostly another value.
-                strength = (
-                    Strength.NONE if self.is_rooted and label.strength == Strength.WEAK else label.strength
-                )
+            label = page.label(node)
+            if label.up < room and not (label.up and page.role(node) in (Role.ITEM, Role.ROW)):
+                # Within a record, an unmarked element before a value is mostly another value.
+                is_value = self.is_rooted and label.strength == Strength.WEAK
+                strength = Strength.NONE if is_value else label.strength
                 for words in _wordings(label):
                     yield Feature(height, Condition("label", words), strength=strength, up=label.up)
         if page.role(node) in CELLS and len(node.parent.children) > 2:
-            yield Feature(
-                height, Condition("column", label_text(page.column(node))), strength=Strength.STRONG
-            )
+            yield Feature(height, Condition("column", label_text(page.column(node))), False, Strength.STRONG)
         if not height:
             for heading in () if self.is_rooted else page.outline(node).values():
                 yield Feature(height, Condition("under", heading))

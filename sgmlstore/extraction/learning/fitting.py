@@ -87,7 +87,11 @@ def _is_plainly_a_list(rule: Rule, training: Training) -> bool:
         is_title = not page.is_html or any(page.role(it) in TITLES for it in ancestry(node))
         if len({it.text(name) for it in found[0]} - {None}) < 2 and not (is_title and len(own) > 1):
             return False
-    counts = [sum(2 * len(own.keys() & it.values) > len(own) for it in matches) for matches in found]
+    # A navigation bar at the top and at the bottom has equal keys, and is no list.
+    key = next(it.name for it in rule.columns if it.role == "key")
+    counts = [
+        len({it.text(key) for it in each if 2 * len(own.keys() & it.values) > len(own)}) for each in found
+    ]
     return counts[0] > 1 and 2 * sum(count > 1 for count in counts) >= sum(count > 0 for count in counts)
 
 

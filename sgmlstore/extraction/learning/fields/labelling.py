@@ -42,11 +42,11 @@ def _likeliest(sample: Sample, row: SampleRow) -> Node | None:
 
 
 def _kinds(page: Page, node: Node) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """What an element is marked with, and the same with what its parent is."""
-    own = (
-        *classes(node),
-        label_text(page.column(node)) or str(page.column_number(node)) if page.role(node) in CELLS else "",
+    """An element's classes and column, without its parent's classes and with them."""
+    column = (
+        label_text(page.column(node)) or str(page.column_number(node)) if page.role(node) in CELLS else ""
     )
+    own = (*classes(node), column)
     return own, (*own, "in", *classes(node.parent or node))
 
 
@@ -58,6 +58,7 @@ class _Judge:
         self._identifying = sample.mask(lambda it: it.is_identifying)
         self._attributes = sample.mask(lambda it: it.is_identifying and it.is_attribute)
         self._own_attributes = sample.mask(lambda it: it.is_attribute and not it.level)
+        # The features that do not depend on a position or on chance words.
         self._stable = sample.mask(
             lambda it: it.strength or it.kind not in (*POSITION_KINDS, *TEXT_KINDS, "has")
         )
@@ -67,7 +68,7 @@ class _Judge:
         self._is_labelled = bool(sample.mask(lambda it: it.strength and it.is_identifying))
         self._true_lists = {it.record.parent for it in sample.rows if it.selected(self._stable)}
         self._decoys: set[int] = set()
-        self._stable_decoys: set[int] = set()  # the same, whatever their place
+        self._stable_decoys: set[int] = set()  # their stable features alone
         self._decoy_kinds: set[tuple[str, ...]] = set()
         for row in sample.rows:
             won = sample.chosen_bits(row)
@@ -94,9 +95,9 @@ class _Judge:
         if not lacks or (self._is_labelled and not lacks & self._stable):
             return True
         if any(not bits & ~decoy for decoy in self._decoys):
-            return False
+            return False  # it has no feature that a known decoy lacks
         is_alike = sample.capture.similarity(value) > _ALIKE
-        # In the value's very place, with a class or in a column that is never seen beside it.
+        # A sale price stands in for a price: it is in the same place, and the two never occur together.
         own, with_parent = _kinds(row.page, node)
         is_new = (own if lacks & self._own_attributes else with_parent) not in self._decoy_kinds
         stands_in = is_new and lacks & self._identifying and not lacks & self._slot

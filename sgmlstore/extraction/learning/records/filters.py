@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sgmlstore.extraction.learning.alignment import path_of
 from sgmlstore.extraction.learning.features import Feature, Features
 from sgmlstore.extraction.pages.page import HEADINGS, LINE, Page, PageNode, classes
-from sgmlstore.extraction.pages.text import DIGIT, label_text, resembling
+from sgmlstore.extraction.pages.text import label_text, resembling
 from sgmlstore.extraction.rules.matching import Match, dropped, giving
 from sgmlstore.extraction.rules.rule import Example, Filter, Given, Rule
 from sgmlstore.extraction.rules.selectors import Condition, PathStep, Selector
@@ -73,12 +73,10 @@ def _options(wrong: Match, examples: list[Match]) -> Iterator[Distinction]:
     ]
     for it in sorted(found + gaps, key=lambda it: _RANKS.get(it.kind, len(_RANKS))):
         # What a few examples share is mostly chance, unless it is markup, a heading or a label.
-        is_telling = not (shared := it.feature) or it.kind in (*_MARKUP, "under", "after") or shared.is_label
-        if (
-            is_telling
-            and not (shared and (shared.is_id or DIGIT.search(shared.value) and shared.is_attribute))
-            and not dropped(examples, it.filter)
-        ):
+        shared = it.feature
+        is_telling = not shared or it.kind in (*_MARKUP, "under", "after") or shared.is_label
+        is_unique = shared and shared.is_attribute and (shared.is_id or shared.is_numbered)
+        if is_telling and not is_unique and not dropped(examples, it.filter):
             yield it
 
 

@@ -122,13 +122,13 @@ class ListLearner(RouteLearner):
         )
 
     def _is_required(self, heading: Field, layouts: Sequence[Layout]) -> bool:
-        """Whether what comes under no such heading is something other than a record that lacks one."""
+        """Whether the elements that have no such heading are no records at all."""
         route, headed = heading.routes[0], [follow(layout, heading.routes).keys() for layout in layouts]
         if route.side != "before" or not set(self.records) <= set[Node]().union(*headed):
             return False
         if route.outer or (not route.reach and not layouts[0].page.is_html):
             return True  # the term of a list around, or an attribute of an element around
-        # If most pages have the like before their first heading, it is a fixed part, such as a summary.
+        # What most pages have before their first heading is a fixed part, such as a summary.
         with_both = sum(0 < len(found) < len(it.records) for found, it in zip(headed, layouts, strict=True))
         return with_both >= max(3, 0.6 * sum(map(bool, headed)))
 
@@ -159,7 +159,7 @@ class ListLearner(RouteLearner):
 def _every_nth(
     selector: Selector, examples: Sequence[PageNode], others: Sequence[PageNode], most: int
 ) -> Selector:
-    """Where only their turn tells records from these siblings, take every second, or every third ..."""
+    """Where only their position tells records from these siblings, take every second, or every third ..."""
     for period in range(2, most + 1):
         turns, other_turns = ({page.rank(node) % period for page, node in it} for it in (examples, others))
         if len(turns) == 1 and turns.isdisjoint(other_turns):

@@ -42,7 +42,7 @@ class Repetition:
 
 
 def repetitions(training: Training) -> list[Repetition]:
-    """What may be the record's element, the likeliest first: the finest, and of equals the earliest."""
+    """The elements that may be the records, best first: the innermost, and of equals the earliest."""
     keys = [name for name in training.fields if all(name in placed for placed in training.placed)]
     found = [repetition for key in keys if (repetition := _Climb(training, key).repetition())]
 
@@ -61,6 +61,7 @@ def repetitions(training: Training) -> list[Repetition]:
 
 
 def _is_finer(later: Repetition, earlier: Repetition, training: Training) -> bool:
+    """Whether the later elements are the records, and the earlier ones only head groups of them."""
     capture = training.capture(later.key)
     role = training.pages[0].role
     one, other = later.records[0], earlier.records[0]
@@ -136,6 +137,7 @@ class _Climb:
         )
 
     def _marks(self, feature: Feature, height: int) -> bool:
+        """Whether a feature should hold of the field in every record, if the records are at this level."""
         if feature.anywhere or feature.level > height:
             return not feature.anywhere and feature.level == height + 1 and feature.kind in ("name", "class")
         match feature.kind:
@@ -151,11 +153,11 @@ class _Climb:
                     and self._page.vocabulary.role(self._features.name_at(feature.level)) in CELLS
                 )
             case "attribute":
-                return self._tells_apart(feature)
+                return self._picks_one(feature)
         return feature.kind in ("name", "class", "plain", "bold")
 
     def _begins_list(self, height: int) -> bool:
-        """Whether an example's element is followed by its like, which has no label of its own."""
+        """Whether an example's element is followed by a similar one that has no label of its own."""
 
         def is_followed(page: Page, node: Node) -> bool:
             after = next(siblings(node, 1), None)
@@ -170,12 +172,12 @@ class _Climb:
             for target, node in nodes
         )
 
-    def _tells_apart(self, feature: Feature) -> bool:
+    def _picks_one(self, feature: Feature) -> bool:
         """Whether an attribute picks one of several siblings, as in <field name="title">."""
         page = self._page
         counts: Counter[Node | None] = Counter()
         for node in page.named(self._features.levels[feature.level].step.names):
-            counts[node.parent] += feature.holds(page, node)
+            counts[node.parent] += bool(feature.condition and feature.condition.holds(page, node))
         return max(counts.values(), default=0) == 1 and counts.total() >= max(2, 0.6 * len(counts))
 
     def _repeats(self, records: list[Node], lists: _Lists, height: int) -> bool:
@@ -197,7 +199,7 @@ class _Climb:
         later = [it for at, it in others if (list_ := records[at].parent) and it.id > list_.last_id]
         if len(later) >= len(records) > 1 and len(set(later)) == len(later):
             return False  # each example has a value of its own beyond the end of this list
-        if _stand_apart(records, families):
+        if _differ_in_place(records, families):
             return True
         if page.role(first) in CELLS:
             return False
@@ -228,8 +230,8 @@ class _Climb:
         ]
 
 
-def _stand_apart(records: list[Node], families: list[list[Node]]) -> bool:
-    """Whether the examples differ in their place among their like, counted from either end."""
+def _differ_in_place(records: list[Node], families: list[list[Node]]) -> bool:
+    """Whether the examples differ in their place in their lists, counted from either end."""
     if len({record.parent for record in records}) < len(records):
         return True
     places = [(of.index(it), len(of)) for it, of in zip(records, families, strict=True) if it in of]

@@ -48,7 +48,8 @@ class RecordSelection:
                 is_marked and self._loses_alike(feature, margin)
             ):
                 # Words that only tell pages apart, such as those of a navigation bar, name no section.
-                if {it.page for it in self._holding(feature)} & {it.page for it in self._lacking(feature)}:
+                pages = {it.page for it in self._holding(feature)}
+                if any(it.page in pages for it in self._lacking(feature)):
                     self._try(feature, _NEARLY_ALL if has_classes else _MOST)
         for feature in [it for it in self.chosen if it.kind == "class" and it.level < 2]:
             if self._is_optional(feature):

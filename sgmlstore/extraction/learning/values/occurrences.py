@@ -20,7 +20,7 @@ from sgmlstore.extraction.time_limit import check_time
 from sgmlstore.storage.tree import Node
 from sgmlstore.text.words import is_unspaced
 
-# What speaks against an occurrence, on the scale of steps through the tree.
+# Penalties of an occurrence, on the scale of steps through the tree.
 _RUN, _PART, _WITHIN_WORD, _IN_SENTENCE, _UNSEEN, _TITLE = 2.0, 4.0, 15.0, 2.5, 5.0, -1.0
 _ATTRIBUTE = 1.5
 _LONGEST_SHOWN = 80
@@ -86,7 +86,7 @@ class Occurrence:
 
 
 class Finder:
-    """A page's whole text, folded, with the source_text of it that each element covers."""
+    """A page's whole text, folded, with the range of it that each element covers."""
 
     def __init__(self, page: Page) -> None:
         self.page = page

@@ -23,23 +23,28 @@ _NEIGHBOURS = 6
 _PASSES = 3
 _MOST_WAYS = 3
 _COMPARED_STEPS = 5
-_OVERLAP, _REPEAT, _UNLIKE, _DOUBT, _DISORDER = 30.0, 50.0, 2.5, 1.5, 3.0
+# Costs, on the scale of steps through the tree.
+_OVERLAP, _BEGINS = 30.0, 5.0  # two fields share text; one begins with the other, as a line with its term
+_REPEAT = 50.0  # two examples are one record
+_UNLIKE, _PENALTY, _DISORDER = (
+    2.5,
+    1.5,
+    3.0,
+)  # weights of the path, the occurrence itself, and the fields' order
 
 
 class _Placer:
+    """`models` are the other examples, as they are placed so far."""
+
     def __init__(self, examples: Sequence[Choices] = ()) -> None:
         self._uses = Counter((field, found[0].normalized) for it in examples for field, found in it.items())
         self._is_list = len(examples) > 1
         self._order = {field: at for at, field in enumerate(dict.fromkeys(chain(*examples)))}
-        self._depth = cache(self._find_depth)
+        self._depth = cache(lambda node: sum(1 for _ in ancestry(node)))
         self._difference = cache(difference)
         self._keys = cache(self._find_keys)
         self._unlikeness = cache(self._find_unlikeness)
         self.distance = cache(self._find_distance)
-
-    @staticmethod
-    def _find_depth(node: Node) -> int:
-        return sum(1 for _ in ancestry(node))
 
     @staticmethod
     def _find_keys(occurrence: Occurrence) -> list[tuple[Key, ...]]:
@@ -78,8 +83,11 @@ class _Placer:
         others = [other for name, other in placed.items() if name != field]
         distances = [self.distance(it, other) for other in others] or [0]
         taken = (other for model in models for name, other in model.items() if name != field)
-        clash = _OVERLAP * any(map(it.overlaps, chain(others, taken)))
-        cost = _DOUBT * it.penalty + min(distances) + 0.5 * fmean(distances) + clash
+        clashes = (
+            _BEGINS if it.start == o.start and it.end != o.end else _OVERLAP for o in others if it.overlaps(o)
+        )
+        clash = max(clashes, default=0) + _OVERLAP * any(map(it.overlaps, taken))
+        cost = _PENALTY * it.penalty + min(distances) + 0.5 * fmean(distances) + clash
         if peers := [model[field] for model in models if field in model]:
             cost += _UNLIKE * self._unlikeness(it, peers[0])
         if self._is_list:
@@ -87,7 +95,7 @@ class _Placer:
         return cost
 
     def settle(self, choices: Choices, start: Placed, models: Sequence[Placed]) -> tuple[float, Placed]:
-        """Place each field as well as it goes with the others, and with its like in the other examples."""
+        """Place each field where it goes best with the other fields and with the other examples."""
         placed = dict(start)
         (pivot, origin), *_ = start.items()
         near = {
@@ -121,7 +129,7 @@ class _Placer:
 
 
 def _near(found: list[Occurrence], origin: Node) -> list[Occurrence]:
-    """The neighbours of a node, the least doubtful others, and the first in each element around it."""
+    """The neighbours of a node, the least penalised others, and the first in each element around it."""
     if len(found) <= 3 * _NEIGHBOURS:
         return found
     split = bisect_left(found, origin.id, key=lambda it: it.node.id)
@@ -154,7 +162,7 @@ def placements(examples: Sequence[Choices]) -> list[list[Placed]]:
 def _ranked(examples: Sequence[Choices]) -> list[list[Placed]]:
     placer = _Placer(examples)
     first, *others = examples
-    costs: dict[tuple[frozenset[tuple[str, Occurrence]], ...], float] = {}
+    ways: list[tuple[float, list[Placed]]] = []
     for start in placer.starts(first, []):
         placed = [placer.settle(first, start, [])[1]]
         for choices in others:
@@ -165,9 +173,7 @@ def _ranked(examples: Sequence[Choices]) -> list[list[Placed]]:
             pivot = dict(islice(placed[at].items(), 1))
             cost, placed[at] = placer.settle(examples[at], pivot, placed[:at] + placed[at + 1 :])
             total += cost
-        costs.setdefault(tuple(frozenset(it.items()) for it in placed), round(total, 1))
-    ranked = sorted(costs, key=costs.__getitem__)
-    return [
-        [{name: dict(it)[name] for name in of} for it, of in zip(way, examples, strict=True)]
-        for way in ranked
-    ]
+        way = [{name: it[name] for name in of} for it, of in zip(placed, examples, strict=True)]
+        if all(way != other for _, other in ways):
+            ways.append((round(total, 1), way))
+    return [way for _, way in sorted(ways, key=lambda it: it[0])]
