@@ -2,6 +2,7 @@
 
 import os
 import re
+import select
 import signal
 import subprocess
 import sys
@@ -220,3 +221,25 @@ def test_space_is_used_again(store):
         store.delete("a.xml")
         size()
     assert sizes[-1] <= 1.5 * sizes[0]
+
+
+def test_a_worker_that_is_stopped_and_continued_loses_nothing(sqlite_store, tmp_path, monkeypatch):
+    started = []
+
+    class Noted(subprocess.Popen):
+        def __init__(self, *arguments, **options):
+            super().__init__(*arguments, **options)
+            started.append(self)
+
+    def pause(step):
+        if not step.files_done:
+            # Once it has begun to write, the worker fills the pipe, which nobody reads meanwhile.
+            select.select([started[0].stdout], [], [], 60)
+            os.kill(started[0].pid, signal.SIGSTOP)
+            os.waitpid(started[0].pid, os.WUNTRACED)
+            os.kill(started[0].pid, signal.SIGCONT)
+
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    monkeypatch.setattr(subprocess, "Popen", Noted)
+    monkeypatch.setattr(workers, "WORKER_BYTES", 0)
+    assert sqlite_store.load(version("new", 3).encode(), name="a.xml", progress=pause).elements == 4_001

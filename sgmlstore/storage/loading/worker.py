@@ -7,6 +7,7 @@ from io import BytesIO
 from itertools import chain
 from queue import Queue
 from threading import Thread
+from typing import BinaryIO
 
 # The worker writes this first, so that a program which is no Python of ours cannot pass for one.
 GREETING = b"sgmlstore worker\n"
@@ -15,8 +16,10 @@ _AHEAD = 4
 
 
 def main() -> None:
-    sys.stdout.buffer.write(GREETING)
-    sys.stdout.buffer.flush()
+    # Under PYTHONUNBUFFERED, `sys.stdout.buffer` may write only a part of what it is given.
+    output = open(sys.stdout.fileno(), "wb", closefd=False)  # noqa: SIM115
+    output.write(GREETING)
+    output.flush()
     from sgmlstore.storage.loading.reading import Reading
 
     try:
@@ -24,7 +27,7 @@ def main() -> None:
     except (EOFError, pickle.UnpicklingError):
         return  # the load was killed while it gave its orders
     queue: Queue[memoryview] = Queue(_AHEAD)
-    Thread(target=_send, args=(queue,), daemon=True).start()
+    Thread(target=_send, args=(queue, output), daemon=True).start()
     reading = Reading(options, roles)
     for share in shares:
         for message in chain(reading.messages(share), [None]):
@@ -40,11 +43,11 @@ def _pickled(message: object) -> memoryview:
     return file.getbuffer()
 
 
-def _send(queue: Queue[memoryview]) -> None:
+def _send(queue: Queue[memoryview], output: BinaryIO) -> None:
     try:
         while True:
-            sys.stdout.buffer.write(queue.get())
-            sys.stdout.buffer.flush()
+            output.write(queue.get())
+            output.flush()
             queue.task_done()
     except OSError:
         os._exit(1)  # the load is gone
