@@ -14,16 +14,15 @@ from typing import Any
 from sqlalchemy import Table, select
 
 from sgmlstore.storage.constants import COUNTS
-from sgmlstore.storage.database import Database
 from sgmlstore.storage.maintenance.index_checks import index_problems, word_index_entries
 from sgmlstore.storage.maintenance.replay import CHECKED_TABLES, WORD_INDEX, Expected, replay
 from sgmlstore.storage.maintenance.stored_pages import StoredDocument, stored_documents
-from sgmlstore.storage.session import Session
+from sgmlstore.storage.session import Session, SessionSource
 
 _NAMED = 3
 
 
-def check(database: Database) -> list[str]:
+def check(database: SessionSource) -> list[str]:
     """What is wrong in one snapshot of the store, a line for each problem."""
     with database.read() as session:
         documents = stored_documents(session)

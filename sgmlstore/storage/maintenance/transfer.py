@@ -12,11 +12,10 @@ from sgmlstore.storage.maintenance.rebuild import rebuild
 from sgmlstore.storage.maintenance.stored_pages import stored_documents
 
 if TYPE_CHECKING:
-    from sgmlstore.storage.database import Database
-    from sgmlstore.storage.session import Session
+    from sgmlstore.storage.session import Session, SessionSource
 
 
-def copy_store(source: Database, target: Database) -> int:
+def copy_store(source: SessionSource, target: SessionSource) -> int:
     """Copy one snapshot in one transaction, and give the number of documents.
 
     Names, element ids, metadata, rules and settings stay as they are. What follows from the pages is made

@@ -34,11 +34,24 @@ NOTHING = Word(SEAM * 3)
 _ENOUGH_WORDS = 8
 _SHORTEST_PART = 3
 _MOST_EXPANSIONS = 500
+_SYNTAXES = {
+    "sqlite": ('"', " *", {"any": " OR ", "all": " AND ", "phrase": " + "}),
+    # PostgreSQL's index has no positions, so there a phrase finds the rows that have all its words.
+    "postgresql": ("'", ":*", {"any": " | ", "all": " & ", "phrase": " & "}),
+}
 
 
 def any_of(parts: Iterable[WordQuery]) -> WordQuery:
     found = tuple(dict.fromkeys(parts))
     return Group("any", found) if len(found) > 1 else found[0] if found else NOTHING
+
+
+def written(query: WordQuery, backend: str) -> str:
+    """A query in the syntax of FTS5 or of tsquery. No word holds a quotation mark."""
+    quote, prefix, operators = _SYNTAXES[backend]
+    if isinstance(query, Word):
+        return quote + query.word + quote + prefix * query.is_prefix
+    return f"({operators[query.kind].join(written(part, backend) for part in query.parts)})"
 
 
 def _side_by_side(phrase: Phrase) -> WordQuery:
