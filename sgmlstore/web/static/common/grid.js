@@ -31,6 +31,8 @@ function content(cell, wrap) {
     const size = (cell.length || !items.length) && h("span.cut", {}, counted(cell.length ?? 0, "item"));
     return [h("ul.items", {}, items), size];
   }
+  if (kindOf(cell) === "path")
+    cell = { ...cell, text: cell.text.split(/(?=\/)/).map((step) => [h("wbr"), step]) };
   if (!cell.element) return cellText(cell);
   return wrap(cell, cell.text ? cellText(cell) : h("span.cut", {}, "no text"));
 }

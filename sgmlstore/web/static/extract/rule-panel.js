@@ -99,7 +99,7 @@ export function rulePanel({ onChange, onReject, onUndo, onClear }) {
   function details(rule) {
     const lines = rule.description.split("\n").map((line) => h("div", {}, line));
     return [
-      h("h3", {}, "Fields, and the records that have each"),
+      h("h3", {}, "Fields, and how often filled"),
       fieldRows(rule),
       report,
       taught("Examples", "examples", rule),

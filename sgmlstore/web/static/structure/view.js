@@ -17,7 +17,7 @@ export function structureView(overview) {
   const run = tasksFor(body);
   const find = h("input", {
     type: "search",
-    placeholder: "Find a name, @attribute or a/path",
+    placeholder: "Find a name, @attribute or path",
     "aria-label": "Find a name",
     oninput: refresh,
   });
