@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from flask import Blueprint, Response
 
-from sgmlstore.dql.completion import complete
-from sgmlstore.dql.lexemes import lexemes
+from sgmlstore.dql.syntax.completion import complete
+from sgmlstore.dql.syntax.lexemes import lexemes
 from sgmlstore.formats import render
 from sgmlstore.storage.structure import enclosing, structure_of
 from sgmlstore.web import inputs
@@ -101,7 +101,7 @@ def explain() -> dict[str, Any]:
     return {
         "meetings": [{"name": each.name, "description": each.description} for each in explanation.meetings],
         "paths": [{**path, "marks": marks.get(node, [])} for node, path in zip(shown, paths, strict=True)],
-        "plan": getattr(explanation, "plan", ""),
-        "explicit": getattr(explanation, "explicit", None),
+        "plan": explanation.plan,
+        "explicit": explanation.explicit,
         "sql": explanation.sql,
     }

@@ -10,8 +10,8 @@ from typing import Any
 from flask import Blueprint
 from sqlalchemy import func, select
 
-from sgmlstore.dql.lexemes import AFTER_OPERAND, BEFORE_OPERAND, NAME, name_of, quoted
-from sgmlstore.dql.names import matching
+from sgmlstore.dql.syntax.lexemes import AFTER_OPERAND, BEFORE_OPERAND, NAME, name_of, quoted
+from sgmlstore.dql.syntax.names import matching
 from sgmlstore.errors import NotFound
 from sgmlstore.storage.metadata import metadata_keys
 from sgmlstore.storage.structure import PathNode, Structure, structure_of

@@ -70,7 +70,7 @@ export function lookOf(node, isHtml) {
   const amongPhrases = parent.hasText || HOLDS_PHRASES.test(parent.look);
   const look = role === "heading" ? headingLook(node) : BY_ROLE.get(role);
   if (role === "break") return spacing === "joins" || content.length ? "span" : "br";
-  if (role === "link" && !content.length) return node.link?.title ? look : "span.stand-in";
+  if (role === "link" && !content.length) return textOfEmptyLink(node) ? look : "span.stand-in";
   if (role === "note" && !amongPhrases) return "div.note";
   if (role === "stage" && !amongPhrases) return "div.stage";
   if (role === "item" && parent.role === "block") return "div.indented";
@@ -85,6 +85,11 @@ export function lookOf(node, isHtml) {
   return node.hasText ? "div.field" : "div.group";
 }
 
+/** Its target's title, or else the name or the address that it gives. */
+export function textOfEmptyLink({ link, attribute }) {
+  return link?.title ?? ["name", "url", "href"].map(attribute).find(Boolean);
+}
+
 /** `item`, `row` and `entry` are as common in data as in lists and tables. */
 function fits(look, parent) {
   return PARENTS[look]?.test(parent.look) ?? true;
@@ -95,7 +100,7 @@ function headingLook(node) {
   if (/^h[1-6]$/.test(localName(node.name))) return localName(node.name);
   let owner = node.parent;
   while (owner.parent && (!owner.role || owner.role === "metadata")) owner = owner.parent;
-  if (owner.heading || (owner.parent && owner.role !== "section")) return "div.caption";
+  if (owner.heading || (owner.role !== "section" && node.depth > 2)) return "div.caption";
   owner.heading = node;
   let level = 0;
   for (let above = owner; above; above = above.parent) level += above.role === "section";

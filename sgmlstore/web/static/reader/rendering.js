@@ -2,7 +2,7 @@
 
 import { h } from "../common/dom.js";
 import { collapsed } from "../common/wording.js";
-import { localName, lookOf } from "./appearance.js";
+import { localName, lookOf, textOfEmptyLink } from "./appearance.js";
 import { generated, numberItem, numberList, punctuationOf, separatorOf } from "./generated.js";
 
 // Browsers give up on very deep trees, so the text of deeper elements goes into the one at this depth.
@@ -34,7 +34,8 @@ export function render(windows, { is_html: isHtml }, addressOf) {
         const [before, after] = punctuationOf(node);
         element.append(generated(before));
         addContent(node, element);
-        element.append(generated(node.link?.title ?? after));
+        const isEmptyLink = !isHtml && node.role === "link" && !node.content.length;
+        element.append(generated(isEmptyLink ? textOfEmptyLink(node) : after));
       }
     }
   }
