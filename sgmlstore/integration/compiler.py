@@ -12,11 +12,11 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, NoReturn
 
-from sqlalchemy import Alias, ColumnClause, Label, Null, Select, Subquery, TableClause, exc
+from sqlalchemy import Alias, ColumnClause, CompoundSelect, Label, Null, Select, Subquery, TableClause, exc
 from sqlalchemy.sql import operators
 from sqlalchemy.sql.compiler import DDLCompiler, IdentifierPreparer, SQLCompiler
 
-from sgmlstore.dql.parse import FUNCTIONS
+from sgmlstore.dql.functions import FUNCTIONS
 from sgmlstore.integration.dbapi import READ_ONLY, NotSupportedError
 
 ID, TEXT = "#id", "#text"
@@ -72,19 +72,48 @@ class DqlCompiler(SQLCompiler):
         return self.visit_table(alias.element)
 
     def visit_column(self, column: ColumnClause[Any], *arguments: Any, **kw: Any) -> str:
-        spelt = super().visit_column(column, *arguments, **{**kw, "include_table": False})
+        if position := self._position_in_union(column):
+            return position
+        rendered = super().visit_column(column, *arguments, **{**kw, "include_table": False})
         tables = self.stack[-1]["asfrom_froms"] if self.stack else {column.table}
         # Where FROM is given as text, there is no alias.
         if column.is_literal or (column.table is None and not tables):
-            return spelt
+            return rendered
         if column.table is not None and column.table not in tables:
             _refuse("DQL has no correlated subqueries")
-        return {ID: f"ID({_ALIAS})", TEXT: _ALIAS}.get(column.name) or f"{_ALIAS}.{spelt}"
+        return {ID: f"ID({_ALIAS})", TEXT: _ALIAS}.get(column.name) or f"{_ALIAS}.{rendered}"
+
+    def visit_label(self, label: Any, *arguments: Any, **kw: Any) -> str:
+        return self._position_in_union(label) or str(super().visit_label(label, *arguments, **kw))
+
+    def _position_in_union(self, column: ColumnClause[Any] | Label[Any]) -> str | None:
+        """A UNION is ordered by its columns' numbers, since DQL names them differently from SQLAlchemy."""
+        if (union := self._enclosing_union()) is None:
+            return None
+        names = union.selected_columns.keys()
+        if column.key not in names:
+            _refuse("DQL orders a UNION only by its own columns")
+        return str(names.index(column.key) + 1)
+
+    def _enclosing_union(self) -> CompoundSelect[Any] | None:
+        enclosing = self.stack[-1]["selectable"] if self.stack else None
+        return enclosing if isinstance(enclosing, CompoundSelect) else None
+
+    def _check_nesting(self, after_in: bool) -> None:
+        if self.stack and not after_in:
+            _refuse("DQL has subqueries only after IN")
 
     def visit_select(self, select_stmt: Select[Any], *arguments: Any, **kw: Any) -> str:
-        if self.stack and not kw.pop("after_in", False):
-            _refuse("DQL has subqueries only after IN")
+        self._check_nesting(kw.pop("after_in", False) or self._enclosing_union() is not None)
         return str(super().visit_select(select_stmt, *arguments, **kw))
+
+    def visit_compound_select(self, cs: Any, *arguments: Any, **kw: Any) -> str:
+        if not self.compound_keywords[cs.keyword].startswith("UNION"):
+            _refuse("DQL has no INTERSECT or EXCEPT")
+        self._check_nesting(kw.pop("after_in", False))
+        if not all(isinstance(member, Select) for member in cs.selects):
+            _refuse("DQL has no brackets in a UNION, so only the whole can be ordered or limited")
+        return str(super().visit_compound_select(cs, *arguments, **kw))
 
     def translate_select_structure(self, select_stmt: Select[Any], **kw: Any) -> Select[Any]:
         """Unwrap `SELECT count(*) FROM (SELECT columns ...)`, which is how the ORM and paginators count."""
@@ -106,10 +135,10 @@ class DqlCompiler(SQLCompiler):
 
     def bindparam_string(self, name: str, *arguments: Any, **kw: Any) -> str:
         # A parameter is named after its column, and an element's name may hold what a parameter's may not.
-        spelt = _NOT_IN_A_PARAMETER.sub(lambda found: f"_{ord(found[0]):x}_", name)
-        if spelt != name:
+        rendered = _NOT_IN_A_PARAMETER.sub(lambda found: f"_{ord(found[0]):x}_", name)
+        if rendered != name:
             kw["escaped_from"] = name
-        return super().bindparam_string(spelt, *arguments, **kw)
+        return super().bindparam_string(rendered, *arguments, **kw)
 
     def limit_clause(self, select: Select[Any], **kw: Any) -> str:
         # SQLAlchemy writes LIMIT -1 before an OFFSET that stands alone.
@@ -170,13 +199,14 @@ class DqlCompiler(SQLCompiler):
     visit_savepoint = _refusal(READ_ONLY)
     visit_join = _refusal(_NO_JOINS)
     default_from = _refusal("a DQL query needs a FROM element")
-    visit_compound_select = _refusal("DQL has no UNION, INTERSECT or EXCEPT")
     visit_cte = _refusal("DQL has no WITH")
     visit_values = visit_tuple = _refusal("DQL has no tuples or VALUES")
     visit_over = visit_withingroup = visit_funcfilter = _refusal("DQL has no OVER, WITHIN GROUP or FILTER")
     visit_aggregateorderby = _refusal("DQL has no ORDER BY in an aggregate")
     visit_collation = _refusal("DQL has no COLLATE: text compares by code point")
-    visit_extract = _refusal("DQL has no dates, and no EXTRACT")
+    visit_extract = _refusal(
+        "DQL has no EXTRACT; use func.substr() on func.date()"
+    )
     fetch_clause = _refusal("DQL has no FETCH; use limit()")
     visit_floordiv_binary = _refusal("DQL has no floor division; cast a quotient to Integer")
     visit_regexp_replace_op_binary = _refusal("DQL has no regexp_replace")

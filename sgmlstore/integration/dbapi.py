@@ -1,4 +1,4 @@
-"""DQL through PEP 249. Connections are read-only, and cells are strings, numbers and None."""
+"""DQL through PEP 249. Connections are read-only. Cells are strings, numbers, lists of strings and None."""
 
 from __future__ import annotations
 

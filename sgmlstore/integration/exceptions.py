@@ -1,9 +1,12 @@
 """PEP 249's exceptions."""
 
-from sgmlstore import errors
-from sgmlstore.dql.lexemes import lexemes
+import re
 
-_SQL_ONLY = ("JOIN", "UNION", "INTERSECT", "EXCEPT", "WITH", "OVER", "EXISTS")
+from sgmlstore import errors
+from sgmlstore.dql.syntax.lexemes import lexemes
+
+# DQL has EXCEPT inside functions, but not between queries.
+_SQL_ONLY = re.compile(r"(?<!\S)(JOIN|INTERSECT|WITH|OVER|EXISTS|EXCEPT SELECT)(?!\S)")
 
 
 class Warning(Exception):
@@ -54,7 +57,7 @@ def translated(error: errors.Error) -> DatabaseError:
         # The parser takes such a word for a name, so it stumbles a little sooner or later.
         pieces = list(lexemes(error.query))
         place = sum(piece.start < error.offset for piece in pieces)
-        for piece in pieces[max(0, place - 3) : place + 2]:
-            if piece.text.upper() in _SQL_ONLY:
-                return NotSupportedError(f"DQL has no {piece.text.upper()}: {error}")
+        words = " ".join(piece.text.upper() for piece in pieces[max(0, place - 3) : place + 3])
+        if found := _SQL_ONLY.search(words):
+            return NotSupportedError(f"DQL has no {found[1]}: {error}")
     return ProgrammingError(str(error))

@@ -1,5 +1,7 @@
 """Core statements give what they give on an ordinary SQL table with the same rows."""
 
+from unittest.mock import ANY
+
 import pytest
 from sqlalchemy import (
     Column,
@@ -21,14 +23,17 @@ from sqlalchemy import (
     false,
     func,
     insert,
+    intersect,
     literal,
     literal_column,
     or_,
     select,
+    table,
     text,
     true,
     tuple_,
     union,
+    union_all,
     update,
 )
 
@@ -88,16 +93,29 @@ SAME_AS_SQL = {
     "label like a column": select(name.label("price")).order_by(amount.desc().nulls_last()),
     "limit": select(name).order_by(name.desc()).limit(2).offset(1),
     "offset": select(name).offset(3),
+    "union all": union_all(select(name, kind), select(note, price)),
+    "union, ordered": union(select(kind), select(name)).order_by(kind.desc().nulls_last()).limit(4),
+    "union by a label": union_all(select(name, initial), select(note, kind)).order_by(
+        desc("initial").nulls_last(), column("name").nulls_last()
+    ),
+    "in a union": select(name).where(kind.in_(union(select(other.c["@kind"]), select(other.c.note)))),
+    "count with a limit inside": select(func.count()).select_from(
+        select(name).where(kind.in_(select(other.c["@kind"]).limit(1))).subquery()
+    ),
     "alias": select(other.c.name).where(other.c.price == "7"),
 }
 
 UNSUPPORTED = {
     "join": select(name).join(other, other.c.name == name),
     "two tables": select(name, other.c.name),
-    "union": union(select(name), select(note)),
+    "intersect": intersect(select(name), select(note)),
+    "union of limited selects": union(select(name).limit(1), select(note)),
+    "union in from": select(union(select(name), select(note)).subquery()),
     "with": select(select(name).cte()),
     "subquery in from": select(select(name).subquery()),
     "count of limited rows": select(func.count()).select_from(select(name).limit(1).subquery()),
+    "count of distinct rows": select(func.count()).select_from(select(kind).distinct().subquery()),
+    "count of groups": select(func.count()).select_from(select(kind).group_by(kind).subquery()),
     "count of an aggregate": select(func.count()).select_from(select(func.max(name)).subquery()),
     "scalar subquery": select(name).where(name == select(func.max(other.c.name)).scalar_subquery()),
     "correlated": select(name).where(name.in_(select(other.c.name).where(other.c.note == note))),
@@ -125,7 +143,9 @@ def markup(row):
 @pytest.fixture(scope="module")
 def engine(module_db_url, dialect_url):
     with Store(module_db_url) as store:
-        store.load(f"<stock>{''.join(map(markup, ROWS))}</stock>".encode(), name="stock.xml")
+        store.load(
+            f"<stock>{''.join(map(markup, ROWS))}</stock>".encode(), name="stock.xml", meta={"shop": "Leeds"}
+        )
     engine = create_engine(dialect_url(module_db_url))
     yield engine
     engine.dispose()
@@ -171,6 +191,24 @@ def test_what_only_dql_can_say(connection):
     assert connection.scalar(select(column("price")).select_from(text("stock"))) == "12"
     first = connection.execute(select(func.markup(name), func.path(name), func.document(name))).first()
     assert first == ("<name>Black 100%</name>", "/stock/item[1]/name", "stock.xml")
+
+
+def test_lists_metadata_and_renderings(connection):
+    stock = table("stock", column("#text"))
+    shop = func.meta("shop")
+    found = select(shop, func.list(literal_column("item/name"))).select_from(stock).where(shop == "Leeds")
+    assert connection.execute(found).all() == [("Leeds", [row["name"] for row in ROWS])]
+    whole = column("#text")
+    second = select(
+        func.position(whole),
+        func.date(2020, 1, price),
+        func.raw_text(name),
+        func.markdown(name),
+        func.xpath(whole, "count(*)"),
+        literal_column("TEXT(this EXCEPT price)"),
+    ).where(price == "7")
+    assert connection.execute(second).all() == [(2, "2020-01-07", "Red_ochre", ANY, 2, "Red_ochre")]
+    assert connection.scalar(select(func.xpath(name, "string-length()"))) == 10
 
 
 @pytest.mark.parametrize("statement", UNSUPPORTED.values(), ids=UNSUPPORTED)

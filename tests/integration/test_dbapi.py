@@ -68,7 +68,8 @@ def test_writing_is_not_supported(cursor):
     [
         "SELECT title FROM chapter JOIN sect1 ON 1 = 1",
         "SELECT title FROM chapter c LEFT JOIN sect1 s ON 1 = 1",
-        "SELECT title FROM chapter UNION SELECT title FROM sect1",
+        "SELECT title FROM chapter INTERSECT SELECT title FROM sect1",
+        "SELECT title FROM chapter EXCEPT SELECT title FROM sect1",
         "WITH a AS (SELECT title FROM chapter) SELECT * FROM a",
         "SELECT COUNT(*) OVER () FROM chapter",
         "SELECT title FROM chapter WHERE EXISTS (SELECT para FROM tip)",
