@@ -108,9 +108,6 @@ class Session:
     def dbapi(self) -> Any:
         return self.lease.dbapi
 
-    def fetch_unconfirmed(self, statement: Statement, params: Values) -> Rows:
-        return self.fetch(statement, params)
-
     def define_functions(self, define: DefineFunctions) -> None:
         """On SQLite, have `define` give the connection SQL functions, unless it has done so before."""
         self.lease.define_functions(define)

@@ -11,7 +11,7 @@ import pytest
 from sqlalchemy import make_url, select, text
 
 from sgmlstore import Store, StoreError
-from sgmlstore.storage.databases.sqlite import file_uri
+from sgmlstore.storage.databases.sqlite import SqliteLease, file_uri
 from tests.postgresql_server import administer
 from tests.storage.plain_rows import add, names
 
@@ -30,6 +30,19 @@ def test_a_utf_16_database_is_refused(tmp_path):
         with Store(tmp_path / "app.db") as store, pytest.raises(StoreError, match=r"UTF-8.*UTF-16le"):
             store.load(b"<a/>", name="a")
         assert connection.execute("SELECT name FROM sqlite_master").fetchall() == [("orders",)]
+
+
+def test_a_store_that_is_already_in_utf_16_can_be_copied_but_not_queried(tmp_path, monkeypatch):
+    with closing(sqlite3.connect(tmp_path / "app.db")) as connection:
+        connection.executescript("PRAGMA encoding = 'UTF-16le'; CREATE TABLE orders (id)")
+    with Store(tmp_path / "app.db") as store, Store(tmp_path / "new.db") as new:
+        with monkeypatch.context() as as_in_the_first_release:
+            as_in_the_first_release.setattr(SqliteLease, "require_utf8", lambda lease: None)
+            store.load("<a><b>Ā</b><b>b</b></a>".encode(), name="a")
+        with pytest.raises(StoreError, match="sgmlstore copy"):
+            store.query("SELECT b FROM a ORDER BY b")
+        store.copy_to(tmp_path / "new.db")
+        assert new.query("SELECT b FROM a ORDER BY b", elements="text").all() == [("b",), ("Ā",)]
 
 
 def test_file_uris_have_no_host(tmp_path):
@@ -81,7 +94,7 @@ def test_a_schema_translate_map_chooses_the_store(postgresql_url, open_engine):
         return store.query("SELECT a FROM a", elements="text").all(), store.check()
 
     plain = open_engine(postgresql_url)
-    schema_map = {None: "tenant"}
+    schema_map = {None: "tenant", "tenant": "elsewhere"}
     mapped = plain.execution_options(schema_translate_map=schema_map)
     Store(plain).load(b"<a>public</a>", name="public")
     Store(mapped).load(b"<a>one</a>", name="one")

@@ -9,6 +9,7 @@ import pytest
 from sqlalchemy import StaticPool, event, func, inspect, select, text
 from sqlalchemy.ext.asyncio import create_async_engine
 
+from sgmlstore.dql.emit.sqlite import define_functions
 from sgmlstore.errors import QueryTimeout, StoreError
 from sgmlstore.storage.database import Database, NoStore
 from sgmlstore.storage.databases.sqlite import register_functions
@@ -167,7 +168,7 @@ def test_plans_survive_the_applications_rollbacks(postgresql_url, open_engine):
 
 def test_sql_functions_for_the_applications_own_statements(sqlite_url, open_engine):
     with open_engine(sqlite_url).connect() as connection:
-        register_functions(connection)
+        register_functions(connection, define_functions)
         assert connection.scalar(select(func.sgmlstore_lower("É"))) == "é"
 
 

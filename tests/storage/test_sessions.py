@@ -138,13 +138,18 @@ def test_ctrl_c_stops_the_statement(any_database, interrupt_soon):
 
 
 def test_ctrl_c_inside_a_sql_function(sqlite_url, open_database, interrupt_soon):
+    def define(connection, deadline, guard):
+        connection.create_function("shout", 1, guard(lambda text: str.upper(text)))
+
     database = open_database(sqlite_url)
     add(database)
     with pytest.raises(StoreError), database.read() as session:
-        session.fetch(database.prepare(select(func.sgmlstore_lower(1))))
+        session.define_functions(define)
+        session.fetch(database.prepare(select(func.shout(1))))
     with pytest.raises(KeyboardInterrupt), database.read() as session:
+        session.define_functions(define)
         interrupt_soon()
-        session.fetch(numbers(2_000_000_000, "max(sgmlstore_word_string('a b ' || n))"))
+        session.fetch(numbers(2_000_000_000, "max(shout('a' || n))"))
 
 
 def test_ctrl_c_while_queueing(db_url, open_database, interrupt_soon):

@@ -32,7 +32,7 @@ def _note_connection(
     _executing.set(ref(connection))
 
 
-def executing_connection(dialect: Dialect, define: DefineFunctions | None = None) -> Connection | None:
+def executing_connection(dialect: Dialect, define: DefineFunctions) -> Connection | None:
     """The connection for which a statement is being compiled, if it is of an engine that is watched.
 
     On SQLite, whichever connection runs the statement gets the functions.

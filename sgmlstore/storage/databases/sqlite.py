@@ -15,7 +15,7 @@ from typing import Any
 from urllib.parse import quote
 from weakref import WeakSet
 
-from sqlalchemy import URL, Connection, Engine, QueuePool, StaticPool, create_engine, event
+from sqlalchemy import URL, Connection, Engine, QueuePool, StaticPool, create_engine
 
 from sgmlstore.errors import StoreError
 from sgmlstore.storage.databases.batches import batched
@@ -24,8 +24,6 @@ from sgmlstore.storage.databases.lease import DefineFunctions, Lease, Owner
 from sgmlstore.storage.statement import Rows, Statement, Values
 from sgmlstore.storage.tables import PREFIX
 from sgmlstore.storage.targets import file_of
-from sgmlstore.storage.word_index.terms import row_words
-from sgmlstore.text.functions import sql_functions
 
 OLDEST_VERSION = (3, 40)
 _PRAGMAS = (
@@ -120,14 +118,11 @@ class _MemoryConnection(sqlite3.Connection):
 class _Callbacks:
     """Our SQL functions and progress handler. sqlite3 swallows what they raise, so it is kept here."""
 
-    def __init__(self, dbapi: Any) -> None:
+    def __init__(self) -> None:
         self.deadline = inf
         self.is_cancelled = False
         self.raised: BaseException | None = None
         self.defined: set[DefineFunctions] = set()
-        for name, function in sql_functions(lambda: self.deadline).items():
-            dbapi.create_function(name, -1, self._guarded(function), deterministic=True)
-        dbapi.create_function("sgmlstore_row_words", 2, self._guarded(row_words), deterministic=True)
         self.restart()
 
     def define(self, dbapi: Any, define: DefineFunctions) -> None:
@@ -168,18 +163,14 @@ class _Callbacks:
 def _callbacks_of(dbapi: Any, info: dict[Any, Any]) -> _Callbacks:
     if isinstance(dbapi, _MemoryConnection):
         info = dbapi.info
-    if _Callbacks not in info:
-        info[_Callbacks] = _Callbacks(dbapi)
-    callbacks: _Callbacks = info[_Callbacks]
+    callbacks: _Callbacks = info.get(_Callbacks) or info.setdefault(_Callbacks, _Callbacks())
     return callbacks
 
 
-def register_functions(connection: Connection, define: DefineFunctions | None = None) -> None:
+def register_functions(connection: Connection, define: DefineFunctions) -> None:
     """Give an application's connection the SQL functions that queries call."""
     dbapi = connection.connection.dbapi_connection
-    callbacks = _callbacks_of(dbapi, connection.info)
-    if define is not None:
-        callbacks.define(dbapi, define)
+    _callbacks_of(dbapi, connection.info).define(dbapi, define)
 
 
 class _OpenFile:
@@ -240,17 +231,14 @@ class SqliteLease(Lease):
     def create_engine(url: URL, **pool_options: Any) -> Engine:
         if (path := file_of(url)) is None:
             memory = _MemoryConnection()
-            engine = create_engine("sqlite://", poolclass=StaticPool, creator=lambda: memory)
-        else:
-            read_only = url.query.get("mode") == "ro"
-            engine = create_engine(
-                URL.create("sqlite", database=str(path)),
-                poolclass=QueuePool,
-                creator=lambda: _FileConnection(path, read_only),
-                **pool_options,
-            )
-        event.listen(engine, "connect", lambda dbapi, record: _callbacks_of(dbapi, record.info))
-        return engine
+            return create_engine("sqlite://", poolclass=StaticPool, creator=lambda: memory)
+        read_only = url.query.get("mode") == "ro"
+        return create_engine(
+            url.set(query={}),
+            poolclass=QueuePool,
+            creator=lambda: _FileConnection(path, read_only),
+            **pool_options,
+        )
 
     @staticmethod
     def create_database(url: URL) -> None:

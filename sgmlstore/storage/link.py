@@ -1,3 +1,0 @@
-from sgmlstore.storage.statement import Rows
-
-__all__ = ["Rows"]
