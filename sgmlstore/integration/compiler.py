@@ -204,9 +204,7 @@ class DqlCompiler(SQLCompiler):
     visit_over = visit_withingroup = visit_funcfilter = _refusal("DQL has no OVER, WITHIN GROUP or FILTER")
     visit_aggregateorderby = _refusal("DQL has no ORDER BY in an aggregate")
     visit_collation = _refusal("DQL has no COLLATE: text compares by code point")
-    visit_extract = _refusal(
-        "DQL has no EXTRACT; use func.substr() on func.date()"
-    )
+    visit_extract = _refusal("DQL has no EXTRACT; use func.substr() on func.date()")
     fetch_clause = _refusal("DQL has no FETCH; use limit()")
     visit_floordiv_binary = _refusal("DQL has no floor division; cast a quotient to Integer")
     visit_regexp_replace_op_binary = _refusal("DQL has no regexp_replace")

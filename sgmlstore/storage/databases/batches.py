@@ -24,20 +24,18 @@ def cell_sizes(rows: Batch) -> Iterator[int]:
 
 def batched(take: Callable[[int], Rows]) -> Generator[Rows, None, None]:
     """Gathers what a function like `fetchmany` gives into batches, none of them empty."""
-    while True:
-        batch = step = take(STEP_ROWS)
-        size = 0
-        while len(step) == STEP_ROWS and len(batch) < BATCH_ROWS:
-            size += sum(map(length_hint, chain.from_iterable(step)))
-            if size > BATCH_BYTES:
-                break
-            step = take(STEP_ROWS)
-            batch += step
-        is_last = len(step) < STEP_ROWS
-        if batch:
+    batch: Rows = []
+    size, count = 0, 1
+    while len(step := take(count)) == count:
+        batch += step
+        step_size = sum(map(length_hint, chain.from_iterable(step)))
+        size += step_size
+        count = 1 if step_size * STEP_ROWS > BATCH_BYTES * count else STEP_ROWS
+        if size > BATCH_BYTES or len(batch) >= BATCH_ROWS:
             yield batch
-        if is_last:
-            return
+            batch, size = [], 0
+    if batch := batch + step:
+        yield batch
 
 
 def first_rows(batches: Iterator[Batch]) -> tuple[Batch, Batch | None]:
@@ -53,7 +51,7 @@ def first_rows(batches: Iterator[Batch]) -> tuple[Batch, Batch | None]:
 def next_batch_rows(previous: int, sample: Batch) -> int:
     """How many rows to ask for at once, where their size cannot be known before they have come."""
     fitting = BATCH_BYTES * len(sample) // (sum(cell_sizes(sample)) + 1)
-    return max(STEP_ROWS, min(fitting, 8 * previous, BATCH_ROWS))
+    return max(1, min(fitting, 8 * previous, BATCH_ROWS))
 
 
 def expanded(batches: Iterable[Batch], expand: Callable[[Batch], Batch]) -> Generator[Batch, None, None]:
