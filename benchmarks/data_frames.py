@@ -38,8 +38,10 @@ def record(number, rng):
     )
     return (
         f"<PubmedArticle><MedlineCitation><PMID>{number}</PMID><Article><Journal><Title>{words(4)}</Title>"
-        f"<PubDate><Year>{rng.randint(1970, 2020)}</Year></PubDate></Journal><ArticleTitle>{words(14)}</ArticleTitle>"
-        f"<Abstract><AbstractText>{words(200)}</AbstractText></Abstract><AuthorList>{authors}</AuthorList></Article>"
+        f"<PubDate><Year>{rng.randint(1970, 2020)}</Year></PubDate></Journal>"
+        f"<ArticleTitle>{words(14)}</ArticleTitle>"
+        f"<Abstract><AbstractText>{words(200)}</AbstractText></Abstract>"
+        f"<AuthorList>{authors}</AuthorList></Article>"
         f"<MeshHeadingList>{subjects}</MeshHeadingList></MedlineCitation></PubmedArticle>\n"
     )
 

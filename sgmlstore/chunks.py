@@ -7,19 +7,19 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
-from itertools import chain, groupby, islice
+from itertools import chain, compress, groupby, islice
 from typing import TYPE_CHECKING, TypeAlias
 
 from sgmlstore.errors import Error
 from sgmlstore.markdown.blocks import SHORTEST_PIECE, Block, Group, Heading, Lead, packed_blocks
 from sgmlstore.markdown.inline import number_notes
-from sgmlstore.storage.documents import DocumentInfo, find_documents, list_documents
+from sgmlstore.ranking.arrays import ints
+from sgmlstore.search.scope import Scope
+from sgmlstore.storage.documents import DocumentInfo, list_documents, select_documents
 from sgmlstore.storage.rendering.renderer import Renderer
 
 if TYPE_CHECKING:
-    from sgmlstore.dql.parameters import Parameters
-    from sgmlstore.dql.runner import Runner
-    from sgmlstore.storage.database import Database
+    from sgmlstore.dql.runner import Parameters, Runner
     from sgmlstore.storage.session import Session
 
 _Headings: TypeAlias = tuple[Heading, ...]
@@ -40,7 +40,6 @@ class Chunk:
 
 
 def chunks(
-    database: Database,
     runner: Runner,
     names: Sequence[str],
     length: int,
@@ -49,14 +48,14 @@ def chunks(
 ) -> Iterator[Chunk]:
     if type(length) is not int or length < SHORTEST_PIECE:
         raise Error(f"length must be a whole number of at least {SHORTEST_PIECE} characters, not {length!r}")
-    session = database.read()
+    session = runner.database.read()
     try:
-        named = dict.fromkeys(document for name in names for document in find_documents(session, name))
-        documents = list(named if names else list_documents(session))
+        documents = list(select_documents(session, names) if names else list_documents(session))
         if where is not None:
-            rows = runner.run_in(session, f"SELECT ID(*) FROM /* WHERE {where}", params)
-            chosen = {root for (root,) in rows}
-            documents = [document for document in documents if document.root in chosen]
+            scope = Scope(runner, session, None, where, params)
+            documents = list(
+                compress(documents, scope.passes(ints([document.root for document in documents])))
+            )
     except BaseException:
         session.close()
         raise

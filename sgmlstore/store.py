@@ -17,10 +17,7 @@ if TYPE_CHECKING:
     from sqlalchemy import URL, Connection, Engine, Subquery
 
     from sgmlstore.chunks import Chunk
-    from sgmlstore.dql.explain import Explanation
-    from sgmlstore.dql.parameters import Parameters
-    from sgmlstore.dql.runner import Runner
-    from sgmlstore.dql.sql.statement import ElementForm
+    from sgmlstore.dql.runner import ElementForm, Explanation, Parameters, Runner
     from sgmlstore.extraction.api import Records, Rule, Rules
     from sgmlstore.readers.options import Syntax
     from sgmlstore.results.result import Result
@@ -305,7 +302,7 @@ class Store:
         """
         from sgmlstore.chunks import chunks
 
-        return chunks(self.database, self._runner, _strings(*documents), length, where, params)
+        return chunks(self._runner, _strings(*documents), length, where, params)
 
     @cached_property
     def search_settings(self) -> SearchSettings:

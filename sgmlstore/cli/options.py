@@ -110,7 +110,7 @@ def _open_store(
 
 def parameters(pairs: Iterable[tuple[str, str]]) -> dict[str, str] | list[str]:
     """What `param_option` gathered, as a query takes it."""
-    from sgmlstore.dql.parameters import Untyped
+    from sgmlstore.dql.operands.parameters import Untyped
 
     given = dict(pairs)
     places = [str(place + 1) for place in range(len(given))]

@@ -25,8 +25,8 @@ from prompt_toolkit.styles import Style
 
 from sgmlstore.cli.dot_commands import Settings, as_command, dot_commands, summary
 from sgmlstore.cli.output import counted, say
-from sgmlstore.dql.completion import complete
-from sgmlstore.dql.lexemes import lexemes, statements
+from sgmlstore.dql.syntax.completion import complete
+from sgmlstore.dql.syntax.lexemes import lexemes, statements
 from sgmlstore.errors import Error
 from sgmlstore.storage.structure import Structure
 from sgmlstore.terminal import one_line

@@ -25,11 +25,11 @@ from sgmlstore.cli.output import counted, print_rows, say
 from sgmlstore.formats import default_format, save
 
 if TYPE_CHECKING:
-    from sgmlstore.dql.sql.statement import ElementForm
+    from sgmlstore.dql.runner import ElementForm
     from sgmlstore.results.result import Result
     from sgmlstore.store import Store
 
-_FORMAT_OF_SUFFIX = {".csv": "csv", ".json": "json", ".jsonl": "jsonl", ".parquet": "parquet"}
+_FORMAT_OF_SUFFIX = {".csv": "csv", ".json": "json", ".jsonl": "jsonl", ".md": "text", ".parquet": "parquet"}
 
 
 @click.command()

@@ -16,7 +16,7 @@ from sgmlstore.cli.dot_commands import Settings, as_command, dot_commands
 from sgmlstore.cli.options import SHARED_STORE, missing_option, with_store
 from sgmlstore.cli.output import PAGED, complain, counted, print_rows, say
 from sgmlstore.cli.query import answered, give_hints, piped_lines
-from sgmlstore.dql.lexemes import statements
+from sgmlstore.dql.syntax.lexemes import statements
 from sgmlstore.errors import Error
 from sgmlstore.formats import TEXT_FORMATS, Row
 

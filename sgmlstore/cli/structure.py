@@ -69,8 +69,8 @@ def structure(store: Store, name: str | None, depth: int | None, format: str | N
 
 
 def _elements_named(stored: Structure, name: str) -> list[PathNode]:
-    from sgmlstore.dql.lexemes import name_of
-    from sgmlstore.dql.names import matching, unknown_element
+    from sgmlstore.dql.syntax.lexemes import name_of
+    from sgmlstore.dql.syntax.names import matching, unknown_element
 
     names = matching(name_of(name), stored)
     if not names:

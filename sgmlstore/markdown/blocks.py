@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from textwrap import wrap
 
 from sgmlstore.markdown import inline
 from sgmlstore.markdown.packing import pack
-from sgmlstore.text.sentences import sentence_ends
 
 # Any block can be split into pieces this short.
 SHORTEST_PIECE = 20
 
 _WORD = re.compile(f"[^ {inline.BREAK}]+[ {inline.BREAK}]?")
+_NOTE_MARK = re.compile(rf"\[\^{inline.NOTE}\d+\]")
 _FILLED_LINE = re.compile(r"\n(?!\n)")
 
 
@@ -79,7 +79,10 @@ class Code(Block):
         room = length - (len(self.text) - len(self._code))
         for lines in pack(self._code.split("\n"), room + 1, lambda line: len(line) + 1, str):
             code = "\n".join(lines).strip("\n")
-            if len(code) > room:
+            if len(code) > room >= SHORTEST_PIECE:
+                for part in wrap(code, room, expand_tabs=False, break_on_hyphens=False):
+                    yield Code(self.element, part, self._language)
+            elif len(code) > room:
                 yield from Paragraph(self.element, inline.collapsed(code)).within(length)
             elif code.strip():
                 yield Code(self.element, code, self._language)
@@ -111,7 +114,7 @@ class Table(Block):
 
 
 class Group(Block):
-    """Blocks in a row: a list's items, a paragraph with its notes, or what a container holds."""
+    """Blocks in a row: a list's items, or what a container holds."""
 
     __slots__ = ("_blocks", "_is_tight")
 
@@ -127,6 +130,25 @@ class Group(Block):
         whole = set(self._blocks)
         for blocks in packed_blocks(pieces, length):
             yield Group(blocks, self._is_tight and whole.issuperset(blocks))
+
+
+class Annotated(Group):
+    """A block and its footnotes. When it is split, each note follows the piece that has its mark."""
+
+    __slots__ = ()
+
+    def __init__(self, block: Block, notes: Sequence[Block]) -> None:
+        super().__init__([block, *notes])
+
+    def _split(self, length: int) -> Iterator[Block]:
+        block, *notes = self._blocks
+        waiting = {note.text.partition(":")[0]: note for note in notes}
+        room = max(length * len(block.text) // len(self.text), length // 3, SHORTEST_PIECE)
+        for piece in block.within(length if len(block.text) <= length else room):
+            own = [waiting.pop(mark) for mark in _NOTE_MARK.findall(piece.text) if mark in waiting]
+            yield from Group([piece, *own]).within(length)
+        for note in waiting.values():
+            yield from note.within(length)
 
 
 class Container(Block):
@@ -169,10 +191,7 @@ def _finished_size(draft: str) -> int:
 
 def _sentences(draft: str, length: int) -> Iterator[str]:
     """The sentences and lines of a draft. One that is too long loses its spans, and then falls into words."""
-    ends = sentence_ends(draft.replace(inline.BREAK, "\n"))
-    cuts = inline.outside_spans(draft, sorted({0, *ends, len(draft)}))
-    for start, end in pairwise(cuts):
-        sentence = draft[start:end]
+    for sentence in inline.sentences(draft):
         if _finished_size(sentence) <= length:
             yield sentence
         elif (bare := inline.plain(sentence)) != sentence:

@@ -7,8 +7,11 @@ CommonMark will honour a `*`, depends on its neighbours, so both are decided on 
 
 import re
 import unicodedata
+from itertools import chain, pairwise
 from typing import NamedTuple
 from urllib.parse import quote
+
+from sgmlstore.text.sentences import sentence_ends
 
 
 class Span(NamedTuple):
@@ -100,10 +103,20 @@ def one_line(draft: str) -> str:
     return collapsed(draft).replace(BREAK, " ")
 
 
-def outside_spans(draft: str, places: list[int]) -> list[int]:
-    """Those of the places, which are in order, at which the draft can be cut without breaking a span."""
+def as_written(draft: str) -> str:
+    """The draft without its markers, for a place where nothing is escaped."""
+    return re.sub(f"[{_MARKERS}{GAP}]", "", draft)
+
+
+def sentences(draft: str) -> list[str]:
+    """The draft cut after each line, and after each sentence that does not end within a span."""
+    edges = [0, *(edge for markup in _MARKUP.finditer(draft) for edge in markup.span()), len(draft)]
+    places = [
+        *chain.from_iterable(map(range, edges[::2], edges[1::2]))
+    ]  # of the characters of the plain text
     inside = {place for span in _ANY_SPAN.finditer(draft) for place in range(span.start() + 1, span.end())}
-    return [place for place in places if place not in inside]
+    ends = {places[end - 1] + 1 for end in sentence_ends(plain(draft).replace(BREAK, "\n"))} - inside
+    return [draft[start:end] for start, end in pairwise(sorted({0, *ends, len(draft)}))]
 
 
 def finished(draft: str) -> str:

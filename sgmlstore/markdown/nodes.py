@@ -12,23 +12,41 @@ _NUMBERED = re.compile("order|number|alpha|roman|arabic|decimal", re.IGNORECASE)
 _MENU_HOLDERS = {"aside", "div", "dl", "form", "ol", "p", "table", "ul"}
 _MENU_ROLES = {"navigation", "menu", "menubar", "search", "doc-toc"}
 _MENU_CLASSES = {
-    *("breadcrumb", "breadcrumbs", "menu", "nav", "navbar", "navfooter", "navheader", "navigation"),
-    *("sphinxsidebar", "toc", "toctree-wrapper"),
+    "breadcrumb",
+    "breadcrumbs",
+    "navbar",
+    "navfooter",
+    "navheader",
+    "navigation",
+    "sphinxsidebar",
 }
+# A restaurant has a menu too, so with these the content decides.
+_LIKELY_MENU_CLASSES = {"footer", "header", "menu", "nav", "sidebar", "toc", "toctree-wrapper"}
 _PERMALINK_CLASSES = {"anchor", "hash-link", "header-anchor", "headerlink", "id_link", "permalink"}
 
 
 class Tag:
     """What a start tag says. Elements with equal start tags share one."""
 
-    __slots__ = ("attributes", "is_block", "is_html", "is_menu", "name", "role", "spacing")
+    __slots__ = (
+        "attributes",
+        "is_block",
+        "is_html",
+        "is_menu",
+        "is_permalink",
+        "may_be_menu",
+        "name",
+        "role",
+        "spacing",
+    )
 
     def __init__(self, name: str, attributes: dict[str, str], vocabulary: Vocabulary) -> None:
         self.name = local_name(name)
         self.attributes = {local_name(key): value for key, value in attributes.items()}
         self.role, self.spacing = vocabulary.role(name), vocabulary.spacing(name)
         self.is_html = vocabulary.name == "html"
-        self.is_menu = self.role is Role.MENU
+        self.is_menu, self.may_be_menu = self.role is Role.MENU, self.role is Role.BOILERPLATE
+        self.is_permalink = False
         if attributes:
             self._refine()
         self.is_block = self.role in BLOCK_ROLES and self.spacing is Spacing.SEPARATES
@@ -38,10 +56,11 @@ class Tag:
         get = self.attributes.get
         if self.is_html:
             classes = {*get("class", "").lower().split(), get("id", "").lower()}
-            if self.name == "a" and classes & _PERMALINK_CLASSES:
-                self.role = Role.BOILERPLATE
+            if self.name == "a":
+                self.is_permalink = bool(classes & _PERMALINK_CLASSES)
             elif self.name in _MENU_HOLDERS:
                 self.is_menu = get("role") in _MENU_ROLES or bool(classes & _MENU_CLASSES)
+                self.may_be_menu |= bool(classes & _LIKELY_MENU_CLASSES)
         elif get("break") == "no":
             self.role, self.spacing = Role.BREAK, Spacing.JOINS
         elif self.role is Role.LIST:
@@ -84,6 +103,12 @@ class Node:
         for child in self.children():
             yield child
             yield from child.descendants()
+
+    def is_mostly_links(self) -> bool:
+        def size(node: Node) -> int:
+            return sum(len(item.strip()) if isinstance(item, str) else size(item) for item in node.content)
+
+        return 2 * sum(size(each) for each in self.descendants() if each.tag.role is Role.LINK) > size(self)
 
     def read_whole(self) -> None:
         """Bring all of the element into memory, for code that goes over it more than once."""

@@ -12,6 +12,7 @@ LinkText = Callable[[Mapping[str, str]], str]
 
 _ADDRESS_ATTRIBUTES = ("href", "url", "target")
 _IMAGE_ATTRIBUTES = ("src", "fileref", "href", "url")
+_UNREAD = {"iframe", "noembed", "rp", "select", "svg"}
 _EMPHASES = {Role.EMPHASIS: inline.EMPHASIS, Role.STRONG: inline.STRONG, Role.STAGE: inline.EMPHASIS}
 _BRACKETS = {
     Role.QUOTE: ("“", "”"),
@@ -66,6 +67,8 @@ class Phrases:
                 parts.append(item)
             elif (role := item.tag.role) is Role.BREAK:
                 parts.append("\n")
+            elif role is Role.NOTE:
+                parts.append(inline.as_written(self._footnote(item)))
             elif role is not Role.MARKER:
                 text = self.verbatim(item)
                 if role is Role.OPTIONAL:
@@ -93,7 +96,7 @@ class Phrases:
             return self._footnote(node)
         if role is Role.BREAK:
             return inline.JOIN if node.tag.spacing is Spacing.JOINS else inline.BREAK + self.content(node)
-        if role is Role.MARKER or (role is Role.BOILERPLATE and not node.tag.is_block):
+        if role is Role.MARKER or node.tag.name in _UNREAD:
             return ""
         if node.tag.name in ("arg", "group") and node.tag.attributes.get("choice", "opt").lower() == "opt":
             return inline.spanned(self.content(node), "[", "]")
@@ -101,6 +104,8 @@ class Phrases:
 
     def _link(self, node: Node) -> str:
         text, attributes = self.content(node), node.tag.attributes
+        if node.tag.is_permalink and not any(map(str.isalnum, inline.plain(text))):
+            return ""  # the ¶ beside a heading
         if not node.content:
             text = self._stand_in(node)
         address = next((attributes[key] for key in _ADDRESS_ATTRIBUTES if key in attributes), "#")

@@ -8,8 +8,8 @@ from sgmlstore.markdown.nodes import Node
 from sgmlstore.text.roles import Role
 
 _CELLS = (Role.CELL, Role.HEADER_CELL)
-# HTML's own limit, which also keeps a wrong number from filling the memory.
-_WIDEST_SPAN = 1000
+# Spans reach no further than this, so that a wrong number cannot fill the memory with empty cells.
+_MOST_COLUMNS = 100
 
 
 def parts_of(table: Node) -> tuple[list[tuple[Node, bool]], list[Node | str]]:
@@ -76,12 +76,13 @@ def _grid(table: Node, rows: list[Node], content: Callable[[Node], str]) -> Iter
             if cell.tag.role not in _CELLS and not cell.content:
                 continue
             first = columns.get((get("namest") or get("colname") or "\0").lower(), 0)
-            while len(cells) < first or covered_until.get(len(cells), -1) >= number:
+            while len(cells) < min(first, _MOST_COLUMNS) or covered_until.get(len(cells), -1) >= number:
                 cells.append("")
             width = _number(get("colspan") or get("cols") or get("number-columns-spanned"), 1)
             width = max(width, columns.get(get("nameend", "\0").lower(), 0) - len(cells) + 1)
+            width = max(1, min(width, _MOST_COLUMNS - len(cells)))
             height = _number(get("rowspan") or get("rows"), 1) + _number(get("morerows"), 0)
-            if height > 1:
+            if height > 1 and len(cells) < _MOST_COLUMNS:
                 covered_until.update(
                     dict.fromkeys(range(len(cells), len(cells) + width), number + height - 1)
                 )
@@ -93,4 +94,4 @@ def _grid(table: Node, rows: list[Node], content: Callable[[Node], str]) -> Iter
 
 def _number(written: str | None, default: int) -> int:
     is_number = written and written.isdecimal() and len(written) < 10
-    return min(int(written or 0), _WIDEST_SPAN) or default if is_number else default
+    return int(written or 0) or default if is_number else default

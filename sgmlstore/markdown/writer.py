@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from sgmlstore.markdown import inline
-from sgmlstore.markdown.blocks import Block, Code, Container, Group, Heading, Lead, Paragraph
+from sgmlstore.markdown.blocks import Annotated, Block, Code, Container, Group, Heading, Lead, Paragraph
 from sgmlstore.markdown.nodes import Node
 from sgmlstore.markdown.phrases import LinkText, Phrases, emphasised
 from sgmlstore.markdown.tables import holds_data, parts_of, table_block
@@ -39,7 +39,7 @@ class Writer:
         self._phrases = Phrases(link_text, self._footnote)
         self._with_menus = with_menus
         self._section = _Section(1)
-        self._in_article = False
+        self._in_metadata = False
         self._label = ""  # a number that waits for its heading or paragraph
         self._notes: list[Block] = []  # footnotes that wait for the end of their paragraph
         self._note_numbers = count(1)
@@ -49,7 +49,6 @@ class Writer:
         if role in BLOCK_ROLES and role not in (Role.BLOCK, Role.SECTION, Role.METADATA):
             yield from self._block(top, True)
         elif role in _MAY_STAND_ALONE or role in (Role.INLINE, Role.MARKER, Role.HIDDEN) or top.has_block:
-            self._in_article = role is Role.SECTION
             yield from self._flow(top, top.items(), True)
         else:
             parts: list[str] = []
@@ -102,9 +101,7 @@ class Writer:
 
     def _block(self, node: Node, titles_section: bool) -> Iterable[Block]:
         role = node.tag.role
-        if not self._with_menus and (
-            node.tag.is_menu or (role is Role.BOILERPLATE and self._is_furniture(node))
-        ):
+        if not self._with_menus and (node.tag.is_menu or (node.tag.may_be_menu and node.is_mostly_links())):
             return self._headings_in(node) if node.tag.name == "header" else ()
         if role is Role.PARAGRAPH:
             if node.tag.name == "p" and not node.has_text and (style := _word_style(node)):
@@ -113,7 +110,7 @@ class Writer:
                 return self._paragraph(node, self._phrases.content(node))
         elif role is Role.HEADING:
             return self._heading(node, _stated_level(node), titles_section)
-        elif role is Role.SECTION or node.tag.name == "main":
+        elif role is Role.SECTION:
             return self._in_section(node)
         elif role in (Role.TERM, Role.CAPTION) and not node.has_block:
             return self._paragraph(node, emphasised(self._phrases.content(node), inline.STRONG), Lead)
@@ -127,9 +124,11 @@ class Writer:
             return self._table(node)
         elif role in (Role.BLOCKQUOTE, Role.ADMONITION, Role.NOTE):
             return self._quotation(node)
-        elif role is None and _is_one_paragraph(node):
+        elif role in (None, Role.METADATA) and _is_one_paragraph(node, self._in_metadata):
             return self._paragraph(node, self._phrases.content(node))
-        return self._flow(node, node.items(), titles_section and role in (None, Role.METADATA))
+        elif role is Role.METADATA:
+            return self._metadata(node, titles_section)
+        return self._flow(node, node.items(), titles_section and role is None)
 
     def _paragraph(self, node: Node, draft: str, kind: type[Paragraph] = Paragraph) -> list[Block]:
         if not (draft := inline.collapsed(draft)):
@@ -146,16 +145,16 @@ class Writer:
         if not self._notes:
             return [block]
         notes, self._notes = self._notes, []
-        return [block, *notes] if isinstance(block, Heading) else [Group([block, *notes])]
+        return [block, *notes] if isinstance(block, Heading) else [Annotated(block, notes)]
 
     def _in_section(self, node: Node) -> Iterator[Block]:
-        outer, headings, in_article = self._section, self.headings, self._in_article
-        self._section, self._in_article = _Section(outer.level + bool(outer.first_heading)), True
+        outer, headings = self._section, self.headings
+        self._section = _Section(outer.level + bool(outer.first_heading))
         yield from self._flow(node, node.items(), True)
         yield from self._unused_label(node)
         if self._section.first_heading:
             self.headings = headings
-        self._section, self._in_article = outer, in_article
+        self._section = outer
 
     def _heading(self, node: Node, level: int | None, titles_section: bool) -> list[Block]:
         draft = self._phrases.content(node)
@@ -177,9 +176,10 @@ class Writer:
             level = self._section.level + (node.tag.name != first)
         return self._heading(node, level, True)
 
-    def _is_furniture(self, node: Node) -> bool:
-        """A page's header is its banner, but an article's holds its heading and its lead."""
-        return not self._in_article and node.tag.name != "aside"
+    def _metadata(self, node: Node, titles_section: bool) -> Iterator[Block]:
+        outer, self._in_metadata = self._in_metadata, True
+        yield from self._flow(node, node.items(), titles_section)
+        self._in_metadata = outer
 
     def _headings_in(self, banner: Node) -> Iterator[Block]:
         for each in banner.descendants():
@@ -195,7 +195,11 @@ class Writer:
     def _code(self, node: Node) -> list[Block]:
         code = re.sub(r"\r\n?", "\n", self._phrases.verbatim(node)).rstrip()
         code = code[code.rfind("\n", 0, len(code) - len(code.lstrip())) + 1 :]
-        return [*self._unused_label(node), Code(node.id, code, _language(node))] if code else []
+        return (
+            [*self._unused_label(node), *self._with_notes(Code(node.id, code, _language(node)))]
+            if code
+            else []
+        )
 
     def _inner_blocks(self, node: Node) -> list[Block]:
         """The blocks in a quotation, an item or a note. A heading among them heads nothing outside it."""
@@ -270,11 +274,13 @@ def markdown_of(top: Node, link_text: LinkText) -> str:
     return inline.number_notes("\n\n".join([block.text for block in Writer(link_text).blocks(top)]))
 
 
-def _is_one_paragraph(node: Node) -> bool:
-    """Whether an element without a role is running text, or a record of plain fields without a title."""
+def _is_one_paragraph(node: Node, in_metadata: bool) -> bool:
+    """Whether an element without a role is running text, or a record of fields without a title."""
     if node.has_block or node.has_text:
         return not node.has_block
-    return not any(child.children() or child.tag.role is Role.HEADING for child in node.children())
+    if not in_metadata and any(child.children() for child in node.children()):
+        return False
+    return not any(each.tag.role is Role.HEADING for each in node.descendants())
 
 
 def _list_of(items: list[Block]) -> list[Block]:

@@ -19,7 +19,7 @@ _EXACT_IN_A_DOUBLE = range(-(2**53), 2**53 + 1)
 class ColumnType(Enum):
     TEXT = "text"
     INTEGER = "whole numbers"
-    REAL = "numbers"
+    REAL = "fractions"
     BOOLEAN = "truth values"
     LIST = "lists"  # of texts
 

@@ -12,8 +12,10 @@ from sqlalchemy import (
     Boolean,
     Column,
     Double,
+    Float,
     Integer,
     MetaData,
+    Numeric,
     Table,
     Text,
     insert,
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
 IfExists = Literal["fail", "append", "replace"]
 
 _LONGEST_NAME = 63  # bytes; PostgreSQL silently shortens a longer one
+_NUMBER_TYPES = (ColumnType.INTEGER, ColumnType.REAL)
 _SQL_TYPES: dict[ColumnType, TypeEngine[Any]] = {
     ColumnType.TEXT: Text(),
     ColumnType.INTEGER: BigInteger(),
@@ -112,8 +115,13 @@ def _check_fit(table: str, present: dict[str, TypeEngine[Any]], wanted: dict[str
     for name, type in wanted.items():
         if name.lower() not in present:
             raise TableError(f"the table {table!r} has no column {name!r}; it has {', '.join(present)}")
-        if type is ColumnType.REAL and isinstance(present[name.lower()], Integer):
+        column = present[name.lower()]
+        if isinstance(column, Integer):
+            holds, fits = "whole numbers", type in (ColumnType.INTEGER, ColumnType.BOOLEAN)
+        else:
+            holds, fits = "numbers", not isinstance(column, Numeric | Float) or type in _NUMBER_TYPES
+        if not fits:
             raise TableError(
-                f"the column {name!r} of {table!r} holds whole numbers, and these rows have fractions; "
-                "change its type or replace the table"
+                f"the column {name!r} of {table!r} holds {holds}, and these rows have {type.value}; "
+                "change the column's type, CAST the values, or replace the table"
             )

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sgmlstore import Store
-from sgmlstore.dql.completion import complete
-from sgmlstore.dql.lexemes import lexemes, statements
+from sgmlstore.dql.syntax.completion import complete
+from sgmlstore.dql.syntax.lexemes import lexemes, statements
 
 BOOK = """<book xmlns:dc="urn:dc"><dc:creator/><INTU.BID/>
   <chapter id="a" lang="en"><title/><para><em/></para><para/><table><desc/></table><章/></chapter>

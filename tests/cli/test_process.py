@@ -98,7 +98,7 @@ def test_a_terminal_gets_no_stored_escapes_but_a_pipe_gets_the_data(cli, termina
 def test_hints_are_for_terminals_only(cli, terminal, manual_file):
     arguments = ["query", "SELECT title FROM chapter", "--db", manual_file]
     child = terminal(*arguments)
-    child.expect("hint: .*chapter/title")
+    child.expect("hint: .*chapter//title")
     child.expect(pexpect.EOF)
     assert cli(*arguments).stderr == ""
 

@@ -78,7 +78,7 @@ def test_history_is_private_and_outlives_the_session(terminal, manual_file, tmp_
 def test_only_long_results_go_to_the_pager_which_may_quit_early(terminal, manual_file):
     child = terminal("--db", manual_file, PAGER="sed -e s/^/paged:/ -e 3q")
     type_in(child, "SELECT edition FROM book;\r", "(?<!paged:)<edition>3</edition>")
-    type_in(child, "SELECT para, //title, //entry FROM book;\r", "paged:para", "at least")
+    type_in(child, "SELECT book//para, //title, //entry FROM book;\r", "paged:para", "at least")
     leave(child, CTRL_D)
 
 

@@ -12,7 +12,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUNNABLE = [ROOT / "README.md", ROOT / "docs/tutorial.md", ROOT / "docs/api.md"]
+RUNNABLE = [page for page in PAGES if re.search("^```(console|pycon)", page.read_text("utf-8"), re.MULTILINE)]
 
 
 def commands_in(text):

@@ -60,7 +60,7 @@ def test_every_word_is_in_one_piece_that_is_short_enough(scratch_store, top_of, 
 def test_sections_stay_whole_where_they_fit_and_menus_are_left_out(store):
     page = (
         "<nav><a href=/>Home</a></nav><h1>Inks</h1><h2>Oil</h2><p>Slow.</p><h3>Black</h3><p>Soot.</p>"
-        "<h2>Water</h2><p>Quick to dry.</p><div class=navfooter>Next</div><footer>Imprint</footer>"
+        "<h2>Water</h2><p>Quick to dry.</p><div class=navfooter>Next</div><footer><a href=/i>Imprint</a></footer>"
     )
     store.load(page.encode(), name="inks.html")
     oil, water = store.chunks(length=50)
@@ -71,6 +71,19 @@ def test_sections_stay_whole_where_they_fit_and_menus_are_left_out(store):
         "inks.html",
     )
     assert [store.element(id).name for id in water.elements] == ["h2", "p"]
+
+
+def test_what_is_only_named_like_a_menu_is_content(scratch_store, top_of):
+    top_of(
+        "<header><h1>Inn</h1>Since 1900</header><div id=menu>Soup, <a href=/s>hot</a></div>", "html"
+    )
+    assert [chunk.text for chunk in scratch_store.chunks()] == ["# Inn\n\nSince 1900\n\nSoup, [hot](/s)"]
+
+
+def test_a_note_stays_with_its_sentence(scratch_store, top_of):
+    top_of("<p>" + "".join(f"Sentence {n} is here.<note>Note {n}.</note> " for n in range(3)) + "</p>")
+    expected = [f"Sentence {n} is here.[^1]\n\n[^1]: Note {n}." for n in range(3)]
+    assert [chunk.text for chunk in scratch_store.chunks(length=60)] == expected
 
 
 def test_a_speaker_stays_with_the_speech(scratch_store, top_of):

@@ -116,12 +116,21 @@ def test_other_vocabularies(top_of, markup, expected):
             "|  |  |  |\n| --- | --- | --- |\n| a |  | b |\n| c | d |",
         ),
         ("<p>日<b>「本」</b>語 <b>a</b><b>b</b>", "日「本」語 **ab**"),
+        (
+            "<h2><a class=anchor href=#x><button>Why?</button></a><a class=headerlink href=#x>¶</a></h2>",
+            "## Why?",
+        ),
         ("<div>" * 500 + "deep<p>er", "deep er"),
     ],
     ids=lambda value: value[:20],
 )
 def test_html(top_of, body, expected):
     assert top_of(body, "html").markdown == expected
+
+
+def test_spans_cannot_make_a_table_huge(top_of):
+    table = "<table><tr>" + "<td colspan=1000 rowspan=1000>a" * 120 + "<tr><td>b" * 100
+    assert len(top_of(table, "html").markdown) < 40 * len(table)
 
 
 def test_a_large_element_is_written_as_a_small_one_is(top_of, monkeypatch):

@@ -101,6 +101,8 @@ def test_appending_never_rounds(shelf, db_url):
     shelf.write_table(result_of("number", 1), "numbers")
     with pytest.raises(Error, match="holds whole numbers"):
         shelf.write_table(result_of("number", 1.5), "numbers", if_exists="append")
+    with pytest.raises(Error, match="these rows have text"):
+        shelf.write_table(result_of("text", "007"), "numbers", if_exists="append")
     with pytest.raises(Error, match="has no column 'title'"):
         shelf.write_table(shelf.query("SELECT title FROM book"), "numbers", if_exists="append")
     assert table_rows(db_url, "numbers") == [(1,)]

@@ -39,7 +39,7 @@ _POINTERS = (
     "href",
     "xref",
 )
-_NAMES_OF_A_TARGET = ("name", *_POINTERS, "keyref", "url", "id")
+_NAMES_OF_A_TARGET = ("name", "linkend", "xref", "keyref", "target", "href", "url", "refid", "id")
 _TITLES = (Role.HEADING, Role.TERM, Role.LABEL, Role.CAPTION)
 # A title stands near its element's start, so only about so many ids of a target are read.
 _IDS_BEFORE_A_TITLE = 60
@@ -80,7 +80,7 @@ class LinkTargets:
         )
 
     def title_of(self, element: int) -> str | None:
-        """An element's `xreflabel`, else its first heading, term or label, else its text if that is short."""
+        """An element's `xreflabel`, else its first heading, term or label, or a phrase's text."""
         if element not in self._titles:
             self._titles[element] = None  # a title may hold a link to its own element
             node = read_node(
@@ -94,7 +94,7 @@ class LinkTargets:
             each for each in islice(node.descendants(), _IDS_BEFORE_A_TITLE) if each.tag.role in _TITLES
         )
         titled = next(candidates, node)
-        if titled.rest is not None:
+        if titled.rest is not None or (titled is node and node.tag.is_block and node.tag.role not in _TITLES):
             return None
         # Links within a title are not followed, so that a chain of them cannot be arbitrarily long.
         text = inline.one_line(inline.plain(Phrases(lambda _: "", lambda _: "").content(titled)))
