@@ -12,7 +12,12 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUNNABLE = [page for page in PAGES if re.search("^```(console|pycon)", page.read_text("utf-8"), re.MULTILINE)]
+# The workbench's example runs until it is stopped; tests/web starts that server.
+RUNNABLE = [
+    page
+    for page in PAGES
+    if page.name != "workbench.md" and re.search("^```(console|pycon)", page.read_text("utf-8"), re.MULTILINE)
+]
 
 
 def commands_in(text):
