@@ -1,6 +1,6 @@
 """A tidy table with two list columns, in pandas: from a store, and by an lxml script that parses the files.
 
-python -m benchmarks.data_frames [--records 100000] [--postgresql URL]
+python -m benchmarks.data_frames [--records 100000] [--bare] [--postgresql URL]
 """
 
 import argparse
@@ -22,27 +22,37 @@ QUERY = """
 RECORDS_IN_A_FILE = 10_000
 
 
-def record(number, rng):
-    """A generated record in MEDLINE's form, with a title, an abstract, authors and subjects."""
+def record(number, rng, bare):
+    """A generated record in MEDLINE's form. A bare one has only an abstract and the table's fields."""
 
     def words(count):
         return " ".join(f"w{int(rng.paretovariate(0.4)) % 50_000}" for _ in range(count))
 
-    authors = "".join(
-        f"<Author><LastName>Name{rng.randrange(50_000)}</LastName><ForeName>{words(1)}</ForeName></Author>"
-        for _ in range(rng.randint(1, 7))
-    )
-    subjects = "".join(
-        f'<MeshHeading><DescriptorName UI="D{subject}">Subject {subject}</DescriptorName></MeshHeading>'
-        for subject in rng.sample(range(5000), rng.randint(0, 10))
-    )
+    def fields(names):
+        return "" if bare else "".join(f"<{name}>{words(2)}</{name}>" for name in names.split())
+
+    def repeated(name, most, content):
+        return "".join(f"<{name}>{content()}</{name}>" for _ in range(rng.randint(0, most)))
+
+    def author():
+        return f"<LastName>Name{rng.randrange(50_000)}</LastName>{fields('ForeName Initials Affiliation')}"
+
+    def subject():
+        return f"<DescriptorName>Subject {rng.randrange(5000)}</DescriptorName>{fields('QualifierName')}"
+
+    rest = "" if bare else (
+        repeated("Chemical", 6, lambda: fields("RegistryNumber NameOfSubstance"))
+        + repeated("PubMedPubDate", 8, lambda: fields("Year Month Day Hour Minute"))
+        + repeated("Reference", 30, lambda: fields("Citation ArticleId"))
+    )  # fmt: skip
     return (
-        f"<PubmedArticle><MedlineCitation><PMID>{number}</PMID><Article><Journal><Title>{words(4)}</Title>"
-        f"<PubDate><Year>{rng.randint(1970, 2020)}</Year></PubDate></Journal>"
-        f"<ArticleTitle>{words(14)}</ArticleTitle>"
+        f"<PubmedArticle><MedlineCitation><PMID>{number}</PMID><Article><Journal>"
+        f"{fields('ISSN Volume Issue Title ISOAbbreviation')}<PubDate><Year>{rng.randint(1970, 2020)}</Year>"
+        f"</PubDate></Journal><ArticleTitle>{words(14)}</ArticleTitle>{fields('MedlinePgn Language')}"
         f"<Abstract><AbstractText>{words(200)}</AbstractText></Abstract>"
-        f"<AuthorList>{authors}</AuthorList></Article>"
-        f"<MeshHeadingList>{subjects}</MeshHeadingList></MedlineCitation></PubmedArticle>\n"
+        f"<AuthorList>{repeated('Author', 8, author)}</AuthorList></Article>"
+        f"<MeshHeadingList>{repeated('MeshHeading', 10, subject)}</MeshHeadingList></MedlineCitation>"
+        f"<PubmedData>{rest}</PubmedData></PubmedArticle>\n"
     )
 
 
@@ -75,6 +85,7 @@ def best_of_three(make):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--records", type=int, default=100_000)
+    parser.add_argument("--bare", action="store_true", help="the worst case: lxml has little else to parse")
     parser.add_argument("--postgresql", metavar="URL", help="an empty database to use instead of SQLite")
     arguments, rng = parser.parse_args(), random.Random(0)
     with tempfile.TemporaryDirectory() as folder:
@@ -82,9 +93,8 @@ def main():
         for first in range(0, arguments.records, RECORDS_IN_A_FILE):
             numbers = range(first, min(first + RECORDS_IN_A_FILE, arguments.records))
             files.append(Path(folder, f"{first:09}.xml"))
-            files[-1].write_text(
-                f"<PubmedArticleSet>{''.join(record(n, rng) for n in numbers)}</PubmedArticleSet>"
-            )
+            records = "".join(record(number, rng, arguments.bare) for number in numbers)
+            files[-1].write_text(f"<PubmedArticleSet>{records}</PubmedArticleSet>")
         with Store(arguments.postgresql or Path(folder, "store.db")) as store:
             store.load(files)
             ours, our_table = best_of_three(lambda: store.query(QUERY).to_pandas())

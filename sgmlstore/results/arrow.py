@@ -1,17 +1,13 @@
-"""Rows as Arrow record batches, as a pandas data frame and as a Parquet file."""
+"""Rows as Arrow record batches and as a Parquet file."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 import pyarrow
 
-from sgmlstore.errors import Error
 from sgmlstore.results.columns import ColumnType, as_text, typed_columns
-
-if TYPE_CHECKING:
-    import pandas
 
 _TYPES = {
     ColumnType.TEXT: pyarrow.string(),
@@ -40,22 +36,6 @@ def _array(values: Sequence[Any], type: pyarrow.DataType) -> pyarrow.Array:
     except pyarrow.ArrowTypeError:
         # Only a list can hold what its type does not: LIST(LENGTH(x)) has numbers.
         return pyarrow.array([items and [*map(as_text, items)] for items in values], type)
-
-
-def data_frame(table: pyarrow.Table) -> pandas.DataFrame:
-    try:
-        import pandas
-    except ImportError:
-        raise Error("to_pandas() needs pandas; install it with `pip install pandas`") from None
-    frame = table.to_pandas()
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        if column.type == _TYPES[ColumnType.LIST]:
-            # Arrow would give numpy arrays, which neither compare nor print as lists do.
-            frame[name] = pandas.Series(column.to_pylist(), dtype=object)
-        elif column.type == _TYPES[ColumnType.INTEGER] and column.null_count:
-            # pandas would make them floats, and round the long ones.
-            frame[name] = pandas.array(column.to_pylist(), dtype="Int64")
-    return frame
 
 
 def write_parquet(batches: pyarrow.RecordBatchReader, file: IO[bytes]) -> None:

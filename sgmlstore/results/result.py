@@ -88,9 +88,9 @@ class Result:
 
     def to_pandas(self) -> pandas.DataFrame:
         """The remaining rows as a data frame, with elements as their text."""
-        from sgmlstore.results.arrow import data_frame
+        from sgmlstore.results.frames import data_frame
 
-        return data_frame(self.to_arrow())
+        return data_frame(self.columns, self.kinds, self._tuples)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """The Arrow stream protocol, by which Polars, DuckDB and others read a result."""

@@ -60,7 +60,8 @@ def test_every_word_is_in_one_piece_that_is_short_enough(scratch_store, top_of, 
 def test_sections_stay_whole_where_they_fit_and_menus_are_left_out(store):
     page = (
         "<nav><a href=/>Home</a></nav><h1>Inks</h1><h2>Oil</h2><p>Slow.</p><h3>Black</h3><p>Soot.</p>"
-        "<h2>Water</h2><p>Quick to dry.</p><div class=navfooter>Next</div><footer><a href=/i>Imprint</a></footer>"
+        "<h2>Water</h2><p>Quick to dry.</p><div class=navfooter>Next</div>"
+        "<footer><a href=/i>Imprint</a></footer>"
     )
     store.load(page.encode(), name="inks.html")
     oil, water = store.chunks(length=50)
@@ -74,9 +75,7 @@ def test_sections_stay_whole_where_they_fit_and_menus_are_left_out(store):
 
 
 def test_what_is_only_named_like_a_menu_is_content(scratch_store, top_of):
-    top_of(
-        "<header><h1>Inn</h1>Since 1900</header><div id=menu>Soup, <a href=/s>hot</a></div>", "html"
-    )
+    top_of("<header><h1>Inn</h1>Since 1900</header><div id=menu>Soup, <a href=/s>hot</a></div>", "html")
     assert [chunk.text for chunk in scratch_store.chunks()] == ["# Inn\n\nSince 1900\n\nSoup, [hot](/s)"]
 
 
