@@ -7,7 +7,7 @@ from itertools import islice
 
 import pytest
 
-from sgmlstore import StoreError
+from sgmlstore import Store, StoreError
 from sgmlstore.storage.connections import pools
 from sgmlstore.storage.statement import Statement
 from tests.storage.plain_rows import add, delivered, names, numbers
@@ -67,6 +67,13 @@ def test_the_first_row_of_a_wide_query_needs_little_memory(store, column):
 
     read()
     assert peak_of(read) < 100 * len(paragraphs)
+
+
+def test_postgresql_does_not_sort_the_wide_texts(postgresql_url):
+    with Store(postgresql_url) as store:
+        store.load(f"<book>{'<para>ink and paper</para>' * 5000}</book>".encode(), name="book.xml")
+    with Store(f"{postgresql_url}&options=-ctemp_file_limit%3D20MB") as store:
+        assert next(store.query("SELECT book, para FROM book", elements="text"))[1] == "ink and paper"
 
 
 def test_on_an_engine_only_so_much_is_read_ahead(db_url, open_database, open_engine, monkeypatch):

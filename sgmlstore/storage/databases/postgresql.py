@@ -24,7 +24,8 @@ from sgmlstore.storage.statement import Rows, Statement, Values
 
 _READING_SETTINGS = {
     "jit": "'off'",  # compiling to machine code takes longer than our queries run
-    "cursor_tuple_fraction": "'1'",  # every row of a cursor is read
+    # Nearly every cursor is read to its end. At 1, long texts would be put together before a sort, not after.
+    "cursor_tuple_fraction": "'0.99'",
     "random_page_cost": "'1.1'",  # a range of ids lies together, so a bitmap scan gains nothing
     # The compiler has fixed the plan, whatever the values. Citus needs them to choose the shards.
     "plan_cache_mode": "CASE WHEN current_setting('citus.version', true) IS NULL "
