@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from sgmlstore.ranking.languages import composed, stem, stem_prefix, stems
@@ -13,12 +13,19 @@ from sgmlstore.text.words import LONGEST_WORD
 
 @dataclass(frozen=True)
 class WordPattern:
-    """A composed word, and what else may stand in its place."""
+    """A composed word, and what else may stand in its place. Two inflections give equal patterns."""
 
-    word: str
+    word: str = field(compare=False)
     language: str | None = None  # the words of its stem
     is_prefix: bool = False
     edits: int = 0
+    _identity: tuple[str, ...] = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        is_stem = self.language and not self.edits
+        object.__setattr__(
+            self, "_identity", (self._stem, *self._own_beginnings) if is_stem else (self.word,)
+        )
 
     @property
     def is_literal(self) -> bool:

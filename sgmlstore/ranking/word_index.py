@@ -32,7 +32,7 @@ from sgmlstore.ranking.patterns import Pattern, WordPattern
 from sgmlstore.storage.constants import LAST_CHARACTER
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.tables import POSTGRESQL_TERMS, PREFIX, Tables
-from sgmlstore.storage.word_index.queries import Needle, Word, WordQuery
+from sgmlstore.storage.word_index.queries import Needle, Word, written
 from sgmlstore.storage.word_index.terms import SEAM
 
 _SQLITE_WORDS = table(f"{PREFIX}words", column("rowid"), column("words"))
@@ -81,15 +81,15 @@ def places_of_phrase(session: Session, needle: Needle) -> tuple[Ints, Ints]:
     """The text rows that have a phrase, and those in which it may start and run on."""
     backend, statement = session.database.backend, session.database.statement
     [(whole,)] = session.fetch(
-        statement(_phrase), {"query": _written(needle.within_a_row, backend), "phrase": needle.plain}
+        statement(_phrase), {"query": written(needle.within_a_row, backend), "phrase": needle.plain}
     )
-    [(begun,)] = session.fetch(statement(_places), {"query": _written(needle.across_rows, backend)})
+    [(begun,)] = session.fetch(statement(_places), {"query": written(needle.across_rows, backend)})
     return unpacked(whole), unpacked(begun)
 
 
 def sample_of(session: Session, word: str) -> list[tuple[str, int, int]]:
     """Some texts that have a word, each with the word's start and end."""
-    query = _written(Word(word), session.database.backend)
+    query = written(Word(word), session.database.backend)
     texts = [text for (text,) in session.fetch(session.database.statement(_sample), {"query": query})]
     pattern = Pattern((WordPattern(composed(word)),))
     return [(text, *span) for text in texts for span in Finder(text).find(pattern)]
@@ -97,20 +97,6 @@ def sample_of(session: Session, word: str) -> list[tuple[str, int, int]]:
 
 def _size_of_words(found: list[str]) -> int:
     return 70 * len(found)
-
-
-def _written(query: WordQuery, backend: str) -> str:
-    """In the syntax of FTS5 or of tsquery. No word holds a quotation mark."""
-    if isinstance(query, Word):
-        return (
-            f'"{query.word}"{"*" * query.is_prefix}'
-            if backend == "sqlite"
-            else f"'{query.word}'{':*' * query.is_prefix}"
-        )
-    parts = [_written(part, backend) for part in query.parts]
-    if backend != "sqlite":
-        return f"({(' | ' if query.kind == 'any' else ' & ').join(parts)})"
-    return f"({ {'any': ' OR ', 'all': ' AND ', 'phrase': ' + '}[query.kind].join(parts) })"
 
 
 def _word_list(session: Session, stored: Sequence[str]) -> dict[str, str]:

@@ -65,9 +65,9 @@ def concordance(
     with runner.database.read(timeout) as session:
         query = read_query(session, words, plain=plain, exact=exact)
         within, exceptions = _without_exceptions(within)
-        scope = Scope(runner, session, within, where, params)
+        scope = Scope(runner, session, within, where, params, exceptions=exceptions)
         elements = _elements(session, scope, query, exceptions is not None)
-        left_out = None if exceptions is None else scope.descendants(exceptions, elements.ids).outermost
+        left_out = scope.left_out(elements.ids)
         if left_out is not None and any(term.sign for term in query.terms):
             elements = _obeying_signs(session, query, elements, left_out)
         lines = list(islice(_lines(session, query, elements, left_out, width), limit))

@@ -48,17 +48,23 @@ class Scope:
         where: str | None = None,
         params: Parameters = None,
         facets: str | Iterable[str] = (),
+        exceptions: str | None = None,
     ) -> None:
         self._runner, self._session = runner, session
         self._params, self._places = _by_name(params), count(1)
         self._pieces: list[str] = []
         structure = structure_of(session)
         self._source, step = self._step("within", _as_path(within, structure), ("bare", "top", "anywhere"))
+        if not within:
+            self._pieces.clear()  # the caller did not write the default
+        self._excepted = None if exceptions is None else self._step("EXCEPT", exceptions, ("bare",))
         self._where = (
             self._parsed("where", where, parse_condition)[0] if where is not None and where != "" else None
         )
         facets = facets if isinstance(facets, Iterable) and not isinstance(facets, str) else [facets]
         self.facets = {facet: self._parsed("a facet", facet, parse_value)[0] for facet in facets}
+        if isinstance(params, Sequence) and len(params) != (places := next(self._places) - 1):
+            raise QueryError(f"the number of values, {len(params)}, is not that of the ? places, {places}")
 
         paths = [path for name in matching(step.name, structure) for path in structure.elements[name]]
         self.name_ids = tuple(
@@ -111,15 +117,17 @@ class Scope:
         cache.put(key, column, 16 * len(column.ids) + sum(80 + len(str(each)) for each in column.values))
         return column
 
-    def descendants(self, names: str, ids: Ints) -> Elements:
-        """The descendants of these elements that some names with filters, as in `a | b[@c]`, pick."""
-        names, step = self._step("EXCEPT", names, ("bare",))
+    def left_out(self, ids: Ints) -> Elements | None:
+        """The descendants of these elements that the exceptions name, if there are exceptions."""
+        if self._excepted is None:
+            return None
+        names, step = self._excepted
         structure = structure_of(self._session)
         name_ids = sorted(structure.elements[name][0].name_id for name in matching(step.name, structure))
         is_choice = any(lexeme.text == "|" for lexeme in outside_brackets(names))
         path = f"({names}\n)" if is_choice else f"{names.lstrip()}\n"
         named = all_elements(self._session, tuple(name_ids))
-        return named.take(np.isin(named.ids, self._column(f"ID({_ALIAS}//{path})", ids).values))
+        return named.take(np.isin(named.ids, self._column(f"ID({_ALIAS}//{path})", ids).values)).outermost
 
     def _step(self, label: str, text: str, axes: tuple[str, ...]) -> tuple[str, nodes.Step]:
         named, path = self._parsed(label, text, parse_path)

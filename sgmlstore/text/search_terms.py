@@ -20,7 +20,7 @@ _TOKEN = re.compile(
     (?:"(?P<quoted>[^"]*)"(?:~(?P<gap>\d{1,4})(?!\w))? | (?P<bare>[^\s"]+))""",
     re.VERBOSE,
 )
-_SUFFIX = re.compile(r"(?:(?P<prefix>\*+)|~(?P<edits>\d?))[,;.?!]*$")
+_SUFFIX = re.compile(r"(?:(?P<prefix>(?<!\*)\*++)|~(?P<edits>\d?))[,;.?!]*+$")
 # What follows the hyphen in `--checksum`, `-D`, `-Fc` and `-std=c11`.
 _OPTION = re.compile(r"-.+|[A-Za-z0-9]{1,2}(?!\w).*|[A-Za-z][\w.-]*=.*")
 _MOST_EDITS = 2

@@ -73,7 +73,7 @@ def bm25(texts, query):
 def test_scores_are_those_of_the_formula(library, name):
     """The rare word comes first and last: at first only its document is read, and later all is in memory."""
     ids, texts = ids_and_texts(library, name)
-    for query in "quoin", "inks", "pressing paper", "ink lead type", "quoin":
+    for query in "quoin", "inks", "pressing paper pressed", "ink lead type", "quoin":
         expected = {ids[number]: score for number, score in bm25(texts, query).items()}
         assert scores_of(library, query, name) == pytest.approx(expected, abs=1e-5)
 

@@ -56,6 +56,8 @@ def test_phrases_and_signs_hold_for_the_text_that_remains(library):
 
 def test_where_exact_and_limit(library):
     assert len(library.concordance("liebe", within="sp", where="@who = :w", params={"w": "b"})) == 1
+    scope = {"within": "sp EXCEPT speaker, l[l LIKE ?]", "where": "@who = ?", "params": ["%ewige%", "a"]}
+    assert lines(library, "liebe", width=4, **scope) == ["Die [Liebe] ble"]
     assert lines(library, "schön", exact=True, width=4) == ["ab [schön] und"]
     assert len(library.concordance("liebe", limit=2)) == 2
     assert library.concordance("absent") == []

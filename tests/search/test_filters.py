@@ -92,6 +92,11 @@ def test_a_mistake_is_marked_in_its_piece_even_without_matches(library, piece, m
     assert marked in error.query[error.offset : error.offset + error.length]
 
 
+def test_values_must_be_as_many_as_their_places(library):
+    with pytest.raises(QueryError, match="number of values"):
+        library.search("ink", where="title = ?", params=["a", "b"])
+
+
 def test_pieces_must_be_strings(library):
     with pytest.raises(Error, match="a facet must be a string"):
         library.search("ink", facets=[1])
