@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from heapq import nsmallest
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import Select, bindparam, select
@@ -101,8 +102,8 @@ def like_pages(session: Session, targets: Sequence[PageNode], others: Iterable[D
         if document.elements <= room:
             chosen.append(document)
             room -= document.elements
-    model, marks = _parts(page) if chosen else set(), list(page.landmarks)[:_COMPARED_LANDMARKS]
-    shared = {it: len(it.landmarks.keys() & marks) for it in read_pages(session, sorted(chosen))}
+    model, marks = _parts(page) if chosen else set(), set(islice(page.landmarks(), _COMPARED_LANDMARKS))
+    shared = {it: len(marks.intersection(it.landmarks())) for it in read_pages(session, sorted(chosen))}
     # Sites that one generator made are built alike, but differ in their landmarks.
     least = 0.6 * max(shared.values(), default=0) * (len(marks) == _COMPARED_LANDMARKS)
     return [

@@ -206,7 +206,7 @@ class Features:
 
     def _is_data(self, wording: Condition) -> bool:
         """Whether some words are, begin or end with an example's value, and so are no label."""
-        key = label_key(wording.value)
+        key = label_key(label_text(wording.value))
         if not key or key in self._value_keys:
             return True
         if wording.kind == "begins" and any(value.startswith(key) for value in self._value_keys):

@@ -26,7 +26,7 @@ from sgmlstore.text.roles import Role
 _MOST_REPETITIONS = 3
 # The extra cost of a list rule for each likelier placement of the examples, and each likelier repetition.
 _LATER_PLACEMENT, _LATER_REPETITION = 0.3, 0.5
-_MOST_LANDMARKS, _ENOUGH_LANDMARKS = 20, 8
+_MOST_LANDMARKS, _ENOUGH_LANDMARKS, _FEW_LANDMARKS = 20, 8, 5
 
 
 def shows_list(examples: Sequence[Example]) -> bool:
@@ -46,12 +46,15 @@ def with_landmarks(corpus: Corpus, rule: Rule, examples: Sequence[Example]) -> R
     """Tie a rule to its site, by the marks of the template that nearly all its pages have."""
     rule, shown = replace(rule, landmarks=()), {it.document for it in examples}
     pages = list(dict.fromkeys(it.page for it in corpus.matches(rule)))
-    own = [page for page in corpus.pages(rule.regrouping) if page.document.name in shown]
-    counts = Counter(mark for page in pages for mark in page.landmarks)
-    common = (it for it in own[0].landmarks if counts[it] >= 0.8 * len(pages) and not DIGIT.search(it))
-    landmarks = tuple(it for it in common if all(it in page.landmarks for page in own))[:_MOST_LANDMARKS]
-    is_proven = len(pages) > 2 and all(has_landmarks(page, landmarks) for page in pages)
-    return replace(rule, landmarks=landmarks) if is_proven or len(landmarks) >= _ENOUGH_LANDMARKS else rule
+    own = [list(page.landmarks()) for page in corpus.pages(rule.regrouping) if page.document.name in shown]
+    counts = Counter(mark for page in pages for mark in page.landmarks())
+    common = (it for it in own[0] if counts[it] >= 0.8 * len(pages) and not DIGIT.search(it))
+    landmarks = tuple(it for it in common if all(it in each for each in own))[:_MOST_LANDMARKS]
+    if len(pages) < 3:
+        # So few pages do not tell the template from their content, but it is at the top.
+        landmarks = landmarks[:_FEW_LANDMARKS] if len(landmarks) >= _ENOUGH_LANDMARKS else ()
+    is_proven = len(landmarks) >= _ENOUGH_LANDMARKS or all(has_landmarks(page, landmarks) for page in pages)
+    return replace(rule, landmarks=landmarks) if is_proven else rule
 
 
 def _can_cut(training: Training) -> bool:

@@ -40,7 +40,7 @@ _COLON = re.compile("[:：]")
 _NAMES_A_LABEL = re.compile("label|key|caption", re.IGNORECASE)
 _FARTHEST_LABEL = 12
 _MOST_DEFINITIONS = 50
-_MOST_LANDMARKS = 300
+_MOST_LANDMARKS = 150
 _WRAPPING = 40  # ids
 _DEEPEST_OUTLINE = 6  # headings kept at either end
 _LONGEST_SENTENCE = 40  # items of content
@@ -136,19 +136,20 @@ class Page:
         for node in self.elements():
             node.parent = None
 
-    @cached_property
-    def landmarks(self) -> dict[str, None]:
-        """The marks of a site's template near the top of an HTML page: classes, style sheets and scripts."""
-        found, stack = list[str](), [self.root] * self.is_html
-        while stack and len(found) < _MOST_LANDMARKS:
+    def landmarks(self) -> Iterator[str]:
+        """The marks of an HTML page's template, from the top down: classes, style sheets and scripts."""
+        seen, stack = {""}, [self.root] * self.is_html
+        while stack and len(seen) < _MOST_LANDMARKS:
             node = stack.pop()
             stack += node.children[::-1]
-            attributes = node.attributes
-            found += [f"{node.name}.{name}" for name in classes(node)[:1]]
-            if node.name == "script" or attributes.get("rel") == "stylesheet":
-                address = attributes.get("src") or attributes.get("href", "")
-                found.append(address.partition("?")[0].rpartition("/")[2])
-        return dict.fromkeys(filter(None, found))
+            if attributes := node.attributes:
+                mark = next((f"{node.name}.{name}" for name in classes(node)), "")
+                if node.name == "script" or attributes.get("rel") == "stylesheet":
+                    address = attributes.get("src") or attributes.get("href", "")
+                    mark = address.partition("?")[0].rpartition("/")[2]
+                if mark not in seen:
+                    seen.add(mark)
+                    yield mark
 
     def role(self, node: Node) -> Role | None:
         return Role.ITEM if node.name == LINE else self._role(node.name)

@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
+from itertools import islice
+from math import ceil
 from typing import NamedTuple
 
 from sgmlstore.extraction.pages.page import Page, classes
@@ -105,8 +107,7 @@ def lay_out(page: Page, candidates: list[Node], key: Field) -> tuple[Layout, dic
 
 def match(rule: Rule, page: Page) -> list[Match]:
     """The page's records, in document order."""
-    is_other_site = rule.landmarks and not has_landmarks(page, rule.landmarks)
-    matches = [] if is_other_site else _by_pattern(rule, page)
+    matches = _by_pattern(rule, page) if has_landmarks(page, rule.landmarks) else []
     for alternative in rule.alternatives:
         own = [column.name for column in alternative.columns if column.is_own]
         taken = {(name, it.values[name].holder) for it in matches for name in own if name in it.values}
@@ -125,7 +126,8 @@ def match(rule: Rule, page: Page) -> list[Match]:
 
 
 def has_landmarks(page: Page, landmarks: Sequence[str]) -> bool:
-    return len(page.landmarks.keys() & landmarks) >= _LEAST_LANDMARKS * len(landmarks)
+    needed = ceil(_LEAST_LANDMARKS * len(landmarks))
+    return len(list(islice((it for it in page.landmarks() if it in landmarks), needed))) == needed
 
 
 def _literal(example: Example, page: Page) -> list[Match]:

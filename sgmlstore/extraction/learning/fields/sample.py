@@ -162,4 +162,6 @@ def _weight_of(feature: Feature, attributes_of_level: int) -> float:
     weight = _WEIGHTS[feature.kind] / (max(1, attributes_of_level) ** 0.7 if feature.is_attribute else 1)
     if feature.kind in ("label", "begins") and not feature.strength:
         weight /= 4
+    if feature.kind in TEXT_KINDS and feature.is_numbered:
+        weight *= 0.9  # so that the same words without the number are kept, where they suffice
     return float(weight * (0.3 if feature.anywhere else max(0.15, 0.75**feature.level)))

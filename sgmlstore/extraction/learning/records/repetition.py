@@ -184,11 +184,7 @@ class _Climb:
         families = [lists.get(self._list_of(record, height), [record]) for record in records]
         several = sum(len(each) > 1 for each in lists.values())
         others = self._other_values(records)
-        spread = [
-            (at, it)
-            for at, it in others
-            if not (it.id < records[at].id and (it.name in HEADINGS or self._page.is_bold(it)))
-        ]
+        spread = [(at, it) for at, it in others if it.id >= records[at].id or not self._is_heading(it)]
         if not several or any(
             contains(it, node) for at, node in spread for it in families[at] if it is not records[at]
         ):
@@ -216,6 +212,9 @@ class _Climb:
         if page.role(first) in _ITEMS or not page.is_html:
             return True
         return 2 * several >= len(lists) and any(len(family) > 1 for family in families)
+
+    def _is_heading(self, node: Node) -> bool:
+        return self._page.is_bold(node) or any(it.name in HEADINGS for it in ancestry(node))
 
     def _other_values(self, records: list[Node]) -> list[tuple[int, Node]]:
         """The elements of the other fields, each with its example's number."""
