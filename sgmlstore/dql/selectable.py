@@ -68,7 +68,7 @@ def _render(source: _Planned, compiler: SQLCompiler, **options: Any) -> str:
     except NoStore as error:
         rows = _from_nothing(source, error).subquery("dql")
         return compiler.process(rows, **{**options, "asfrom": True, "from_linter": None})
-    parameters = {name: bindparam(None, value) for name, value in values.items()}
+    parameters: dict[str, Any] = {name: bindparam(None, value) for name, value in values.items()}
     return (
         f"({plan.compiled.with_parameters(lambda name: compiler.process(parameters[name], **options))})"
         " AS dql"

@@ -18,8 +18,9 @@ _ONE = p.Literal(1)
 
 def groups_layer(scope: Scope, select: p.Select, nodes: Sequence[s.Node]) -> Layer:
     assert isinstance(select.source, p.Groups)
+    parts = select.source.parts
     found = [each for each in s.walk(*nodes, select.having) if isinstance(each, Aggregate | ColumnNumber)]
-    groups = _Groups(scope, select.source.parts, [each for each in found if isinstance(each, Aggregate)])
+    groups = _Groups(scope, parts, [each for each in found if isinstance(each, Aggregate)])
     outer, inner = scope.inner(), Subquery(scope.writer)
     for node in found:
         value = groups.key(node.index) if isinstance(node, ColumnNumber) else groups.aggregate(node)
@@ -30,9 +31,7 @@ def groups_layer(scope: Scope, select: p.Select, nodes: Sequence[s.Node]) -> Lay
 
     def write(*columns: str) -> str:
         # Only an aggregate among the columns makes all rows one group.
-        grouped = select.source.parts and groups.select(
-            *inner.columns(), *["count(*)"] * (not groups.has_keys)
-        )  # type: ignore[union-attr]
+        grouped = parts and groups.select(*inner.columns(), *["count(*)"] * (not groups.has_keys))
         return (
             f"SELECT {', '.join(columns)}"
             + (f" FROM ({grouped}) {inner.name}" if grouped else "")
@@ -98,13 +97,15 @@ class _Groups:
         return {each.function for each in self._calls if each.argument == given.argument}
 
     def _counted_in_order(self, layer: Layer) -> Layer:
-        key, scope = layer.values[0], self._scope
+        key, scope = layer.values[0 if self.has_keys else 1], self._scope
         short = Value("stored", lambda view: key["short" if view == "text" else view], key.alias)
 
         def select(*columns: str) -> str:
             return f"{layer.select(*columns)} GROUP BY {key.number}, {key['short']}"
 
-        return Layer([short, of_number(scope, "count(*)", "integer")], [f"min({layer.order[0]})"], select)
+        count = of_number(scope, "count(*)", "integer")
+        values = [short, count] if self.has_keys else [count, short]
+        return Layer(values, [f"min({each})" for each in layer.order], select)
 
     def _column(self, kind: SqlType, sql: Callable[[p.Part, Layer], str | None]) -> str:
         """A column that only some parts have."""

@@ -135,7 +135,7 @@ def _without_a_table(join: p.Join, scope: Scope) -> Row | None:
         return _Chosen(number, ends, scope[access.default], alias)
     if join.optional or join.pick or (dialect.abilities.is_distributed and not scope.sources):
         return None
-    if isinstance(access, p.Itself):
+    if isinstance(access, p.Itself) and not scope.is_sorted:
         source = scope[access.of]
         scope.tests.append(
             f"{source.id} IS NOT NULL"

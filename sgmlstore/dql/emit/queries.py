@@ -76,7 +76,7 @@ def _as_text(value: Value) -> Value:
 
 
 def _union_layer(writer: Writer, union: s.Union) -> Layer:
-    layers = [_select_layer(writer, each) for each in union.selects if isinstance(each, p.Select)]
+    layers = [_select_layer(writer, each) for each in s.children(union) if isinstance(each, p.Select)]
     if union.distinct:
         first = _end_to_end(writer, layers[: union.distinct], union)
         first = distinct(writer, first, len(first.values))

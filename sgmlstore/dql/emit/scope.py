@@ -212,6 +212,8 @@ class Scope:
         # The document of a row that is never missing, and a column of the latest table.
         self.document: str = outer.document if outer else ""
         self.latest = ""
+        # SQLite cannot sort a subquery by an outer row, so every row in such a one needs a table.
+        self.is_sorted = False
 
     def inner(self) -> Scope:
         return Scope(self.writer, self)

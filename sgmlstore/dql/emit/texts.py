@@ -56,7 +56,11 @@ def text_without(scope: Scope, node: p.TextWithout, between_rows: str = "") -> s
     is_first = f"substr({row.text}, 1, 1) = ' ' AND NOT {dialect.exists(earlier.select('1'))}"
     kept = f"{between_rows} || {row.text}" if between_rows else row.text
     joined = dialect.joined(
-        inner, f"CASE WHEN {left_out} IS NULL THEN {kept} WHEN {is_first} THEN ' ' ELSE '' END"
+        inner,
+        (
+            f"CASE WHEN NOT {inner.condition(p.Exists(node.left_out.block))}"
+            f" THEN {kept} WHEN {is_first} THEN ' ' ELSE '' END"
+        ),
     )
     # Each space becomes a pair of marks, and of a run of pairs only the outer two marks stay.
     marked = f"replace(replace(replace({joined}, ' ', '\x1c\x1d'), '\x1d\x1c', ''), '\x1c\x1d', ' ')"

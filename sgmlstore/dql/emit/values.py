@@ -113,7 +113,9 @@ def _reference(node: p.Ref, scope: Scope) -> Value:
 
 @emit_value.register
 def _first(node: p.First, scope: Scope) -> Value:
-    inner = scope.inner().join(node.block)
+    inner = scope.inner()
+    inner.is_sorted = bool(node.order)
+    inner.join(node.block)
     order = [inner.value(key).number + " DESC" * node.descending for key in node.order]
     return inner.value(node.value).through(lambda sql: inner.first(sql, *order))
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from sgmlstore.dql.emit.scope import Scope, Writer, emit_condition
@@ -116,26 +117,32 @@ def _from_index(node: p.Matches) -> Callable[[Run], Found]:
 
 
 def _from_texts(writer: Writer, node: p.Matches, candidates: p.Block) -> Callable[[Run], Found]:
-    own, search = Writer(writer.dialect, writer.decide, writer.shared), node.search
-    scope = Scope(own).join(candidates)
-    row, subject = scope[node.alias], search.subject
-    if isinstance(subject, p.TextWithout):
-        text = text_without(scope, subject, f"'{ROW_BREAK}'")
-    else:
-        text = scope.value(subject).text
-    compiled = own.finish(scope.select(row.id, row.document, text))
-    statement = Statement(compiled.sql, {})
+    search, subject = node.search, node.search.subject
+
+    def reader(block: p.Block, with_text: bool) -> Callable[[Run], Iterator[Any]]:
+        own = Writer(writer.dialect, writer.decide, writer.shared)
+        scope = Scope(own).join(block)
+        row, text = scope[node.alias], "''"
+        if with_text:
+            text = (
+                text_without(scope, subject, f"'{ROW_BREAK}'")
+                if isinstance(subject, p.TextWithout)
+                else scope.value(subject).text
+            )
+        compiled = own.finish(scope.select(row.id, row.document, text))
+        statement = Statement(compiled.sql, {})
+        return lambda run: chain.from_iterable(run.session.stream(statement, compiled.values(run)))
+
+    read, read_certain = reader(candidates, True), node.certain and reader(node.certain, False)
 
     def find(run: Run) -> Found:
-        values = compiled.values(run)
         if search.operator == "MATCH":
-            scored = _matching(run, search, run.session.fetch(statement, values))
+            scored = _matching(run, search, [*read(run)])
         else:
-            pattern = re.compile(run.once(needle, search).pattern)
-            rows = (row for batch in run.session.stream(statement, values) for row in batch)
-            scored = [
-                (id, document, 0.0, text) for id, document, text in rows if pattern.search(_word_string(text))
-            ]
+            has_phrase = re.compile(run.once(needle, search).pattern).search
+            rows = {row[0]: row for row in read_certain(run)} if read_certain else {}
+            tested = [row for row in read(run) if row[0] not in rows and has_phrase(_word_string(row[2]))]
+            scored = [(id, document, 0.0, text) for id, document, text in (*rows.values(), *tested)]
         return Found(*map(list, zip(*sorted(scored), strict=True))) if scored else Found([], [], [])
 
     return find
@@ -144,14 +151,9 @@ def _from_texts(writer: Writer, node: p.Matches, candidates: p.Block) -> Callabl
 def _matching(run: Run, search: s.Search, rows: Rows) -> list[tuple[int, int, float, str]]:
     from sgmlstore.ranking import match_texts
 
-    scores = match_texts(
-        run.session, run.text(search.pattern), [text.replace(ROW_BREAK, "") for _, _, text in rows]
-    )
-    return [
-        (id, document, score, text)
-        for (id, document, text), score in zip(rows, scores, strict=True)
-        if score is not None
-    ]
+    scores = match_texts(run.session, run.text(search.pattern), [text for _, _, text in rows], ROW_BREAK)
+    pairs = zip(rows, scores, strict=True)
+    return [(id, document, score, text) for (id, document, text), score in pairs if score is not None]
 
 
 def _word_string(text: str) -> str:

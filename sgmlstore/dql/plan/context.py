@@ -73,21 +73,14 @@ class Context:
         return Alias(label, table, frozenset(paths), self.catalog.facts.structure)
 
     def note_path(self, variable: Variable, alias: Alias, source: Alias | None) -> None:
+        step, start = variable.step, None
         if variable in self.placements:
-            start, written = (
-                self.placements[variable].anchored,
-                self.catalog.text[variable.step.name.at[1] : variable.step.at[1]],
-            )
-        else:
-            is_first = variable.source is not None and variable.source.axis == "from"
-            start = (
-                variable.source.written
-                if variable.source and is_first
-                else source and self.anchored.get(source)
-            )
-            written = self.catalog.written(variable.step)
-        if start and variable.axis in ("bare", "child", "descendant"):
-            self.anchored[alias] = start + written
+            start = self.placements[variable].anchored
+        elif variable.source and source and variable.axis in ("child", "descendant"):
+            start = variable.source.written if variable.source.axis == "from" else self.anchored.get(source)
+        if start:
+            rest = step.name.at[1] if variable in self.placements else step.at[0]
+            self.anchored[alias] = start + self.catalog.text[rest : step.at[1]]
 
     def trial(self) -> Context:
         """The same, but what it asks of the run is not asked again of later runs."""

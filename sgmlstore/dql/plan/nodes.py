@@ -345,6 +345,8 @@ class Matches(Condition):
     search: Search = field(metadata=_OPAQUE)
     # The rows whose texts are tested. Without them, the word index gives the matches.
     candidates: Block | None = field(metadata=_OPAQUE)
+    # Rows that match, whose texts need no test.
+    certain: Block | None = field(default=None, metadata=_OPAQUE)
     is_scored: bool = False
     is_loose: bool = False  # whether any one of the words is enough
     # If set, only as many of the best matches are wanted as these add up to.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.plan.aliases import Alias
@@ -154,7 +154,7 @@ class _Printer:
             )
         return self._names[alias]
 
-    def _each(self, nodes: tuple[object, ...] | list[object], separator: str = ", ") -> str:
+    def _each(self, nodes: Sequence[object], separator: str = ", ") -> str:
         return separator.join(
             self._name(each) if isinstance(each, Alias) else self._text(each) for each in nodes
         )
@@ -218,8 +218,8 @@ class _Printer:
             case p.StructureCount(alias):
                 return f"the structure's count of {name(alias)}" + "'s parents" * node.counts_parents
             case s.Node():
-                parts = [
+                shown = [
                     part for part in s.parts_of(node) if isinstance(part, Alias | s.Node) or type(part) is int
                 ]
-                return f"{re.sub('(?<=.)(?=[A-Z])', ' ', type(node).__name__).lower()}({self._each(parts)})"
+                return f"{re.sub('(?<=.)(?=[A-Z])', ' ', type(node).__name__).lower()}({self._each(shown)})"
         return str(node)

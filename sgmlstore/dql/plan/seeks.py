@@ -116,7 +116,7 @@ def _by_comparison(
     if kind == "text" and is_equality:
         if context.decide(lambda run: stored_form(run, test.other, alias.is_attribute)) == "long":
             return _by_pattern(context, test, alias)
-        proves = () if alias.has_caseless else (test,)
+        proves: tuple[s.Node, ...] = () if alias.has_caseless else (test,)
         return Seek(alias, Kind.EQUALITY, _direct(alias, p.ValueSeek("equal text", (test,))), test, proves)
     if kind == "null" or (kind == "text" and (alias.has_long or alias.has_caseless)):
         return None
@@ -202,7 +202,9 @@ def by_word_of(context: Context, test: s.Predicate, text: p.TextWithout) -> Seek
     elif context.decide(lambda run: run.once(word_query, test, "word") is None):
         return None
     else:
-        branches = (from_hits(context, test, "word", alias), *_hidden(alias))
+        is_kept = s.Not(p.Exists(text.left_out.block))
+        hits = p.Join(text.row, p.WordSeek("word", test)), p.Join(alias, p.Ancestors(text.row), (is_kept,))
+        branches = (p.Block(hits), *_hidden(alias))
     touching = p.Join(left_out, p.Scan(), (p.TouchesBothSides(left_out),))
     if context.estimates.has_rows(context.decide.run, p.Block((touching,)), left_out.names):
         branches += (p.Block((touching, p.Join(alias, p.Ancestors(left_out)))),)

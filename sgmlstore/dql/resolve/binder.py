@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Set
 from contextlib import contextmanager
 from copy import copy
 from typing import TypeAlias
@@ -197,7 +197,7 @@ class Binder:
         if isinstance(name, s.Choice):
             return frozenset(map(self._meaning_of, name.options))
         if name not in self._meanings:
-            names = () if name.is_wildcard else matching(name, self._facts.structure)
+            names: Set[str] = set() if name.is_wildcard else matching(name, self._facts.structure)
             if len(names) > 1:
                 names = {
                     path.name for path in self._facts.in_kinds(self._facts.named(names), self.frame.paths)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Set
+from itertools import takewhile
 from typing import TypeAlias
 
 from sgmlstore.storage.structure import PathNode, Structure, enclosing
@@ -116,11 +117,12 @@ class Facts:
         owner_names = {path.name for path in owners}
         routes: dict[tuple[PathNode, tuple[str, ...]], list[tuple[PathNode, PathNode]]] = {}
         for path in filter(self.has_text, self.in_kinds(self.named(names), owners)):
-            step, route = path, (path.name,)
-            while step.parent and not self.repeats(step):
-                step, route = step.parent, (step.parent.name, *route)  # type: ignore[assignment]
-                if step.name in owner_names:
-                    routes.setdefault((self.kind(path), route), []).append((path, step))
+            route: tuple[str, ...] = (path.name,)
+            for step in takewhile(lambda each: not self.repeats(each), path.upwards()):
+                if (owner := step.parent) is not None:
+                    route = (owner.name, *route)
+                    if owner.name in owner_names:
+                        routes.setdefault((self.kind(path), route), []).append((path, owner))
         if not routes:
             return frozenset()
         count = counts({path.name_id for pairs in routes.values() for pair in pairs for path in pair})

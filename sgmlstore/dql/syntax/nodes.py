@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from sgmlstore.dql.functions import function_named
 
@@ -244,22 +244,23 @@ class Statement:
 
 
 N = TypeVar("N", bound=Node)
+_type: Any = type  # mypy takes the classes of frozen nodes for unhashable
 
 
 @cache
-def _compared_fields(kind: type[Node]) -> tuple[str, ...]:
+def _compared_fields(kind: Any) -> tuple[str, ...]:
     return tuple(each.name for each in fields(kind) if each.compare and not each.metadata)
 
 
 @cache
-def _all_fields(kind: type[Node]) -> tuple[str, ...]:
+def _all_fields(kind: Any) -> tuple[str, ...]:
     return tuple(each.name for each in fields(kind))
 
 
 def parts_of(node: Node) -> list[object]:
     """The values of a node's fields, left to right, with tuples opened."""
     found: list[object] = []
-    for name in _compared_fields(type(node)):
+    for name in _compared_fields(_type(node)):
         if type(part := getattr(node, name)) is tuple:
             found += part
         else:
@@ -283,14 +284,14 @@ def walk(*nodes: Node | None) -> Iterator[Node]:
 def changed(node: N, **values: object) -> N:
     """As `dataclasses.replace`, which is several times slower."""
     copy = object.__new__(type(node))
-    copy.__dict__.update({name: getattr(node, name) for name in _all_fields(type(node))}, **values)
+    copy.__dict__.update({name: getattr(node, name) for name in _all_fields(_type(node))}, **values)
     return copy
 
 
 def map_parts(node: N, kinds: type | tuple[type, ...], change: Callable[..., object]) -> N:
     """The node with its parts of some kinds changed; the same object if none of them changes."""
     new: dict[str, object] = {}
-    for name in _compared_fields(type(node)):
+    for name in _compared_fields(_type(node)):
         part = getattr(node, name)
         if type(part) is tuple:
             items = [change(each) if isinstance(each, kinds) else each for each in part]

@@ -14,7 +14,7 @@ from sgmlstore.dql.syntax import nodes as s
 _FEW = 4
 
 
-def choose_ancestor_search(select: p.Select, context: Context) -> p.Select:
+def choose_ancestor_search(select: s.N, context: Context) -> s.N:
     def visit(node: s.Node) -> s.Node:
         if not isinstance(node, p.Join) or not isinstance(node.access, p.Ancestors | p.Climb):
             return node

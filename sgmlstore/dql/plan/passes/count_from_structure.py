@@ -57,11 +57,11 @@ def _count(part: p.Part) -> s.Node | None:
             return _having(scan, inner)
         case [s.Not(condition=p.Exists(block=inner))]:
             having = _having(scan, inner)
-            return having and p.Difference(everything, having)
+            return p.Difference(everything, having) if having else None
     return None
 
 
-def _having(scan: p.Join, block: p.Block) -> s.Node | None:
+def _having(scan: p.Join, block: p.Block) -> p.StructureCount | None:
     """How many scanned elements have what some steps lead to, if each has it under one parent at most."""
     owners = paths = allowed_paths(scan)
     source = scan.alias

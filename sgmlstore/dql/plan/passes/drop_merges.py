@@ -35,6 +35,9 @@ def _part(part: p.Part) -> p.Part:
     once = part.once
     if once and rows.identity is None and (len(once) == 1 or counts_by_element(part)):
         joins = [s.changed(join, optional=False) if join.alias in once else join for join in rows.block.joins]
-        if determined(joins, once).issuperset(join.alias for join in joins):
+        # A group's key that is an element's id is the same in all its rows.
+        keyed = (key.arguments[0] for key in part.keys if isinstance(key, s.Call) and key.function == "ID")
+        known = [*once, *(ref.alias for ref in keyed if isinstance(ref, p.Ref))]
+        if determined(joins, known).issuperset(join.alias for join in joins):
             once = ()
     return part if rows is part.rows and once is part.once else s.changed(part, rows=rows, once=once)

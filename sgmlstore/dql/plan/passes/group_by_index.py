@@ -6,6 +6,7 @@ from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.plan.analysis import allowed_paths, is_child_step, other_tests, restricted
 from sgmlstore.dql.plan.context import Context
 from sgmlstore.dql.resolve.facts import children_among
+from sgmlstore.dql.resolve.query import Aggregate
 from sgmlstore.dql.syntax import nodes as s
 
 # With fewer rows than this, it is as quick to sort them.
@@ -18,6 +19,8 @@ def group_by_index(select: p.Select, context: Context) -> p.Select:
     [part] = select.source.parts
     rows, joins = part.rows, part.rows.block.joins
     scan, grouped = joins[0], joins[-1]
+    if not part.keys:
+        return _distinct_count(select, part, context)
     if part.keys != (p.Ref(grouped.alias),) or part.inputs or rows.identity is not None or rows.block.tests:
         return select
     if len(joins) > 2 or not isinstance(scan.access, p.Scan) or any(map(other_tests, joins)):
@@ -56,3 +59,24 @@ def group_by_index(select: p.Select, context: Context) -> p.Select:
         if context.abilities.is_distributed:
             return select
     return s.changed(select, source=p.Groups(tuple(parts)))
+
+
+def _distinct_count(select: p.Select, part: p.Part, context: Context) -> p.Select:
+    """COUNT(DISTINCT x) needs only one row for each of the index's values."""
+    [scan, *others], alias = part.rows.block.joins, part.rows.block.joins[0].alias
+    calls = [
+        each
+        for each in s.walk(*select.columns, *select.order_by, select.having)
+        if isinstance(each, Aggregate)
+    ]
+    if others or other_tests(scan) or part.rows.block.tests or not isinstance(scan.access, p.Scan):
+        return select
+    if part.inputs != (p.Input(0, p.Ref(alias), None, True),) or any(
+        each.function != "COUNT" for each in calls
+    ):
+        return select
+    if alias.has_long or alias.has_caseless or part.rows.identity or not context.pays(alias.count >= _MANY):
+        return select
+    block = p.Block((s.changed(scan, access=p.ValueSeek("all", ())),))
+    sorted_part = s.changed(part, rows=s.changed(part.rows, block=block, order=()), is_presorted=True)
+    return s.changed(select, source=p.Groups((sorted_part,)))

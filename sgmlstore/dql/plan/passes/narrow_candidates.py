@@ -3,9 +3,11 @@ words."""
 
 from __future__ import annotations
 
+from sgmlstore.dql.operands.predicates import needle
 from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.plan.analysis import transform
 from sgmlstore.dql.plan.context import Context
+from sgmlstore.dql.plan.passes.choose_ancestor_search import choose_ancestor_search
 from sgmlstore.dql.plan.seeks import by_word_of
 from sgmlstore.dql.syntax import nodes as s
 
@@ -14,7 +16,23 @@ def narrow_candidates(select: p.Select, context: Context) -> p.Select:
     def visit(node: s.Node) -> s.Node:
         if not isinstance(node, p.Matches) or not isinstance(node.search.subject, p.TextWithout):
             return node
-        seek = by_word_of(context, node.search, node.search.subject)
-        return s.changed(node, candidates=p.Block((seek.join(),))) if seek else node
+        search = node.search
+        if (seek := by_word_of(context, search, node.search.subject)) is None:
+            return node
+        first, *others = seek.branches
+        certain = None
+        if search.operator == "CONTAINS" and context.decide(
+            lambda run: run.once(needle, search).longest == 1
+        ):
+            # A word in a text row that stays is a match. One that tags run through is in a row without text.
+            certain, first = (_with_text(first, operator) for operator in ("!=", "="))
+        candidates = p.Block((p.Join(node.alias, p.Among((first, *others))),))
+        improved = [choose_ancestor_search(each, context) if each else None for each in (candidates, certain)]
+        return s.changed(node, candidates=improved[0], certain=improved[1])
 
     return transform(select, visit)
+
+
+def _with_text(block: p.Block, operator: str) -> p.Block:
+    hit = p.Ref(block.joins[0].alias)
+    return s.changed(block, tests=(*block.tests, s.Comparison(hit, operator, s.Constant(""))))

@@ -74,4 +74,4 @@ def _counted_per_anchor(own: p.Part, part: p.Part, extra: list[p.Join]) -> p.Par
         return None
     count = _count(part.inputs[0], extra)
     rows = s.changed(own.rows, order=(), identity=None)
-    return count and p.Part(rows, own.keys, (count,), once=tuple(anchors))
+    return p.Part(rows, own.keys, (count,), once=tuple(anchors)) if count else None
