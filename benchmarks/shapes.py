@@ -77,7 +77,7 @@ SHAPES = [
         lambda size: size // 10 * (1 + LOOSE_SCENES),
     ),
     Shape(nest, "SELECT line FROM nest WHERE remark = 'x'", lambda size: 2 * depth(size)),
-    Shape(nest, "SELECT name, remark FROM nest", depth),
+    Shape(nest, "SELECT part/name, remark FROM nest", depth),
 ]
 
 

@@ -45,20 +45,20 @@ def test_the_first_rows_are_those_of_the_whole_order(records, key, direction):
         assert store.query(query, elements="text").all() == evaluate(collection, query, None), query
 
 
+BOUND = "a bound from the value index"
+
+
 def test_the_query_starts_from_the_bound(records, request):
     if "citus" in request.node.name:
         pytest.skip("on Citus each worker sorts its own rows")
     store, _ = records
-    assert ".number <=" in store.explain("SELECT @n FROM item ORDER BY number LIMIT 3").sql
-    assert ".number <=" not in store.explain("SELECT @n FROM item ORDER BY twice LIMIT 3").sql
+    assert BOUND in store.explain("SELECT @n FROM item ORDER BY number LIMIT 3").plan
+    assert BOUND not in store.explain("SELECT @n FROM item ORDER BY twice LIMIT 3").plan
 
 
 def test_no_bound_is_tried_where_each_try_would_be_costly_or_stale(records):
     store, _ = records
     for where in ("@n IN (SELECT twice FROM item)", "NOT word CONTAINS 'a*'", "info[wordy LIKE '%zzz%']"):
-        assert (
-            ".number <="
-            not in store.explain(f"SELECT @n FROM item WHERE {where} ORDER BY number LIMIT 3").sql
-        )
+        assert BOUND not in store.explain(f"SELECT @n FROM item WHERE {where} ORDER BY number LIMIT 3").plan
     later = select(store.select("SELECT @n FROM item ORDER BY number LIMIT 3"))
     assert ".number <=" not in str(later.compile(store.database.engine))
