@@ -19,7 +19,8 @@ def chapter(number):
     sections = "".join(
         f'<section id="s{number}-{part}" kind="{"rare" if number == part == 3 else "usual"}">'
         f"<title>Part {part}</title><para>{FILLER} <code>c{number}</code> word{number}</para>"
-        f'<para>{FILLER}<note>Aside.</note> <xref to="s{number}-0"/></para><price>{number * 20 + part}</price>'
+        f'<para>{FILLER}<note>Aside.</note> <xref to="s{number}-0"/></para>'
+        f"<price>{number * 20 + part}</price>"
         "</section>"
         for part in range(20)
     )

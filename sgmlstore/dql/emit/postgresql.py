@@ -14,7 +14,7 @@ from sgmlstore.dql.operands.regexps import Regexp
 from sgmlstore.dql.operands.run import Question
 from sgmlstore.dql.plan.context import Abilities
 from sgmlstore.storage.tables import POSTGRESQL_TERMS
-from sgmlstore.storage.word_index.queries import Word, WordQuery
+from sgmlstore.storage.word_index.queries import WordQuery, written
 from sgmlstore.storage.word_index.terms import SEAM
 from sgmlstore.text.numbers import NUMBER_SYNTAX
 
@@ -290,9 +290,7 @@ class PostgreSQL(Dialect):
         return regexp.expanded
 
     def word_query(self, query: WordQuery) -> str:
-        if isinstance(query, Word):
-            return f"'{query.word}'" + ":*" * query.is_prefix
-        return f"({(' | ' if query.kind == 'any' else ' & ').join(map(self.word_query, query.parts))})"
+        return written(query, "postgresql")
 
     def row_words(self, text_row: Row) -> str:
         return f"split_part({text_row.words}, '{SEAM}', 1)"

@@ -138,26 +138,32 @@ def _seek_documents(scope: Scope, row: Row, predicate: s.Predicate, tests: Seque
 def referenced(scope: Scope, alias: Alias, access: p.Referenced) -> list[tuple[Scope, Row]]:
     """SELECTs that find the id attributes which an attribute names, each with its element's key."""
     dialect, ids, document = scope.dialect, access.ids, scope[access.document]
+    listed_ids = f"substr({references_in(scope, access.of)}, 2)"
     found = []
     for part in ["text", *["number"] * ids.has_numbers, *["long"] * ids.has_long]:
         inner = scope.inner()
-        if dialect.abilities.is_distributed:
-            inner.add(dialect.one_row(inner))
-        wanted = dialect.join_items(inner, f"substr({references_in(scope, access.of)}, 2)", "words")
+        # Citus cannot join the words of a row's text, so there they are compared as an array.
+        is_array = dialect.abilities.is_distributed
+        wanted = listed_ids if is_array else dialect.join_items(inner, listed_ids, "words")
+        equals = "{} = ANY (string_to_array({}, ' '))" if is_array else "{} = {}"
         row = inner.rows[ids] = inner.new_row(ids)
         keys = [one_of(row.name, ids.name_ids), *_within(scope, row, document)]
-        is_same = f"{inner.value(p.Ref(ids)).text} = {wanted}"
+        written = inner.value(p.Ref(ids)).text
+        is_same = equals.format(written, wanted)
         if ids.has_caseless:
-            is_same = either([is_same, f"({row.caseless} AND {row.value} = {call(scope, 'LOWER', wanted)})"])
-        tests = [f"{wanted} <> ''", *[is_same] * (ids.has_caseless or part == "long")]
+            is_same_folded = equals.format(row.value, call(scope, "LOWER", wanted))
+            is_same = either([is_same, f"({row.caseless} AND {is_same_folded})"])
+        tests = [f"{written} <> ''", *[is_same] * (ids.has_caseless or part == "long")]
         if part == "long":
-            inner.tests.append(f"length({wanted}) > {SHORT_ATTRIBUTE}")
-            dialect.seek(inner, row, keys, tests, False)
+            inner.tests.append(f"length({listed_ids}) > {SHORT_ATTRIBUTE}")
+            dialect.seek(inner, row, [*keys, f"{row.value} IS NULL"], tests, False)
+        elif is_array:
+            keys.append(f"{row.number} IS {'NOT ' * (part == 'number')}NULL")
+            dialect.seek(inner, row, [*keys, is_same], tests, False)
         else:
-            number = (
-                f"{row.number} IS NULL" if part == "text" else f"{row.number} = {dialect.number_of(wanted)}"
-            )
-            dialect.seek_by_index(inner, row, "value", [*keys, number, _has_value(scope, row, wanted)], tests)
+            number = "IS NULL" if part == "text" else f"= {dialect.number_of(wanted)}"
+            keys += f"{row.number} {number}", _has_value(scope, row, wanted)
+            dialect.seek_by_index(inner, row, "value", keys, tests)
         name = name_by_path(inner, row, {path: path.parent for path in ids.paths if path.parent})
         element = Row("", alias, id=row.id, name=name, document=row.document)
         element.is_whole = False

@@ -17,12 +17,11 @@ from sgmlstore.dql.operands.regexps import Regexp
 from sgmlstore.dql.operands.run import Question
 from sgmlstore.dql.plan.context import Abilities
 from sgmlstore.storage.tables import PREFIX
-from sgmlstore.storage.word_index.queries import Word, WordQuery
+from sgmlstore.storage.word_index.queries import WordQuery, written
 from sgmlstore.storage.word_index.terms import row_words
 from sgmlstore.text.numbers import number_of, number_text
 
 _GLOB_SPECIAL = re.compile(r"[*?[]")
-_WORD_OPERATORS = {"any": " OR ", "all": " AND ", "phrase": " + "}
 _SIGNS = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "%": "remainder"}
 # With more names than this, an element is sought by its name and id together.
 _FEW_NAMES = 3
@@ -282,9 +281,7 @@ class SQLite(Dialect):
         return regexp.portable
 
     def word_query(self, query: WordQuery) -> str:
-        if isinstance(query, Word):
-            return f'"{query.word}"' + " *" * query.is_prefix
-        return f"({_WORD_OPERATORS[query.kind].join(map(self.word_query, query.parts))})"
+        return written(query, "sqlite")
 
     def row_words(self, text_row: Row) -> str:
         return f"{PREFIX}row_words({text_row.text}, {text_row.words})"

@@ -73,7 +73,9 @@ def _routes(context: Context, test: s.Node, neighbours: Sequence[s.Node]) -> Ite
                     Route(each.seek, (*joins, *each.joins), (*others, *each.tests)) for each in routes
                 )
         last = joins[-1] if joins else None
-        if last and is_plain(last) and last.alias.table in ("tag", "attribute"):
+        # Turned round, a comparison of two paths would be made for every pair of their elements.
+        compares_paths = any(isinstance(e, s.Predicate) and len(uses(e)) > 1 for e in s.walk(*tests))
+        if last and not compares_paths and is_plain(last) and last.alias.table in ("tag", "attribute"):
             yield (Route(by_name(last.alias), joins, tuple(tests)),)
     elif seek := seek_for(context, test, neighbours):
         yield (Route(seek, (), (test,)),)

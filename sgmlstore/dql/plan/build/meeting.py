@@ -41,6 +41,8 @@ def meet(scope: Scope, variable: Variable, bound: Sequence[Variable], frame_is_s
     sure = [climb for climb in climbs if climb.is_sure]
     # A climb from further down passes the same elements, so it ends at least as deep.
     climbs = [climb for climb in climbs if not any(scope.lies_under(s.start, climb.start) for s in sure)]
+    depth = max((min((end.depth for end in each.ends.values()), default=0) for each in sure), default=0)
+    climbs = [climb for climb in climbs if any(end.depth >= depth for end in climb.ends.values())]
     labels = tuple(dict.fromkeys(climb.start.label for climb in climbs)) or (frame.label,)
     floor = None
     for climb in (each for each in climbs if each.is_sure):
