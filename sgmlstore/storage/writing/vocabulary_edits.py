@@ -2,12 +2,26 @@
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sqlalchemy import ClauseElement, Delete, Select, bindparam, delete, func, select, update
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    ClauseElement,
+    Delete,
+    Select,
+    Text,
+    bindparam,
+    cast,
+    delete,
+    func,
+    select,
+    update,
+)
 
 from sgmlstore.storage.conditions import is_listed, listed
 from sgmlstore.storage.shredding.columns import Columns, objects
@@ -25,6 +39,7 @@ class VocabularyEdits:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._changes: dict[str, int] = defaultdict(int)
+        self._trigrams: dict[str, str] = {}
 
     @property
     def is_half_full(self) -> bool:
@@ -41,9 +56,15 @@ class VocabularyEdits:
         if len(changes) > WORDS_IN_MEMORY:
             self.save()
 
+    def prepare(self) -> None:
+        """Does the part of `save` that needs no lock. Nothing is lost if counts change after it."""
+        self._changes = defaultdict(int, sorted(self._changes.items()))
+        self._trigrams = {word: " ".join(trigrams(word)) for word in self._changes}
+
     def save(self) -> None:
         session = self._session
         changes, self._changes = self._changes, defaultdict(int)
+        known, self._trigrams = self._trigrams, {}
         [(last_id,)] = session.fetch(session.database.statement(_last_id))
         if last_id:
             self._update_stored(changes)
@@ -56,23 +77,18 @@ class VocabularyEdits:
         if session.database.backend == "sqlite":
             insert_rows(session, SQLITE_TRIGRAMS, Columns(rowid=rows["id"], word=rows["word"]))
         else:
-            rows["trigrams"] = objects([" ".join(trigrams(word)) for word in words])
+            rows["trigrams"] = objects([known.get(word) or " ".join(trigrams(word)) for word in words])
         insert_rows(session, session.database.tables.vocabulary, rows)
 
     def _update_stored(self, changes: dict[str, int]) -> None:
         """Leaves only the words that are not stored in `changes`."""
         session, database = self._session, self._session.database
-        by_change = defaultdict(list)
-        for word, change in changes.items():
-            if change:
-                by_change[change].append(word)
+        given = {"changes": json.dumps({word: change for word, change in changes.items() if change})}
         gone = {}
-        for change, words in by_change.items():
-            values = {"change": change, "words": listed(session, words)}
-            for word_id, word, count in session.fetch(database.statement(_add_to_counts), values):
-                del changes[word]
-                if count <= 0:
-                    gone[word_id] = word
+        for word_id, word, count in session.fetch(database.statement(_add_to_counts), given):
+            del changes[word]
+            if count <= 0:
+                gone[word_id] = word
         if gone:
             session.fetch(database.statement(_delete_words), {"ids": listed(session, gone)})
             if database.backend == "sqlite":
@@ -86,11 +102,16 @@ def _last_id(tables: Tables) -> Select[Any]:
 
 
 def _add_to_counts(tables: Tables) -> ClauseElement:
-    words = tables.vocabulary.c
+    """The parameter is a JSON object, with a change for each word."""
+    words, given = tables.vocabulary.c, bindparam("changes", type_=Text)
+    pairs = func.json_each(given) if tables.backend == "sqlite" else func.json_each_text(cast(given, JSON))
+    rows = select(pairs.table_valued("key", "value", name="pairs"))
+    # OFFSET keeps a planner with old statistics from parsing the JSON again for each stored word.
+    changes = rows.offset(0).subquery("changes").c
     return (
         update(tables.vocabulary)
-        .where(is_listed(tables, words.word, "words"))
-        .values(count=words["count"] + bindparam("change"))
+        .where(words.word == changes["key"])
+        .values(count=words["count"] + cast(changes.value, BigInteger))
         .returning(words.id, words.word, words["count"])
     )
 

@@ -183,6 +183,7 @@ class Writer:
     def _lock(self) -> None:
         """From here on, the session holds the writers' lock."""
         if self._aside:
+            self._vocabulary.prepare()
             self._session.lock()
             self._aside = None
             self._remove(
