@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from sgmlstore import Store
+from sgmlstore.web.advice import load_command
 from sgmlstore.web.app import create_app
 from sgmlstore.web.labels import shortest_labels
 from tests.cli.slow import SLOW, slow_url  # noqa: F401
@@ -236,3 +237,9 @@ def test_labels_are_short_and_tell_documents_apart():
     }
     found = shortest_labels(labels)
     assert {name: found[name] for name in labels} == labels
+
+
+def test_the_advised_command_names_the_database_and_the_schema_but_no_password():
+    with Store("postgresql://ada:secret@localhost/docs?sslmode=require&password=secret", schema="old") as store:
+        url = "postgresql://ada:***@localhost/docs?sslmode=require"
+        assert load_command(store.database) == f"sgmlstore load --db '{url}' --schema old PATH"

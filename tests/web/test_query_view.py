@@ -101,6 +101,12 @@ def test_a_slow_query_shows_that_it_runs_and_is_cancelled_when_stopped_or_abando
     page.until(lambda: not is_postgresql or running_statements(page.store) == 0)
     page.back()
     assert len(page.until(page.rows)) == 50
+    if is_postgresql:
+        page.driver.forward()
+        page.until(lambda: running_statements(page.store) == 1)
+        page.driver.get("about:blank")
+        page.until(lambda: running_statements(page.store) == 0)
+        page.open("query")
 
 
 @on_both

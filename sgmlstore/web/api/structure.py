@@ -37,7 +37,7 @@ def overview() -> dict[str, Any]:
         documents, elements = session.connection.execute(totals).one()
         structure, keys = structure_of(session), metadata_keys(session)
     counts = Counter({name: sum(node.count for node in nodes) for name, nodes in structure.elements.items()})
-    titled = _titled_names(structure)
+    titled = _titled_names(structure, counts)
     words = {
         name: sum(node.word_count for node in structure.elements[name] if node.parent) for name in titled
     }
@@ -55,16 +55,15 @@ def overview() -> dict[str, Any]:
     }
 
 
-def _titled_names(structure: Structure) -> dict[str, str]:
-    """The names of elements that have one heading, each with the heading's name."""
+def _titled_names(structure: Structure, counts: Counter[str]) -> dict[str, str]:
+    """The names of elements that mostly have one heading, each with the heading's name."""
     common = vocabulary_named("common")
-    titled = {
-        node.parent.name: name
-        for name, nodes in structure.elements.items()
-        if common.role(name) is Role.HEADING
-        for node in nodes
-        if node.parent and node.with_text and not node.repeated
-    }
+    pairs: Counter[tuple[str, str]] = Counter()
+    for name, nodes in structure.elements.items():
+        for node in nodes if common.role(name) is Role.HEADING else ():
+            if node.parent and node.with_text and not node.repeated:
+                pairs[node.parent.name, name] += node.count
+    titled = {parent: name for (parent, name), count in pairs.items() if 2 * count > counts[parent]}
     titled.pop("head", None)  # HTML's has a title, and nothing else to read
     return titled
 

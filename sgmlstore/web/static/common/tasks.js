@@ -35,6 +35,8 @@ export function stoppableTasksFor(element, label, onFailure) {
   const stop = () => run(() => Promise.reject(Object.assign(new Error("Stopped."), { isStop: true })));
   const status = h("span.running", { hidden: true }, clock, button("Stop", stop));
   let timer = null;
+  // A browser keeps a page that was left, and its requests, in case the user comes back.
+  addEventListener("pagehide", () => status.hidden || stop());
 
   const timed = (work) => async (signal) => {
     const started = Date.now();

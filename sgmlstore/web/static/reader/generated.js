@@ -43,6 +43,11 @@ export function separatorOf(node, previous) {
   return separates(node) || separates(previous) ? " " : "";
 }
 
+/** White space between the parts of an argument, which would stand inside its brackets. */
+export function isPadding(node, parent) {
+  return typeof node === "string" && !parent.hasText && isArgument(parent);
+}
+
 /** Of a command's synopsis in DocBook. */
 function isArgument({ role, name }) {
   return role === "space" && /^(arg|group)$/.test(localName(name));

@@ -3,7 +3,7 @@
 import { h } from "../common/dom.js";
 import { collapsed } from "../common/wording.js";
 import { localName, lookOf, textOfEmptyLink } from "./appearance.js";
-import { generated, numberItem, numberList, punctuationOf, separatorOf } from "./generated.js";
+import { generated, isPadding, numberItem, numberList, punctuationOf, separatorOf } from "./generated.js";
 
 // Browsers give up on very deep trees, so the text of deeper elements goes into the one at this depth.
 const DEEPEST = 150;
@@ -22,6 +22,7 @@ export function render(windows, { is_html: isHtml }, addressOf) {
   function addContent(parent, host) {
     let previous = null;
     for (const node of parent.content) {
+      if (isPadding(node, parent)) continue;
       if (node.id) node.look = lookOf(node, isHtml);
       if (!isHtml) host.append(separatorOf(node.id ? node : { parent }, previous));
       previous = node;

@@ -25,7 +25,7 @@ export function concordance(lines, search) {
       "tr",
       {},
       h("td.source", { title: `${document}\n${path}` }, h("span", {}, h("bdi", {}, label))),
-      h("td.left", {}, h("span", {}, h("bdi", {}, left))),
+      h("td.left", {}, h("span", {}, h("bdi", {}, left.replace(/ $/, "\u00a0")))),
       h(
         "td.right",
         {},
