@@ -240,6 +240,8 @@ def test_labels_are_short_and_tell_documents_apart():
 
 
 def test_the_advised_command_names_the_database_and_the_schema_but_no_password():
-    with Store("postgresql://ada:secret@localhost/docs?sslmode=require&password=secret", schema="old") as store:
+    with Store(
+        "postgresql://ada:secret@localhost/docs?sslmode=require&password=secret", schema="old"
+    ) as store:
         url = "postgresql://ada:***@localhost/docs?sslmode=require"
         assert load_command(store.database) == f"sgmlstore load --db '{url}' --schema old PATH"
