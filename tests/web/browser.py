@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from urllib.parse import urlencode
 
 from selenium import webdriver
-from selenium.common import NoSuchElementException, StaleElementReferenceException
+from selenium.common import NoSuchElementException, StaleElementReferenceException, TimeoutException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import WebDriverWait
 
@@ -71,7 +71,13 @@ class Page:
 
     def until(self, condition):
         ignored = (NoSuchElementException, StaleElementReferenceException)
-        return WebDriverWait(self.driver, PATIENCE, 0.03, ignored).until(lambda _: condition())
+        try:
+            return WebDriverWait(self.driver, PATIENCE, 0.03, ignored).until(lambda _: condition())
+        except TimeoutException:
+            shown = self.run("return document.body.innerText")[:1500]
+            raise AssertionError(
+                f"waited in vain at {self.driver.current_url}, which shows:\n{shown}"
+            ) from None
 
     def settle(self):
         """Wait until nothing is being fetched."""
