@@ -53,7 +53,7 @@ class Spaces:
 
         self._open_gap = {name: bool(marks[-2]) for name, marks in gaps.items()}
         gaps = {name: marks[:-2] for name, marks in gaps.items()}
-        has_space, before = gaps["space"], np.append(self._last_character, runs.last[is_row])
+        has_space, before = gaps["space"], np.insert(runs.last[is_row], 0, self._last_character)
         self._last_character = before[-1]
         for name, outside in (("container_start", before), ("container_end", runs.first[is_row])):
             rows = np.flatnonzero(gaps[name] & ~has_space)
@@ -81,7 +81,7 @@ class Spaces:
         ended = np.full(outline.pieces.size, -1, np.int8)
         ended[outline.ends] = outline.elements["spacing"][outline.ended]
         tags = np.flatnonzero(outline.steps)
-        before = np.append(self._last_ended, ended[tags])
+        before = np.insert(ended[tags], 0, self._last_ended)
         self._last_ended = int(before[-1])
         previous: Array = before[:-1][outline.steps[tags] > 0]
         return previous

@@ -105,7 +105,7 @@ def _set_shape(tables: Tables) -> ClauseElement:
 
 
 def _set_counts(tables: Tables) -> ClauseElement:
-    values = dict(zip(COUNTS, map(bindparam, _NEW_COUNTS), strict=True))
+    values: dict[str, Any] = dict(zip(COUNTS, map(bindparam, _NEW_COUNTS), strict=True))
     return update(tables.structure).where(tables.structure.c.id == bindparam("path")).values(values)
 
 
