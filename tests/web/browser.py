@@ -75,9 +75,7 @@ class Page:
             return WebDriverWait(self.driver, PATIENCE, 0.03, ignored).until(lambda _: condition())
         except TimeoutException:
             shown = self.run("return document.body.innerText")[:1500]
-            raise AssertionError(
-                f"waited in vain at {self.driver.current_url}, which shows:\n{shown}"
-            ) from None
+            raise AssertionError(f"{self.driver.current_url} still shows:\n{shown}") from None
 
     def settle(self):
         """Wait until nothing is being fetched."""

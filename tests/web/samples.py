@@ -69,7 +69,7 @@ GUIDE = f"""<book><title>Guide</title>
   <cmdsynopsis><command>pg_ctl</command><arg choice="plain"><option>start</option></arg
   ><arg><option>-w</option></arg
   ><arg><option>-t</option> <replaceable>seconds</replaceable></arg
-  ><group><arg choice="plain">fast</arg><arg choice="plain">smart</arg></group></cmdsynopsis>
+  ><group><arg choice="plain">fast</arg><arg choice="plain">smart</arg> </group></cmdsynopsis>
   <synopsis>DROP <optional>IF EXISTS</optional> name</synopsis></refsynopsisdiv></refentry>
 <chapter><title>Lists</title>
   <orderedlist>{_STEPS}</orderedlist>

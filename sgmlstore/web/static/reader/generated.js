@@ -43,9 +43,10 @@ export function separatorOf(node, previous) {
   return separates(node) || separates(previous) ? " " : "";
 }
 
-/** White space between the parts of an argument, which would stand inside its brackets. */
-export function isPadding(node, parent) {
-  return typeof node === "string" && !parent.hasText && isArgument(parent);
+/** White space at either end of an argument, which would stand inside its brackets. */
+export function isPadding(node, index, parent) {
+  const isAtAnEnd = index === 0 || index === parent.content.length - 1;
+  return isAtAnEnd && typeof node === "string" && !node.trim() && isArgument(parent);
 }
 
 /** Of a command's synopsis in DocBook. */

@@ -21,8 +21,8 @@ export function render(windows, { is_html: isHtml }, addressOf) {
 
   function addContent(parent, host) {
     let previous = null;
-    for (const node of parent.content) {
-      if (isPadding(node, parent)) continue;
+    for (const [index, node] of parent.content.entries()) {
+      if (isPadding(node, index, parent)) continue;
       if (node.id) node.look = lookOf(node, isHtml);
       if (!isHtml) host.append(separatorOf(node.id ? node : { parent }, previous));
       previous = node;
