@@ -114,7 +114,8 @@ class _Writer:
         text = self.simple_select(width)
         for _ in range(self.pick([1, 1, 2])):
             text += f" UNION {self.pick(['', 'ALL '])}{self.inner_writer().simple_select(width)}"
-        text += self.pick(["", "", " ORDER BY 1", f" ORDER BY {width} DESC"])
+        # The evaluator finds a column by what it says, so it could not tell two alike apart.
+        text += self.pick(["", "", " ORDER BY 1", " ORDER BY 1 DESC"])
         return text + self.pick(["", "", " LIMIT 3", " LIMIT 5 OFFSET 1"])
 
     def column(self):

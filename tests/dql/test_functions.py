@@ -55,3 +55,15 @@ def test_references_ignore_case_in_sgml(store):
     dtd += "<!ATTLIST x to IDREFS #IMPLIED>"
     store.load(f"<!DOCTYPE r [{dtd}]><r><s id=One><s id=two><x to='TWO one'></r>".encode(), name="r.sgml")
     assert rows(store, "SELECT REF(@to)/@id FROM x") == [("two",), ("One",)]
+
+
+def test_a_date_is_read_from_its_named_parts(store):
+    store.load(b"<r><d><day>12</day><month>4</month><year>2011</year></d><d>2 May 2012</d></r>", name="r")
+    assert rows(store, "SELECT DATE(d) FROM d") == [("2011-04-12",), ("2012-05-02",)]
+
+
+def test_a_score_without_some_descendants_is_that_of_the_text_that_remains(store):
+    store.load(b"<r><p><n>one</n> ink</p><p>paper</p><p>type</p><p>lead</p></r>", name="r")
+    [(name, whole)] = rows(store, "SELECT n, SCORE() FROM p WHERE p MATCH 'ink'")
+    [(without,)] = rows(store, "SELECT SCORE() FROM p WHERE TEXT(p EXCEPT n) MATCH 'ink'")
+    assert name == "one" and whole < without < 2 * whole

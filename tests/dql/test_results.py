@@ -41,7 +41,7 @@ def test_rows_without_any_element_can_be_kept(magazines):
 
 def test_a_bare_name_at_several_depths_earns_a_hint(magazines):
     [hint] = magazines.query("SELECT heading FROM chapter").hints
-    assert "chapter//heading" in hint
+    assert "means chapter/heading; chapter//heading" in hint
     assert not magazines.query("SELECT chapter/heading, price FROM chapter").hints
 
 

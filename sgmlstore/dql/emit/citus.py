@@ -14,7 +14,7 @@ from sgmlstore.storage.documents import document_around
 
 
 class Citus(PostgreSQL):
-    abilities = replace(PostgreSQL.abilities, is_distributed=True, has_hash_joins=False)
+    abilities = replace(PostgreSQL.abilities, is_distributed=True)
     has_lateral = False  # not with a LIMIT, which Citus would apply on the coordinator
 
     def fenced(self, select: str) -> str:

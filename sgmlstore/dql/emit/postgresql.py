@@ -38,7 +38,7 @@ def integer_array(writer: Writer, items: Question) -> str:
 
 
 class PostgreSQL(Dialect):
-    abilities = Abilities(stores_words=True, has_hash_joins=True)
+    abilities = Abilities(stores_words=True)
     has_document_keys = has_lateral = True
     inner_join, greatest, find = "JOIN", "greatest", "strpos"
     # Inlined, an independent subquery would look to Citus like a join of different documents.

@@ -91,7 +91,8 @@ def _end_to_end(writer: Writer, layers: Sequence[Layer], union: s.Node) -> Layer
         first = values[0]
         if any(_finishing(value) != _finishing(first) for value in values):
             raise s.Mistake(
-                "a list, or what Python finishes, must be the same in each SELECT of a UNION", union
+                "a column of a UNION that uses LIST, MARKUP or the like must use it alike in each SELECT",
+                union,
             )
         are_elements = all(
             value.alias and not value.alias.is_attribute and not value.about for value in values

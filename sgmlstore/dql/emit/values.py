@@ -117,7 +117,15 @@ def _first(node: p.First, scope: Scope) -> Value:
     inner.is_sorted = bool(node.order)
     inner.join(node.block)
     order = [inner.value(key).number + " DESC" * node.descending for key in node.order]
-    return inner.value(node.value).through(lambda sql: inner.first(sql, *order))
+
+    def first(sql: str) -> str:
+        if not any(isinstance(key, p.ReferenceOrder) for key in node.order):
+            return inner.first(sql, *order)
+        # This key reads an attribute that may be an outer row's, which SQLite allows only in a column.
+        rows = inner.select(f"{sql} AS value", f"{order[0]} AS listed", f"{order[1]} AS id")
+        return f"(SELECT value FROM ({rows}) {scope.writer.new_name()} ORDER BY listed, id LIMIT 1)"
+
+    return inner.value(node.value).through(first)
 
 
 @emit_value.register

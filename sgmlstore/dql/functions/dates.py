@@ -32,11 +32,12 @@ _DAY_OF_ANY_YEAR = (
     "(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31"
 )
 _VALID = f"^=((?!0000)(?:[0-9]{{4}}-(?:{_DAY_OF_ANY_YEAR})|{_LEAP_YEAR}-02-29))$"
+_valid = re.compile(_VALID).match
 _NUMBERED = {f"#{name[:3]}": f"#{number:02}" for number, name in enumerate(_MONTHS, 1)}
 
 
 def date_of(text: str) -> str | None:
-    if found := re.match(_VALID, f"={text}"):
+    if found := _valid(f"={text}"):
         return found[1]
     text = text.lower()
     for pattern, replacement in _BEFORE_MONTHS:
@@ -45,7 +46,7 @@ def date_of(text: str) -> str | None:
         text = text.replace(name, number)
     for pattern, replacement in _AFTER_MONTHS:
         text = re.sub(pattern, replacement, text)
-    found = re.match(_VALID, text)
+    found = _valid(text)
     return found and found[1]
 
 

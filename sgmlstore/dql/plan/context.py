@@ -24,7 +24,6 @@ class Abilities:
     is_distributed: bool = False
     # The text rows hold their words. Otherwise Python splits them whenever SQL asks.
     stores_words: bool = False
-    has_hash_joins: bool = False
     # The value index has each value's rows in document order, with their paths and parents.
     has_covering_index: bool = False
 

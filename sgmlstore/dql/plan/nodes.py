@@ -40,8 +40,6 @@ class Join(Node):
     is_always_there: bool = False
     # Whether other joins need no more than the id, which can often be had without reading the row.
     id_only: bool = False
-    # Whether the database may read all the rows of this name once and match them by hashing.
-    in_bulk: bool = False
     # Whether only as many rows are wanted, in document order, as the query's LIMIT and OFFSET take.
     is_limited: bool = False
     note: str = field(default="", compare=False)  # for EXPLAIN: the estimate that decided it

@@ -87,7 +87,6 @@ class _Printer:
                 "optional": join.optional,
                 f"number {join.pick} only": join.pick,
                 "id only": join.id_only,
-                "in bulk": join.in_bulk,
                 "up to the limit": join.is_limited,
                 join.note: join.note,
             }

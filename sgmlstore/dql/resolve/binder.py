@@ -159,11 +159,29 @@ class Binder:
                 )
             if node.function == "LIST":
                 return node
+            if node.function == "DATE" and (named := self._date_parts(node.arguments[0], shared)):
+                whole = s.map_children(node, lambda child: self._value(child, shared))
+                return s.Call("COALESCE", (self._value(s.date_of_parts(*named), shared), whole), at=node.at)
             if node.function == "META":
                 return s.changed(node, arguments=(PathRef(self.frame, at=node.at), *node.arguments))
             if node.function == "TEXT" and isinstance(node.arguments[0], s.Path) and self._in_condition:
                 return self._value(node.arguments[0], shared)
         return s.map_children(node, lambda child: self._value(child, shared))
+
+    def _date_parts(self, date: s.Node, shared: _Shared) -> list[s.Path]:
+        """The paths to a date's children year, month and day.
+
+        Their text alone may not tell day from month.
+        """
+        if not isinstance(date, s.Path) or date.bare_name == s.ANY_NAME:
+            return []
+        paths = self._path(date, shared, is_whole=False).variable.paths
+        parts = [s.Name(part, False, part) for part in ("year", "month", "day")]
+        named = (self._facts.named(matching(part, self._facts.structure)) for part in parts)
+        found = [children_among(each, paths) for each in named]
+        if not all(found) or any(path.repeated for each in found for path in each):
+            return []
+        return [s.changed(date, steps=(*date.steps, s.Step("child", part))) for part in parts]
 
     def _path(self, path: s.Path, shared: _Shared, is_whole: bool = True) -> PathRef:
         first = path.steps[0]

@@ -178,7 +178,14 @@ class _Resolver:
         )
 
     def _bindings(self, binder: Binder, values: list[s.Node]) -> Bindings:
-        where = self._select.where and binder.condition(self._select.where)
+        try:
+            where = self._select.where and binder.condition(self._select.where)
+        except Mistake as mistake:
+            written = binder.catalog.text[slice(*mistake.at or (0, 0))]
+            if not any(each.alias and each.alias.written == written for each in self._select.columns):
+                raise
+            mistake.cause = f"{written} is a column's alias, which WHERE cannot see; write the column's path"
+            raise
         return Bindings(binder.frame, [*binder.bound], values, where)
 
     def _of_a_group(self, node: s.Node) -> s.Node:

@@ -19,7 +19,7 @@ _CLAUSES = ("FROM", "WHERE", "GROUP", "ORDER", "LIMIT")
 _BORROWED = (
     (
         r"\b(?:(?:left|right|inner|outer|cross) +)*join\b",
-        "DQL needs no JOIN: name the elements, and they meet",
+        "DQL needs no JOIN: name the elements and they meet, or follow an id with REF(@attribute)",
     ),
     (
         r"\b(intersect|except)\s+select\b",
@@ -34,10 +34,22 @@ _BORROWED = (
         "FROM takes one name; paths go in the columns and in WHERE",
     ),
     (r"(?<=[\w)])(/)(?=[\d(])|(?<=[\d)])(/)", "to divide, put spaces around the /"),
+    (r"\b(filter)\s*\(", "put the filter on the argument, as in COUNT(sp[@who = '#a'])"),
+    (r"\b(over)\s*\(", "DQL has no window functions; write the rows to a table and use SQL there"),
+    (r"\b(date)\s*'", "write a date as plain text, such as '2012-01-01'"),
+    (r"::\w+", "write CAST(x AS INTEGER)"),
+    (r"!?~", "write x REGEXP 'pattern'"),
     (r"==", "equality is written ="),
     (r"/(text\(\))", "an element stands for its text; leave text() out"),
     (r"/(/@)", "the attribute of any descendant is written //*/@name"),
 )
+
+_OTHER_NAMES = {
+    "CONCAT": "a || b",
+    "ARRAY_AGG": "LIST(x)",
+    "IFNULL": "COALESCE(a, b)",
+    "STRING": "TEXT(x)",
+}
 
 
 def place_of(token: Token) -> Node:
@@ -68,6 +80,8 @@ def similar_keywords(word: str, keywords: Iterable[str]) -> list[str]:
 
 def unknown_function(name: Token) -> Mistake:
     known = [*FUNCTIONS, "CAST", "NEXT", "PREVIOUS", "ANCESTOR", "REF"]
+    if advice := _OTHER_NAMES.get(name.upper()):
+        return Mistake(f"there is no function {name}; write {advice}", place_of(name))
     close = similar_keywords(name, [*known, "NOT", "DISTINCT"]) or get_close_matches(name.upper(), known, 1)
     return Mistake(
         f"there is no function {name}" + (f"; did you mean {close[0]}?" if close else ""), place_of(name)
@@ -76,7 +90,9 @@ def unknown_function(name: Token) -> Mistake:
 
 def syntax_mistake(error: UnexpectedInput, text: str, parser: Lark, start: str) -> Mistake:
     if not isinstance(error, UnexpectedToken):
-        return _unexpected_character(text, error.pos_in_stream or 0)
+        offset = error.pos_in_stream or 0
+        is_borrowed = text[offset] in ":~" and _borrowed_syntax(text, offset)
+        return is_borrowed or _unexpected_character(text, offset)
     token, accepted = error.token, error.accepts or error.expected
     if token.type == "$END":
         end = len(text.rstrip())

@@ -323,6 +323,13 @@ def is_constant(node: Node) -> bool:
     return isinstance(node, Constant | Parameter)
 
 
+def date_of_parts(year: Node, month: Node, day: Node) -> Call:
+    text = year
+    for part in (Constant("-"), month, Constant("-"), day):
+        text = Call("||", (text, part))
+    return Call("DATE", (text,))
+
+
 def conjuncts(condition: Node | None) -> tuple[Node, ...]:
     if condition is None:
         return ()

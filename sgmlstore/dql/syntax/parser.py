@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, reduce
+from functools import cache
 from importlib.resources import files
 from importlib.util import cache_from_source
 from itertools import pairwise
@@ -93,6 +93,8 @@ def _compare(left: s.Node, operator: str, right: s.Node) -> s.Node:
     at = min(left.at[0], right.at[0]), max(left.at[1], right.at[1])
     if s.is_constant(left) and not s.is_constant(right):
         left, operator, right = right, _MIRRORED.get(operator, operator), left
+    if s.is_call(left, "DATE") and isinstance(right, s.Constant) and isinstance(right.value, int | float):
+        raise Mistake("a date is text, so compare it with text such as '2012-01-01'", right)
     return s.Comparison(left, operator, right, at=at)
 
 
@@ -227,6 +229,8 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
         return s.IsNull(subject, bool(negated))
 
     def on_operation(self, left: s.Node, operator: Token, right: s.Node) -> s.Node:
+        for date in (each for each in (left, right) if operator != "||" and s.is_call(each, "DATE")):
+            raise Mistake("a date is text, and DQL does no arithmetic on it", date)
         return s.Call(str(operator), (left, right))
 
     def on_sign(self, sign: Token, value: s.Node) -> s.Node:
@@ -257,9 +261,7 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
     def on_call(self, name: Token, distinct: Token | None, arguments: tuple[s.Node, ...] | None) -> s.Node:
         (known, function), arguments = _function(name), arguments or ()
         if known == "DATE" and len(arguments) == 3:
-            year, month, day = arguments
-            dash = s.Constant("-")
-            arguments = (reduce(lambda a, b: s.Call("||", (a, b)), (dash, month, dash, day), year),)
+            arguments = s.date_of_parts(*arguments).arguments
         _check_arguments(name, function, arguments)
         if distinct and not (function.is_aggregate or known == "LIST"):
             raise Mistake(f"{known} takes no DISTINCT", place_of(distinct))

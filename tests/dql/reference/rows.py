@@ -123,7 +123,7 @@ class _Select:
                     position = (outermost.order, *places, top.order)
                     identity = _identity(binding, column_paths, top)
                     row = _Row(found_in(binding, paths, scope), position, identity, binding, scope)
-                    row = rows.setdefault((_identity(binding, paths, top), listing and identity), row)
+                    row = rows.setdefault((_identity(binding, paths, top), listing and (identity, top)), row)
                     row.position = min(row.position, position)
         return sorted(rows.values(), key=lambda row: row.position)
 
@@ -136,9 +136,10 @@ class _Select:
         members = defaultdict(list)
         for call in set(lists):
             for row in self.rows(columns, call, listing=True):
-                members[call, row.identity].append(row)
+                members[call, row.identity, row.binding[row.scope.origin]].append(row)
         for row in self.rows(columns):
-            known = row.known | {call: self.aggregate(call, members[call, row.identity]) for call in lists}
+            key = row.identity, row.binding[row.scope.origin]  # of nested FROM elements, the outermost
+            known = row.known | {call: self.aggregate(call, members[call, *key]) for call in lists}
             elements = [known[path] for path in paths_in(*columns)]
             if elements and not any(elements) and all(self.value(each, known) is None for each in columns):
                 continue

@@ -9,7 +9,7 @@ from sgmlstore.dql.operands.parameters import as_number
 from sgmlstore.dql.operands.run import Run
 from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.plan.aliases import Alias
-from sgmlstore.dql.plan.analysis import always_has, other_tests
+from sgmlstore.dql.plan.analysis import always_has, on_paths, other_tests
 from sgmlstore.dql.plan.build.first_steps import FirstStep
 from sgmlstore.dql.plan.build.scope import Scope, label_of
 from sgmlstore.dql.resolve.facts import children_among, parents_of, paths_under
@@ -244,7 +244,7 @@ def word_search(search: s.Search) -> s.Node:
     alias, search = subject_of(search), s.changed(search, negated=False)
     if isinstance(search.subject, p.Ref) and not alias.is_attribute:
         return search if search.operator == "CONTAINS" else p.Matches(alias, search, None)
-    return p.Matches(alias, search, p.Block((p.Join(alias, p.Scan()),)))
+    return p.Matches(alias, search, p.Block((p.Join(alias, p.Scan(), on_paths(alias, alias.paths)),)))
 
 
 def value(scope: Scope, node: s.Node) -> s.Node:

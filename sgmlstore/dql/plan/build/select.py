@@ -53,7 +53,8 @@ def build_select(context: Context, query: Query, keeps_empty: bool) -> p.Select:
 def _has_something(columns: Sequence[s.Node]) -> s.Node | None:
     """The condition that a row has one of its elements, or a value that is not NULL."""
     paths = [path for path in paths_in(*columns) if path.steps]
-    if not paths or any(isinstance(each, Aggregate | s.Condition) for each in columns):
+    has_score = any(s.is_call(each, "SCORE") for each in s.walk(*columns))
+    if not paths or has_score or any(isinstance(each, Aggregate | s.Condition) for each in columns):
         return None
     values = (each for each in columns if not value_needs(each).intersection(path.variable for path in paths))
     return s.any_of(s.IsNull(each, negated=True) for each in dict.fromkeys([*paths, *values]))

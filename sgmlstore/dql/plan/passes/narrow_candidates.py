@@ -16,6 +16,8 @@ def narrow_candidates(select: p.Select, context: Context) -> p.Select:
     def visit(node: s.Node) -> s.Node:
         if not isinstance(node, p.Matches) or not isinstance(node.search.subject, p.TextWithout):
             return node
+        if node.is_scored:
+            return node  # a score depends on how rare the words are among all the texts
         search = node.search
         if (seek := by_word_of(context, search, node.search.subject)) is None:
             return node

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sgmlstore.dql.plan import nodes as p
-from sgmlstore.dql.plan.analysis import is_child_step, is_single, other_tests
+from sgmlstore.dql.plan.analysis import is_child_step, is_single, other_tests, restricted
 from sgmlstore.dql.plan.context import Context
 from sgmlstore.dql.plan.rewriting import Usage, map_blocks
 from sgmlstore.dql.resolve.facts import paths_under
@@ -32,7 +32,10 @@ def _only(context: Context, join: p.Join) -> p.Join:
     ):
         return join
     below = sum(path.count for path in paths_under(join.alias.namesakes, access.of.paths))
-    return s.changed(join, pick=1) if context.pays(below > _MANY_NAMESAKES * access.of.count) else join
+    if not context.pays(below > _MANY_NAMESAKES * access.of.count):
+        return join
+    # It is single only among its own paths, which a later join might otherwise have seen to.
+    return s.changed(restricted(join, join.alias.paths), pick=1)
 
 
 def _by_position(context: Context, join: p.Join) -> list[p.Join] | None:

@@ -24,7 +24,9 @@ def _simplified(rows: p.Rows) -> p.Rows:
     has_inner_element = any(chain.is_inside and not required.isdisjoint(chain.steps) for chain in rows.chains)
 
     def keys(for_order: bool, first: list[s.Node]) -> tuple[list[s.Node], set[Alias]]:
-        found, known = first, set() if frame.nests and frame in required else {frame}
+        # The order's first key tells FROM elements apart, unless they nest. A list has only one of them.
+        is_told = frame not in required or (for_order and not frame.nests)
+        found, known = first, {frame} if is_told else set()
         for chain in rows.chains:
             is_there = not required.isdisjoint(chain.steps)
             wanted = {*chain.steps, chain.attribute or chain.steps[0], *[frame] * (not is_there)}

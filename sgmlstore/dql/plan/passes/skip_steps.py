@@ -33,10 +33,14 @@ def _skipped(context: Context, block: p.Block, usage: Usage, only_scans: bool) -
             continue
         if not context.pays(lower.alias.scanned <= _ROWS_PER_SEEK * (lower.alias.count + upper.alias.count)):
             continue
+        passed = allowed_paths(upper)
+        if isinstance(upper.access, p.Step) and upper.access.of.table == "tag":
+            below = children_among if isinstance(upper.access, p.Children) else paths_under
+            passed = below(passed, upper.access.of.paths)
         if isinstance(lower.access, p.Descendants):
-            paths = paths_under(lower.alias.paths, allowed_paths(upper), lower.access.or_self)
+            paths = paths_under(lower.alias.paths, passed, lower.access.or_self)
         else:
-            paths = children_among(lower.alias.paths, allowed_paths(upper))
+            paths = children_among(lower.alias.paths, passed)
         joined = restricted(s.changed(lower, access=access), paths)
         return _skipped(
             context, s.changed(block, joins=(*joins[:place], joined, *joins[place + 2 :])), usage, only_scans

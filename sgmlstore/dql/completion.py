@@ -1,1 +1,0 @@
-from sgmlstore.dql.syntax.completion import *  # noqa: F403

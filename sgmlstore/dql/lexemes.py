@@ -1,1 +1,0 @@
-from sgmlstore.dql.syntax.lexemes import *  # noqa: F403

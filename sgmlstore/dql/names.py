@@ -1,1 +1,0 @@
-from sgmlstore.dql.syntax.names import *  # noqa: F403

@@ -1,1 +1,0 @@
-from sgmlstore.dql.operands.parameters import *  # noqa: F403

@@ -1,1 +1,0 @@
-from sgmlstore.dql.syntax.parser import *  # noqa: F403
