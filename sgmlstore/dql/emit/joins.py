@@ -19,44 +19,43 @@ def _join(join: p.Join, scope: Scope) -> None:
     if alias.table == "value":
         scope.rows[alias] = _value_row(access, scope, join)
     elif (row := _without_a_table(join, scope)) is not None:
-        scope.rows[alias] = row
-        scope.tests += (
-            [] if join.id_only and isinstance(access, p.Ancestors) else map(scope.condition, join.tests)
-        )
+        _bind(scope, join, row)
+        is_tested = join.id_only and isinstance(access, p.Ancestors)  # inside the seek that gives its id
+        scope.tests += [] if is_tested else _tests(scope, join)
     elif join.pick:
         _picked(join, scope)
+    elif isinstance(access, p.Among | p.Referenced):
+        _among(join, access, scope)
+    elif join.optional and isinstance(access, p.Ancestors) and len(alias.name_ids) > 1:
+        # An outer join takes only one table, and several names need a second.
+        _among(join, p.Among((p.Block((p.Join(alias, access),)),)), scope)
+    elif isinstance(access, p.WordSeek):
+        seeks.seek_words(scope, _bind(scope, join, scope.new_row(alias)), access)
+        scope.tests += _tests(scope, join)
     else:
-        if join.optional and isinstance(access, p.Ancestors) and len(alias.name_ids) > 1:
-            access = p.Among((p.Block((p.Join(alias, access),)),))  # an outer join takes only one table
-        row = scope.new_row(alias)
-        if isinstance(access, p.Among) and alias.table == "document":
-            documents = scope.dialect.union_all(
-                [each.select(its.document) for each, its in _branches(scope, row, access)]
-            )
-            scope.rows[alias] = row
-            scope.dialect.seek(
-                scope, row, [f"{row.document} IN ({documents})"], _tests(scope, join), join.optional
-            )
-        elif isinstance(access, p.Among | p.Referenced):
-            found = _branches(scope, row, access)
-            scope.rows[alias] = row
-            if join.id_only and not scope.dialect.abilities.is_distributed:
-                row.__dict__.update(id=row.id, document=row.document, name=row.name, is_whole=False)
-            scope.dialect.seek_among(scope, row, found, _tests(scope, join), join.optional)
-        else:
-            scope.rows[alias] = row
-            if isinstance(access, p.WordSeek):
-                seeks.seek_words(scope, row, access)
-                scope.tests += _tests(scope, join)
-            else:
-                _seek(access, scope, row, join)
-    if (
-        not scope.document
-        and not join.optional
-        and alias.table != "value"
-        and scope.dialect.has_document_keys
-    ):
-        scope.document = scope[alias].document
+        _seek(access, scope, _bind(scope, join, scope.new_row(alias)), join)
+
+
+def _bind(scope: Scope, join: p.Join, row: Row) -> Row:
+    scope.rows[join.alias] = row
+    if not scope.document and not join.optional and scope.dialect.has_document_keys:
+        scope.document = row.document
+    return row
+
+
+def _among(join: p.Join, access: p.Among | p.Referenced, scope: Scope) -> None:
+    dialect, row = scope.dialect, scope.new_row(join.alias)
+    found, had_document = _branches(scope, row, access), bool(scope.document)
+    _bind(scope, join, row)
+    if join.alias.table == "document":
+        documents = dialect.union_all([each.select(its.document) for each, its in found])
+        dialect.seek(scope, row, [f"{row.document} IN ({documents})"], _tests(scope, join), join.optional)
+        return
+    if join.id_only and not dialect.abilities.is_distributed:
+        row.__dict__.update(id=row.id, document=row.document, name=row.name, is_whole=False)
+    dialect.seek_among(scope, row, found, _tests(scope, join), join.optional)
+    if scope.document and not had_document:
+        scope.document = row.document  # the dialect may have found a column that is known to be in order
 
 
 def _tests(scope: Scope, join: p.Join) -> list[str]:
@@ -82,7 +81,7 @@ def _picked(join: p.Join, scope: Scope) -> None:
     )
     order = ", ".join(key + " DESC" * (join.pick < 0) for key in keys)
     ending = f"ORDER BY {order} LIMIT 1" + (f" OFFSET {abs(join.pick) - 1}" if abs(join.pick) > 1 else "")
-    scope.rows[join.alias] = row
+    _bind(scope, join, row)
     if dialect.has_lateral:
         scope.add(
             f"LATERAL ({inner.select(f'{found.sql_name}.*')} {ending}) {row.sql_name}",

@@ -250,6 +250,8 @@ class Scope:
     def join(self, block: p.Block) -> Scope:
         for join in block.joins:
             emit_join(join, self)
+        if not self.sources and self.dialect.abilities.is_distributed:
+            self.add(self.dialect.one_row(self))  # Citus takes no inner SELECT without a table
         self.tests += map(self.condition, block.tests)
         return self
 

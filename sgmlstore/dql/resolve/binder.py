@@ -77,8 +77,10 @@ class Binder:
     def condition(self, node: s.Node) -> s.Node:
         return self.fork("condition")._condition(node, {})
 
-    def check_negations(self, where: s.Node, aggregated: list[s.Path]) -> None:
-        exempt = {self._meaning(path.steps[-1].name) for path in aggregated}
+    def check_negations(self, where: s.Node, aggregates: list[s.Node]) -> None:
+        aggregated = (path.steps for call in aggregates for path in _outermost_paths(call))
+        elements = ([step for step in steps if step.axis != "attribute"] for steps in aggregated)
+        exempt = {self._meaning(steps[-1].name) for steps in elements if steps}
         resolved = self.fork("condition")
         resolved.bare_steps = []
         shared: _Shared = {}

@@ -158,8 +158,7 @@ class _Resolver:
         self._values = [binder.column(value) for value in (groups if is_grouped else values)]
         bindings = self._bindings(binder, self._values)
         if select.where is not None:
-            aggregated = [path for path in s.walk(*calls) if isinstance(path, s.Path)]
-            binder.check_negations(select.where, aggregated)
+            binder.check_negations(select.where, calls)
         if is_grouped:
             columns, sorts = [*map(self._of_a_group, values)], [*map(self._of_a_group, sorts)]
             having = having and self._test_of_a_group(having)
