@@ -10,6 +10,7 @@ from sgmlstore.dql.emit.values import of_number, of_text
 from sgmlstore.dql.emit.words import scores_of
 from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.plan.aliases import Alias
+from sgmlstore.dql.resolve.facts import children_among
 from sgmlstore.dql.syntax import nodes as s
 
 
@@ -146,12 +147,21 @@ def _without_a_table(join: p.Join, scope: Scope) -> Row | None:
         lower = scope[access.of]
         id = lower.id if access.of.is_attribute else lower.parent
         return _only_id(alias, id, _parent_name(scope, join), lower)
-    if join.id_only and isinstance(access, p.Ancestors) and not dialect.has_document_keys:
+    if join.id_only and isinstance(access, p.Ancestors) and not dialect.abilities.is_distributed:
+        lower, source = scope[access.of], access.of
+        is_child = source.table == "tag" and not join.tests and not access.or_self and lower.is_whole
+        children = children_among(source.paths, alias.paths) if is_child else frozenset()
+        are_most = 2 * sum(path.count for path in children) > source.count
+        if dialect.has_lateral and not are_most:
+            return None  # there the seek gives the whole row as cheaply
         row = scope.rows[alias] = scope.new_row(alias)
         id = ancestors.id_around(
-            scope, row, scope[access.of], access.or_self or access.of.is_attribute, _tests(scope, join)
+            scope, row, lower, access.or_self or source.is_attribute, _tests(scope, join)
         )
-        return _only_id(alias, id, str(alias.name_ids[0]), scope[access.of])
+        if are_most:
+            is_parent = scope.writer.on_paths(lower.path, children, source.namesakes)
+            id = f"CASE WHEN {is_parent} THEN {lower.parent} ELSE {id} END"
+        return _only_id(alias, id, str(alias.name_ids[0]), lower)
     return None
 
 

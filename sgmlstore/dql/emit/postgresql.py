@@ -125,7 +125,8 @@ class PostgreSQL(Dialect):
         )
         if is_at_hand or not (row.is_whole or self.abilities.is_distributed):
             # The rows need not be sought again, and the planner drops their unused columns.
-            scope.add(f"LATERAL ({unique}) {name}", tests, optional, row.id)
+            is_found = [] if is_at_hand else [f"{row.id} IS NOT NULL"]
+            scope.add(f"LATERAL ({unique}) {name}", [*is_found, *tests], optional, row.id)
             return
         inner = scope.inner() if optional else scope
         place = inner.new_row()
