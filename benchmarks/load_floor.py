@@ -16,7 +16,7 @@ from time import perf_counter
 from sqlalchemy import select
 
 from sgmlstore import Store
-from sgmlstore.storage.conditions import Extent
+from sgmlstore.storage.documents.conditions import Extent
 from sgmlstore.storage.writing.text_table import fts_rows, stored_terms
 from sgmlstore.storage.writing.upkeep import upkeep_of
 from tests.postgresql_server import administer

@@ -15,7 +15,7 @@ from sgmlstore.errors import (
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sgmlstore.extraction.api import Pick
-    from sgmlstore.storage.element import Element
+    from sgmlstore.storage.elements.element import Element
     from sgmlstore.store import Store
 
 __all__ = [
@@ -35,7 +35,7 @@ __all__ = [
 
 _HOMES = {
     "Store": "sgmlstore.store",
-    "Element": "sgmlstore.storage.element",
+    "Element": "sgmlstore.storage.elements.element",
     "Pick": "sgmlstore.extraction.api",
 }
 

@@ -15,8 +15,8 @@ from sgmlstore.markdown.blocks import SHORTEST_PIECE, Block, Group, Heading, Lea
 from sgmlstore.markdown.inline import number_notes
 from sgmlstore.ranking.arrays import ints
 from sgmlstore.search.scope import Scope
-from sgmlstore.storage.documents import DocumentInfo, list_documents, select_documents
-from sgmlstore.storage.rendering.renderer import Renderer
+from sgmlstore.storage.documents.lookup import DocumentInfo, list_documents, select_documents
+from sgmlstore.storage.elements.rendering.renderer import Renderer
 
 if TYPE_CHECKING:
     from sgmlstore.dql.runner import Parameters, Runner

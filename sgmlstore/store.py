@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from sgmlstore.results.tables import IfExists
     from sgmlstore.search import ConcordanceLine, Hits
     from sgmlstore.snippets.api import SearchSettings, Snippet
-    from sgmlstore.storage.documents import StoredDocument
-    from sgmlstore.storage.element import Element
+    from sgmlstore.storage.documents.lookup import StoredDocument
+    from sgmlstore.storage.elements.element import Element
     from sgmlstore.storage.loading.load import LoadReport
     from sgmlstore.storage.structure import Structure
 
@@ -157,14 +157,14 @@ class Store:
 
     def documents(self) -> list[StoredDocument]:
         """The stored documents with their metadata, in load order."""
-        from sgmlstore.storage.documents import documents_with_metadata
+        from sgmlstore.storage.documents.lookup import documents_with_metadata
 
         with self.database.read() as session:
             return documents_with_metadata(session)
 
     def element(self, id: int) -> Element:
         """The element with this id."""
-        from sgmlstore.storage.element import get_element
+        from sgmlstore.storage.elements.element import get_element
 
         return get_element(self.database, id)
 
@@ -174,8 +174,8 @@ class Store:
 
     def export_chunks(self, document: Path, *, xml: bool = False) -> Iterator[str]:
         """`export`, a piece at a time."""
-        from sgmlstore.storage.documents import find_documents
-        from sgmlstore.storage.export import export_all
+        from sgmlstore.storage.documents.lookup import find_documents
+        from sgmlstore.storage.exporting.markup import export_all
 
         name, session = _string(document), self.database.read()
         return session.deliver(export_all(session, find_documents(session, name), xml))
@@ -184,7 +184,7 @@ class Store:
         self, folder: Path, *documents: Path | Iterable[Path], xml: bool = False, overwrite: bool = False
     ) -> dict[str, str]:
         """Write these documents, or all, as files under a folder. Gives each one's name with its file."""
-        from sgmlstore.storage.export_folder import export_to
+        from sgmlstore.storage.exporting.folder import export_to
 
         targets = _strings(*documents) if documents else None
         return export_to(self.database, _string(folder), targets, xml=xml, overwrite=overwrite)

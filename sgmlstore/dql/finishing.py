@@ -13,8 +13,8 @@ from sgmlstore.dql.operands.run import Run
 from sgmlstore.dql.syntax import nodes as s
 from sgmlstore.errors import QueryError
 from sgmlstore.results.result import Batch
-from sgmlstore.storage.element import Element
-from sgmlstore.storage.markup import MarkupReader
+from sgmlstore.storage.elements.element import Element
+from sgmlstore.storage.elements.markup import MarkupReader
 from sgmlstore.storage.session import Session
 
 Snippeter: TypeAlias = Callable[[Session, int, str, int | None], str]
@@ -97,7 +97,7 @@ def _renderer_of(run: Run, call: s.Call, snippet: Snippeter) -> Callable[..., An
         return lambda id, *_: snippet(run.session, id, words, length)
     renderer = run.once(_renderer)
     if call.function == "XPATH":
-        from sgmlstore.storage.rendering.xpath import compile_xpath
+        from sgmlstore.storage.elements.rendering.xpath import compile_xpath
 
         try:
             compiled = compile_xpath(run.text(call.arguments[1]))
@@ -118,6 +118,6 @@ def _markup_reader(run: Run) -> MarkupReader:
 
 
 def _renderer(run: Run) -> Any:
-    from sgmlstore.storage.rendering.renderer import Renderer
+    from sgmlstore.storage.elements.rendering.renderer import Renderer
 
     return Renderer(run.session)

@@ -18,8 +18,8 @@ from sgmlstore.dql.resolve.facts import Facts
 from sgmlstore.dql.resolve.query import resolve
 from sgmlstore.dql.resolve.variables import Catalog, Variable
 from sgmlstore.dql.syntax import nodes as s
+from sgmlstore.storage.databases.statement import Statement
 from sgmlstore.storage.session import Session
-from sgmlstore.storage.statement import Statement
 from sgmlstore.storage.structure import structure_of
 
 _ARGUMENTS_KEPT = 64

@@ -15,7 +15,7 @@ from sgmlstore.extraction.saved import delete_rule, read_rule, rule_names, save_
 from sgmlstore.extraction.time_limit import time_limit
 from sgmlstore.results.tables import IfExists
 from sgmlstore.storage.database import Database
-from sgmlstore.storage.documents import find_document
+from sgmlstore.storage.documents.lookup import find_document
 from sgmlstore.storage.session import Session
 
 __all__ = [

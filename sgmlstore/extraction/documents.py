@@ -11,7 +11,7 @@ from sgmlstore.extraction.pages.page import Page, PageNode, classes, read_pages
 from sgmlstore.extraction.pages.tree import ancestry
 from sgmlstore.extraction.rules.rule import Rule
 from sgmlstore.extraction.rules.selectors import PathStep, Selector
-from sgmlstore.storage.documents import DocumentInfo, list_documents
+from sgmlstore.storage.documents.lookup import DocumentInfo, list_documents
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import PathNode, structure_of
 from sgmlstore.storage.tables import Tables

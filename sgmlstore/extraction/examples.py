@@ -9,10 +9,10 @@ from sgmlstore.errors import ExtractionError, NotFound
 from sgmlstore.extraction.pages.text import normalize
 from sgmlstore.extraction.records import Record
 from sgmlstore.extraction.rules.rule import Example, Given, check_name
-from sgmlstore.storage.documents import DocumentInfo, document_around, list_documents
-from sgmlstore.storage.element import Element
+from sgmlstore.storage.documents.lookup import DocumentInfo, document_around, list_documents
+from sgmlstore.storage.elements.element import Element
+from sgmlstore.storage.elements.tree import read_tree
 from sgmlstore.storage.session import Session
-from sgmlstore.storage.tree import read_tree
 
 MOST_EXAMPLES = 50
 MOST_FIELDS = 100

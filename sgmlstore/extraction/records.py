@@ -15,8 +15,8 @@ from sgmlstore.extraction.rules.rule import Rule
 from sgmlstore.results import tables
 from sgmlstore.results.columns import typed_columns
 from sgmlstore.storage.database import Database
-from sgmlstore.storage.documents import DocumentInfo, find_documents
-from sgmlstore.storage.element import Element
+from sgmlstore.storage.documents.lookup import DocumentInfo, find_documents
+from sgmlstore.storage.elements.element import Element
 from sgmlstore.storage.session import Session
 
 

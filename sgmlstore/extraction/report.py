@@ -15,7 +15,7 @@ from sgmlstore.extraction.rules.lines import regroup
 from sgmlstore.extraction.rules.matching import Match, giving, match, picked_element
 from sgmlstore.extraction.rules.rule import Example, Rule
 from sgmlstore.storage.database import Database
-from sgmlstore.storage.documents import list_documents
+from sgmlstore.storage.documents.lookup import list_documents
 from sgmlstore.storage.session import Session
 
 _MOST_COMPARED = 12

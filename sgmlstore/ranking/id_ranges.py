@@ -24,8 +24,8 @@ from sqlalchemy import (
 )
 
 from sgmlstore.storage.citus import has_citus
+from sgmlstore.storage.databases.statement import Rows
 from sgmlstore.storage.session import Session
-from sgmlstore.storage.statement import Rows
 from sgmlstore.storage.tables import Tables
 
 # Gives a SELECT from one table that has `id` and `document` columns. Its first column is never NULL.

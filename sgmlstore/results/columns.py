@@ -5,7 +5,7 @@ from enum import Enum
 from itertools import islice
 from typing import Any, TypeAlias
 
-from sgmlstore.storage.spool import spooled
+from sgmlstore.storage.databases.spool import spooled
 
 Columns: TypeAlias = list[Sequence[Any]]
 

@@ -26,7 +26,7 @@ from sqlalchemy.types import TypeEngine
 from sgmlstore.errors import Error
 from sgmlstore.results.columns import Columns, ColumnType, typed_columns
 from sgmlstore.results.result import Result
-from sgmlstore.storage.spool import spooled
+from sgmlstore.storage.databases.spool import spooled
 from sgmlstore.storage.tables import PREFIX
 
 if TYPE_CHECKING:

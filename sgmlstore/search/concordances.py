@@ -27,7 +27,7 @@ from sgmlstore.search.holders import innermost_elements
 from sgmlstore.search.scope import Scope, outside_brackets
 from sgmlstore.snippets.content.ancestors import Ancestors
 from sgmlstore.snippets.content.outline import TagRow, document_of, rows_of
-from sgmlstore.storage.element import Element
+from sgmlstore.storage.elements.element import Element
 from sgmlstore.storage.session import Session
 from sgmlstore.text.words import words as words_of
 

@@ -16,7 +16,7 @@ from sgmlstore.search.suggestions import suggestion_for
 from sgmlstore.snippets.api import Recogniser, Snippet, Summariser
 from sgmlstore.snippets.content.outline import rows_of
 from sgmlstore.snippets.content.reader import ElementReader
-from sgmlstore.storage.element import Element
+from sgmlstore.storage.elements.element import Element
 
 _FIRST_TRIED, _GROWTH = 100, 8
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from sgmlstore.ranking.id_ranges import IdRange
 from sgmlstore.snippets.content.ancestors import Ancestors
 from sgmlstore.snippets.content.outline import TagRow, read_tags
+from sgmlstore.storage.elements.ranges import page_at
 from sgmlstore.storage.pages import END, OMITTED_END, START, parse_start
-from sgmlstore.storage.ranges import page_at
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import structure_of
 

@@ -22,11 +22,11 @@ from sgmlstore.snippets.selection.choice import choose, default_length
 from sgmlstore.snippets.settings.saved import save_snippet
 from sgmlstore.snippets.settings.search_settings import SearchSettings
 from sgmlstore.storage.database import Database
-from sgmlstore.storage.documents import document_around, find_document
-from sgmlstore.storage.element import Element
+from sgmlstore.storage.documents.lookup import document_around, find_document
+from sgmlstore.storage.elements.element import Element
+from sgmlstore.storage.elements.tags import read_tag
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import structure_of
-from sgmlstore.storage.tags import read_tag
 
 __all__ = ["Recogniser", "SearchSettings", "Snippet", "Summariser", "highlighter", "snippet", "snippet_of"]
 

@@ -4,8 +4,8 @@ from weakref import WeakKeyDictionary
 
 from sqlalchemy import TableClause, text
 
+from sgmlstore.storage.databases.statement import Statement
 from sgmlstore.storage.session import Session
-from sgmlstore.storage.statement import Statement
 
 _DISTRIBUTE = text("SELECT create_distributed_table(:table, :column, colocate_with => :beside)")
 _REPLICATE = text("SELECT create_reference_table(:table)")

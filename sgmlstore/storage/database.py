@@ -13,6 +13,8 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from sgmlstore.errors import StoreError
 from sgmlstore.storage.connections.pools import Purpose, connections_to
 from sgmlstore.storage.databases.lease import Owner
+from sgmlstore.storage.databases.statement import Rows, Statement
+from sgmlstore.storage.databases.targets import Target, describe, file_of, translated_schema
 from sgmlstore.storage.revisions import (
     REVISIONS,
     create_tables,
@@ -22,9 +24,7 @@ from sgmlstore.storage.revisions import (
     version_table,
 )
 from sgmlstore.storage.session import Session, SessionSource
-from sgmlstore.storage.statement import Rows, Statement
 from sgmlstore.storage.tables import Tables
-from sgmlstore.storage.targets import Target, describe, file_of, translated_schema
 
 __all__ = ["Database", "NoStore", "Statement", "Target"]
 

@@ -9,8 +9,8 @@ from sqlalchemy.schema import CreateSchema
 
 from sgmlstore.errors import StoreError
 from sgmlstore.storage.citus import distribute, has_citus, is_distributed
+from sgmlstore.storage.databases.statement import Statement
 from sgmlstore.storage.session import Session
-from sgmlstore.storage.statement import Statement
 from sgmlstore.storage.tables import PREFIX, Tables
 
 VERSION_TABLE = f"{PREFIX}version"

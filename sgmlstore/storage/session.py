@@ -19,8 +19,8 @@ from sgmlstore.storage.connections.cancellation import entered
 from sgmlstore.storage.connections.pools import Connections, Purpose
 from sgmlstore.storage.databases.batches import Batch, expanded, first_rows
 from sgmlstore.storage.databases.lease import DefineFunctions, Lease, Owner
-from sgmlstore.storage.spool import spooled
-from sgmlstore.storage.statement import Rows, Statement, Values
+from sgmlstore.storage.databases.spool import spooled
+from sgmlstore.storage.databases.statement import Rows, Statement, Values
 from sgmlstore.storage.tables import Tables
 
 T = TypeVar("T")

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from sgmlstore.storage.documents import list_documents
+from sgmlstore.storage.documents.lookup import list_documents
 from sgmlstore.storage.session import Session
 
 _SEPARATOR = re.compile(r"[\\/]")

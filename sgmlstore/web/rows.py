@@ -13,7 +13,7 @@ from flask import Response, send_file
 
 from sgmlstore.errors import Error, QueryTimeout
 from sgmlstore.formats import Row, save
-from sgmlstore.storage.element import Element
+from sgmlstore.storage.elements.element import Element
 from sgmlstore.web import inputs
 
 T = TypeVar("T")

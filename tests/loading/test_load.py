@@ -12,11 +12,11 @@ import pytest
 from sqlalchemy import create_engine
 
 from sgmlstore import LoadError, NotFound, ReadError, Store, StoreError
+from sgmlstore.storage.elements.tree import read_tree
 from sgmlstore.storage.loading import store as storing
 from sgmlstore.storage.loading import workers
 from sgmlstore.storage.pages import Page
 from sgmlstore.storage.shredding import limits, lookahead
-from sgmlstore.storage.tree import read_tree
 from sgmlstore.storage.word_index.lexicon import words_containing, words_with_prefix
 from sgmlstore.storage.writing import upkeep, vocabulary_edits
 from tests.loading.tables import index_of, names_of, rows_of

@@ -1,7 +1,7 @@
 import pytest
 
 from sgmlstore import QueryError
-from sgmlstore.storage.rendering.xpath import compile_xpath
+from sgmlstore.storage.elements.rendering.xpath import compile_xpath
 
 FEED = """<feed xmlns="urn:a" xmlns:dc="urn:dc">
 <entry n="1"><dc:title>A  b</dc:title><year>2004</year></entry></feed>"""

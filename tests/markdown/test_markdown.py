@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sgmlstore.storage.rendering import trees
+from sgmlstore.storage.elements.rendering import trees
 from tests.markdown.commonmark import parsed, shown_text
 
 DOCBOOK = """<chapter><title>Inks</title>

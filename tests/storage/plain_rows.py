@@ -2,7 +2,7 @@
 
 from sqlalchemy import select
 
-from sgmlstore.storage.statement import Statement
+from sgmlstore.storage.databases.statement import Statement
 
 
 def add(database, *names, **options):

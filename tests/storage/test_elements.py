@@ -3,10 +3,10 @@ from lxml import etree
 from sqlalchemy import func, select
 
 from sgmlstore.errors import Error, NotFound, StoreError
-from sgmlstore.storage.documents import find_document, find_documents, list_documents
-from sgmlstore.storage.element import Element
-from sgmlstore.storage.markup import MarkupReader
-from sgmlstore.storage.tree import read_tree, read_trees
+from sgmlstore.storage.documents.lookup import find_document, find_documents, list_documents
+from sgmlstore.storage.elements.element import Element
+from sgmlstore.storage.elements.markup import MarkupReader
+from sgmlstore.storage.elements.tree import read_tree, read_trees
 
 LONG = "a word or two " * 200
 BOOK = f"""<?xml version="1.0"?>

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from sgmlstore.readers.markup import Verbatim
-from sgmlstore.storage.as_xml import write_xml
-from sgmlstore.storage.documents import find_documents
-from sgmlstore.storage.export import export_all
+from sgmlstore.storage.documents.lookup import find_documents
+from sgmlstore.storage.elements.as_xml import write_xml
+from sgmlstore.storage.exporting.markup import export_all
 
 
 def exported(store, source, name, **options):

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import make_url
 
-from sgmlstore.storage.statement import Statement
+from sgmlstore.storage.databases.statement import Statement
 from tests.postgresql_server import administer
 from tests.storage.plain_rows import add, delivered, names, numbers, put
 

@@ -8,8 +8,8 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import text
 
 from sgmlstore.errors import StoreError
+from sgmlstore.storage.databases.statement import Statement
 from sgmlstore.storage.revisions import REVISIONS, VERSION_TABLE
-from sgmlstore.storage.statement import Statement
 from sgmlstore.storage.tables import PREFIX
 from tests.loading.tables import index_of
 from tests.storage.plain_rows import add

@@ -9,7 +9,7 @@ import pytest
 
 from sgmlstore import Store, StoreError
 from sgmlstore.storage.connections import pools
-from sgmlstore.storage.statement import Statement
+from sgmlstore.storage.databases.statement import Statement
 from tests.storage.plain_rows import add, delivered, names, numbers
 
 WIDTH = 200_000

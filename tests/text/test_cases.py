@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from sgmlstore import Store
-from sgmlstore.storage.vocabularies import document_vocabulary
+from sgmlstore.storage.documents.roles import document_vocabulary
 from sgmlstore.text.roles import Role
 
 CASES = Path(__file__).parent / "cases"

@@ -10,7 +10,7 @@ from sgmlstore.dql.emit.postgresql import PostgreSQL, integer_array, number_in
 from sgmlstore.dql.emit.scope import Row, Scope, named
 from sgmlstore.dql.operands.run import Question, Run
 from sgmlstore.errors import NotFound
-from sgmlstore.storage.documents import document_around
+from sgmlstore.storage.documents.lookup import document_around
 
 
 class Citus(PostgreSQL):

@@ -19,8 +19,8 @@ from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.plan.estimates import Probe
 from sgmlstore.dql.syntax import nodes as s
 from sgmlstore.storage.citus import has_citus
+from sgmlstore.storage.databases.statement import Rows, Statement
 from sgmlstore.storage.session import Session
-from sgmlstore.storage.statement import Rows, Statement
 
 # How a column of elements is given. With "auto", a lone column is markup and any others are text.
 ElementForm: TypeAlias = Literal["element", "text", "markup", "auto"]

@@ -15,7 +15,7 @@ from sgmlstore.dql.operands.run import NO_LIMIT, Run
 from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.syntax import nodes as s
 from sgmlstore.errors import QueryError
-from sgmlstore.storage.statement import Rows, Statement
+from sgmlstore.storage.databases.statement import Rows, Statement
 from sgmlstore.storage.word_index.queries import NOTHING
 from sgmlstore.storage.word_index.terms import JOINT
 from sgmlstore.text.words import word_string, words

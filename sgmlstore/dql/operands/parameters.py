@@ -17,7 +17,7 @@ from sgmlstore.dql.functions.arithmetic import INEXACT
 from sgmlstore.dql.syntax.limits import check_range
 from sgmlstore.dql.syntax.nodes import Call, Constant, Mistake, Node, Parameter
 from sgmlstore.storage.constants import UNSTORABLE
-from sgmlstore.storage.element import Element
+from sgmlstore.storage.elements.element import Element
 from sgmlstore.text.numbers import number_of, number_text
 
 Parameters: TypeAlias = Mapping[str, Any] | Sequence[Any] | None

@@ -8,8 +8,8 @@ from typing import Any, Protocol
 from sgmlstore.dql.operands.run import Run
 from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.syntax.nodes import Node
+from sgmlstore.storage.databases.statement import Rows, Statement
 from sgmlstore.storage.session import Session
-from sgmlstore.storage.statement import Rows, Statement
 
 # Runs its statement with one number, and gives the rows.
 Probe = Callable[[Run, int], Rows]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sgmlstore.extraction.pages.page import classes
 from sgmlstore.extraction.rules.selectors import ANY, PathStep
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 
 _MATCH, _SAME_CLASSES, _SKIP, _REPLACE = 1.0, 0.25, -1.0, -1.5
 _INTERCHANGEABLE = {"ul": ("ol", "ul"), "ol": ("ol", "ul")}

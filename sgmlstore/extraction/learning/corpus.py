@@ -12,7 +12,7 @@ from sgmlstore.extraction.pages.page import Page, read_pages
 from sgmlstore.extraction.rules.lines import Regrouping, regroup
 from sgmlstore.extraction.rules.matching import Match, giving, match
 from sgmlstore.extraction.rules.rule import Example, Rule
-from sgmlstore.storage.documents import list_documents
+from sgmlstore.storage.documents.lookup import list_documents
 from sgmlstore.storage.session import Session
 
 _AS_STORED: Regrouping = ((), False)

@@ -11,7 +11,7 @@ from sgmlstore.extraction.pages.text import is_prose, label_key, label_text, tok
 from sgmlstore.extraction.pages.tree import contains
 from sgmlstore.extraction.rules.selectors import ANY, Condition, PathStep, Selector, previous, sibling_number
 from sgmlstore.extraction.time_limit import check_time
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 from sgmlstore.text.roles import Role
 
 POSITION_KINDS = ("nth", "last", "after")

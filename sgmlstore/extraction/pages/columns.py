@@ -7,7 +7,7 @@ from sgmlstore.extraction.pages.grid import columns_of, span
 from sgmlstore.extraction.pages.groups import Group, regrouped
 from sgmlstore.extraction.pages.page import Page, PageNode
 from sgmlstore.extraction.pages.tree import ancestry, contains
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 
 _EXCHANGED = {"colspan": "rowspan", "rowspan": "colspan"}
 

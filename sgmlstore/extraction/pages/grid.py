@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 
 _WIDEST = 100
 

@@ -5,7 +5,7 @@ from itertools import count
 
 from sgmlstore.extraction.pages.page import Page
 from sgmlstore.extraction.pages.tree import spaced_text
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 
 
 class Group(Node):

@@ -13,10 +13,10 @@ from sgmlstore.extraction.pages.grid import columns_of
 from sgmlstore.extraction.pages.text import DIGIT, LONGEST_LABEL, has_words, is_prose, label_key, label_text
 from sgmlstore.extraction.pages.tree import ancestry, by_id, contains, pieces, siblings
 from sgmlstore.extraction.time_limit import check_time
-from sgmlstore.storage.documents import DocumentInfo
+from sgmlstore.storage.documents.lookup import DocumentInfo
+from sgmlstore.storage.documents.roles import document_vocabulary
+from sgmlstore.storage.elements.tree import Node, read_trees
 from sgmlstore.storage.session import Session
-from sgmlstore.storage.tree import Node, read_trees
-from sgmlstore.storage.vocabularies import document_vocabulary
 from sgmlstore.text.roles import Role, Vocabulary
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")  # the headings that have a rank, highest first

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, takewhile
 from operator import attrgetter
 
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 
 by_id = attrgetter("id")
 

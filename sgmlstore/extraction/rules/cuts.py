@@ -7,7 +7,7 @@ from itertools import islice
 from sgmlstore.extraction.pages.page import Page
 from sgmlstore.extraction.pages.tree import spaced_text
 from sgmlstore.extraction.rules.selectors import PathStep, quoted
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 from sgmlstore.text.runs import collapse
 
 LAST = -1

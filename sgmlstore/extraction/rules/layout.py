@@ -10,7 +10,7 @@ from sgmlstore.extraction.pages.grid import span
 from sgmlstore.extraction.pages.page import HEADINGS, Page
 from sgmlstore.extraction.pages.tree import above, ancestry, by_id, contains, siblings
 from sgmlstore.extraction.rules.rule import Position
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 
 # An element that may hold a record's value, and the record's element or sibling that it lies in.
 Claim = tuple[Node, Node | None]

@@ -10,9 +10,9 @@ from sgmlstore.extraction.pages.page import CELLS, HEADINGS, LINE, Page, classes
 from sgmlstore.extraction.pages.text import is_prose
 from sgmlstore.extraction.pages.tree import ancestry, spaced_text
 from sgmlstore.extraction.rules.selectors import Condition, PathStep, previous, sibling_number
-from sgmlstore.storage.ranges import Range, pages_in
+from sgmlstore.storage.elements.ranges import Range, pages_in
+from sgmlstore.storage.elements.tree import Node
 from sgmlstore.storage.session import Session
-from sgmlstore.storage.tree import Node
 from sgmlstore.text.roles import Role
 
 Regrouping = tuple[tuple[PathStep, ...], bool]  # a rule's `lines` and `transposed`

@@ -13,7 +13,7 @@ from sgmlstore.extraction.pages.tree import above, ancestry, by_id, contains
 from sgmlstore.extraction.rules.layout import Layout
 from sgmlstore.extraction.rules.rule import Example, Field, Filter, Given, Route, Rule
 from sgmlstore.extraction.rules.selectors import Selector
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 
 _LEAST_LANDMARKS = 0.4  # the share of a rule's landmarks that a page of the same site has
 

@@ -10,7 +10,7 @@ from typing import Literal, Protocol, Self, TypeVar
 from sgmlstore.extraction.pages.page import Page, classes
 from sgmlstore.extraction.pages.text import label_key
 from sgmlstore.extraction.pages.tree import ancestry, siblings
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 
 ANY = "*"
 # Longer elements are not searched for a word: a page of nested ones would be read again and again.

@@ -11,9 +11,9 @@ from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.id_ranges import IdRange
 from sgmlstore.snippets.content.kinds import Kind, Kinds
 from sgmlstore.snippets.content.outline import Outline, read_attributes
+from sgmlstore.storage.elements.ranges import page_at
+from sgmlstore.storage.elements.rendering.links import LinkTargets
 from sgmlstore.storage.pages import Page
-from sgmlstore.storage.ranges import page_at
-from sgmlstore.storage.rendering.links import LinkTargets
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import structure_of
 from sgmlstore.text.runs import collapse

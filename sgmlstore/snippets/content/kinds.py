@@ -5,9 +5,9 @@ from functools import cached_property
 
 from sgmlstore.ranking.cache import cache_of
 from sgmlstore.snippets.content.outline import TagRow
+from sgmlstore.storage.documents.roles import document_vocabulary
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import PathNode, Structure, structure_of
-from sgmlstore.storage.vocabularies import document_vocabulary
 from sgmlstore.text.roles import Role, Vocabulary, local_name
 
 

@@ -13,7 +13,7 @@ from sqlalchemy import Select, func, select
 from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.elements import Elements
 from sgmlstore.ranking.id_ranges import IdRange, fetch_in_ranges, fetch_texts, has_names, merged_ranges
-from sgmlstore.storage.documents import DocumentInfo, document_around
+from sgmlstore.storage.documents.lookup import DocumentInfo, document_around
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import Structure, structure_of
 from sgmlstore.storage.tables import Tables

@@ -13,7 +13,7 @@ from sgmlstore.errors import Error, QueryError
 from sgmlstore.ranking.cache import cache_of
 from sgmlstore.snippets.settings.old_paths import as_dql
 from sgmlstore.storage.database import Database
-from sgmlstore.storage.documents import DocumentInfo
+from sgmlstore.storage.documents.lookup import DocumentInfo
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.settings import get_setting, set_setting
 from sgmlstore.storage.structure import structure_of

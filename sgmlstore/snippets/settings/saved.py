@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, delete, insert, select
 
 from sgmlstore.errors import Error
 from sgmlstore.snippets.result import Snippet
-from sgmlstore.storage.documents import find_document
+from sgmlstore.storage.documents.lookup import find_document
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session

@@ -17,7 +17,7 @@ from sgmlstore.errors import StoreError
 from sgmlstore.storage.connections.cancellation import entered
 from sgmlstore.storage.databases.forks import never_freed
 from sgmlstore.storage.databases.lease import Lease, Owner
-from sgmlstore.storage.targets import Target, file_of, require_supported, url_of
+from sgmlstore.storage.databases.targets import Target, file_of, require_supported, url_of
 
 
 class Purpose(Enum):

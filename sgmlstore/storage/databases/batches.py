@@ -7,7 +7,7 @@ from itertools import chain
 from operator import length_hint
 from typing import Any
 
-from sgmlstore.storage.statement import Rows
+from sgmlstore.storage.databases.statement import Rows
 
 Batch = Sequence[tuple[Any, ...]]
 

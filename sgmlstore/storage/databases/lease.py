@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from sqlalchemy import URL, Connection, Engine
 
-from sgmlstore.storage.statement import Rows, Statement, Values
+from sgmlstore.storage.databases.statement import Rows, Statement, Values
 
 Function: TypeAlias = Callable[..., Any]
 # Is given a DB-API connection to SQLite; a function that gives the running statement's deadline, on the

@@ -19,8 +19,8 @@ from sqlalchemy import URL, Engine, create_engine
 from sgmlstore.errors import StoreError
 from sgmlstore.storage.databases.batches import STEP_ROWS, batched, cell_sizes, next_batch_rows
 from sgmlstore.storage.databases.lease import Lease, Owner
-from sgmlstore.storage.spool import spooled
-from sgmlstore.storage.statement import Rows, Statement, Values
+from sgmlstore.storage.databases.spool import spooled
+from sgmlstore.storage.databases.statement import Rows, Statement, Values
 
 _READING_SETTINGS = {
     "jit": "'off'",  # compiling to machine code takes longer than our queries run

@@ -21,9 +21,9 @@ from sgmlstore.errors import StoreError
 from sgmlstore.storage.databases.batches import batched
 from sgmlstore.storage.databases.forks import never_freed
 from sgmlstore.storage.databases.lease import DefineFunctions, Lease, Owner
-from sgmlstore.storage.statement import Rows, Statement, Values
+from sgmlstore.storage.databases.statement import Rows, Statement, Values
+from sgmlstore.storage.databases.targets import file_of
 from sgmlstore.storage.tables import PREFIX
-from sgmlstore.storage.targets import file_of
 
 OLDEST_VERSION = (3, 40)
 _PRAGMAS = (

@@ -11,10 +11,10 @@ from sgmlstore.errors import ReadError
 from sgmlstore.sources.listing import Listing
 from sgmlstore.sources.source import Source
 from sgmlstore.storage.database import Database, NoStore
-from sgmlstore.storage.documents import sources_under
+from sgmlstore.storage.documents.lookup import sources_under
+from sgmlstore.storage.documents.metadata import read_metadata
 from sgmlstore.storage.loading.fingerprints import Fingerprint, Fingerprints, content_digest
 from sgmlstore.storage.loading.stored_sources import StoredSource, read_sources
-from sgmlstore.storage.metadata import read_metadata
 
 
 class Move(NamedTuple):

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection, Iterable
 
 from sgmlstore.storage.database import Database
-from sgmlstore.storage.documents import documents_of_sources, select_documents
-from sgmlstore.storage.metadata import delete_metadata
+from sgmlstore.storage.documents.lookup import documents_of_sources, select_documents
+from sgmlstore.storage.documents.metadata import delete_metadata
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.writing.writer import Writer
 

@@ -11,6 +11,7 @@ from sgmlstore.sources.finding import Target, find_sources
 from sgmlstore.sources.listing import Listing
 from sgmlstore.sources.source import Source, printable
 from sgmlstore.storage.database import Database
+from sgmlstore.storage.documents.metadata import Changes, change_metadata, checked_changes, would_change
 from sgmlstore.storage.loading.comparison import Move, compare
 from sgmlstore.storage.loading.delete import delete_sources
 from sgmlstore.storage.loading.fingerprints import Fingerprint, Fingerprints
@@ -18,7 +19,6 @@ from sgmlstore.storage.loading.name_clashes import NameClash, check_names
 from sgmlstore.storage.loading.report import LoadReport, Progress
 from sgmlstore.storage.loading.store import Outcome, store_sources
 from sgmlstore.storage.loading.stored_sources import move_source, read_sources
-from sgmlstore.storage.metadata import Changes, change_metadata, checked_changes, would_change
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.shredding.limits import check_name
 from sgmlstore.storage.state import mark_changed

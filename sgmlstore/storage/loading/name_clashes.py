@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Select, select
 
 from sgmlstore.errors import ReadError
-from sgmlstore.storage.conditions import is_listed, listed
+from sgmlstore.storage.documents.conditions import is_listed, listed
 from sgmlstore.storage.tables import Tables
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import Integer, Select, Text, Update, bindparam, cast, func, select, update
 
-from sgmlstore.storage.conditions import is_listed, listed
+from sgmlstore.storage.documents.conditions import is_listed, listed
 from sgmlstore.storage.loading.fingerprints import Fingerprint
 from sgmlstore.storage.tables import Tables
 

@@ -13,8 +13,8 @@ from zstandard import ZstdError
 
 from sgmlstore.errors import NotFound, ReadError
 from sgmlstore.readers.markup import Caseless
+from sgmlstore.storage.elements.ranges import fetch_pages
 from sgmlstore.storage.pages import Page
-from sgmlstore.storage.ranges import fetch_pages
 from sgmlstore.storage.shredding.pieces import DocumentKind, Pieces, join_pages
 from sgmlstore.storage.shredding.shredder import Batch, shred
 from sgmlstore.storage.tables import Tables

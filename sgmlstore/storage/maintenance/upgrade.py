@@ -10,10 +10,10 @@ from sqlalchemy import bindparam, delete, select, update
 
 from sgmlstore.readers.markup import CASELESS_WITHOUT_DTD
 from sgmlstore.readers.options import PAGE_SYNTAXES
-from sgmlstore.storage.conditions import is_listed, listed
+from sgmlstore.storage.documents.conditions import is_listed, listed
+from sgmlstore.storage.elements.ranges import Range, pages_in
 from sgmlstore.storage.maintenance.rebuild import rebuild
 from sgmlstore.storage.maintenance.stored_pages import StoredDocument, stored_documents
-from sgmlstore.storage.ranges import Range, pages_in
 from sgmlstore.storage.shredding.pieces import DocumentKind
 from sgmlstore.text.roles import OPENING, vocabulary_of
 from sgmlstore.text.words import words

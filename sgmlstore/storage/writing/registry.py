@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sqlalchemy import ClauseElement, Select, bindparam, func, select, update
 
-from sgmlstore.storage.conditions import is_listed, listed
 from sgmlstore.storage.constants import COUNTS
+from sgmlstore.storage.documents.conditions import is_listed, listed
 from sgmlstore.storage.shredding.columns import Columns, objects
 from sgmlstore.storage.tables import Tables
 from sgmlstore.storage.writing.bulk import insert_rows

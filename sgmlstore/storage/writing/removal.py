@@ -20,8 +20,8 @@ from sqlalchemy import (
     select,
 )
 
-from sgmlstore.storage.conditions import Extent, in_extent, is_listed, listed
 from sgmlstore.storage.constants import COUNTS
+from sgmlstore.storage.documents.conditions import Extent, in_extent, is_listed, listed
 from sgmlstore.storage.shredding.columns import Columns
 from sgmlstore.storage.shredding.word_counts import count_words
 from sgmlstore.storage.tables import Tables

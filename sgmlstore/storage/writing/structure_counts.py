@@ -20,8 +20,8 @@ from sqlalchemy import (
     update,
 )
 
-from sgmlstore.storage.conditions import is_listed, listed
 from sgmlstore.storage.constants import COUNTS
+from sgmlstore.storage.documents.conditions import is_listed, listed
 from sgmlstore.storage.shredding.columns import Array, Columns
 from sgmlstore.storage.tables import Tables
 

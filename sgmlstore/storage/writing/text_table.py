@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sqlalchemy import Select, column, select, table
 
-from sgmlstore.storage.conditions import Extent, in_extent
+from sgmlstore.storage.documents.conditions import Extent, in_extent
 from sgmlstore.storage.shredding.columns import Columns, nulls, objects
 from sgmlstore.storage.shredding.text_rows import with_seams
 from sgmlstore.storage.shredding.texts import word_strings_of

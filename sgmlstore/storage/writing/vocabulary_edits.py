@@ -23,7 +23,7 @@ from sqlalchemy import (
     update,
 )
 
-from sgmlstore.storage.conditions import is_listed, listed
+from sgmlstore.storage.documents.conditions import is_listed, listed
 from sgmlstore.storage.shredding.columns import Columns, objects
 from sgmlstore.storage.tables import Tables
 from sgmlstore.storage.word_index.lexicon import SQLITE_TRIGRAMS, trigrams

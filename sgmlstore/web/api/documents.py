@@ -6,10 +6,10 @@ from typing import Any
 
 from flask import Blueprint
 
-from sgmlstore.storage.documents import DocumentInfo, document_around, list_documents
-from sgmlstore.storage.metadata import read_metadata
+from sgmlstore.storage.documents.lookup import DocumentInfo, document_around, list_documents
+from sgmlstore.storage.documents.metadata import read_metadata
+from sgmlstore.storage.elements.tags import path_of, read_tag
 from sgmlstore.storage.session import Session
-from sgmlstore.storage.tags import path_of, read_tag
 from sgmlstore.web import inputs
 from sgmlstore.web.labels import document_labels
 from sgmlstore.web.reading.links import find_anchor

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Select, bindparam, select
 
-from sgmlstore.storage.ranges import Range, texts_in
+from sgmlstore.storage.elements.ranges import Range, texts_in
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import PathNode
 from sgmlstore.storage.tables import Tables

@@ -13,7 +13,7 @@ from sqlalchemy import func, select
 from sgmlstore.dql.syntax.lexemes import AFTER_OPERAND, BEFORE_OPERAND, NAME, name_of, quoted
 from sgmlstore.dql.syntax.names import matching
 from sgmlstore.errors import NotFound
-from sgmlstore.storage.metadata import metadata_keys
+from sgmlstore.storage.documents.metadata import metadata_keys
 from sgmlstore.storage.structure import PathNode, Structure, structure_of
 from sgmlstore.text.roles import Role, vocabulary_named
 from sgmlstore.web import inputs

@@ -11,9 +11,9 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from sqlalchemy import Select, bindparam, func, literal, select
 
-from sgmlstore.storage.conditions import is_listed, listed
-from sgmlstore.storage.documents import DocumentInfo
-from sgmlstore.storage.rendering.links import LinkTargets
+from sgmlstore.storage.documents.conditions import is_listed, listed
+from sgmlstore.storage.documents.lookup import DocumentInfo
+from sgmlstore.storage.elements.rendering.links import LinkTargets
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.tables import Tables
 from sgmlstore.text.roles import local_name

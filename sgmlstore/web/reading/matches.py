@@ -10,10 +10,10 @@ from sgmlstore.ranking.finding import merged
 from sgmlstore.ranking.occurrences import candidates_for
 from sgmlstore.ranking.query import read_query
 from sgmlstore.snippets.api import Snippet, highlighter
-from sgmlstore.storage.documents import DocumentInfo
+from sgmlstore.storage.documents.lookup import DocumentInfo
+from sgmlstore.storage.elements.ranges import page_at
+from sgmlstore.storage.elements.rendering.trees import Tags
 from sgmlstore.storage.pages import END, OMITTED_END, RAW_TEXT, START, TEXT, Page
-from sgmlstore.storage.ranges import page_at
-from sgmlstore.storage.rendering.trees import Tags
 from sgmlstore.storage.session import Session
 from sgmlstore.text.roles import Role, Spacing
 

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Select, bindparam, select
 
-from sgmlstore.storage.documents import DocumentInfo
-from sgmlstore.storage.ranges import Range, texts_in
+from sgmlstore.storage.documents.lookup import DocumentInfo
+from sgmlstore.storage.documents.roles import document_vocabulary
+from sgmlstore.storage.elements.ranges import Range, texts_in
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import PathNode, structure_of
 from sgmlstore.storage.tables import Tables
-from sgmlstore.storage.vocabularies import document_vocabulary
 from sgmlstore.text.roles import Role, Vocabulary, local_name
 from sgmlstore.web.rows import shortened
 

@@ -13,14 +13,14 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from sgmlstore.markdown.nodes import Node, Tag
-from sgmlstore.storage import tags
-from sgmlstore.storage.documents import DocumentInfo
+from sgmlstore.storage.documents.lookup import DocumentInfo
+from sgmlstore.storage.documents.roles import document_vocabulary
+from sgmlstore.storage.elements import tags
+from sgmlstore.storage.elements.ranges import page_at, pages_in
+from sgmlstore.storage.elements.rendering.tokens import tokens_in
+from sgmlstore.storage.elements.rendering.trees import Tags, read_node
 from sgmlstore.storage.pages import END, OMITTED_END, RAW_TEXT, START, TEXT, Page, parse_start
-from sgmlstore.storage.ranges import page_at, pages_in
-from sgmlstore.storage.rendering.tokens import tokens_in
-from sgmlstore.storage.rendering.trees import Tags, read_node
 from sgmlstore.storage.session import Session
-from sgmlstore.storage.vocabularies import document_vocabulary
 from sgmlstore.text.roles import Role
 from sgmlstore.web.reading.links import Links
 from sgmlstore.web.reading.matches import Mark, Matcher, Search

@@ -4,7 +4,7 @@ from sgmlstore.extraction.learning.features import POSITION_KINDS, TEXT_KINDS
 from sgmlstore.extraction.learning.fields.sample import Sample, SampleRow
 from sgmlstore.extraction.pages.page import CELLS, Page, classes
 from sgmlstore.extraction.pages.text import label_text
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 
 _COMPARED = 4  # candidates whose text is looked at
 _SIMILARITY = 4.0  # the weight of the text, beside those of the features

@@ -9,7 +9,7 @@ from sgmlstore.extraction.pages.page import HEADINGS
 from sgmlstore.extraction.pages.text import is_prose
 from sgmlstore.extraction.pages.tree import between, common_ancestor, contains, up_to
 from sgmlstore.extraction.rules.rule import Position, Side
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,7 +14,7 @@ from sgmlstore.extraction.pages.tree import contains, pieces, up_to
 from sgmlstore.extraction.rules.layout import Layout
 from sgmlstore.extraction.rules.matching import follow
 from sgmlstore.extraction.rules.rule import Route
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 from sgmlstore.text.roles import Role
 
 _MOST_ROUTES = 4

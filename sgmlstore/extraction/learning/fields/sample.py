@@ -11,7 +11,7 @@ from sgmlstore.extraction.learning.fields.positions import ExamplePosition
 from sgmlstore.extraction.learning.values.captures import Capture
 from sgmlstore.extraction.pages.page import HEADINGS, Page, Strength, classes
 from sgmlstore.extraction.rules.layout import Layout
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 
 _MOST_RECORDS = 240
 _MANY = 60  # candidates for one record, beyond which only the promising are looked at

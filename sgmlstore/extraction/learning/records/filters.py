@@ -15,7 +15,7 @@ from sgmlstore.extraction.pages.text import label_text, resembling
 from sgmlstore.extraction.rules.matching import Match, dropped, giving
 from sgmlstore.extraction.rules.rule import Example, Filter, Given, Rule
 from sgmlstore.extraction.rules.selectors import Condition, PathStep, Selector
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 
 # What a filter goes by, from what says most about a kind of record to what says least.
 _MARKUP = ("class", "attribute", "name", "plain", "bold", "has")

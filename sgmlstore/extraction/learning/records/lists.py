@@ -16,7 +16,7 @@ from sgmlstore.extraction.rules.layout import Layout
 from sgmlstore.extraction.rules.matching import follow, lay_out
 from sgmlstore.extraction.rules.rule import Field, Rule
 from sgmlstore.extraction.rules.selectors import Condition, Selector
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 
 
 class ListLearner(RouteLearner):

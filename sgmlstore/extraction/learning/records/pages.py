@@ -22,7 +22,7 @@ from sgmlstore.extraction.rules.layout import Layout
 from sgmlstore.extraction.rules.matching import follow
 from sgmlstore.extraction.rules.rule import Field, Route, Rule
 from sgmlstore.extraction.rules.selectors import Condition, PathStep, Selector
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 
 _MOST_TRIED = 4
 _ALIKE = 0.7

@@ -22,7 +22,7 @@ from sgmlstore.extraction.pages.page import (
 )
 from sgmlstore.extraction.pages.text import is_prose
 from sgmlstore.extraction.pages.tree import ancestry, between, contains, siblings, up_to
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 from sgmlstore.text.roles import Role
 
 # Elements that make a list wherever there are several.

@@ -18,7 +18,7 @@ from sgmlstore.extraction.pages.text import has_words, normalize, resembling
 from sgmlstore.extraction.pages.tree import ancestry, spaced_text
 from sgmlstore.extraction.rules.cuts import LAST, Cut, Mark
 from sgmlstore.extraction.rules.selectors import Condition, PathStep
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 from sgmlstore.text.roles import Role
 
 _TOKEN = re.compile(r"[A-Za-zÀ-ɏͰ-ԯ]+|\d+|.")

@@ -17,7 +17,7 @@ from sgmlstore.extraction.pages.text import fold, has_words, normalize
 from sgmlstore.extraction.pages.tree import ancestry
 from sgmlstore.extraction.rules.rule import Given
 from sgmlstore.extraction.time_limit import check_time
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 from sgmlstore.text.words import is_unspaced
 
 # Penalties of an occurrence, on the scale of steps through the tree.

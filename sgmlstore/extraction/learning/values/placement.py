@@ -13,7 +13,7 @@ from sgmlstore.extraction.learning.alignment import Key, difference, keys_of, pa
 from sgmlstore.extraction.learning.values.occurrences import Occurrence
 from sgmlstore.extraction.pages.tree import ancestry, common_ancestor
 from sgmlstore.extraction.time_limit import check_time
-from sgmlstore.storage.tree import Node
+from sgmlstore.storage.elements.tree import Node
 
 Choices = Mapping[str, list[Occurrence]]
 Placed = dict[str, Occurrence]

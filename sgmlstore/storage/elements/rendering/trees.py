@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from sgmlstore.markdown.nodes import Node, Tag
 from sgmlstore.readers.markup import unescape_text
+from sgmlstore.storage.elements.rendering.tokens import Token
 from sgmlstore.storage.pages import END, OMITTED_END, RAW_TEXT, START, TEXT, parse_start
-from sgmlstore.storage.rendering.tokens import Token
 from sgmlstore.text.roles import Role, Spacing, Vocabulary
 
 # Once so many ids of an element have been read, the rest of it waits until it is asked for.

@@ -6,9 +6,9 @@ from bisect import bisect_left, insort
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from sgmlstore.storage.documents import no_element
+from sgmlstore.storage.documents.lookup import no_element
+from sgmlstore.storage.elements.ranges import MOST_PAGES, fetch_pages, first_pages, unpacked
 from sgmlstore.storage.pages import Page, escape_attribute
-from sgmlstore.storage.ranges import MOST_PAGES, fetch_pages, first_pages, unpacked
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session

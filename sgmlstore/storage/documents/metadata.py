@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from sqlalchemy import ClauseElement, Select, delete, select
 
 from sgmlstore.errors import Error
-from sgmlstore.storage.conditions import is_listed, listed
+from sgmlstore.storage.documents.conditions import is_listed, listed
 from sgmlstore.storage.tables import Tables
 from sgmlstore.text.numbers import number_of
 

@@ -11,8 +11,8 @@ from sqlalchemy import CompoundSelect, Select, Text, bindparam, select, union
 
 from sgmlstore.errors import Error, NotFound
 from sgmlstore.readers.options import PAGE_SYNTAXES
-from sgmlstore.storage.conditions import is_listed, listed
-from sgmlstore.storage.metadata import read_metadata
+from sgmlstore.storage.documents.conditions import is_listed, listed
+from sgmlstore.storage.documents.metadata import read_metadata
 from sgmlstore.storage.tables import Tables
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import Select, bindparam, select
 
-from sgmlstore.storage.documents import DocumentInfo, document_around, no_element
+from sgmlstore.storage.documents.lookup import DocumentInfo, document_around, no_element
+from sgmlstore.storage.elements.ranges import Range, page_at
 from sgmlstore.storage.pages import START, parse_start
-from sgmlstore.storage.ranges import Range, page_at
 from sgmlstore.storage.tables import Tables
 
 if TYPE_CHECKING:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from sgmlstore.storage.documents import no_element
-from sgmlstore.storage.markup import MarkupReader
+from sgmlstore.storage.documents.lookup import no_element
+from sgmlstore.storage.elements.markup import MarkupReader
+from sgmlstore.storage.elements.ranges import pages_in, texts_in
+from sgmlstore.storage.elements.tags import Tag, path_of, read_tag
 from sgmlstore.storage.pages import END, OMITTED_END, START
-from sgmlstore.storage.ranges import pages_in, texts_in
-from sgmlstore.storage.tags import Tag, path_of, read_tag
 
 if TYPE_CHECKING:
     from lxml import etree
@@ -61,7 +61,7 @@ class Element:
     @property
     def markdown(self) -> str:
         """The element as Markdown, with its headings, lists, tables, code, links and notes."""
-        from sgmlstore.storage.rendering.renderer import Renderer
+        from sgmlstore.storage.elements.rendering.renderer import Renderer
 
         with self._database.read() as session:
             ids = self._fresh_tag(session).ids
@@ -69,7 +69,7 @@ class Element:
 
     def to_lxml(self) -> etree._Element:
         """A copy of the element as the top of an lxml tree. SGML and HTML are made well-formed XML."""
-        from sgmlstore.storage.rendering.renderer import Renderer
+        from sgmlstore.storage.elements.rendering.renderer import Renderer
 
         with self._database.read() as session:
             ids = self._fresh_tag(session).ids

@@ -13,11 +13,11 @@ from sqlalchemy import Select, bindparam, func, literal, select
 from sgmlstore.markdown import inline
 from sgmlstore.markdown.nodes import Node
 from sgmlstore.markdown.phrases import Phrases
-from sgmlstore.storage.ranges import page_at
-from sgmlstore.storage.rendering.tokens import tokens_in
-from sgmlstore.storage.rendering.trees import Tags, read_node
+from sgmlstore.storage.documents.roles import document_vocabulary
+from sgmlstore.storage.elements.ranges import page_at
+from sgmlstore.storage.elements.rendering.tokens import tokens_in
+from sgmlstore.storage.elements.rendering.trees import Tags, read_node
 from sgmlstore.storage.tables import Tables
-from sgmlstore.storage.vocabularies import document_vocabulary
 from sgmlstore.text.roles import Role, local_name
 
 if TYPE_CHECKING:

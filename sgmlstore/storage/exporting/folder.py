@@ -16,8 +16,8 @@ from sgmlstore.sources.database_files import IsDatabase, open_unless_database
 from sgmlstore.sources.source import system_path
 from sgmlstore.sources.suffixes import without_compression_suffix
 from sgmlstore.storage.database import Database
-from sgmlstore.storage.documents import DocumentInfo, list_documents, select_documents
-from sgmlstore.storage.export import export_all
+from sgmlstore.storage.documents.lookup import DocumentInfo, list_documents, select_documents
+from sgmlstore.storage.exporting.markup import export_all
 
 _SCHEME = re.compile(r"\A[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 # What some file system forbids in a name, and the names of Windows' devices.

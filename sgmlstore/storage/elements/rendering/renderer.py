@@ -11,20 +11,20 @@ from sgmlstore.markdown.nodes import Node
 from sgmlstore.markdown.writer import Writer, markdown_of
 from sgmlstore.readers.markup import unescape_text
 from sgmlstore.readers.options import XML_SYNTAXES
-from sgmlstore.storage.as_xml import write_xml
-from sgmlstore.storage.documents import DocumentInfo, document_around
-from sgmlstore.storage.markup import MarkupReader
+from sgmlstore.storage.documents.lookup import DocumentInfo, document_around
+from sgmlstore.storage.documents.roles import document_vocabulary
+from sgmlstore.storage.elements.as_xml import write_xml
+from sgmlstore.storage.elements.markup import MarkupReader
+from sgmlstore.storage.elements.ranges import Range, pages_in
+from sgmlstore.storage.elements.rendering.links import LinkTargets
+from sgmlstore.storage.elements.rendering.tokens import IdRange, Token, kept_ranges, tokens_in
+from sgmlstore.storage.elements.rendering.trees import Tags, read_node
 from sgmlstore.storage.pages import RAW_TEXT, TEXT, Page
-from sgmlstore.storage.ranges import Range, pages_in
-from sgmlstore.storage.rendering.links import LinkTargets
-from sgmlstore.storage.rendering.tokens import IdRange, Token, kept_ranges, tokens_in
-from sgmlstore.storage.rendering.trees import Tags, read_node
-from sgmlstore.storage.vocabularies import document_vocabulary
 
 if TYPE_CHECKING:
     from lxml import etree
 
-    from sgmlstore.storage.rendering.xpath import Value, XPath
+    from sgmlstore.storage.elements.rendering.xpath import Value, XPath
     from sgmlstore.storage.session import Session
 
 
@@ -74,7 +74,7 @@ class Renderer:
         return ((block, writer.headings) for block in writer.blocks(node))
 
     def lxml(self, id: int, last_id: int, document: int) -> etree._Element:
-        from sgmlstore.storage.rendering.xpath import parse
+        from sgmlstore.storage.elements.rendering.xpath import parse
 
         if self._info is None or self._info.id != document:
             self._info = document_around(self._session, id)

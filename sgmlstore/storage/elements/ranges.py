@@ -11,9 +11,9 @@ from sqlalchemy import ARRAY, BigInteger, Select, bindparam, cast, column, func,
 from zstandard import ZstdError
 
 from sgmlstore.errors import StoreError
-from sgmlstore.storage.documents import no_element
+from sgmlstore.storage.databases.statement import Rows
+from sgmlstore.storage.documents.lookup import no_element
 from sgmlstore.storage.pages import Page
-from sgmlstore.storage.statement import Rows
 from sgmlstore.storage.tables import Tables
 
 if TYPE_CHECKING:

@@ -9,10 +9,10 @@ from itertools import chain, groupby, starmap
 from typing import TYPE_CHECKING
 
 from sgmlstore.readers.options import XML_SYNTAXES
-from sgmlstore.storage.as_xml import with_xml_characters, write_xml
-from sgmlstore.storage.documents import DocumentInfo
+from sgmlstore.storage.documents.lookup import DocumentInfo
+from sgmlstore.storage.elements.as_xml import with_xml_characters, write_xml
+from sgmlstore.storage.elements.ranges import Range, pages_in
 from sgmlstore.storage.pages import RAW_TEXT, START, TEXT, Page
-from sgmlstore.storage.ranges import Range, pages_in
 
 if TYPE_CHECKING:
     from sgmlstore.readers.markup import Event

@@ -7,10 +7,10 @@ from functools import lru_cache
 from itertools import chain, count
 from typing import TYPE_CHECKING
 
-from sgmlstore.storage.documents import DocumentInfo
+from sgmlstore.storage.documents.lookup import DocumentInfo
+from sgmlstore.storage.elements.ranges import MOST_PAGES, Range, pages_in, texts_in
+from sgmlstore.storage.elements.tags import read_tag
 from sgmlstore.storage.pages import END, OMITTED_END, START, Page, parse_start
-from sgmlstore.storage.ranges import MOST_PAGES, Range, pages_in, texts_in
-from sgmlstore.storage.tags import read_tag
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session

@@ -1,0 +1,1 @@
+"""Reading stored elements back, as text, markup, trees or Markdown."""

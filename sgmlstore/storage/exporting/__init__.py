@@ -1,0 +1,1 @@
+"""Writing whole documents out again."""
