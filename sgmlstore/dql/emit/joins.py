@@ -148,18 +148,16 @@ def _without_a_table(join: p.Join, scope: Scope) -> Row | None:
         id = lower.id if access.of.is_attribute else lower.parent
         return _only_id(alias, id, _parent_name(scope, join), lower)
     if join.id_only and isinstance(access, p.Ancestors) and not dialect.abilities.is_distributed:
-        lower, source = scope[access.of], access.of
-        is_child = source.table == "tag" and not join.tests and not access.or_self and lower.is_whole
-        children = children_among(source.paths, alias.paths) if is_child else frozenset()
-        are_most = 2 * sum(path.count for path in children) > source.count
+        lower, below = scope[access.of], access.of
+        is_child = below.table == "tag" and not join.tests and not access.or_self and lower.is_whole
+        children = children_among(below.paths, alias.paths) if is_child else frozenset()
+        are_most = 2 * sum(path.count for path in children) > below.count
         if dialect.has_lateral and not are_most:
             return None  # there the seek gives the whole row as cheaply
         row = scope.rows[alias] = scope.new_row(alias)
-        id = ancestors.id_around(
-            scope, row, lower, access.or_self or source.is_attribute, _tests(scope, join)
-        )
+        id = ancestors.id_around(scope, row, lower, access.or_self or below.is_attribute, _tests(scope, join))
         if are_most:
-            is_parent = scope.writer.on_paths(lower.path, children, source.namesakes)
+            is_parent = scope.writer.on_paths(lower.path, children, below.namesakes)
             id = f"CASE WHEN {is_parent} THEN {lower.parent} ELSE {id} END"
         return _only_id(alias, id, str(alias.name_ids[0]), lower)
     return None

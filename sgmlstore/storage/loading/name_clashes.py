@@ -30,7 +30,8 @@ def check_names(session: Session, sources: list[str]) -> None:
     statement = session.database.statement
     clashes = []
     # Two queries, because Citus cannot join these tables in a transaction that has written to both.
-    if own := dict(session.fetch(statement(_of_sources), {"sources": listed(session, sources)})):
+    own: dict[str, str] = dict(session.fetch(statement(_of_sources), {"sources": listed(session, sources)}))
+    if own:
         taken = session.fetch(statement(_source_names), {"names": listed(session, own)})
         clashes += [(name, own[name]) for (name,) in taken]
     if numbered := list(filter(_NUMBERED.fullmatch, sources)):
