@@ -19,6 +19,7 @@ from sgmlstore.dql.resolve.query import resolve
 from sgmlstore.dql.resolve.variables import Catalog, Variable
 from sgmlstore.dql.syntax import nodes as s
 from sgmlstore.storage.databases.statement import Statement
+from sgmlstore.storage.documents.metadata import metadata_keys
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import structure_of
 
@@ -46,6 +47,7 @@ class StoreState:
         self.known: dict[Hashable, bool] = {}
         self._counts: dict[int, int] = {}
         self._counted: set[int] = set()
+        self._metadata_keys: list[str] | None = None
 
     def catalog(self, session: Session, text: str, lenient: bool) -> Catalog:
         def counts(name_ids: Any) -> Mapping[int, int]:
@@ -54,7 +56,12 @@ class StoreState:
                 self._counted |= missing
             return self._counts
 
-        return Catalog(self.facts, counts, text, lenient)
+        def keys() -> list[str]:
+            if self._metadata_keys is None:
+                self._metadata_keys = metadata_keys(session)
+            return self._metadata_keys
+
+        return Catalog(self.facts, counts, keys, text, lenient)
 
 
 @dataclass(frozen=True)

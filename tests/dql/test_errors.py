@@ -62,6 +62,10 @@ MISTAKES = [
     ("SELECT title FROM cover WHERE author = FAUST", "single quotes: 'FAUST'", "FAUST"),
     ("SELECT title FROM cover WHERE DATE(title) > 2012", "compare it with text", "2012"),
     ("SELECT DATE(title) - DATE(author) FROM cover", "no arithmetic", "DATE(title)"),
+    ("SELECT MAX(DATE(title)) - MIN(DATE(title)) FROM cover", "no arithmetic", "MAX(DATE(title))"),
+    ("SELECT AVG(DATE(title)) FROM cover", "no arithmetic", "DATE(title)"),
+    ("SELECT RANK() OVER (ORDER BY title) FROM cover", "no window functions", "OVER"),
+    ("SELECT price :: text FROM chapter", "CAST(x AS", ":: text"),
     ("SELECT COUNT(*) FILTER (WHERE title) FROM cover", "on the argument", "FILTER"),
     ("SELECT price::int FROM chapter", "CAST(x AS", "::int"),
     ("SELECT title FROM cover WHERE title ~ 'a'", "REGEXP", "~"),
@@ -146,6 +150,13 @@ def test_unknown_names_can_count_as_missing(module_db_url, magazines):
             ("5", None),
         ]
         assert store.query("SELECT COUNT(*) FROM newspaper").all() == [(0,)]
+
+
+def test_a_misspelt_metadata_key_is_refused_and_any_other_is_null(sqlite_store):
+    sqlite_store.load(b"<r/>", name="r", meta={"version": "15"})
+    with pytest.raises(QueryError, match="did you mean 'version'"):
+        sqlite_store.query("SELECT r FROM r WHERE META('verson') = '15'")
+    assert sqlite_store.query("SELECT COUNT(*) FROM r WHERE META('lang') IS NULL").all() == [(1,)]
 
 
 def test_a_store_that_is_not_there_yet_is_an_error_unless_names_may_be_missing(tmp_path):

@@ -12,7 +12,7 @@ from sgmlstore.dql.resolve import ambiguities
 from sgmlstore.dql.resolve.facts import Paths, children_among, parents_of, paths_under
 from sgmlstore.dql.resolve.variables import Catalog, Clause, NameIn, PathRef, Position, Variable, Without
 from sgmlstore.dql.syntax import nodes as s
-from sgmlstore.dql.syntax.names import ID_ATTRIBUTES, matching, misplaced, unknown_element
+from sgmlstore.dql.syntax.names import ID_ATTRIBUTES, check_metadata_key, matching, misplaced, unknown_element
 from sgmlstore.dql.syntax.nodes import Mistake
 from sgmlstore.storage.structure import enclosing
 
@@ -165,6 +165,8 @@ class Binder:
                 whole = s.map_children(node, lambda child: self._value(child, shared))
                 return s.Call("COALESCE", (self._value(s.date_of_parts(*named), shared), whole), at=node.at)
             if node.function == "META":
+                if isinstance(key := node.arguments[0], s.Constant) and not self.catalog.lenient:
+                    check_metadata_key(key, self.catalog.metadata_keys())
                 return s.changed(node, arguments=(PathRef(self.frame, at=node.at), *node.arguments))
             if node.function == "TEXT" and isinstance(node.arguments[0], s.Path) and self._in_condition:
                 return self._value(node.arguments[0], shared)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -20,6 +20,7 @@ class Catalog:
 
     facts: Facts
     counts: Counts
+    metadata_keys: Callable[[], Collection[str]]
     text: str  # the query's
     lenient: bool  # whether a name that is not there counts as a missing element
 

@@ -37,7 +37,7 @@ _BORROWED = (
     (r"\b(filter)\s*\(", "put the filter on the argument, as in COUNT(sp[@who = '#a'])"),
     (r"\b(over)\s*\(", "DQL has no window functions; write the rows to a table and use SQL there"),
     (r"\b(date)\s*'", "write a date as plain text, such as '2012-01-01'"),
-    (r"::\w+", "write CAST(x AS INTEGER)"),
+    (r"::\s*\w+", "write CAST(x AS INTEGER), or REAL, TEXT or DATE"),
     (r"!?~", "write x REGEXP 'pattern'"),
     (r"==", "equality is written ="),
     (r"/(text\(\))", "an element stands for its text; leave text() out"),

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 from sgmlstore.dql.syntax.errors import similar_keywords
-from sgmlstore.dql.syntax.nodes import Choice, Mistake, Name
+from sgmlstore.dql.syntax.nodes import Choice, Constant, Mistake, Name
 from sgmlstore.storage.structure import PathNode, Structure, enclosing
 
 # The attributes that REF looks for.
@@ -49,6 +49,17 @@ def unknown_element(name: Name, structure: Structure) -> Mistake:
         advice = f"; did you mean {keywords[0]}?"
     advice = advice or f"; the top elements are {_listing(root.name for root in structure.roots)}"
     return Mistake(f"there is no element named {name.written}{advice}", name)
+
+
+def check_metadata_key(key: Constant, stored: Collection[str]) -> None:
+    """A key that no document has gives NULL, unless it looks like a misspelling of one that some have."""
+    spellings = {each.casefold(): each for each in stored}
+    if key.value not in stored and (
+        close := get_close_matches(str(key.value).casefold(), spellings, 1, 0.75)
+    ):
+        raise Mistake(
+            f"no document has the metadata {key.value!r}; did you mean {spellings[close[0]]!r}?", key
+        )
 
 
 def misplaced(

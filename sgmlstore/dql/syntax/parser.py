@@ -14,7 +14,7 @@ from typing import Any
 from lark import Lark, Token, UnexpectedInput
 from lark.visitors import Transformer_NonRecursive
 
-from sgmlstore.dql.functions import FUNCTIONS, Function
+from sgmlstore.dql.functions import FUNCTIONS, Function, function_named
 from sgmlstore.dql.syntax import nodes as s
 from sgmlstore.dql.syntax.errors import mistakes_in, place_of, syntax_mistake, unknown_function
 from sgmlstore.dql.syntax.limits import check_length, check_range, check_size
@@ -93,9 +93,24 @@ def _compare(left: s.Node, operator: str, right: s.Node) -> s.Node:
     at = min(left.at[0], right.at[0]), max(left.at[1], right.at[1])
     if s.is_constant(left) and not s.is_constant(right):
         left, operator, right = right, _MIRRORED.get(operator, operator), left
-    if s.is_call(left, "DATE") and isinstance(right, s.Constant) and isinstance(right.value, int | float):
+    if _is_date(left) and isinstance(right, s.Constant) and isinstance(right.value, int | float):
         raise Mistake("a date is text, so compare it with text such as '2012-01-01'", right)
     return s.Comparison(left, operator, right, at=at)
+
+
+def _is_date(node: s.Node) -> bool:
+    passes_it_on = s.is_call(node, "MIN", "MAX", "COALESCE", "NULLIF")
+    return s.is_call(node, "DATE") or (passes_it_on and _is_date(s.children(node)[0]))
+
+
+def _call(name: str, arguments: tuple[s.Node, ...], distinct: bool = False) -> s.Call:
+    for kind, argument in zip(function_named(name).arguments, arguments, strict=False):
+        if (kind == "number" or name in ("SUM", "AVG")) and _is_date(argument):
+            raise Mistake(
+                "a date is text, and DQL does no arithmetic on it; its year is SUBSTR(DATE(x), 1, 4)",
+                argument,
+            )
+    return s.Call(name, arguments, distinct)
 
 
 def _step(axis: s.Axis, test: _Test, filters: tuple[s.Node, ...]) -> s.Step:
@@ -229,14 +244,12 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
         return s.IsNull(subject, bool(negated))
 
     def on_operation(self, left: s.Node, operator: Token, right: s.Node) -> s.Node:
-        for date in (each for each in (left, right) if operator != "||" and s.is_call(each, "DATE")):
-            raise Mistake("a date is text, and DQL does no arithmetic on it", date)
-        return s.Call(str(operator), (left, right))
+        return _call(str(operator), (left, right))
 
     def on_sign(self, sign: Token, value: s.Node) -> s.Node:
         if isinstance(value, s.Constant) and isinstance(value.value, int | float):
             return s.Constant(-value.value if sign == "-" else value.value)
-        return s.Call(str(sign), (s.Constant(0), value))
+        return _call(str(sign), (s.Constant(0), value))
 
     def on_literal(self, token: Token) -> s.Node:
         if token.type == "STRING":
@@ -268,7 +281,7 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
         if known == "COUNT" and not distinct and arguments == (s.Path((s.Step("bare", s.ANY_NAME),)),):
             return s.Call(known, ())
         defaults = map(s.Constant, function.defaults[len(arguments) - function.fewest :])
-        return s.Call(known, (*arguments, *defaults), bool(distinct))
+        return _call(known, (*arguments, *defaults), bool(distinct))
 
     def on_call_except(
         self, name: Token, subject: s.Path, *options: tuple[_Test, tuple[s.Node, ...]]
@@ -285,7 +298,7 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
     def on_cast(self, _: Token, value: s.Node, type_words: tuple[Token, ...]) -> s.Node:
         if type_words[0].upper() not in _TYPES:
             raise Mistake("CAST gives INTEGER, REAL, TEXT or DATE", place_of(type_words[0]))
-        return s.Call(_TYPES[type_words[0].upper()], (value,))
+        return _call(_TYPES[type_words[0].upper()], (value,))
 
     def on_case(
         self, _: Token, subject: s.Node | None, branches: tuple[s.Node, ...], otherwise: Any
