@@ -75,6 +75,7 @@ class ArchiveLister:
         self._maybe_compressed = 0  # the bytes of those documents that may expand further
         self._documents: list[Source] = []
         self._links: dict[str, str] = {}
+        self._listed_archives: list[str] = []  # the locations of this one and of those inside it
 
     def list_members(self, container: Container) -> bool:
         """Whether it added any document or failure."""
@@ -93,7 +94,7 @@ class ArchiveLister:
         if top.location:
             listing.scopes.append(Scope(top.location + os.sep, bool(self._documents), self._wanted or "**"))
             if len(listing.failed) == failures:
-                listing.whole_archives.add(top.location)
+                listing.whole_archives.update(self._listed_archives)
         return bool(self._documents) or len(listing.failed) > failures
 
     def _list(self, source: Source, container: Container, depth: int) -> None:
@@ -102,6 +103,7 @@ class ArchiveLister:
                 raise ReadError(f"archives are nested more than {MAX_NESTING} deep")
             for member in container.members(_ArchiveFile(source, self)):
                 self._add(member, source, depth)
+            self._listed_archives.append(source.location or "")
         except ExpandsTooMuch:
             raise
         except ReadError as error:

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 
 from sgmlstore.errors import ReadError
 from sgmlstore.sources.globs import matches_glob
+from sgmlstore.sources.mounts import nearest_existing
 from sgmlstore.sources.source import Source, printable, system_path
 from sgmlstore.sources.temporary import TemporaryFile
 
@@ -70,6 +71,10 @@ class Listing:
         """Whether a file is certainly no longer there. One in a folder that cannot be read may still be."""
         if location in self.members:
             return False
+        # An archive inside another may have been passed over, with its members unlisted.
+        for archive in self.members.intersection(map(str, PurePath(location).parents)):
+            if archive not in self.whole_archives:
+                return False
         # A name whose bytes were not UTF-8 has them as escapes, unless the backslash is really in the name.
         unescaped = _ESCAPED_BYTE.sub(lambda match: chr(0xDC00 + int(match[1], 16)), location)
         return all(map(self._has_gone, {system_path(location), system_path(unescaped)}))
@@ -79,7 +84,7 @@ class Listing:
             return stat.S_ISDIR(os.lstat(path).st_mode)
         except (FileNotFoundError, NotADirectoryError):
             # If a file stands where a folder above it should, that is the archive that held it.
-            above = next((each for each in map(str, PurePath(path).parents) if os.path.lexists(each)), "")
+            above = nearest_existing(path)
             return os.path.isdir(above) or printable(above) in self.whole_archives
         except OSError:
             return False

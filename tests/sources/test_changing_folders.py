@@ -5,7 +5,7 @@ import pytest
 
 from sgmlstore import Error, LoadError, NotFound
 from sgmlstore.storage.loading import fingerprints
-from tests.sources.samples import write
+from tests.sources.samples import write, zipped
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def test_a_moved_file_is_read_again_if_its_entity_is_now_another_file(sqlite_sto
 def test_a_vanished_file_stays_until_it_is_pruned(store, folder):
     store.load(folder, write(folder.parent, {"docs-2/c.xml": "<c/>"}), meta={"v": "1"})
     store.load(b"<n/>", name=f"{folder}/named.xml")
-    os.remove(folder / "sub/b.xml")
+    shutil.rmtree(folder / "sub")
     os.remove(folder.parent / "docs-2/c.xml")
     assert store.load(folder).missing == [f"{folder}/sub/b.xml"]
     assert store.load(f"{folder}/*.xml", prune=True).pruned == []
@@ -85,6 +85,26 @@ def test_a_missing_or_empty_folder_prunes_nothing(sqlite_store, folder):
     write(folder, {".DS_Store": "", "lost+found/note": "no markup"})
     assert len(sqlite_store.load(folder, prune=True).missing) == 3
     assert len(sqlite_store.documents()) == 4
+
+
+def test_an_empty_folder_inside_the_loaded_one_prunes_nothing(sqlite_store, folder):
+    write(folder, {"disk/deep/c.xml": "<c/>", "disk/d.zip": zipped({"d.xml": "<d/>"}), "sub/note.png": ""})
+    sqlite_store.load(folder)
+    shutil.rmtree(folder / "disk")
+    write(folder, {"disk/.keep": ""})
+    os.remove(folder / "sub/b.xml")
+    report = sqlite_store.load(folder, prune=True)
+    assert report.missing == [f"{folder}/disk/d.zip/d.xml", f"{folder}/disk/deep/c.xml"]
+    assert report.pruned == [f"{folder}/sub/b.xml"]
+
+
+def test_a_disk_whose_mount_point_has_gone_with_it_prunes_nothing(sqlite_store, folder, monkeypatch):
+    monkeypatch.setattr(os.path, "ismount", lambda path: path == f"{folder}/sub" and os.path.isdir(path))
+    sqlite_store.load(folder)
+    shutil.rmtree(folder / "sub")
+    assert sqlite_store.load(folder, prune=True).missing == [f"{folder}/sub/b.xml"]
+    write(folder, {"sub/c.xml": "<c/>"})
+    assert sqlite_store.load(folder, prune=True).pruned == [f"{folder}/sub/b.xml"]
 
 
 def test_a_file_is_read_again_by_other_readers_or_with_other_catalogs(sqlite_store, folder, monkeypatch):

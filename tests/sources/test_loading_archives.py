@@ -70,6 +70,15 @@ def test_members_are_renamed_with_their_archive_and_pruned_from_it(sqlite_store,
     assert sqlite_store.load(folder / "new.zip", prune=True).pruned == [f"{folder}/new.zip/doc/page.xml"]
 
 
+def test_members_of_an_inner_archive_are_pruned_only_if_it_was_listed(sqlite_store, tmp_path):
+    inner = {"a.xml": "<p>a</p>", "b.xml": "<p>b</p>"}
+    archive = write(tmp_path, {"m.zip": zipped({"lib.jar": zipped(inner), "more.zip": zipped(inner)})})
+    sqlite_store.load(archive, archive / "lib.jar")
+    archive.write_bytes(zipped({"lib.jar": zipped(inner), "more.zip": zipped({"a.xml": "<p>a</p>"})}))
+    assert sqlite_store.load(archive, prune=True).pruned == [f"{archive}/more.zip/b.xml"]
+    assert paragraphs(sqlite_store) == ["a", "a", "b"]
+
+
 def test_a_page_has_its_address_and_its_http_charset(sqlite_store, tmp_path):
     store = sqlite_store
     page = "<meta charset=windows-1252><p>Привет".encode("koi8-r")

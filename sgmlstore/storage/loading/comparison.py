@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from sgmlstore.errors import ReadError
 from sgmlstore.sources.listing import Listing
-from sgmlstore.sources.source import Source
+from sgmlstore.sources.mounts import Mounts
+from sgmlstore.sources.source import Source, system_path
 from sgmlstore.storage.database import Database, NoStore
 from sgmlstore.storage.documents.lookup import sources_under
 from sgmlstore.storage.documents.metadata import read_metadata
@@ -33,8 +34,7 @@ class Comparison:
     unchanged: dict[str, Fingerprint] = field(default_factory=dict)  # need not be read, once they are moved
     moves: dict[str, Move] = field(default_factory=dict)  # by the new name
     vanished: dict[str, StoredSource] = field(default_factory=dict)
-    # Those that vanished from a folder that still has documents. An unmounted disk has none.
-    prunable: set[str] = field(default_factory=set)
+    prunable: set[str] = field(default_factory=set)  # those of them that cannot be on an unmounted disk
 
     def forget(self, name: str) -> None:
         """Treats a source as one that has to be read."""
@@ -49,6 +49,10 @@ def compare(
     database: Database, listing: Listing, fingerprints: Fingerprints, with_metadata: bool
 ) -> Comparison:
     result = _read_stored(database, listing, with_metadata)
+    mounts = Mounts()
+    for name, old in result.vanished.items():
+        if mounts.may_be_unmounted(system_path(old.location or name), old.fingerprint.mount_point):
+            result.prunable.discard(name)
     renames = _RenameFinder(result.vanished.values())
     for name, source in listing.sources.items():
         stored = result.stored.get(name)

@@ -17,7 +17,8 @@ from typing import NamedTuple
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers.options import CATALOG_VARIABLES, READER_VERSION, Findings, ReadOptions
-from sgmlstore.sources.source import Source
+from sgmlstore.sources.mounts import Mounts
+from sgmlstore.sources.source import Source, system_path
 from sgmlstore.sources.suffixes import HTML_SUFFIXES, SGML_SUFFIXES, XML_SUFFIXES
 
 _DIGEST_LENGTH = 32
@@ -31,6 +32,7 @@ class Fingerprint(NamedTuple):
     excerpted: list[str]  # those of which an include took a part, or the plain text
     content: str = ""  # the digest of the file's own bytes, by which it is known under another name
     pulled_in: tuple[int, ...] = ()  # the positions in `dependencies` of the entities, includes and DTDs
+    mount_point: str = ""  # of the file's disk, so that it is not pruned while that is unmounted
 
     @classmethod
     def parse(cls, stored: str) -> Fingerprint:
@@ -62,6 +64,7 @@ class Fingerprints:
         self._settings = repr((READER_VERSION, options, folders, catalogs, sorted((roles or {}).items())))
         self._digests: dict[tuple[str, bool], str] = {}
         self._began = time_ns()
+        self._mounts = Mounts()
 
     def make(self, source: Source, findings: Findings) -> str:
         """The fingerprint of a snapshot that has been read to its end."""
@@ -69,7 +72,8 @@ class Fingerprints:
         whole = sorted((findings.dependencies | findings.pulled_in) - findings.excerpted)
         paths, content = whole + excerpted, content_digest(source)
         pulled_in = tuple(number for number, path in enumerate(paths) if path in findings.pulled_in)
-        return str(Fingerprint(self._digest(source, content, paths), whole, excerpted, content, pulled_in))
+        digest = self._digest(source, content, paths)
+        return str(Fingerprint(digest, whole, excerpted, content, pulled_in, self._mount_point(source)))
 
     def matches(self, source: Source, content: str, stored: Fingerprint) -> bool:
         """Whether a source with this content digest would be read as the stored one was."""
@@ -85,7 +89,14 @@ class Fingerprints:
             # A file elsewhere that has no counterpart was found through a catalog or an absolute path.
             return new if path.startswith(os.path.join(old_folder, "")) or source.find(new) else path
 
-        return stored._replace(whole=[*map(follow, stored.whole)], excerpted=[*map(follow, stored.excerpted)])
+        return stored._replace(
+            whole=[*map(follow, stored.whole)],
+            excerpted=[*map(follow, stored.excerpted)],
+            mount_point=self._mount_point(source),
+        )
+
+    def _mount_point(self, source: Source) -> str:
+        return self._mounts.mount_point(system_path(source.location)) if source.location else ""
 
     def _digest(self, source: Source, content: str, dependencies: Iterable[str]) -> str:
         others = [self._dependency_digest(source, path) for path in dependencies]
