@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 from sgmlstore.errors import ExtractionError
 from sgmlstore.extraction.documents import possible_documents
@@ -20,22 +20,27 @@ from sgmlstore.storage.elements.element import Element
 from sgmlstore.storage.session import Session
 
 
+class RecordData(NamedTuple):
+    """A record without its database, so that it can wait in a temporary file while a result is read ahead."""
+
+    document: str
+    texts: Mapping[str, str | None]
+    element_ids: Mapping[str, int]
+
+    @classmethod
+    def of(cls, found: Match, fields: Sequence[str]) -> RecordData:
+        ids = {name: found.page.stored_ids(value.holder).start for name, value in found.values.items()}
+        return cls(found.page.document.name, {name: found.text(name) for name in fields}, ids)
+
+
 class Record(dict[str, str | None]):
-    """A dict of each field's text, or None."""
+    """A dict of each field's text, or None. `document` is the name of the document that it is from."""
 
     __slots__ = ("_database", "_ids", "document")
 
-    def __init__(
-        self, database: Database, document: str, texts: Mapping[str, str | None], ids: Mapping[str, int]
-    ) -> None:
-        super().__init__(texts)
-        self._database, self._ids = database, ids
-        self.document = document  # its name
-
-    @classmethod
-    def of(cls, database: Database, found: Match, fields: Sequence[str]) -> Record:
-        ids = {name: found.page.stored_ids(value.holder).start for name, value in found.values.items()}
-        return cls(database, found.page.document.name, {name: found.text(name) for name in fields}, ids)
+    def __init__(self, database: Database, data: RecordData) -> None:
+        super().__init__(data.texts)
+        self._database, self._ids, self.document = database, data.element_ids, data.document
 
     @property
     def elements(self) -> dict[str, Element | None]:
@@ -45,7 +50,7 @@ class Record(dict[str, str | None]):
         }
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A database cannot travel, so a copy or a pickle is the plain dict.
+        # A database connection cannot be pickled, so a copy or a pickle is the plain dict.
         return dict, (dict(self),)
 
 
@@ -71,23 +76,23 @@ class Records(Sequence[Record]):
     def _named(self, session: Session) -> list[DocumentInfo]:
         return list(dict.fromkeys(found for name in self._names for found in find_documents(session, name)))
 
-    def _read(self, session: Session) -> Iterator[list[Record]]:
+    def _read(self, session: Session) -> Iterator[list[RecordData]]:
         """The records of each document."""
         documents = self._named(session) if self._names else possible_documents(session, self.rule)
         for stored in read_pages(session, documents):
             page = regroup(session, stored, self.rule.regrouping)
             matches = match(self.rule, page)
             page.dismantle()
-            yield [Record.of(self._database, it, self.fields) for it in matches]
+            yield [RecordData.of(it, self.fields) for it in matches]
 
     def _stream(self) -> Iterator[Record]:
         session = self._database.read()
         for records in session.deliver(self._read(session)):
-            yield from records
+            yield from (Record(self._database, data) for data in records)
 
     def write_table(self, session: Session, name: str, if_exists: tables.IfExists) -> int:
         columns = [self.document_column, *self.fields]
-        rows = ((it.document, *it.values()) for records in self._read(session) for it in records)
+        rows = ((it.document, *it.texts.values()) for records in self._read(session) for it in records)
         try:
             typed = typed_columns(["text"] * len(columns), rows)
             return tables.write_table(session, name, columns, *typed, if_exists)

@@ -10,7 +10,7 @@ from sgmlstore.errors import ExtractionError
 from sgmlstore.extraction.learning.corpus import Corpus
 from sgmlstore.extraction.pages.page import read_pages
 from sgmlstore.extraction.pages.text import Form
-from sgmlstore.extraction.records import Record
+from sgmlstore.extraction.records import Record, RecordData
 from sgmlstore.extraction.rules.lines import regroup
 from sgmlstore.extraction.rules.matching import Match, giving, match, picked_element
 from sgmlstore.extraction.rules.rule import Example, Rule
@@ -49,7 +49,7 @@ def make_report(database: Database, session: Session, rule: Rule, previous: Rule
         len(corpus.pages()),
         len(matches),
         {name: _filled(matches, name) for name in rule.fields},
-        Record.of(database, suspect, rule.fields) if suspect else None,
+        Record(database, RecordData.of(suspect, rule.fields)) if suspect else None,
         reason,
         (before - Counter(it.page.document for it in matches)).total(),
     )
@@ -71,7 +71,8 @@ def shown_records(
             ids = {name: page.stored_ids(node).start for name, node in picked.items() if node}
             for found in giving(matches, example)[:1]:
                 ids |= {name: page.stored_ids(it.holder).start for name, it in found.values.items()}
-        records.append(Record(database, example.document, {it.field: it.text for it in example.values}, ids))
+        texts = {it.field: it.text for it in example.values}
+        records.append(Record(database, RecordData(example.document, texts, ids)))
     return records
 
 

@@ -6,6 +6,7 @@ import pickle
 import pytest
 from sqlalchemy import text
 
+from sgmlstore import Store
 from sgmlstore.errors import ExtractionError, NotFound
 from sgmlstore.extraction import records as records_module
 from sgmlstore.extraction.api import Pick, Rule
@@ -33,6 +34,15 @@ def small_shop(sqlite_store):
 def sql(store, statement):
     with store.database.engine.connect() as connection:
         return [tuple(row) for row in connection.execute(text(statement))]
+
+
+def test_records_that_were_read_ahead_into_a_file_still_know_their_elements():
+    with Store(":memory:") as store:
+        for number in range(5):
+            store.load(f"<memo><to>Reader {number}</to></memo>".encode(), name=str(number))
+        records = store.extract(store.learn("0", [{"to": "Reader 0"}]))
+        found = [(record.document, record.elements["to"].text) for record in records]
+    assert found == [(str(number), f"Reader {number}") for number in range(5)]
 
 
 def test_records_are_dicts_that_know_their_elements(shop):
