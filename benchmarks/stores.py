@@ -19,21 +19,22 @@ class _BenchmarkStore:
             store.load(sources or self.corpus.sources, catalog=self.corpus.catalog)
 
     def open(self):
-        self.store = Store(self.url, schema=self.schema, timeout=self.timeout)
+        self.store = Store(self.url, schema=self.schema)
 
     def close(self):
         self.store.close()
 
-    def call(self, question, value):
+    def call(self, question, value, timeout=None):
         """The function that is timed. It reads every row, with elements as text, as BaseX gives them."""
         params = question.params(value)
-        return lambda: self.store.query(question.dql, params, elements="text").all()
+        return lambda: self.store.query(question.dql, params, timeout=timeout, elements="text").all()
 
     def ask(self, question, budget):
         """The seconds that a question takes, and its answer for each value."""
-        calls = [self.call(question, value) for value in question.values]
-        answers = [normalized(call(), question.gives_markup) for call in calls]
-        return typical(calls, budget), answers
+        # Only the first run has a time limit. The timed ones have the default settings, as BaseX's do.
+        first_runs = (self.call(question, value, self.timeout)() for value in question.values)
+        answers = [normalized(rows, question.gives_markup) for rows in first_runs]
+        return typical([self.call(question, value) for value in question.values], budget), answers
 
 
 class SqliteStore(_BenchmarkStore):

@@ -72,8 +72,7 @@ def test_a_field_follows_the_counts_though_no_path_comes_or_goes(sqlite_store):
     assert texts(sqlite_store, "SELECT t FROM a") == [("own",), ("inner",), ("own",), ("own",)]
 
 
-def test_a_field_is_meant_only_where_the_column_meets_at_the_from_element(sqlite_store):
+def test_a_field_is_meant_also_where_the_columns_meet_on_the_way_to_it(sqlite_store):
     related = "<related><t>another</t></related>"
     sqlite_store.load(f"<a><front><doi>1</doi><t>own</t>{related}</front><t2/></a>".encode(), name="a")
-    assert texts(sqlite_store, "SELECT t, doi FROM a") == [("own", "1")]
-    assert texts(sqlite_store, "SELECT doi, t FROM a") == [("1", "own"), ("1", "another")]
+    assert texts(sqlite_store, "SELECT doi, t FROM a") == [("1", "own")]

@@ -108,7 +108,7 @@ class Matcher:
         meeting = max(reversed(reached), key=lambda node: len(node.ancestors))
         if step.name.matches(meeting.name):
             found = self._passing([meeting, *meeting.ancestors_up_to(top)], step)[:1]
-        elif variable.clause == "column" and meeting is top and (fields := self._fields(top, step.name)):
+        elif variable.clause == "column" and (fields := self._fields(top, meeting, step.name)):
             found = self._passing(fields, step)
         else:
             found = self._passing(meeting.descendants, step)
@@ -129,9 +129,9 @@ class Matcher:
         length = self.structure.meeting_length(node.name_path, variable.step.axis, name, len(top.name_path))
         return [node, *node.ancestors][len(node.name_path) - length]
 
-    def _fields(self, top, name):
+    def _fields(self, top, meeting, name):
         routes = self.structure.field_routes(top.name, name)
-        return [node for node in top.descendants if node.name_path[len(top.ancestors) :] in routes]
+        return [node for node in meeting.descendants if node.name_path[len(top.ancestors) :] in routes]
 
     def _seen_around(self, meeting, name, top):
         """What a condition sees outside the meeting element."""

@@ -87,8 +87,7 @@ class FirstStep:
         if variable.axis == "own":
             return self._frame_or_descendants()
         borrowing = Borrowing(self._scope, variable, bound)
-        fields = self._fields()
-        self._meeting = meet(self._scope, variable, bound, bool(fields) or borrowing.may_lack_parent)
+        self._meeting = meet(self._scope, variable, bound, borrowing.may_lack_parent)
         meeting = self._meeting.alias
         named, others = meeting.paths & variable.paths, meeting.paths - variable.paths
         is_named = () if not others else (p.OnPaths(meeting, named),)
@@ -100,7 +99,7 @@ class FirstStep:
                 p.Ancestors(meeting, or_self=True, within=frame), named | around, within, pick=-1
             )
         below = _Branch(p.Descendants(meeting), paths_under(variable.paths, others))
-        inside = self._with_fields(below, fields) if fields and others & frame.paths else [below]
+        inside = self._with_fields(below, fields) if (fields := self._fields(below.paths)) else [below]
         inside = [branch.provided(*is_other) for branch in inside]
         if variable.clause == "condition":
             return [itself, *inside, *(() if meeting is frame else self._around(meeting, below, is_other))]
@@ -111,17 +110,18 @@ class FirstStep:
         self._hint = self._hint or borrowing.hint(meeting, below.paths)
         return [branch.provided(*guards) for branch in branches]
 
-    def _fields(self) -> p.PathPairs:
-        """The step's paths that are fields, each with its FROM element's. Empty if it has no other paths."""
+    def _fields(self, paths: Paths) -> p.PathPairs:
+        """Those of the paths that are fields, each with its FROM element's, unless that makes no
+        difference."""
         variable, frame = self._variable, self._frame
-        inside = paths_under(variable.paths, frame.paths)
-        if variable.clause != "column" or has_one_at_most(frame.paths, inside):
+        if variable.clause != "column" or has_one_at_most(frame.paths, paths):
             return frozenset()
-        fields = self._facts.fields(frame.paths, variable.names, self._context.catalog.counts)
-        return fields if frame.nests or len(fields) < len(inside) else frozenset()
+        every = self._facts.fields(frame.paths, variable.names, self._context.catalog.counts)
+        fields = frozenset(pair for pair in every if pair[0] in paths)
+        return fields if frame.nests or len(fields) < len(paths) else frozenset()
 
     def _with_fields(self, below: _Branch, fields: p.PathPairs) -> list[_Branch]:
-        """The field, where the step meets at a FROM element that has it; otherwise all the descendants."""
+        """The FROM element's field where the meeting element has that inside it, and otherwise all."""
         frame, meeting, name = self._frame, self._meeting.alias, self._variable.label
         paths = frozenset(path for path, _ in fields)
         steps = {(path, owner): [*path.upwards()][: path.depth - owner.depth] for path, owner in fields}
@@ -138,14 +138,21 @@ class FirstStep:
         meant = " or ".join(self._frame_name + route for route in routes)
         self._remarks.append(f"it is {meant}, where there is one")
         self._hint = f"{name} means {meant}; {self._frame_name}//{name} means those at every depth"
-        sure = {owner for (_, owner), each in steps.items() if all(step.is_always_there for step in each)}
-        if meeting is frame and frame.paths & enclosing(below.paths) <= sure:
+        always = [pair for pair, each in steps.items() if all(step.is_always_there for step in each)]
+        if meeting is frame:
+            is_sure = frame.paths & enclosing(below.paths) <= {owner for _, owner in always}
+        else:
+            is_sure = not frame.nests and meeting.paths <= {e for pair in always for e in steps[pair][1:]}
+        if is_sure:
             self._route = routes[0] if len(routes) == 1 else None
             return [_Branch(access, paths, (is_field,))]
+
+        def is_meant(alias: Alias) -> list[s.Node]:
+            return [*is_field(alias), *([] if meeting is frame else [p.Inside(alias, meeting)])]
+
         field = self._context.alias((self._variable, "field"), name, paths)
-        at_frame = () if meeting is frame else (p.Inside(frame, meeting, or_self=True),)
-        lacks = s.Not(p.Exists(p.Block((p.Join(field, access, (*at_frame, *is_field(field))),))))
-        return [_Branch(access, paths, (is_field,)).provided(*at_frame), below.provided(lacks)]
+        lacks = s.Not(p.Exists(p.Block((p.Join(field, access, tuple(is_meant(field))),))))
+        return [_Branch(access, paths, (is_meant,)), below.provided(lacks)]
 
     def _around(self, meeting: Alias, below: _Branch, is_other: tuple[s.Node, ...]) -> list[_Branch]:
         """What a condition sees outside the meeting element."""
@@ -298,7 +305,8 @@ class FirstStep:
         variable, meeting = self._variable, self._meeting.alias
         if variable.frame is None or variable.frame.axis != "from":
             return
-        start = self._frame_name if meeting is self._frame else self._context.anchored.get(meeting)
+        is_from_frame = meeting is self._frame or self._route is not None
+        start = self._frame_name if is_from_frame else self._context.anchored.get(meeting)
         is_plain = len(branches) == 1 and isinstance(branches[0].access, p.Descendants | p.Children)
         is_guarded = self._route is None and any([*each(alias)] for each in branches[0].tests)
         anchored = None
