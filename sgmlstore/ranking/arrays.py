@@ -29,3 +29,25 @@ def unpacked(text: str | None) -> Ints:
 
 def ints(values: Any) -> Ints:
     return np.array(values, np.int64)
+
+
+def run_starts(values: Ints) -> Ints:
+    """Where each run of equal values begins."""
+    is_start = np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=is_start[1:])
+    return is_start.nonzero()[0]
+
+
+def tally(values: Ints) -> tuple[Ints, Ints]:
+    """As `np.unique` with counts, but several times as quick for values that are nearly in order."""
+    values = np.sort(values, kind="stable")
+    starts = run_starts(values)
+    counts = np.full(len(starts), len(values))
+    counts[:-1] = starts[1:]
+    return values[starts], counts - starts
+
+
+def is_among(values: Ints, ordered: Ints) -> Flags:
+    """As `np.isin`, where the second array is already in order."""
+    found: Flags = ordered.searchsorted(values, "right") > ordered.searchsorted(values)
+    return found

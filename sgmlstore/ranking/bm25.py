@@ -1,14 +1,13 @@
 """From postings to the texts that match, and their scores. docs/search.md has the formula."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from math import log, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from sgmlstore.ranking.arrays import Flags, Floats, Ints
+from sgmlstore.ranking.arrays import NO_INTS, Flags, Floats, Ints, is_among, run_starts
 from sgmlstore.ranking.patterns import Pattern
-from sgmlstore.ranking.postings import Postings
 from sgmlstore.ranking.query import SearchQuery
 
 K1, B = 1.5, 0.75
@@ -22,52 +21,62 @@ class Collection(NamedTuple):
     average_length: float
 
 
-def matching(query: SearchQuery, postings: Mapping[Pattern, Postings], count: int) -> Ints:
-    """The positions that have every required term or a synonym of it, else any term, and no excluded one."""
+class Postings(NamedTuple):
+    """The texts that have one pattern."""
 
-    def having(patterns: Iterable[Pattern]) -> Flags:
-        flags = np.zeros(count, np.bool_)
-        for pattern in patterns:
-            flags[postings[pattern].holders] = True
-        return flags
+    holders: Ints  # their positions, in order
+    counts: Ints
+    saturations: Floats  # each one's score for the pattern, before the pattern's weight is applied
+    weight: float
 
-    passes = having(query.sought)
+
+def postings_of(holders: Ints, counts: Ints, lengths: Ints, collection: Collection) -> Postings:
+    """`lengths` are in words, and are those of all the texts that `holders` refers to."""
+    damping = K1 * (1 - B) + K1 * B / collection.average_length * lengths[holders]
+    rarity = log(1 + (collection.size - len(holders) + 0.5) / (len(holders) + 0.5))
+    # A word that recurs within the same few texts usually names a topic.
+    burstiness = sqrt((int(counts.sum()) + 1) / (len(holders) + 1))
+    return Postings(holders, counts, (K1 + 1) * counts / (counts + damping), rarity * burstiness)
+
+
+def scored(query: SearchQuery, postings: Mapping[Pattern, Postings]) -> tuple[Ints, Floats]:
+    """The positions of the texts that match, in order, and their scores.
+
+    The scores are rounded, so that those which differ only by the order of adding are ties.
+    """
+    weights = _weights(query, postings)
+    positions = np.concatenate([NO_INTS, *(postings[pattern].holders for pattern in weights)])
+    scores = np.concatenate([NO_INTS, *(postings[each].saturations * weights[each] for each in weights)])
+    if len(weights) > 1 and len(positions):
+        # A stable sort merges the runs that are already in order.
+        order = positions.argsort(kind="stable")
+        positions = positions[order]
+        starts = run_starts(positions)
+        positions, scores = positions[starts], np.add.reduceat(scores[order], starts)
+    if any(term.sign for term in query.terms):
+        passes = _obey_signs(query, postings, positions)
+        positions, scores = positions[passes], scores[passes]
+    return positions, scores.astype(np.float64, copy=False).round(_DECIMALS)
+
+
+def _obey_signs(query: SearchQuery, postings: Mapping[Pattern, Postings], positions: Ints) -> Flags:
+    """Which of the texts have every required term or a synonym of it, and no excluded one."""
+    passes = np.ones(len(positions), np.bool_)
     for term in query.terms:
-        if term.sign == "+":
+        if term.sign:
             synonyms = (synonym.term for synonym in query.synonyms if term in synonym.of)
-            passes &= having(query.patterns[each] for each in (term, *synonyms))
-        elif term.sign == "-":
-            passes[postings[query.patterns[term]].holders] = False
-    return np.flatnonzero(passes)
+            patterns = (query.patterns[each] for each in (term, *synonyms))
+            has_term = np.any([is_among(positions, postings[each].holders) for each in patterns], axis=0)
+            passes &= has_term if term.sign == "+" else ~has_term
+    return passes
 
 
-def scores(
-    query: SearchQuery,
-    postings: Mapping[Pattern, Postings],
-    lengths: Ints,
-    collection: Collection,
-    positions: Ints,
-) -> Floats:
-    """Rounded, so that scores which differ only by the order of adding are ties."""
-    total = np.zeros(len(lengths))
-    for pattern, weight in _weights(query, postings, collection.size).items():
-        holders, counts = postings[pattern]
-        damping = K1 * (1 - B) + K1 * B / collection.average_length * lengths[holders]
-        total[holders] += weight * (K1 + 1) * counts / (counts + damping)
-    return total[positions].round(_DECIMALS)
-
-
-def _weights(query: SearchQuery, postings: Mapping[Pattern, Postings], size: int) -> dict[Pattern, float]:
-    def weight(pattern: Pattern) -> float:
-        holders, counts = postings[pattern]
-        rarity = log(1 + (size - len(holders) + 0.5) / (len(holders) + 0.5))
-        # A word that comes in bursts names a topic; one that is spread thinly does not.
-        return rarity * sqrt((int(counts.sum()) + 1) / (len(holders) + 1))
-
-    found = {query.patterns[term]: weight(query.patterns[term]) for term in query.wanted}
+def _weights(query: SearchQuery, postings: Mapping[Pattern, Postings]) -> dict[Pattern, float]:
+    patterns = query.patterns
+    found = {patterns[term]: postings[patterns[term]].weight for term in query.wanted}
     for synonym, sources in query.synonyms:
         # However rare it is, a synonym counts for no more than the words that were typed.
-        most = sum(weight(query.patterns[term]) for term in sources)
-        pattern = query.patterns[synonym]
-        found.setdefault(pattern, query.weights.related * min(weight(pattern), most))
+        most = sum(postings[patterns[term]].weight for term in sources)
+        weight = min(postings[patterns[synonym]].weight, most)
+        found.setdefault(patterns[synonym], query.weights.related * weight)
     return found

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from threading import Lock
 from typing import Any, TypeVar
 
 from sgmlstore.storage.session import Session
 
 T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
 
 MOST_BYTES = 256_000_000
 _BYTES_OF_AN_ENTRY = 1_000
@@ -44,6 +45,17 @@ class Cache:
             value = make()
             self.put(key, value, size(value))
         return value
+
+    def keep_each(
+        self, kind: Hashable, keys: Iterable[K], make: Callable[[list[K]], Iterable[tuple[K, T]]]
+    ) -> dict[K, T]:
+        """Small values of one kind. `make` is given all the keys that are missing, and gives their values."""
+        found = {key: self.get((kind, key)) for key in set(keys)}
+        if missing := [key for key, value in found.items() if value is None]:
+            for key, value in make(missing):
+                found[key] = value
+                self.put((kind, key), value)
+        return found
 
 
 class _Latest:

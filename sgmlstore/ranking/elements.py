@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Select, bindparam, func, select
 
-from sgmlstore.ranking.arrays import NO_INTS, Ints, ints, packed, unpacked
+from sgmlstore.ranking.arrays import NO_INTS, Ints, ints, packed, tally, unpacked
+from sgmlstore.ranking.bm25 import Collection
 from sgmlstore.ranking.cache import cache_of
-from sgmlstore.ranking.id_ranges import IdRange, fetch_in_ranges, has_names, id_list
+from sgmlstore.ranking.id_ranges import IdRange, fetch_in_ranges, id_list, is_listed
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.tables import Tables
 
@@ -49,8 +50,6 @@ class Elements:
     def parents(self) -> Ints:
         """The nearest of the others around each: the last one before it that is one level higher."""
         count = len(self)
-        if not self.is_nested:
-            return np.full(count, -1)
         keys = self.depths * count + np.arange(count)
         ordered = np.sort(keys)
         return np.where(self.depths > 0, ordered[np.searchsorted(ordered, keys - count) - 1] % count, -1)
@@ -62,22 +61,23 @@ class Elements:
 
     def innermost(self, firsts: Ints, lasts: Ints) -> Ints:
         """The innermost element strictly around each range of ids."""
-        found = np.searchsorted(self.ids, firsts) - 1
+        found = self.ids.searchsorted(firsts) - 1
         if not len(self):
             return found
+        if not self.is_nested:
+            return np.where(self.ends[found] > lasts, found, -1)
         outside = np.flatnonzero((self.ends[found] <= lasts) & (found >= 0))
         while len(outside):
-            found[outside] = self.parents[found[outside]] if self.is_nested else -1
+            found[outside] = self.parents[found[outside]]
             outside = outside[(self.ends[found[outside]] <= lasts[outside]) & (found[outside] >= 0)]
         return found
 
     def count(self, firsts: Ints, lasts: Ints) -> tuple[Ints, Ints]:
         """The elements around some ranges of ids, and how many of the ranges each has."""
-        levels = [self.innermost(firsts, lasts)]
-        levels[0] = levels[0][levels[0] >= 0]
+        innermost = self.innermost(firsts, lasts)
+        holders, counts = tally(innermost[innermost >= 0])
         if not self.is_nested:
-            return np.unique(levels[0], return_counts=True)
-        holders, counts = np.unique(levels[0], return_counts=True)
+            return holders, counts
         totals = np.zeros(len(self), np.int64)
         while len(holders):
             totals[holders] += counts
@@ -92,14 +92,14 @@ class Elements:
         return self.take(self.depths == 0) if self.is_nested else self
 
 
-def count_and_average_length(session: Session, names: tuple[int, ...]) -> tuple[int, float]:
-    """Of all the stored elements of these names; the length is in words."""
+def collection_of(session: Session, names: tuple[int, ...]) -> Collection:
+    """All the stored elements of these names."""
 
-    def read() -> tuple[int, float]:
+    def read() -> Collection:
         [(count, length)] = session.fetch(
-            session.database.statement(_totals), {"names": id_list(session, names)}
+            session.database.statement(_totals), {"listed": id_list(session, names)}
         )
-        return int(count or 0), float(length or 1) / float(count or 1)
+        return Collection(int(count or 0), float(length or 1) / float(count or 1))
 
     return cache_of(session).keep(("totals", names), read)
 
@@ -152,7 +152,7 @@ def _in_order(columns: Ints) -> Elements:
 def _totals(tables: Tables) -> Select[Any]:
     path = tables.structure.c
     totals = select(func.sum(path["count"]), func.sum(path.word_count))
-    return totals.where(has_names(tables, path.name), ~path.is_attribute)
+    return totals.where(is_listed(tables, path.name), ~path.is_attribute)
 
 
 def _of_name(tables: Tables) -> Select[Any]:
@@ -163,7 +163,7 @@ def _of_name(tables: Tables) -> Select[Any]:
 
 def _of_names(tables: Tables) -> Select[Any]:
     tag = tables.tag.c
-    return select(*(tag[column] for column in _COLUMNS)).where(has_names(tables, tag.name))
+    return select(*(tag[column] for column in _COLUMNS)).where(is_listed(tables, tag.name))
 
 
 def _documents(tables: Tables) -> Select[Any]:

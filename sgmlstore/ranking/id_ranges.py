@@ -1,9 +1,8 @@
-"""Reading the rows of many ranges of ids in one statement."""
+"""Reading the rows of many ids, or ranges of ids, in one statement."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -31,6 +30,8 @@ from sgmlstore.storage.tables import Tables
 # Gives a SELECT from one table that has `id` and `document` columns. Its first column is never NULL.
 Selection = Callable[[Tables], Select[Any]]
 
+_KEY_COLUMNS = "id", "name", "document"
+
 
 class IdRange(NamedTuple):
     """The ids from `first` to `last`, both included, within one document."""
@@ -54,10 +55,10 @@ def merged_ranges(ranges: Iterable[IdRange]) -> list[IdRange]:
 def fetch_in_ranges(
     session: Session, selection: Selection, ranges: Sequence[IdRange], names: Iterable[int] = ()
 ) -> Rows:
-    """The selected rows, in no order, and once for each range that has them. `names` is for `has_names`."""
+    """The selected rows, in no order, and once for each range that has them. `names` is for `is_listed`."""
     if not ranges:
         return []
-    values = {"names": id_list(session, names)}
+    values = {"listed": id_list(session, names)}
     if session.database.backend == "sqlite":
         values["ranges"] = "{" + ",".join([f'"{first}":{last}' for first, last, _ in ranges]) + "}"
         rows = session.fetch(session.database.statement(_on_sqlite(selection)), values)
@@ -67,17 +68,29 @@ def fetch_in_ranges(
     return session.fetch(session.database.statement(_on_postgresql(selection, has_citus(session))), values)
 
 
-def has_names(tables: Tables, column: ColumnElement[int]) -> ColumnElement[bool]:
-    """Whether a column is among the ids in the parameter `names`, which `id_list` makes."""
+def fetch_by_keys(session: Session, selection: Selection, keys: Mapping[int, tuple[int, int]]) -> Rows:
+    """The rows of a table that is keyed by name, in no order. `keys` has each id's name and document."""
+    if not keys:
+        return []
+    if session.database.backend == "sqlite":
+        values = {"keys": "{" + ",".join([f'"{row}":{name}' for row, (name, _) in keys.items()]) + "}"}
+    else:
+        columns = keys, *zip(*keys.values(), strict=True)
+        values = {name: id_list(session, ids) for name, ids in zip(_KEY_COLUMNS, columns, strict=True)}
+    return session.fetch(session.database.statement(_by_keys(selection)), values)
+
+
+def is_listed(tables: Tables, column: ColumnElement[int]) -> ColumnElement[bool]:
+    """Whether a column is among the ids in the parameter `listed`, which `id_list` makes."""
     if tables.backend == "sqlite":
-        return column.in_(select(func.json_each(bindparam("names")).table_valued("value")))
-    return column == any_(_array("names"))
+        return column.in_(select(func.json_each(bindparam("listed")).table_valued("value")))
+    return column == any_(_array("listed"))
 
 
 def id_list(session: Session, ids: Iterable[int]) -> str:
     """Ids as one text parameter, which the drivers send much faster than a list."""
-    listed = json.dumps(list(ids))
-    return listed if session.database.backend == "sqlite" else f"{{{listed[1:-1]}}}"
+    listed = ",".join(map(str, ids))
+    return f"[{listed}]" if session.database.backend == "sqlite" else f"{{{listed}}}"
 
 
 def fetch_texts(session: Session, ranges: Sequence[IdRange]) -> dict[int, str]:
@@ -91,6 +104,21 @@ def _texts(tables: Tables) -> Select[Any]:
 
 def _array(name: str) -> ColumnElement[Any]:
     return cast(cast(bindparam(name), Text), ARRAY(BigInteger))
+
+
+@cache
+def _by_keys(selection: Selection) -> Selection:
+    def build(tables: Tables) -> Select[Any]:
+        rows = selection(tables)
+        [table] = rows.get_final_froms()
+        if tables.backend == "sqlite":
+            keys = func.json_each(bindparam("keys")).table_valued("key", "value")
+            is_key = (table.c.name == keys.c.value) & (table.c.id == cast(keys.c.key, Integer))
+            return rows.select_from(keys.outerjoin(table, is_key))
+        keys = func.unnest(*map(_array, _KEY_COLUMNS)).table_valued(*_KEY_COLUMNS).render_derived()
+        return rows.where(*(table.c[column] == keys.c[column] for column in _KEY_COLUMNS))
+
+    return build
 
 
 @cache

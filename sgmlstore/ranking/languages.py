@@ -56,8 +56,9 @@ def stems(found: Sequence[str], language: str) -> list[str]:
         return list(found)
     if language not in _stemmers.__dict__:
         _stemmers.__dict__[language] = Stemmer.Stemmer(language, 0)
-    stemmed = _stemmers.__dict__[language].stemWords(found)
-    return [each or word for each, word in zip(stemmed, found, strict=True)]
+    stemmed: list[str] = _stemmers.__dict__[language].stemWords(found)
+    # A stemmer can take all of a word for an ending.
+    return stemmed if all(stemmed) else [each or word for each, word in zip(stemmed, found, strict=True)]
 
 
 def stem(word: str, language: str) -> str:

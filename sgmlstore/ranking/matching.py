@@ -13,10 +13,10 @@ import numpy as np
 from sgmlstore.errors import QueryError
 from sgmlstore.ranking import bm25
 from sgmlstore.ranking.arrays import Floats, Ints, ints
-from sgmlstore.ranking.elements import Elements, count_and_average_length
+from sgmlstore.ranking.elements import Elements
 from sgmlstore.ranking.finding import Finder
 from sgmlstore.ranking.patterns import Pattern
-from sgmlstore.ranking.postings import Postings, postings_in, stored_postings
+from sgmlstore.ranking.postings import counts_in, stored_postings
 from sgmlstore.ranking.query import SearchQuery, read_query
 from sgmlstore.storage.session import Session
 from sgmlstore.text.search_terms import Term
@@ -30,7 +30,7 @@ class Matches:
     """Elements that match, in document order unless they come from `best`. Each array has an entry each."""
 
     _among: Elements
-    _postings: Mapping[Pattern, Postings]
+    _postings: Mapping[Pattern, bm25.Postings]
     _positions: Ints
     scores: Floats
 
@@ -64,13 +64,12 @@ class Matches:
         return found[self._positions]
 
     def take(self, which: Any) -> Matches:
-        return replace(self, _positions=self._positions[which], scores=self.scores[which])
+        return Matches(self._among, self._postings, self._positions[which], self.scores[which])
 
     def best(self, count: int) -> Matches:
         """The highest scores first. Ties keep document order."""
-        contenders = np.arange(len(self))
-        if 0 < count < len(self):
-            contenders = np.flatnonzero(self.scores >= np.partition(self.scores, -count)[-count])
+        least = np.partition(self.scores, -count)[-count] if 0 < count < len(self) else -np.inf
+        contenders = (self.scores >= least).nonzero()[0]
         return self.take(contenders[np.argsort(-self.scores[contenders], kind="stable")[:count]])
 
 
@@ -79,11 +78,7 @@ def match_query(session: Session, query: SearchQuery, name_ids: Iterable[int]) -
     _refuse_too_many_terms(query)
     names = tuple(sorted(set(name_ids)))
     elements, postings = stored_postings(session, names, set(query.patterns.values()))
-    positions = bm25.matching(query, postings, len(elements))
-    collection = bm25.Collection(*count_and_average_length(session, names))
-    return Matches(
-        elements, postings, positions, bm25.scores(query, postings, elements.lengths, collection, positions)
-    )
+    return Matches(elements, postings, *bm25.scored(query, postings))
 
 
 def match_elements(session: Session, text: str, name_ids: Iterable[int], *, loose: bool = False) -> Matches:
@@ -99,22 +94,15 @@ def match_texts(session: Session, text: str, texts: Sequence[str], tag: str = "\
     distinct = {each: number for number, each in enumerate(dict.fromkeys(texts))}
     numbers, pieces = ints([distinct[each] for each in texts]), [each.split(tag) for each in distinct]
     finders = [Finder("".join(each), list(accumulate(map(len, each[:-1])))) for each in pieces]
-    postings = {}
-    for pattern in set(query.patterns.values()):
-        counts = np.zeros(len(distinct), np.int64)
-        holders, counts[holders] = postings_in(finders, pattern)
-        holders = np.flatnonzero(counts[numbers])
-        postings[pattern] = Postings(holders, counts[numbers[holders]])
     lengths = ints([len(words(finder.text)) for finder in finders])[numbers]
     collection = bm25.Collection(len(texts), (int(lengths.sum()) or 1) / (len(texts) or 1))
-    positions = bm25.matching(query, postings, len(texts))
-    scores = dict(
-        zip(
-            positions.tolist(),
-            bm25.scores(query, postings, lengths, collection, positions).tolist(),
-            strict=True,
-        )
-    )
+    postings = {}
+    for pattern in set(query.patterns.values()):
+        counts = counts_in(finders, pattern)[numbers]
+        holders = np.flatnonzero(counts)
+        postings[pattern] = bm25.postings_of(holders, counts[holders], lengths, collection)
+    positions, found = bm25.scored(query, postings)
+    scores = dict(zip(positions.tolist(), found.tolist(), strict=True))
     return list(map(scores.get, range(len(texts))))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 
 from sgmlstore.ranking.languages import composed, stem, stem_prefix, stems
 from sgmlstore.text.search_terms import Term
@@ -38,10 +39,10 @@ class WordPattern:
 
     def select(self, words: Sequence[str]) -> list[str]:
         """Those of some composed words that fit."""
-        found = [word for word in words if word.startswith(self._own_beginnings)]
+        beginnings = self._own_beginnings
+        found = [word for word in words if word.startswith(beginnings)]
         if self.language:
-            pairs = zip(found, stems(found, self.language), strict=True)
-            found = [word for word, stemmed in pairs if stemmed == self._stem]
+            found = list(compress(found, map(self._stem.__eq__, stems(found, self.language))))
         elif not self.is_prefix:
             found = [word for word in found if word == self.word]
         return list({*found, *near_spellings(self.word, words, self.edits)}) if self.edits else found

@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sqlalchemy import Select, func, select
 
 from sgmlstore.ranking.arrays import NO_INTS, Ints, ints
+from sgmlstore.ranking.bm25 import Postings, postings_of
 from sgmlstore.ranking.cache import cache_of
-from sgmlstore.ranking.elements import Elements, all_elements, elements_around
+from sgmlstore.ranking.elements import Elements, all_elements, collection_of, elements_around
 from sgmlstore.ranking.finding import Finder
-from sgmlstore.ranking.id_ranges import has_names, id_list
+from sgmlstore.ranking.id_ranges import id_list, is_listed
 from sgmlstore.ranking.occurrences import candidates_for, occurrences
 from sgmlstore.ranking.patterns import Pattern
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import structure_of
 from sgmlstore.storage.tables import Tables
-
-
-class Postings(NamedTuple):
-    holders: Ints  # positions, in order
-    counts: Ints
 
 
 def stored_postings(
@@ -34,8 +30,14 @@ def stored_postings(
     hidden = kept.keep(("hidden", names), partial(_hidden_texts, session, names), _size_of_texts)
 
     def postings(pattern: Pattern, elements: Elements) -> Postings:
-        found = Postings(*elements.count(*occurrences(session, pattern, candidates(pattern), elements)))
-        return _with_hidden(found, pattern, hidden, elements) if hidden else found
+        holders, counts = elements.count(*occurrences(session, pattern, candidates(pattern), elements))
+        if hidden:
+            every = np.zeros(len(elements), np.int64)
+            every[holders] = counts
+            every[elements.ids.searchsorted(list(hidden))] = counts_in(hidden.values(), pattern)
+            holders = np.flatnonzero(every)
+            counts = every[holders]
+        return postings_of(holders, counts, elements.lengths, collection_of(session, names))
 
     def places() -> Ints:
         return np.concatenate(
@@ -53,36 +55,23 @@ def stored_postings(
     }
 
 
-def postings_in(finders: Sequence[Finder], pattern: Pattern) -> Postings:
-    """For texts that the word index does not have."""
-    counts = ints([len(finder.find(pattern)) for finder in finders])
-    holders = np.flatnonzero(counts)
-    return Postings(holders, counts[holders])
+def counts_in(finders: Iterable[Finder], pattern: Pattern) -> Ints:
+    """How often each text has a pattern, for texts that the word index does not have."""
+    return ints([len(finder.find(pattern)) for finder in finders])
 
 
 def _hidden_texts(session: Session, names: tuple[int, ...]) -> dict[int, Finder]:
     """HTML's scripts and styles have no text rows, so the index does not know their words."""
     if not any(path.hidden and path.name_id in names for path in structure_of(session).nodes.values()):
         return {}
-    rows = session.fetch(session.database.statement(_hidden), {"names": id_list(session, names)})
+    rows = session.fetch(session.database.statement(_hidden), {"listed": id_list(session, names)})
     return {element: Finder(text) for element, text in sorted(rows)}
-
-
-def _with_hidden(
-    found: Postings, pattern: Pattern, hidden: dict[int, Finder], elements: Elements
-) -> Postings:
-    positions, own = np.searchsorted(elements.ids, list(hidden)), postings_in(list(hidden.values()), pattern)
-    counts = np.zeros(len(elements), np.int64)
-    counts[found.holders] = found.counts
-    counts[positions[own.holders]] = own.counts
-    holders = np.flatnonzero(counts)
-    return Postings(holders, counts[holders])
 
 
 def _hidden(tables: Tables) -> Select[Any]:
     tag = tables.tag.c
     return select(tag.id, func.coalesce(tag.value, tag.long_value, "")).where(
-        has_names(tables, tag.name), tag.words.is_not(None)
+        is_listed(tables, tag.name), tag.words.is_not(None)
     )
 
 
@@ -91,4 +80,4 @@ def _size_of_texts(texts: dict[int, Finder]) -> int:
 
 
 def _size_of_postings(postings: Postings) -> int:
-    return postings.holders.nbytes + postings.counts.nbytes
+    return 3 * postings.holders.nbytes

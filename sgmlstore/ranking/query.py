@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from sgmlstore.errors import Error
+from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.languages import composed, stop_words
 from sgmlstore.ranking.patterns import Pattern, pattern_of
 from sgmlstore.ranking.settings import Weights, language_of, weights_of
@@ -14,10 +15,12 @@ from sgmlstore.ranking.word_index import sample_of
 from sgmlstore.storage.session import Session
 from sgmlstore.text.search_terms import Term, parse_search
 
+# About what the analysis of a search takes in memory.
+BYTES_FOR_A_CHARACTER = 500
 _LONGEST_OPTION = 12
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SearchQuery:
     """Its `str` says in words how the search was read."""
 
@@ -39,7 +42,7 @@ class SearchQuery:
         terms = *self.terms, *(synonym.term for synonym in self.synonyms)
         return {term: pattern_of(term, self.language) for term in terms}
 
-    @property
+    @cached_property
     def sought(self) -> list[Pattern]:
         """What to highlight: the wanted terms and their synonyms."""
         terms = *self.wanted, *(synonym.term for synonym in self.synonyms)
@@ -75,6 +78,13 @@ def read_query(session: Session, text: str, *, plain: bool = False, exact: bool 
     """With `plain` no character is an operator. With `exact` words count only as they are written."""
     if not isinstance(text, str):
         raise Error(f"the words to look for must be a string, not {type(text).__name__}")
+    read = partial(_read_query, session, text, plain, exact)
+    return cache_of(session).keep(
+        ("query", text, plain, exact), read, lambda _: BYTES_FOR_A_CHARACTER * len(text)
+    )
+
+
+def _read_query(session: Session, text: str, plain: bool, exact: bool) -> SearchQuery:
     language, weights = language_of(session), weights_of(session)
     terms = [_unless_option(session, term) for term in parse_search(text, plain=plain, exact=exact)]
     listed = stop_words(language)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from sgmlstore.errors import Error
+from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.languages import DEFAULT_LANGUAGE
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.settings import get_setting
@@ -25,8 +26,8 @@ class Weights:
 
 
 def language_of(session: Session) -> str:
-    return str(get_setting(session, "language", DEFAULT_LANGUAGE))
+    return cache_of(session).keep("language", lambda: str(get_setting(session, "language", DEFAULT_LANGUAGE)))
 
 
 def weights_of(session: Session) -> Weights:
-    return Weights(**get_setting(session, "snippet_weights", {}))
+    return cache_of(session).keep("weights", lambda: Weights(**get_setting(session, "snippet_weights", {})))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sqlalchemy import Select, bindparam, delete, select
 
 from sgmlstore.errors import ReadError
+from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.languages import decomposed, stem, stem_prefix
 from sgmlstore.storage.constants import LAST_CHARACTER
 from sgmlstore.storage.tables import Tables
@@ -82,7 +83,7 @@ def all_synonyms(session: Session) -> list[tuple[str, str]]:
 
 def synonyms_of(session: Session, terms: Sequence[Term], language: str) -> tuple[Synonym, ...]:
     """What the words of a search suggest, alone or side by side, whatever their inflection."""
-    if not session.fetch(session.database.statement(_any)):
+    if not cache_of(session).keep("has synonyms", lambda: session.fetch(session.database.statement(_any))):
         return ()
     sought = _words_in_order(terms)[:_MOST_WORDS_LOOKED_UP]
     stems = [stem(word, language) for word, _ in sought]

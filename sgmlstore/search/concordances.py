@@ -19,14 +19,14 @@ from sgmlstore.ranking.id_ranges import IdRange
 from sgmlstore.ranking.matching import loosened, match_query
 from sgmlstore.ranking.occurrences import candidates_for, rarest_word
 from sgmlstore.ranking.patterns import Pattern
-from sgmlstore.ranking.postings import Postings
 from sgmlstore.ranking.query import SearchQuery, read_query
 from sgmlstore.ranking.word_index import places_of
 from sgmlstore.search.hits import check_count
 from sgmlstore.search.holders import innermost_elements
 from sgmlstore.search.scope import Scope, outside_brackets
-from sgmlstore.snippets.content.ancestors import Ancestors
-from sgmlstore.snippets.content.outline import TagRow, document_of, rows_of
+from sgmlstore.snippets.content.ancestors import lineages_of
+from sgmlstore.snippets.content.documents import documents_of
+from sgmlstore.snippets.content.outline import TagRow, rows_of
 from sgmlstore.storage.elements.element import Element
 from sgmlstore.storage.session import Session
 from sgmlstore.text.words import words as words_of
@@ -72,10 +72,10 @@ def concordance(
             elements = _obeying_signs(session, query, elements, left_out)
         lines = list(islice(_lines(session, query, elements, left_out, width), limit))
         holders = _holders(session, elements, [line[3:] for line in lines], any_name=not within)
-        ancestors = Ancestors(session, holders)
+        documents = documents_of(session, [row.document for row in holders])
         places = {
-            row: (Element(runner.database, row.id), document_of(session, row).name, ancestors.path(row))
-            for row in set(holders)
+            row: (Element(runner.database, row.id), documents[row.document].name, lineage.path)
+            for row, lineage in lineages_of(session, set(holders)).items()
         }
     return [ConcordanceLine(*line[:3], *places[row]) for line, row in zip(lines, holders, strict=True)]
 
@@ -127,8 +127,11 @@ def _obeying_signs(session: Session, query: SearchQuery, elements: Elements, lef
             for excerpt, spans in _found(session, [pattern], elements, left_out, 0)
             for span in spans
         ]
-        postings[pattern] = Postings(*elements.count(*ints(rows).reshape(-1, 2).T))
-    return elements.take(bm25.matching(query, postings, len(elements)))
+        holders, counts = elements.count(*ints(rows).reshape(-1, 2).T)
+        postings[pattern] = bm25.postings_of(
+            holders, counts, elements.lengths, bm25.Collection(len(elements), 1)
+        )
+    return elements.take(bm25.scored(query, postings)[0])
 
 
 def _lines(

@@ -64,7 +64,7 @@ def search(
     check_count("offset", offset)
     with runner.database.read(timeout) as session:
         query = read_query(session, words, plain=plain, exact=exact)
-        summariser = Summariser(query, length, entities)
+        summariser = Summariser(session, query, length, entities)
         scope = Scope(runner, session, within, where, params, facets)
         matches = match_query(session, query, scope.name_ids)
         matches = _passing(matches, scope, query, None if total or scope.facets else offset + limit)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from sgmlstore.ranking.id_ranges import IdRange
-from sgmlstore.snippets.content.ancestors import Ancestors
-from sgmlstore.snippets.content.outline import TagRow, read_tags
+from sgmlstore.snippets.content.ancestors import lineages_of
+from sgmlstore.snippets.content.outline import TagRow, tags_at
 from sgmlstore.storage.elements.ranges import page_at
 from sgmlstore.storage.pages import END, OMITTED_END, START, parse_start
 from sgmlstore.storage.session import Session
@@ -16,19 +16,17 @@ from sgmlstore.storage.structure import structure_of
 def innermost_elements(session: Session, ranges: Sequence[IdRange]) -> list[TagRow]:
     """For ranges that begin with a text row, in document order."""
     elements, starts = structure_of(session).elements, list(_open_tags(session, ranges))
-    by_name: dict[str, set[IdRange]] = {}
-    for (start, name), (_, _, document) in zip(starts, ranges, strict=True):
-        by_name.setdefault(name, set()).add(IdRange(start, start, document))
-    rows = {
-        row.id: row
-        for name, ids in by_name.items()
-        for row in read_tags(session, [elements[name][0].name_id], sorted(ids))
+    keys = {
+        start: (elements[name][0].name_id, document)
+        for (start, name), (_, _, document) in zip(starts, ranges, strict=True)
     }
+    rows = {row.id: row for row in tags_at(session, keys)}
     found = [rows[start] for start, _ in starts]
     too_small = [number for number, row in enumerate(found) if row.last_id < ranges[number].last]
-    ancestors = Ancestors(session, [found[number] for number in too_small])
+    lineages = lineages_of(session, [found[number] for number in too_small])
     for number in too_small:
-        found[number] = next(row for row in ancestors.of(found[number]) if row.last_id > ranges[number].last)
+        ancestors = lineages[found[number]].ancestors()
+        found[number] = next(row for row in ancestors if row.last_id > ranges[number].last)
     return found
 
 

@@ -16,7 +16,7 @@ from sgmlstore.dql.syntax.parser import parse, parse_condition, parse_path, pars
 from sgmlstore.errors import Error, QueryError
 from sgmlstore.ranking.arrays import Flags, Ints, ints
 from sgmlstore.ranking.cache import cache_of
-from sgmlstore.ranking.elements import Elements, all_elements, count_and_average_length
+from sgmlstore.ranking.elements import Elements, all_elements, collection_of
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import Structure, structure_of
 
@@ -110,7 +110,7 @@ class Scope:
         if (known := cache.get(key)) is not None:
             return Column(*known)
         spent = (cache.get((key, "spent")) or 0) + _COST_OF_ASKING * len(ids)
-        if spent < count_and_average_length(self._session, self.name_ids)[0]:
+        if spent < collection_of(self._session, self.name_ids).size:
             cache.put((key, "spent"), spent)
             return _as_column(self._ask(value, where, sorted(ids.tolist()) or [0]))
         column = _as_column(self._ask(value, where, None))

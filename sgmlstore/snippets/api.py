@@ -8,15 +8,14 @@ from collections.abc import Callable
 from sgmlstore.errors import Error
 from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.finding import Finder, merged
-from sgmlstore.ranking.id_ranges import IdRange
-from sgmlstore.ranking.query import SearchQuery, read_query
+from sgmlstore.ranking.query import BYTES_FOR_A_CHARACTER, SearchQuery, read_query
 from sgmlstore.snippets.content.content import Content
-from sgmlstore.snippets.content.outline import read_tags
+from sgmlstore.snippets.content.outline import tags_at
 from sgmlstore.snippets.content.reader import ElementReader
 from sgmlstore.snippets.result import Snippet
 from sgmlstore.snippets.scoring.entities import Recogniser, recognise
 from sgmlstore.snippets.scoring.query import MOST_TERMS, SnippetQuery
-from sgmlstore.snippets.scoring.sentences import Evidence
+from sgmlstore.snippets.scoring.sentences import Evidence, find_keywords
 from sgmlstore.snippets.selection.assembly import assemble
 from sgmlstore.snippets.selection.choice import choose, default_length
 from sgmlstore.snippets.settings.saved import save_snippet
@@ -35,17 +34,27 @@ class Summariser:
     """Makes the snippets for one search."""
 
     def __init__(
-        self, query: SearchQuery, length: int | None = None, entities: Recogniser | None = None
+        self,
+        session: Session,
+        query: SearchQuery,
+        length: int | None = None,
+        entities: Recogniser | None = None,
     ) -> None:
         if length is not None and (type(length) is not int or length < 1):
             raise Error(f"a snippet's length must be a whole number of at least 1, not {length!r}")
-        self._query, self._length, self._recogniser = SnippetQuery(query), length, entities or recognise
+        self._length, self._recogniser = length, entities or recognise
+        size = BYTES_FOR_A_CHARACTER * len(query.text)
+        self._query = cache_of(session).keep(("keywords", query), lambda: SnippetQuery(query), lambda _: size)
 
     def snippet(self, content: Content) -> Snippet:
         if not content.text:
             return Snippet("", [], [])
-        evidence = Evidence(content, self._query, self._recogniser)
-        return assemble(evidence, choose(evidence, self._length or default_length(content)))
+        budget, spans = self._length or default_length(content), find_keywords(content, self._query)
+        if content.fits_whole(budget):
+            runs = [(0, len(content.text))]
+        else:
+            runs = choose(Evidence(content, self._query, spans, self._recogniser), budget)
+        return assemble(content, runs, spans.shown, self._query)
 
 
 def snippet_of(
@@ -55,22 +64,10 @@ def snippet_of(
     length: int | None = None,
     entities: Recogniser | None = None,
 ) -> Snippet:
-    def summariser() -> Summariser:
-        return Summariser(read_query(session, query), length, entities)
-
     tag = read_tag(session, element_id)
     name = structure_of(session).elements[tag.name][0].name_id
-    [content] = ElementReader(
-        session, read_tags(session, [name], [IdRange(tag.id, tag.id, tag.document.id)])
-    ).contents()
-    if entities or not isinstance(query, str):
-        return summariser().snippet(content)
-    # SNIPPET() asks with the same words for row after row.
-    return (
-        cache_of(session)
-        .keep(("summariser", query, repr(length)), summariser, lambda _: 500 * len(query))
-        .snippet(content)
-    )
+    [content] = ElementReader(session, tags_at(session, {tag.id: (name, tag.document.id)})).contents()
+    return Summariser(session, read_query(session, query), length, entities).snippet(content)
 
 
 def snippet(

@@ -1,36 +1,64 @@
-"""The elements around some others, read a level at a time."""
+"""The elements around some others. They stay in the store's cache, because many hits share them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
-from sgmlstore.ranking.id_ranges import IdRange
-from sgmlstore.snippets.content.outline import TagRow, read_tags
+from sgmlstore.ranking.cache import cache_of
+from sgmlstore.snippets.content.outline import TagRow, tags_at
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import structure_of
 
 
-class Ancestors:
-    def __init__(self, session: Session, elements: Iterable[TagRow]) -> None:
-        self._paths = structure_of(session).nodes
-        level = list(elements)
-        self._rows = {row.id: row for row in level}
-        while level := [row for row in level if row.up and row.parent_id not in self._rows]:
-            names = {parent.name_id for row in level if (parent := self._paths[row.path].parent)}
-            parents = {IdRange(row.parent_id, row.parent_id, row.document) for row in level}
-            level = read_tags(session, names, sorted(parents))
-            self._rows.update((row.id, row) for row in level)
+class Lineage(NamedTuple):
+    """An element with those around it."""
 
-    def of(self, row: TagRow) -> Iterator[TagRow]:
+    row: TagRow
+    parent: Lineage | None
+    step: str  # such as /chapter[2]
+
+    def ancestors(self) -> Iterator[TagRow]:
         """From the parent up."""
-        while row.up:
-            row = self._rows[row.id - row.up]
-            yield row
+        above = self.parent
+        while above:
+            yield above.row
+            above = above.parent
 
-    def path(self, element: TagRow) -> str:
+    @property
+    def path(self) -> str:
         """Its place, such as /book/chapter[2]/title."""
-        steps = [
-            f"/{self._paths[row.path].name}{f'[{row.position}]' if row.position else ''}"
-            for row in (element, *self.of(element))
-        ]
+        steps, above = [self.step], self.parent
+        while above:
+            steps.append(above.step)
+            above = above.parent
         return "".join(reversed(steps))
+
+
+def lineages_of(session: Session, elements: Collection[TagRow]) -> dict[TagRow, Lineage]:
+    """The tag table is keyed by name, so each level of ancestors takes a statement."""
+    cache, paths = cache_of(session), structure_of(session).nodes
+    known: dict[int, Lineage] = {}
+    read: dict[int, TagRow] = {}
+    level = list(elements)
+    while level:
+        unread = {}
+        for row in level:
+            parent, parent_path = row.id - row.up, paths[row.path].parent
+            if parent_path and parent not in known and parent not in read:
+                if lineage := cache.get(("lineage", parent)):
+                    known[parent] = lineage
+                else:
+                    unread[parent] = parent_path.name_id, row.document
+        level = tags_at(session, unread)
+        read.update((row.id, row) for row in level)
+
+    def lineage_of(row: TagRow) -> Lineage:
+        name = paths[row.path].name
+        step = f"/{name}[{row.position}]" if row.position else f"/{name}"
+        return Lineage(row, known[row.id - row.up] if row.up else None, step)
+
+    for element in sorted(read):
+        known[element] = lineage_of(read[element])
+        cache.put(("lineage", element), known[element])
+    return {row: lineage_of(row) for row in elements}

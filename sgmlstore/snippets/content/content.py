@@ -47,6 +47,12 @@ class Content:
         unspaced = not sample.isascii() and 3 * len(UNSPACED.findall(sample)) > len(sample)
         self.density, self.ellipsis = (2, "…") if unspaced else (1, "… ")
 
+    def fits_whole(self, budget: int) -> bool:
+        """Whether a snippet of so many characters is all of the text."""
+        return self.shown_length(0, len(self.text) - 1) <= budget and not any(
+            passage.is_minor for passage in self.passages
+        )
+
     def passage_at(self, offset: int) -> int:
         return bisect_right(self._starts, offset) - 1
 

@@ -3,11 +3,8 @@
 from enum import IntEnum
 from functools import cached_property
 
-from sgmlstore.ranking.cache import cache_of
 from sgmlstore.snippets.content.outline import TagRow
-from sgmlstore.storage.documents.roles import document_vocabulary
-from sgmlstore.storage.session import Session
-from sgmlstore.storage.structure import PathNode, Structure, structure_of
+from sgmlstore.storage.structure import PathNode, Structure
 from sgmlstore.text.roles import Role, Vocabulary, local_name
 
 
@@ -59,14 +56,3 @@ class Kinds(dict[int, Kind]):
             is_inner = any(each == "main" or self.vocabulary.role(each) is Role.SECTION for each in above)
             return Kind.BLOCK if is_inner else Kind.STOP
         return _KINDS.get(role, Kind.BLOCK if self.vocabulary.is_block(name) else Kind.OTHER)
-
-
-def kinds_of(session: Session, document: int) -> Kinds:
-    cache = cache_of(session)
-
-    def read() -> Kinds:
-        vocabulary = document_vocabulary(session, document)
-        # The Kinds keeps its vocabulary alive, so no other can come to have this id.
-        return cache.keep(("kinds", id(vocabulary)), lambda: Kinds(structure_of(session), vocabulary))
-
-    return cache.keep(("kinds of", document), read)

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from sqlalchemy import Select, func, select
 
-from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.elements import Elements
-from sgmlstore.ranking.id_ranges import IdRange, fetch_in_ranges, fetch_texts, has_names, merged_ranges
-from sgmlstore.storage.documents.lookup import DocumentInfo, document_around
+from sgmlstore.ranking.id_ranges import (
+    IdRange,
+    fetch_by_keys,
+    fetch_in_ranges,
+    fetch_texts,
+    is_listed,
+    merged_ranges,
+)
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import Structure, structure_of
 from sgmlstore.storage.tables import Tables
@@ -76,14 +81,19 @@ def read_outlines(session: Session, elements: Sequence[TagRow], most_ids: int | 
 
 def read_tags(session: Session, names: Iterable[int], ranges: Sequence[IdRange]) -> list[TagRow]:
     """The elements of these names that start in some ranges, in order. The table is keyed by name first."""
-    return list(map(TagRow._make, sorted(fetch_in_ranges(session, _tags, ranges, names))))
+    return list(map(TagRow._make, sorted(fetch_in_ranges(session, _named_tags, ranges, names))))
+
+
+def tags_at(session: Session, keys: Mapping[int, tuple[int, int]]) -> list[TagRow]:
+    """The elements of these ids, in no order. `keys` has each one's name and document."""
+    return list(map(TagRow._make, fetch_by_keys(session, _tags, keys)))
 
 
 def rows_of(session: Session, elements: Elements) -> list[TagRow]:
     """In the order of the elements."""
-    starts = [IdRange(first, first, document) for first, _, document in elements.ranges()]
-    rows = {row.id: row for row in read_tags(session, set(elements.names.tolist()), starts)}
-    return [rows[start.first] for start in starts]
+    ids, keys = elements.ids.tolist(), zip(elements.names.tolist(), elements.documents.tolist(), strict=True)
+    rows = {row.id: row for row in tags_at(session, dict(zip(ids, keys, strict=True)))}
+    return [rows[element] for element in ids]
 
 
 def read_attributes(
@@ -96,19 +106,18 @@ def read_attributes(
     return [(element, structure.nodes[path].name, value) for element, path, value in found]
 
 
-def document_of(session: Session, row: TagRow) -> DocumentInfo:
-    return cache_of(session).keep(("document", row.document), lambda: document_around(session, row.id))
-
-
 def _tags(tables: Tables) -> Select[Any]:
-    tag = tables.tag.c
-    return select(*(tag[column] for column in TagRow._fields)).where(has_names(tables, tag.name))
+    return select(*(tables.tag.c[column] for column in TagRow._fields))
+
+
+def _named_tags(tables: Tables) -> Select[Any]:
+    return _tags(tables).where(is_listed(tables, tables.tag.c.name))
 
 
 def _attributes(tables: Tables) -> Select[Any]:
     attribute = tables.attribute.c
     value = func.coalesce(attribute.long_value, attribute.value).label("written")
-    return select(attribute.id, attribute.path, value).where(has_names(tables, attribute.name))
+    return select(attribute.id, attribute.path, value).where(is_listed(tables, attribute.name))
 
 
 _known_names: WeakKeyDictionary[Structure, dict[str, set[int]]] = WeakKeyDictionary()

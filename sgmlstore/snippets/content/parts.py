@@ -6,7 +6,7 @@ from collections import Counter
 
 from sgmlstore.ranking.matching import match_query
 from sgmlstore.ranking.query import SearchQuery
-from sgmlstore.snippets.content.kinds import Kind, kinds_of
+from sgmlstore.snippets.content.kinds import Kind, Kinds
 from sgmlstore.snippets.content.outline import TagRow, rows_of
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import structure_of
@@ -16,10 +16,10 @@ _NAMES_TRIED = 4
 _PARTS_OF_A_NAME = 3
 
 
-def best_parts(session: Session, whole: TagRow, query: SearchQuery) -> list[TagRow]:
+def best_parts(session: Session, whole: TagRow, kinds: Kinds, query: SearchQuery) -> list[TagRow]:
     """In document order, and none within another."""
     rows = []
-    for name in _part_names(session, whole):
+    for name in _part_names(session, whole, kinds):
         matches = match_query(session, query, [name])
         inside = matches.take((matches.ids > whole.id) & (matches.ids < whole.last_id))
         rows += rows_of(session, inside.best(_PARTS_OF_A_NAME).elements)
@@ -30,9 +30,9 @@ def best_parts(session: Session, whole: TagRow, query: SearchQuery) -> list[TagR
     return parts
 
 
-def _part_names(session: Session, whole: TagRow) -> list[int]:
+def _part_names(session: Session, whole: TagRow, kinds: Kinds) -> list[int]:
     """Of the outermost elements in it that are small on average, the names that hold the most text."""
-    kinds, waiting = kinds_of(session, whole.document), list(structure_of(session).nodes[whole.path].children)
+    waiting = list(structure_of(session).nodes[whole.path].children)
     words: Counter[int] = Counter()
     while waiting:
         path = waiting.pop()

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections.abc import Collection, Iterable, Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
+from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.id_ranges import IdRange, fetch_texts, merged_ranges
-from sgmlstore.snippets.content.ancestors import Ancestors
-from sgmlstore.snippets.content.kinds import Kind, Kinds, kinds_of
+from sgmlstore.snippets.content.ancestors import Lineage
+from sgmlstore.snippets.content.documents import QuotedDocument
+from sgmlstore.snippets.content.kinds import Kind, Kinds
 from sgmlstore.snippets.content.outline import Outline, TagRow, read_tags
 from sgmlstore.storage.session import Session
 
@@ -31,37 +33,44 @@ def own_title(outline: Outline, kinds: Kinds, ruled: Collection[int]) -> TagRow 
 
 
 def enclosing_titles(
-    session: Session, elements: Iterable[TagRow], ancestors: Ancestors
+    session: Session, lineages: Mapping[TagRow, Lineage], documents: Mapping[int, QuotedDocument]
 ) -> dict[TagRow, TagRow]:
     """For each element, the title of the nearest element around it that has one before it."""
+
+    def read(ancestors: list[TagRow]) -> Iterator[tuple[TagRow, tuple[TagRow, ...]]]:
+        openings = [IdRange(row.id, row.id + min(row.span, _HEADER_IDS), row.document) for row in ancestors]
+        names = {name for document in documents.values() for name in document.kinds.title_names}
+        headings = read_tags(session, names, merged_ranges(openings))
+        ids = [heading.id for heading in headings]
+        for row, (first, last, _) in zip(ancestors, openings, strict=True):
+            kinds = documents[row.document].kinds
+            title = _first_heading(headings[bisect_left(ids, first) : bisect_right(ids, last)], kinds)
+            is_own = title and _belongs_to(title, row) and (kinds.is_html or not row.has_text)
+            yield row, (title,) if title and is_own else ()
+
     titles = {}
-    climbs = {element: ancestors.of(element) for element in elements}
-    while around := {element: above for element, climb in climbs.items() if (above := next(climb, None))}:
-        kinds = {element: kinds_of(session, element.document) for element in around}
-        openings = {
-            element: IdRange(above.id, min(element.id, above.id + _HEADER_IDS), above.document)
-            for element, above in around.items()
-        }
-        names = {name for each in kinds.values() for name in each.title_names}
-        headings = read_tags(session, names, merged_ranges(openings.values()))
+    around = {element: lineage.parent for element, lineage in lineages.items() if lineage.parent}
+    while around:
+        own = cache_of(session).keep_each("own title", [above.row for above in around.values()], read)
         for element, above in around.items():
-            first, last, _ = openings[element]
-            title = _first_heading(
-                headings[bisect_left(headings, (first,)) : bisect_left(headings, (last + 1,))], kinds[element]
-            )
-            if title and _belongs_to(title, above) and (kinds[element].is_html or not above.has_text):
-                titles[element] = title
-                del climbs[element]
+            for title in own[above.row]:
+                if title.id <= element.id:
+                    titles[element] = title
+        around = {
+            element: above.parent
+            for element, above in around.items()
+            if above.parent and element not in titles
+        }
     return titles
 
 
-def title_texts(session: Session, titles: Mapping[TagRow, TagRow]) -> dict[TagRow, str]:
-    rows = fetch_texts(session, merged_ranges(title.ids for title in titles.values()))
-    outline = Outline([], list(rows), list(rows.values()))
-    return {
-        element: _shortened("".join(outline.texts[outline.text_rows(title)]))
-        for element, title in titles.items()
-    }
+def title_texts(session: Session, titles: Iterable[TagRow]) -> dict[TagRow, str]:
+    def read(unread: list[TagRow]) -> Iterator[tuple[TagRow, str]]:
+        rows = fetch_texts(session, merged_ranges(title.ids for title in unread))
+        outline = Outline([], list(rows), list(rows.values()))
+        return ((title, _shortened("".join(outline.texts[outline.text_rows(title)]))) for title in unread)
+
+    return cache_of(session).keep_each("title text", titles, read)
 
 
 def _first_heading(rows: list[TagRow], kinds: Kinds) -> TagRow | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import exp, inf
 
+from sgmlstore.ranking.finding import Span
 from sgmlstore.ranking.languages import ENGLISH_STOP_WORDS, decomposed
 from sgmlstore.ranking.patterns import Pattern, pattern_of
 from sgmlstore.ranking.query import SearchQuery
@@ -116,10 +117,14 @@ class SnippetQuery:
         self.pairs = [f" {first} {second}" for first, second in dict.fromkeys(pairwise(spoken))]
         self._loanwords = set(_LOANWORD.findall(text))
 
-    def is_accident(self, matched: str) -> bool:
-        """Whether a match is only a scrap of a word in katakana, as スト is of リクエスト."""
-        holders = [word for word in self._loanwords if matched in word]
-        return bool(holders) and all(2 * len(matched) <= len(word) for word in holders)
+    def without_accidents(self, text: str, spans: list[Span]) -> list[Span]:
+        """The matches that are more than a scrap of a word in katakana, as スト is of リクエスト."""
+
+        def is_accident(matched: str) -> bool:
+            holders = [word for word in self._loanwords if matched in word]
+            return bool(holders) and all(2 * len(matched) <= len(word) for word in holders)
+
+        return [span for span in spans if not is_accident(text[slice(*span)])] if self._loanwords else spans
 
     def _first_keyword(self, terms: Iterable[Term]) -> int | None:
         numbers = {keyword.pattern: number for number, keyword in enumerate(self.keywords) if keyword.shown}

@@ -61,10 +61,27 @@ class _Totals(dict[int, float]):
         return total
 
 
-class Evidence:
-    """Where a query's keywords stand in a content, and what that says for each sentence."""
+class KeywordSpans(NamedTuple):
+    """Where a query's keywords stand in a content."""
 
-    def __init__(self, content: Content, query: SnippetQuery, recogniser: Recogniser) -> None:
+    of_keywords: list[list[Span]]
+    shown: list[Span]  # of the keywords that are highlighted, in order
+
+
+def find_keywords(content: Content, query: SnippetQuery) -> KeywordSpans:
+    found = [content.finder.find(keyword.pattern) for keyword in query.keywords]
+    shown = [
+        span for keyword, spans in zip(query.keywords, found, strict=True) if keyword.shown for span in spans
+    ]
+    return KeywordSpans(found, sorted(shown))
+
+
+class Evidence:
+    """What the matches in a content say for each of its sentences."""
+
+    def __init__(
+        self, content: Content, query: SnippetQuery, spans: KeywordSpans, recogniser: Recogniser
+    ) -> None:
         self.content, self.query, self._recogniser = content, query, recogniser
         starts = content.sentences
         self._matches: dict[int, list[Match]] = defaultdict(list)
@@ -72,7 +89,7 @@ class Evidence:
         self.weights: list[float] = []
         for number, keyword in enumerate(query.keywords):
             holders = set()
-            for start, end in content.finder.find(keyword.pattern):
+            for start, end in spans.of_keywords[number]:
                 sentence = bisect_right(starts, start) - 1
                 holders.add(sentence)
                 if keyword.shown:
@@ -114,12 +131,6 @@ class Evidence:
     def sentence(self, number: int, odds: float = 0) -> Sentence:
         start, end = self.content.sentences[number : number + 2]
         return Sentence(number, start, end, odds, self._matches.get(number, []), [])
-
-    def matches_within(self, start: int, end: int) -> list[Span]:
-        """The matches that lie wholly in this span, in order."""
-        numbers = range(self.content.sentence_at(start), self.content.sentence_at(end) + 1)
-        found = (match for number in numbers for match in self._matches.get(number, ()))
-        return sorted((first, last) for first, last, _ in found if start <= first and last <= end)
 
     def _scores_in_context(self) -> dict[int, float]:
         content, starts, total, keywords = self.content, self.content.sentences, self._total, self._keywords

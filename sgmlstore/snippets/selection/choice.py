@@ -27,9 +27,6 @@ def default_length(content: Content) -> int:
 def choose(evidence: Evidence, budget: int) -> list[Span]:
     """Spans of the content's text, in order. If the text has a match, so has one of them."""
     content = evidence.content
-    fits = content.shown_length(0, len(content.text) - 1) <= budget
-    if fits and not any(passage.is_minor for passage in content.passages):
-        return [(0, len(content.text))]
     best = evidence.best_sentences(max(evidence.query.style.shortlist, budget // 100))
     if not best:
         return _reading_on(content, content.lead(), budget)

@@ -13,9 +13,9 @@ from sgmlstore.errors import Error, QueryError
 from sgmlstore.ranking.cache import cache_of
 from sgmlstore.snippets.settings.old_paths import as_dql
 from sgmlstore.storage.database import Database
-from sgmlstore.storage.documents.lookup import DocumentInfo
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.settings import get_setting, set_setting
+from sgmlstore.storage.state import mark_changed
 from sgmlstore.storage.structure import structure_of
 
 
@@ -50,12 +50,19 @@ class RuledElements(NamedTuple):
     stop: frozenset[int] = frozenset()
 
 
+_UNRULED = RuledElements()
+
+
 def rules_of(session: Session) -> tuple[PathRule, ...]:
-    return tuple(_restored(session, stored) for stored in get_setting(session, "snippet_rules", []))
+    def read() -> tuple[PathRule, ...]:
+        return tuple(_restored(session, stored) for stored in get_setting(session, "snippet_rules", []))
+
+    return cache_of(session).keep("rules", read)
 
 
 def store_rules(session: Session, rules: Iterable[PathRule]) -> None:
     set_setting(session, "snippet_rules", [{**asdict(rule), "language": "dql"} for rule in rules])
+    mark_changed(session)
 
 
 def check_rule(session: Session, rule: PathRule) -> None:
@@ -67,22 +74,25 @@ def check_rule(session: Session, rule: PathRule) -> None:
         _find(session, path, 0)
 
 
-def ruled_elements(session: Session, rules: tuple[PathRule, ...], document: DocumentInfo) -> RuledElements:
+def ruled_elements(session: Session, rules: tuple[PathRule, ...], document: str, root: int) -> RuledElements:
     """By the rule with the longest pattern that fits the document's name, or the last part of its name."""
-    names = document.name, document.name.rpartition("/")[2]
-    fitting = [rule for rule in rules if any(fnmatchcase(name, rule.pattern) for name in names)]
+    fitting = [
+        rule
+        for rule in rules
+        if fnmatchcase(document, rule.pattern) or fnmatchcase(document.rpartition("/")[2], rule.pattern)
+    ]
     if not fitting:
-        return RuledElements()
+        return _UNRULED
     rule = max(fitting, key=lambda rule: len(rule.pattern))
 
     def find() -> RuledElements:
         found = (
-            frozenset(element for path in paths for element in _find(session, path, document.root))
+            frozenset(element for path in paths for element in _find(session, path, root))
             for paths in (rule.titles, rule.content, rule.stop)
         )
         return RuledElements(*found)
 
-    return cache_of(session).keep(("ruled", rule, document.id), find, lambda found: 70 * sum(map(len, found)))
+    return cache_of(session).keep(("ruled", rule, root), find, lambda found: 70 * sum(map(len, found)))
 
 
 def _find(session: Session, path: str, root: int) -> list[int]:
