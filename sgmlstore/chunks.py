@@ -14,7 +14,7 @@ from sgmlstore.errors import Error
 from sgmlstore.markdown.blocks import SHORTEST_PIECE, Block, Group, Heading, Lead, packed_blocks
 from sgmlstore.markdown.inline import number_notes
 from sgmlstore.ranking.arrays import ints
-from sgmlstore.search.scope import Scope
+from sgmlstore.search.scope import SearchScope
 from sgmlstore.storage.documents.lookup import DocumentInfo, list_documents, select_documents
 from sgmlstore.storage.elements.rendering.renderer import Renderer
 
@@ -52,7 +52,7 @@ def chunks(
     try:
         documents = list(select_documents(session, names) if names else list_documents(session))
         if where is not None:
-            scope = Scope(runner, session, None, where, params)
+            scope = SearchScope(runner, session, None, where, params)
             documents = list(
                 compress(documents, scope.passes(ints([document.root for document in documents])))
             )

@@ -32,6 +32,22 @@ _ISO_CODES = dict(
 )
 _LONGEST_STOP_WORD = 6
 
+# The stemmers that work only on a word's end, and how many of the stem's last letters may differ from the
+# word's, as in "happi". The others also take off prefixes, as for Indonesian, or change vowels, as for Dutch.
+_LETTERS_CHANGED = dict.fromkeys(
+    """
+    none catalan czech danish english german greek hindi hungarian italian lithuanian norwegian persian polish
+    porter portuguese romanian russian spanish swedish turkish
+    """.split(),  # noqa: SIM905
+    1,
+) | {"finnish": 2, "french": 2}
+# What a letter of a stem may have been before the stemmer normalised the spelling.
+_OTHER_SPELLINGS = {
+    "german": {"a": "ae", "o": "oe", "u": "ue"},
+    "persian": {"ا": "أ", "ی": "ئ"},
+    "russian": {"е": "ё"},
+}
+
 _stemmers = threading.local()  # a stemmer keeps state between calls
 
 
@@ -65,11 +81,16 @@ def stem(word: str, language: str) -> str:
     return stems([composed(word)], language)[0]
 
 
-def stem_prefix(stemmed: str) -> str:
-    """What the words of a stem begin with. Stemmers change the end: `happi`, `possibl`, `die`."""
-    if len(stemmed) == 3 and stemmed.endswith("ie"):
-        return stemmed[0]
-    return stemmed[: max(len(stemmed) - 1, 2)]
+def stem_beginnings(stemmed: str, language: str) -> tuple[str, ...]:
+    """Every word of a stem begins with one of these. It is "" where the stemmer can change any part."""
+    if language not in _LETTERS_CHANGED:
+        return ("",)
+    kept = stemmed[: max(len(stemmed) - _LETTERS_CHANGED[language], 2)]
+    if len(stemmed) == 3 and stemmed.endswith("ie"):  # "dying" has the stem "die"
+        kept = stemmed[0]
+    others = _OTHER_SPELLINGS.get(language, {})
+    respelt = (kept[:at] + others[letter] for at, letter in enumerate(kept) if letter in others)
+    return kept, *(each for each in respelt if not each.startswith(kept))
 
 
 @cache

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 
-from sgmlstore.ranking.languages import composed, stem, stem_prefix, stems
+from sgmlstore.ranking.languages import composed, stem, stem_beginnings, stems
 from sgmlstore.text.search_terms import Term
 from sgmlstore.text.words import LONGEST_WORD
 
@@ -24,9 +24,7 @@ class WordPattern:
 
     def __post_init__(self) -> None:
         is_stem = self.language and not self.edits
-        object.__setattr__(
-            self, "_identity", (self._stem, *self._own_beginnings) if is_stem else (self.word,)
-        )
+        object.__setattr__(self, "_identity", (self.stem, *self._own_beginnings) if is_stem else (self.word,))
 
     @property
     def is_literal(self) -> bool:
@@ -42,22 +40,23 @@ class WordPattern:
         beginnings = self._own_beginnings
         found = [word for word in words if word.startswith(beginnings)]
         if self.language:
-            found = list(compress(found, map(self._stem.__eq__, stems(found, self.language))))
+            found = list(compress(found, map(self.stem.__eq__, stems(found, self.language))))
         elif not self.is_prefix:
             found = [word for word in found if word == self.word]
         return list({*found, *near_spellings(self.word, words, self.edits)}) if self.edits else found
 
     @cached_property
-    def _stem(self) -> str:
+    def stem(self) -> str:
         return stem(self.word, self.language or "none")
 
     @cached_property
     def _own_beginnings(self) -> tuple[str, ...]:
-        word, prefix = self.word[:LONGEST_WORD], stem_prefix(self._stem)[:LONGEST_WORD]
+        word = self.word[:LONGEST_WORD]
         if not self.language:
             return (word,)
-        # Some stemmers change the middle of a word.
-        return (prefix,) if word.startswith(prefix) else (prefix, word)
+        found = tuple(each[:LONGEST_WORD] for each in stem_beginnings(self.stem, self.language))
+        # A stemmer's list of exceptions can give a word any stem.
+        return found if word.startswith(found) else (*found, word)
 
 
 @dataclass(frozen=True)

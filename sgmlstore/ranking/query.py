@@ -74,19 +74,24 @@ class SearchQuery:
         return written if len(term.words) == 1 and (term.stemmed or term.prefix) else f'"{written}"'
 
 
-def read_query(session: Session, text: str, *, plain: bool = False, exact: bool = False) -> SearchQuery:
-    """With `plain` no character is an operator. With `exact` words count only as they are written."""
+def read_query(
+    session: Session, text: str, *, plain: bool = False, exact: bool = False, compounds: bool = False
+) -> SearchQuery:
+    """With `plain` no character is an operator. With `exact` words count only as they are written.
+
+    With `exact` or `compounds`, `o'clock` and `mod_ssl` are phrases.
+    """
     if not isinstance(text, str):
         raise Error(f"the words to look for must be a string, not {type(text).__name__}")
-    read = partial(_read_query, session, text, plain, exact)
-    return cache_of(session).keep(
-        ("query", text, plain, exact), read, lambda _: BYTES_FOR_A_CHARACTER * len(text)
-    )
+    options = text, plain, exact, exact or compounds
+    size = BYTES_FOR_A_CHARACTER * len(text)
+    return cache_of(session).keep(("query", options), partial(_read_query, session, *options), lambda _: size)
 
 
-def _read_query(session: Session, text: str, plain: bool, exact: bool) -> SearchQuery:
+def _read_query(session: Session, text: str, plain: bool, exact: bool, compounds: bool) -> SearchQuery:
     language, weights = language_of(session), weights_of(session)
-    terms = [_unless_option(session, term) for term in parse_search(text, plain=plain, exact=exact)]
+    parsed = parse_search(text, plain=plain, exact=exact, compounds=compounds)
+    terms = [_unless_option(session, term) for term in parsed]
     listed = stop_words(language)
     ignored = [
         term for term in terms if term.is_plain_word and composed(text[slice(*term.span)]).lower() in listed

@@ -10,7 +10,7 @@ from sqlalchemy import Select, bindparam, delete, select
 
 from sgmlstore.errors import ReadError
 from sgmlstore.ranking.cache import cache_of
-from sgmlstore.ranking.languages import decomposed, stem, stem_prefix
+from sgmlstore.ranking.languages import decomposed, stem, stem_beginnings
 from sgmlstore.storage.constants import LAST_CHARACTER
 from sgmlstore.storage.tables import Tables
 from sgmlstore.text.search_terms import Term
@@ -88,8 +88,8 @@ def synonyms_of(session: Session, terms: Sequence[Term], language: str) -> tuple
     sought = _words_in_order(terms)[:_MOST_WORDS_LOOKED_UP]
     stems = [stem(word, language) for word, _ in sought]
     found: dict[Term, dict[Term, None]] = {}
-    prefixes = {decomposed(stem_prefix(each)) for each in stems} | {word for word, _ in sought}
-    for prefix in sorted(prefixes):
+    prefixes = {decomposed(beginning) for each in stems for beginning in stem_beginnings(each, language)}
+    for prefix in sorted(prefixes | {word for word, _ in sought}):
         bounds = {"low": prefix, "high": prefix + LAST_CHARACTER}
         for entry, related in session.fetch(session.database.statement(_between), bounds):
             wanted, phrase = [stem(word, language) for word in entry.split()], tuple(related.split())

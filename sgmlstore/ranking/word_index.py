@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,7 +28,7 @@ from sqlalchemy.dialects.postgresql import TSQUERY
 from sgmlstore.ranking.arrays import NO_INTS, Ints, packed, unpacked
 from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.finding import Finder
-from sgmlstore.ranking.languages import composed, decomposed
+from sgmlstore.ranking.languages import composed, decomposed, stems
 from sgmlstore.ranking.patterns import Pattern, WordPattern
 from sgmlstore.storage.constants import LAST_CHARACTER
 from sgmlstore.storage.session import Session
@@ -46,22 +47,36 @@ def words_like(session: Session, pattern: WordPattern) -> list[str]:
     def read() -> list[str]:
         if pattern.is_literal:
             return list(frequencies(session, [decomposed(pattern.word)]))
-        stored = [word for beginning in pattern.beginnings for word in words_beginning(session, beginning)]
-        return sorted(map(decomposed, set(pattern.select(stored))))
+        if pattern.beginnings != ("",):
+            fitting = pattern.select(_words_beginning(session, pattern.beginnings))
+        elif pattern.language and not pattern.edits:
+            fitting = _words_by_stem(session, pattern.language).get(pattern.stem, [])
+        else:
+            fitting = pattern.select(all_words(session))
+        return sorted(map(decomposed, set(fitting)))
 
     return cache_of(session).keep(("words", pattern), read, _size_of_words)
 
 
-def words_beginning(session: Session, beginning: str) -> list[str]:
-    """The stored words that begin so, composed. All of them are kept, because near spellings need them."""
+def all_words(session: Session) -> list[str]:
+    """The stored words, composed."""
+    return cache_of(session).keep("all words", lambda: _words_beginning(session, [""]), _size_of_words)
 
-    def read() -> list[str]:
-        first = decomposed(beginning)
-        bounds = {"first": first, "last": first + LAST_CHARACTER}
-        [(found,)] = session.fetch(session.database.statement(_words_between), bounds)
-        return composed(found or "").split()
 
-    return read() if beginning else cache_of(session).keep("all words", read, _size_of_words)
+def _words_beginning(session: Session, beginnings: Sequence[str]) -> list[str]:
+    firsts = _word_list(session, list(map(decomposed, beginnings)))
+    [(found,)] = session.fetch(session.database.statement(_words_from), firsts)
+    return composed(found or "").split()
+
+
+def _words_by_stem(session: Session, language: str) -> dict[str, list[str]]:
+    def read() -> dict[str, list[str]]:
+        stored, found = all_words(session), defaultdict(list)
+        for word, stemmed in zip(stored, stems(stored, language), strict=True):
+            found[stemmed].append(word)
+        return found
+
+    return cache_of(session).keep(("stems", language), read, lambda found: 200 * len(found))
 
 
 def frequencies(session: Session, stored: Sequence[str]) -> dict[str, int]:
@@ -100,23 +115,27 @@ def _size_of_words(found: list[str]) -> int:
 
 
 def _word_list(session: Session, stored: Sequence[str]) -> dict[str, str]:
-    is_sqlite = session.database.backend == "sqlite"
-    return {"words": json.dumps(stored, ensure_ascii=False) if is_sqlite else " ".join(stored)}
+    listed = json.dumps(stored, ensure_ascii=False)
+    return {"words": listed if session.database.backend == "sqlite" else f"{{{listed[1:-1]}}}"}
 
 
 def _listed_words(tables: Tables) -> Any:
     if tables.backend == "sqlite":
         return func.json_each(bindparam("words")).table_valued("value")
-    return func.unnest(_split(bindparam("words", type_=Text))).table_valued("value").render_derived()
+    return (
+        func.unnest(cast(cast(bindparam("words"), Text), ARRAY(Text))).table_valued("value").render_derived()
+    )
 
 
 def _split(text: ColumnElement[str]) -> ColumnElement[Any]:
     return func.string_to_array(text, literal_column("' '"), type_=ARRAY(Text))
 
 
-def _words_between(tables: Tables) -> Select[Any]:
-    word = tables.vocabulary.c.word
-    return select(packed(tables, word)).where(word >= bindparam("first"), word <= bindparam("last"))
+def _words_from(tables: Tables) -> Select[Any]:
+    word, listed = tables.vocabulary.c.word, _listed_words(tables)
+    last = listed.c.value.concat(literal_column(f"'{LAST_CHARACTER}'", Text))
+    beginning_so = select(packed(tables, word)).where(word >= listed.c.value, word <= last)
+    return select(packed(tables, beginning_so.correlate(listed).scalar_subquery())).select_from(listed)
 
 
 def _frequencies(tables: Tables) -> Select[Any]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -23,15 +22,13 @@ from sgmlstore.ranking.query import SearchQuery, read_query
 from sgmlstore.ranking.word_index import places_of
 from sgmlstore.search.hits import check_count
 from sgmlstore.search.holders import innermost_elements
-from sgmlstore.search.scope import Scope, outside_brackets
+from sgmlstore.search.scope import SearchScope, split_at_except
 from sgmlstore.snippets.content.ancestors import lineages_of
 from sgmlstore.snippets.content.documents import documents_of
 from sgmlstore.snippets.content.outline import TagRow, rows_of
 from sgmlstore.storage.elements.element import Element
 from sgmlstore.storage.session import Session
 from sgmlstore.text.words import words as words_of
-
-_TEXT_CALL = re.compile(r"\s*TEXT\s*\((.*)\)\s*", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,9 +60,9 @@ def concordance(
     check_count("width", width)
     check_count("limit", limit or 0)
     with runner.database.read(timeout) as session:
-        query = read_query(session, words, plain=plain, exact=exact)
-        within, exceptions = _without_exceptions(within)
-        scope = Scope(runner, session, within, where, params, exceptions=exceptions)
+        query = read_query(session, words, plain=plain, exact=exact, compounds=True)
+        within, exceptions = split_at_except(within)
+        scope = SearchScope(runner, session, within, where, params, exceptions=exceptions)
         elements = _elements(session, scope, query, exceptions is not None)
         left_out = scope.left_out(elements.ids)
         if left_out is not None and any(term.sign for term in query.terms):
@@ -94,25 +91,7 @@ def _holders(
     return [rows[number] for number in numbers.tolist()]
 
 
-def _without_exceptions(within: str | None) -> tuple[str | None, str | None]:
-    """`sp EXCEPT stage, note` as `sp` and `stage | note`. It may also stand inside TEXT(...)."""
-    if not isinstance(within, str):
-        return within, None
-    if call := _TEXT_CALL.fullmatch(within):
-        within = call[1]
-    keyword = next(
-        (each for each in outside_brackets(within) if each.start and each.text.upper() == "EXCEPT"), None
-    )
-    if keyword is None:
-        return within, None
-    names = within[keyword.end :]
-    commas = {lexeme.start for lexeme in outside_brackets(names) if lexeme.text == ","}
-    return within[: keyword.start].strip(), "".join(
-        "|" if at in commas else each for at, each in enumerate(names)
-    )
-
-
-def _elements(session: Session, scope: Scope, query: SearchQuery, has_exceptions: bool) -> Elements:
+def _elements(session: Session, scope: SearchScope, query: SearchQuery, has_exceptions: bool) -> Elements:
     """The elements that match. Where text is left out, they are those that may."""
     matches = match_query(session, loosened(query) if has_exceptions else query, scope.name_ids)
     return (matches.take(scope.passes(matches.ids)) if scope.has_filter else matches).elements

@@ -11,7 +11,7 @@ from sgmlstore.errors import Error
 from sgmlstore.ranking.matching import Matches, match_query
 from sgmlstore.ranking.query import SearchQuery, read_query
 from sgmlstore.search.nesting import without_repeats
-from sgmlstore.search.scope import Scope
+from sgmlstore.search.scope import SearchScope, split_at_except
 from sgmlstore.search.suggestions import suggestion_for
 from sgmlstore.snippets.api import Recogniser, Snippet, Summariser
 from sgmlstore.snippets.content.outline import rows_of
@@ -62,10 +62,15 @@ def search(
     """The elements named `within`, or else the documents, that best match. All comes from one snapshot."""
     check_count("limit", limit)
     check_count("offset", offset)
+    if isinstance(within, str) and split_at_except(within)[1] is not None:
+        raise Error(
+            f"a search ranks whole elements, so within cannot be {within!r}; a concordance takes EXCEPT, "
+            "and so does DQL, as in WHERE TEXT(sp EXCEPT stage) MATCH 'words'"
+        )
     with runner.database.read(timeout) as session:
         query = read_query(session, words, plain=plain, exact=exact)
         summariser = Summariser(session, query, length, entities)
-        scope = Scope(runner, session, within, where, params, facets)
+        scope = SearchScope(runner, session, within, where, params, facets)
         matches = match_query(session, query, scope.name_ids)
         matches = _passing(matches, scope, query, None if total or scope.facets else offset + limit)
         page = matches.best(offset + limit).take(slice(offset, None))
@@ -88,7 +93,7 @@ def check_count(name: str, count: object) -> None:
         raise Error(f"{name} must be a whole number from 0 to 2**62, not {count!r}")
 
 
-def _passing(matches: Matches, scope: Scope, query: SearchQuery, enough: int | None) -> Matches:
+def _passing(matches: Matches, scope: SearchScope, query: SearchQuery, enough: int | None) -> Matches:
     """The matches that are hits. With `enough`, only the best are filtered, until that many pass."""
     if scope.has_filter and enough is not None and not matches.may_nest:
         tried = max(_FIRST_TRIED, enough)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
@@ -22,6 +23,7 @@ from sgmlstore.storage.structure import Structure, structure_of
 
 N = TypeVar("N", bound=nodes.Node)
 
+_TEXT_CALL = re.compile(r"\s*TEXT\s*\((.*)\)\s*", re.IGNORECASE | re.DOTALL)
 _ALIAS = "_searched"
 _IDS_AT_ONCE = 100
 _AMONG_IDS = f"ID({_ALIAS}) IN ({', '.join(f':_id{number}' for number in range(_IDS_AT_ONCE))})"
@@ -29,7 +31,7 @@ _AMONG_IDS = f"ID({_ALIAS}) IN ({', '.join(f':_id{number}' for number in range(_
 _COST_OF_ASKING = 8
 
 
-class Column(NamedTuple):
+class ValueColumn(NamedTuple):
     """A value for each of some elements, or several: `codes` are positions in `values`."""
 
     ids: Ints
@@ -37,7 +39,7 @@ class Column(NamedTuple):
     values: list[Any]
 
 
-class Scope:
+class SearchScope:
     """Each piece is parsed by itself first, so that none can be more than a name, a condition or a value."""
 
     def __init__(
@@ -92,7 +94,7 @@ class Scope:
             if counts[code]
         }
 
-    def _column(self, value: str, ids: Ints, where: str | None = None) -> Column:
+    def _column(self, value: str, ids: Ints, where: str | None = None) -> ValueColumn:
         """The values of these elements at least, without NULLs.
 
         Once the questions about some elements have together cost as much as one about all, that one is asked
@@ -108,7 +110,7 @@ class Scope:
             repr([(name, type(each), each) for name, each in used.items()]),
         )
         if (known := cache.get(key)) is not None:
-            return Column(*known)
+            return ValueColumn(*known)
         spent = (cache.get((key, "spent")) or 0) + _COST_OF_ASKING * len(ids)
         if spent < collection_of(self._session, self.name_ids).size:
             cache.put((key, "spent"), spent)
@@ -124,7 +126,7 @@ class Scope:
         names, step = self._excepted
         structure = structure_of(self._session)
         name_ids = sorted(structure.elements[name][0].name_id for name in matching(step.name, structure))
-        is_choice = any(lexeme.text == "|" for lexeme in outside_brackets(names))
+        is_choice = any(lexeme.text == "|" for lexeme in _outside_brackets(names))
         path = f"({names}\n)" if is_choice else f"{names.lstrip()}\n"
         named = all_elements(self._session, tuple(name_ids))
         return named.take(np.isin(named.ids, self._column(f"ID({_ALIAS}//{path})", ids).values)).outermost
@@ -183,7 +185,25 @@ class Scope:
         return QueryError(error.cause)
 
 
-def outside_brackets(text: str) -> Iterator[Lexeme]:
+def split_at_except(within: str | None) -> tuple[str | None, str | None]:
+    """`sp EXCEPT stage, note` as `sp` and `stage | note`. It may also stand inside TEXT(...)."""
+    if not isinstance(within, str):
+        return within, None
+    if call := _TEXT_CALL.fullmatch(within):
+        within = call[1]
+    keyword = next(
+        (each for each in _outside_brackets(within) if each.start and each.text.upper() == "EXCEPT"), None
+    )
+    if keyword is None:
+        return within, None
+    names = within[keyword.end :]
+    commas = {lexeme.start for lexeme in _outside_brackets(names) if lexeme.text == ","}
+    return within[: keyword.start].strip(), "".join(
+        "|" if at in commas else each for at, each in enumerate(names)
+    )
+
+
+def _outside_brackets(text: str) -> Iterator[Lexeme]:
     depth = 0
     for lexeme in lexemes(text):
         depth += (lexeme.text in ("(", "[")) - (lexeme.text in (")", "]"))
@@ -215,11 +235,11 @@ def _with_named_places(text: str, places: count[int]) -> str:
     return text
 
 
-def _as_column(rows: list[Any]) -> Column:
+def _as_column(rows: list[Any]) -> ValueColumn:
     """Each element has a value once, and each item of a list is a value."""
     if any(isinstance(value, list) for _, value in rows[:1]):
         rows = [(element, item) for element, items in rows for item in items]
     pairs = [row for row in dict.fromkeys(rows) if row[1] is not None]
     codes: dict[Any, int] = {}
     coded = [codes.setdefault(value, len(codes)) for _, value in pairs]
-    return Column(ints([element for element, _ in pairs]), ints(coded), list(codes))
+    return ValueColumn(ints([element for element, _ in pairs]), ints(coded), list(codes))

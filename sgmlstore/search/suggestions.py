@@ -8,7 +8,7 @@ from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.languages import composed, decomposed
 from sgmlstore.ranking.patterns import WordPattern, near_spellings
 from sgmlstore.ranking.query import SearchQuery
-from sgmlstore.ranking.word_index import frequencies, sample_of, words_beginning, words_like
+from sgmlstore.ranking.word_index import all_words, frequencies, sample_of, words_like
 from sgmlstore.storage.session import Session
 from sgmlstore.text.search_terms import usual_edits
 from sgmlstore.text.words import is_unspaced, word_spans
@@ -46,7 +46,7 @@ def _may_be_misspelt(word: str, pattern: WordPattern) -> bool:
 
 def _nearest(session: Session, word: str) -> str:
     """Of the stored words that are fewest edits away the commonest, with its accents; or ""."""
-    distances = near_spellings(word, words_beginning(session, ""), usual_edits(word))
+    distances = near_spellings(word, all_words(session), usual_edits(word))
     if not distances:
         return ""
     fewest = min(distances.values())

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Literal, TypeAlias
 
 from sgmlstore.text.characters import INVISIBLE, class_of
@@ -23,6 +24,7 @@ _TOKEN = re.compile(
 _SUFFIX = re.compile(r"(?:(?P<prefix>(?<!\*)\*++)|~(?P<edits>\d?))[,;.?!]*+$")
 # What follows the hyphen in `--checksum`, `-D`, `-Fc` and `-std=c11`.
 _OPTION = re.compile(r"-.+|[A-Za-z0-9]{1,2}(?!\w).*|[A-Za-z][\w.-]*=.*")
+_JOINERS = frozenset("-‐‑'’ʼ_./:")
 _MOST_EDITS = 2
 _SHORT_WORD = 5
 
@@ -52,13 +54,20 @@ class Term:
         return self.stemmed and not (self.sign or self.edits or self.is_option)
 
 
-def parse_search(text: str, *, plain: bool = False, exact: bool = False) -> tuple[Term, ...]:
-    """The terms of a search, each once. With `plain` no character is an operator; `exact` keeps accents."""
+def parse_search(
+    text: str, *, plain: bool = False, exact: bool = False, compounds: bool = False
+) -> tuple[Term, ...]:
+    """The terms of a search, each once.
+
+    With `plain` no character is an operator, and `exact` keeps accents. With `compounds`, words that
+    a hyphen, an apostrophe or the like joins are one phrase.
+    """
     if plain:
-        terms = [term for run in re.finditer(r"\S+", text) for term in _loose_words(text, *run.span())]
+        runs = re.finditer(r"\S+", text)
+        terms = [term for run in runs for term in _loose_words(text, *run.span(), compounds)]
     else:
         tokens = _TOKEN.finditer(text.translate(_AS_ASCII))
-        terms = [term for token in tokens for term in _terms_of(token)]
+        terms = [term for token in tokens for term in _terms_of(token, compounds)]
     return tuple(dict.fromkeys(_accented(term, text) if exact else term for term in terms))
 
 
@@ -79,7 +88,7 @@ def usual_edits(word: str) -> int:
     return 1 if len(word) <= _SHORT_WORD else _MOST_EDITS
 
 
-def _terms_of(token: re.Match[str]) -> list[Term]:
+def _terms_of(token: re.Match[str], compounds: bool) -> list[Term]:
     text, sign = token.string, _sign(token["sign"])
     if token["bare"] is None:
         start, end = token.span("quoted")
@@ -94,7 +103,7 @@ def _terms_of(token: re.Match[str]) -> list[Term]:
     end = suffix.start() if suffix else end
     is_option = sign == "-" and _OPTION.fullmatch(text, start, end) is not None
     whole = _phrase(text, start, end)
-    terms = [whole] if sign and len(whole.words) > 1 else list(_loose_words(text, start, end))
+    terms = [whole] if sign and len(whole.words) > 1 else list(_loose_words(text, start, end, compounds))
     terms = [replace(term, sign="" if is_option else sign, is_option=is_option) for term in terms]
     if suffix and terms and terms[-1].span[1] == end and not is_unspaced(terms[-1].words[-1]):
         terms[-1] = _with_suffix(terms[-1], suffix)
@@ -117,18 +126,29 @@ def _phrase(text: str, start: int, end: int) -> Term:
     return Term(tuple(words(text[start:end])), span=(start, end))
 
 
-def _loose_words(text: str, start: int, end: int) -> Iterator[Term]:
+def _loose_words(text: str, start: int, end: int, compounds: bool) -> Iterator[Term]:
     """A term for each word. In scripts without spaces, each pair of neighbouring characters is one."""
     found = [
         Term((word,), stemmed=not is_unspaced(word), span=(start + first, start + last))
         for first, last, word in word_spans(text[start:end])
     ]
+    found = _compounds_joined(text, found) if compounds else found
     is_paired = False
     for term, following in zip(found, [*found[1:], None], strict=False):
-        if following and not term.stemmed and not following.stemmed:
+        if following and is_unspaced(term.words[-1]) and is_unspaced(following.words[0]):
             yield Term(term.words + following.words, span=(term.span[0], following.span[1]))
             is_paired = True
         else:
             if not is_paired:
                 yield term
             is_paired = False
+
+
+def _compounds_joined(text: str, terms: list[Term]) -> list[Term]:
+    found = terms[:1]
+    for before, term in pairwise(terms):
+        if before.stemmed and term.stemmed and text[before.span[1] : term.span[0]] in _JOINERS:
+            found[-1] = Term(found[-1].words + term.words, span=(found[-1].span[0], term.span[1]))
+        else:
+            found.append(term)
+    return found

@@ -90,3 +90,8 @@ def test_lines_are_those_of_the_whole_text(store):
             for text in texts
             for start, end in map(re.Match.span, re.finditer(pattern, text))
         ]
+
+
+def test_joined_words_are_one_occurrence(sqlite_store):
+    sqlite_store.load(b"<p>O the clock! At one o'clock to-morrow, or on the morrow.</p>", name="p.xml")
+    assert [line.match for line in sqlite_store.concordance("o'clock to-morrow")] == ["o'clock", "to-morrow"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sgmlstore import Store
+from sgmlstore import Error, Store
 from sgmlstore.ranking.languages import languages, stop_words
 
 PARAGRAPHS = {
@@ -131,3 +131,37 @@ def test_stop_words_come_for_the_stemmers_languages_and_spare_nouns():
         "yiddish",
     }
     assert {"der", "für"} <= stop_words("german") and not {"gott", "mensch", "zeit"} & stop_words("german")
+
+
+def test_an_exact_search_reads_joined_words_as_a_phrase(library):
+    assert set(found(library, "disk-space")) == {"vacuum", "auto"}
+    assert found(library, "disk-space", exact=True) == ["vacuum"]
+    assert found(library, "disk_sp*", exact=True) == ["vacuum"]
+    assert library.search("o'clock a/b, c", exact=True).interpretation == """any of: "o'clock", "a/b", "c\""""
+
+
+@pytest.mark.parametrize(
+    ("language", "forms"),
+    [
+        ("german", "Söhne Soehne Sohn"),
+        ("russian", "идет идёт"),
+        ("french", "appliquer applications"),
+        ("dutch", "apparaat apparaten"),
+        ("indonesian", "buka membuka dibuka"),
+        ("serbian", "датотека датотеке"),
+    ],
+)
+def test_every_inflection_is_found_wherever_the_stemmer_changes_it(store, language, forms):
+    forms = forms.split()
+    paragraphs = "".join(f"<p n='{form}'>{form}</p>" for form in [*forms, "other"])
+    store.load(f"<d>{paragraphs}</d>".encode(), name="d.xml")
+    store.search_settings.language = language
+    for form in forms:
+        assert [hit.snippet.html for hit in store.search(form, within="p")] == [
+            f"<mark>{each}</mark>" for each in forms
+        ]
+
+
+def test_a_search_says_where_except_belongs(library):
+    with pytest.raises(Error, match="a concordance takes EXCEPT"):
+        library.search("disk", within="d EXCEPT p")

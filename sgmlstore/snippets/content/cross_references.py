@@ -9,7 +9,7 @@ from functools import partial
 
 from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.id_ranges import IdRange
-from sgmlstore.snippets.content.kinds import Kind, Kinds
+from sgmlstore.snippets.content.kinds import ElementKind, ElementKinds
 from sgmlstore.snippets.content.outline import Outline, read_attributes
 from sgmlstore.storage.elements.ranges import page_at
 from sgmlstore.storage.elements.rendering.links import LinkTargets
@@ -22,12 +22,12 @@ _TAG = re.compile("<[^<>]*>")
 _NEARBY_IDS = 4
 
 
-def add_link_texts(session: Session, outline: Outline, kinds: Kinds) -> Outline:
+def add_link_texts(session: Session, outline: Outline, kinds: ElementKinds) -> Outline:
     """The outline with a text row for each empty link. In HTML, an empty link shows nothing."""
     links = (
         []
         if kinds.is_html
-        else [row for row in kinds.among(outline.rows, Kind.LINK) if row.span == 1 and row.up]
+        else [row for row in kinds.among(outline.rows, ElementKind.LINK) if row.span == 1 and row.up]
     )
     if not links:
         return outline

@@ -6,7 +6,7 @@ from collections import Counter
 
 from sgmlstore.ranking.matching import match_query
 from sgmlstore.ranking.query import SearchQuery
-from sgmlstore.snippets.content.kinds import Kind, Kinds
+from sgmlstore.snippets.content.kinds import ElementKind, ElementKinds
 from sgmlstore.snippets.content.outline import TagRow, rows_of
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import structure_of
@@ -16,7 +16,7 @@ _NAMES_TRIED = 4
 _PARTS_OF_A_NAME = 3
 
 
-def best_parts(session: Session, whole: TagRow, kinds: Kinds, query: SearchQuery) -> list[TagRow]:
+def best_parts(session: Session, whole: TagRow, kinds: ElementKinds, query: SearchQuery) -> list[TagRow]:
     """In document order, and none within another."""
     rows = []
     for name in _part_names(session, whole, kinds):
@@ -30,13 +30,13 @@ def best_parts(session: Session, whole: TagRow, kinds: Kinds, query: SearchQuery
     return parts
 
 
-def _part_names(session: Session, whole: TagRow, kinds: Kinds) -> list[int]:
+def _part_names(session: Session, whole: TagRow, kinds: ElementKinds) -> list[int]:
     """Of the outermost elements in it that are small on average, the names that hold the most text."""
     waiting = list(structure_of(session).nodes[whole.path].children)
     words: Counter[int] = Counter()
     while waiting:
         path = waiting.pop()
-        if kinds[path.id] is Kind.STOP:
+        if kinds[path.id] is ElementKind.STOP:
             continue
         if path.word_count > _WORDS_IN_A_PART * path.count and not path.with_text:
             waiting += path.children

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import accumulate, compress, pairwise
 
 from sgmlstore.snippets.content.content import Passage
-from sgmlstore.snippets.content.kinds import Kind, Kinds
+from sgmlstore.snippets.content.kinds import ElementKind, ElementKinds
 from sgmlstore.snippets.content.outline import Outline, TagRow, read_attributes
 from sgmlstore.snippets.content.titles import own_title
 from sgmlstore.snippets.settings.rules import RuledElements
@@ -25,18 +25,18 @@ _MOSTLY = 0.7
 # In running text, an element that only holds others is a passage of its own if it has more words than this:
 # a list is, a key combination is not.
 _FEW_WORDS = 8
-_HEADINGS = frozenset({Kind.HEADING, Kind.TITLE})
-_HTML_BLOCKS = _HEADINGS | {Kind.BLOCK, Kind.MAIN}
+_HEADINGS = frozenset({ElementKind.HEADING, ElementKind.TITLE})
+_HTML_BLOCKS = _HEADINGS | {ElementKind.BLOCK, ElementKind.MAIN}
 
 
 def read_passages(
-    session: Session, outline: Outline, kinds: Kinds, ruled: RuledElements
+    session: Session, outline: Outline, kinds: ElementKinds, ruled: RuledElements
 ) -> Iterator[Passage]:
     return _PassageReader(session, outline, kinds, ruled).read()
 
 
 class _PassageReader:
-    def __init__(self, session: Session, outline: Outline, kinds: Kinds, ruled: RuledElements) -> None:
+    def __init__(self, session: Session, outline: Outline, kinds: ElementKinds, ruled: RuledElements) -> None:
         self._session, self._outline, self._kinds, self._ruled = session, outline, kinds, ruled
         self._title = own_title(outline, kinds, ruled.title)
         self._texts = list(outline.texts)
@@ -54,13 +54,15 @@ class _PassageReader:
         outline, kinds, ruled = self._outline, self._kinds, self._ruled
         inner = outline.rows[1:]
         content = [row for row in outline.rows if row.id in ruled.content] if ruled.content else []
-        stops = kinds.among(inner, Kind.STOP)
+        stops = kinds.among(inner, ElementKind.STOP)
         minor = [self._title] if self._title else []
         if kinds.is_html:
             main, unwanted, menus = self._by_attributes()
-            content = content or [row for row in inner if row.id in main] + kinds.among(inner, Kind.MAIN)
+            content = content or [row for row in inner if row.id in main] + kinds.among(
+                inner, ElementKind.MAIN
+            )
             stops += [row for row in inner if row.id in unwanted]
-            minor += [row for row in inner if row.id in menus] + kinds.among(inner, Kind.LINK)
+            minor += [row for row in inner if row.id in menus] + kinds.among(inner, ElementKind.LINK)
         # What holds the content is no stop element, whatever its name.
         wanted = sorted(row.id for row in content)
         stops = [row for row in stops if bisect_left(wanted, row.id) == bisect_left(wanted, row.last_id)]
@@ -115,7 +117,7 @@ class _PassageReader:
         A block is an element whose parent has no text of its own, or one whose name says so.
         """
         outline, kinds, ids = self._outline, self._kinds, self._outline.ids
-        top, html, block = outline.rows[0], kinds.is_html, Kind.BLOCK
+        top, html, block = outline.rows[0], kinds.is_html, ElementKind.BLOCK
         holders = set() if top.has_text or html else {top.id}
         open_blocks = [top]
         end = top.last_id

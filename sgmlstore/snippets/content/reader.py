@@ -75,8 +75,8 @@ class ElementReader:
         )
         texts = title_texts(session, titles.values())
         for row in rows:
-            title = texts[titles[row]] if row in titles else None
-            yield row, Place(title, documents[row.document].name, lineages[row].path)
+            text = texts[titles[row]] if row in titles else None
+            yield row, Place(text, documents[row.document].name, lineages[row].path)
 
     @cached_property
     def _documents(self) -> dict[int, QuotedDocument]:

@@ -9,7 +9,7 @@ from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.id_ranges import IdRange, fetch_texts, merged_ranges
 from sgmlstore.snippets.content.ancestors import Lineage
 from sgmlstore.snippets.content.documents import QuotedDocument
-from sgmlstore.snippets.content.kinds import Kind, Kinds
+from sgmlstore.snippets.content.kinds import ElementKind, ElementKinds
 from sgmlstore.snippets.content.outline import Outline, TagRow, read_tags
 from sgmlstore.storage.session import Session
 
@@ -21,7 +21,7 @@ _FIRST_ROWS = 5
 _HEADER_IDS = 1000
 
 
-def own_title(outline: Outline, kinds: Kinds, ruled: Collection[int]) -> TagRow | None:
+def own_title(outline: Outline, kinds: ElementKinds, ruled: Collection[int]) -> TagRow | None:
     """The first element inside that a path rule calls a title, or else the first heading."""
     top = outline.rows[0]
     if ruled and (found := [row for row in outline.rows[1:] if row.id in ruled]):
@@ -73,8 +73,8 @@ def title_texts(session: Session, titles: Iterable[TagRow]) -> dict[TagRow, str]
     return cache_of(session).keep_each("title text", titles, read)
 
 
-def _first_heading(rows: list[TagRow], kinds: Kinds) -> TagRow | None:
-    return next((row for row in rows if kinds[row.path] is Kind.TITLE and row.word_count), None)
+def _first_heading(rows: list[TagRow], kinds: ElementKinds) -> TagRow | None:
+    return next((row for row in rows if kinds[row.path] is ElementKind.TITLE and row.word_count), None)
 
 
 def _belongs_to(title: TagRow, element: TagRow) -> bool:
