@@ -17,7 +17,7 @@ from sqlalchemy import select
 
 from sgmlstore import Store
 from sgmlstore.storage.documents.conditions import Extent
-from sgmlstore.storage.writing.text_table import fts_rows, stored_terms
+from sgmlstore.storage.writing.text_table import INDEX_ROW, index_entries, stored_terms
 from sgmlstore.storage.writing.upkeep import upkeep_of
 from tests.postgresql_server import administer
 
@@ -50,10 +50,10 @@ def index_on_sqlite(reading, writing, watch):
     words = reading.execute("SELECT id, word FROM sgmlstore_vocabulary")
     with watch.running():
         writing.dbapi.executemany("INSERT INTO sgmlstore_trigrams (rowid, word) VALUES (?, ?)", words)
-    for texts in map(fts_rows, stored_terms(reading, Extent(0, 0, 0, 2**62))):
-        rows = list(zip(texts["rowid"].tolist(), texts["words"], strict=True))
+    for ids, terms in stored_terms(reading, Extent(0, 0, 0, 2**62)):
+        rows = list(index_entries(ids, terms))
         with watch.running():
-            writing.dbapi.executemany("INSERT INTO sgmlstore_words (rowid, words) VALUES (?, ?)", rows)
+            writing.dbapi.executemany(INDEX_ROW, rows)
 
 
 def copy_on_postgresql(reading, writing, table, watch):
@@ -79,7 +79,6 @@ def floor(loaded, empty):
             index_on_sqlite(reading, writing, watch)
         started = perf_counter()
         upkeep.finish()
-        upkeep.tidy(writing)
     return watch.seconds + perf_counter() - started
 
 

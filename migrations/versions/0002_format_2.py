@@ -46,6 +46,8 @@ def _empty_derived_tables(op: Operations, schema: str | None, on_sqlite: bool) -
     if on_sqlite:
         for index in ("sgmlstore_words", "sgmlstore_trigrams"):
             op.execute(f"INSERT INTO {index} ({index}) VALUES ('delete-all')")
+        # FTS5 gathers this many bytes in memory. More of them leave fewer segments to merge and to search.
+        op.execute("INSERT INTO sgmlstore_words (sgmlstore_words, rank) VALUES ('hashsize', 40000000)")
 
 
 def _change_columns(op: Operations, schema: str | None) -> None:

@@ -9,7 +9,7 @@ from typing import IO, TypeAlias
 
 from sgmlstore.errors import ReadError
 from sgmlstore.sources.archives import ArchiveLister, classify
-from sgmlstore.sources.folders import Walker
+from sgmlstore.sources.folders import Resolver, Walker
 from sgmlstore.sources.globs import is_glob, split_glob
 from sgmlstore.sources.listing import NO_DOCUMENT, Listing, Scope
 from sgmlstore.sources.source import Source, printable
@@ -44,19 +44,21 @@ class _Finder:
         self._name, self._allow = name, allow
         self._is_loaded: dict[str, bool] = {}  # for each path that has been seen
         self._inputs = 0
+        self._resolver = Resolver()
 
     def add_path(self, target: str) -> None:
         if "\0" in target or (target.lstrip().startswith("<") and not os.path.lexists(target)):
             raise ReadError(f"{target[:60]!r} is no path; give content as bytes")
-        if os.path.isdir(target):
+        kind = _kind_of_file(target)
+        if kind == stat.S_IFDIR:
             folder = os.path.realpath(target)
             found = self._add_files(self._walker(folder).walk(folder))
             self.listing.scopes.append(Scope(_as_prefix(folder), found))
-        elif _is_pipe(target):  # such as <(command) in a shell, which can be read only once
+        elif kind == stat.S_IFIFO:  # such as <(command) in a shell, which can be read only once
             with open(target, "rb") as pipe:
                 self.add_content(pipe, self._name or target)
-        elif os.path.lexists(target):
-            self._add_file(os.path.realpath(target), is_named=True)
+        elif kind or os.path.lexists(target):
+            self._add_file(self._resolver.real_path(target), is_named=True)
         elif _URL.match(target):
             raise ReadError("nothing is fetched from a network; download it, and load the file", target)
         elif not (is_glob(target) and self._add_glob(target)) and not self._add_members(target):
@@ -168,5 +170,8 @@ def _as_prefix(folder: str) -> str:
     return printable(os.path.join(folder, ""))
 
 
-def _is_pipe(path: str) -> bool:
-    return os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode)
+def _kind_of_file(path: str) -> int | None:
+    try:
+        return stat.S_IFMT(os.stat(path).st_mode)
+    except (OSError, ValueError):
+        return None

@@ -12,13 +12,25 @@ from sgmlstore.sources.source import printable
 _LINK_LEADS_OUT = "it is a link out of the folder or to a hidden file; allow its target's folder with --allow"
 
 
+class Resolver:
+    """`os.path.realpath` for many files, resolving each of their folders once."""
+
+    def __init__(self) -> None:
+        self._real_folder = cache(os.path.realpath)
+
+    def real_path(self, path: str) -> str:
+        folder, last = os.path.split(path)
+        is_plain = last not in ("", ".", "..") and not os.path.islink(path)
+        return os.path.join(self._real_folder(folder), last) if is_plain else os.path.realpath(path)
+
+
 class Walker:
     """Gives resolved paths in name order, and follows no link out of `folder` and those that are allowed."""
 
     def __init__(self, folder: str, allow: Iterable[str], passed_over: dict[str, str]) -> None:
         self._folders = [os.path.realpath(each) for each in (folder, *allow)]
         self._passed_over = passed_over
-        self._real_folder = cache(os.path.realpath)
+        self._resolver = Resolver()
 
     def walk(self, folder: str) -> Iterator[str]:
         try:
@@ -53,9 +65,7 @@ class Walker:
 
     def _followed(self, path: str) -> str | None:
         """The resolved path, unless a link takes it somewhere that the user did not ask for."""
-        folder, last = os.path.split(path)
-        is_plain = last not in ("", ".", "..") and not os.path.islink(path)
-        real = os.path.join(self._real_folder(folder), last) if is_plain else os.path.realpath(path)
+        real = self._resolver.real_path(path)
         if real == os.path.normpath(path):
             return real
         for root in self._folders:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import Any
 
 from sqlalchemy import Connection, Select, TableClause, column, inspect, select, table, text
@@ -72,6 +73,11 @@ def read_only_message(name: str) -> str:
         f"{name} was written by an earlier release and must be upgraded, but it is read-only. Run any "
         "command on it once with the right to write, such as `sgmlstore list`; or do that on a copy of it"
     )
+
+
+def import_migrations() -> None:
+    """Importing Alembic is most of the time that creating a store takes."""
+    import_module("alembic")
 
 
 def upgrade(connection: Connection, schema: str | None) -> None:

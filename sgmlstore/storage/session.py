@@ -155,6 +155,11 @@ class Session:
         names = ", ".join(f'"{column}"' for column in columns)
         self.lease.copy(self.database.quoted(table), names, rows)
 
+    def copy_csv(self, table: TableClause, columns: Sequence[str], blocks: Iterable[bytes]) -> None:
+        """The same for rows in CSV, on PostgreSQL."""
+        names = ", ".join(f'"{column}"' for column in columns)
+        self.lease.copy_csv(self.database.quoted(table), names, blocks)
+
     def deliver(self, batches: Iterable[T]) -> Generator[T, None, None]:
         """Hand to the user what is being read from this session, and close the session after it.
 

@@ -18,7 +18,7 @@ from sgmlstore.storage.loading import workers
 from sgmlstore.storage.pages import Page
 from sgmlstore.storage.shredding import limits, lookahead
 from sgmlstore.storage.word_index.lexicon import words_containing, words_with_prefix
-from sgmlstore.storage.writing import upkeep, vocabulary_edits
+from sgmlstore.storage.writing import bulk, upkeep, vocabulary_edits
 from tests.loading.tables import index_of, names_of, rows_of
 
 MANUAL = '<!DOCTYPE book [<!ENTITY one SYSTEM "a.xml"><!ENTITY two SYSTEM "z.xml">]><book>&one;&two;</book>'
@@ -179,6 +179,15 @@ def test_the_measures_for_big_loads_change_no_result(store, tmp_path, monkeypatc
     for word in ("old", "new"):
         write(tmp_path, a=records(500, word), b=records(500, word), big=records(3_000, word))
         assert store.load(tmp_path).elements == 8_003
+    assert store.check() == []
+
+
+def test_rows_that_travel_as_csv_arrive_as_they_are(store, monkeypatch):
+    monkeypatch.setattr(bulk, "CSV_ROWS", 2)
+    values = ["", "\\.", "\\N", "a,&quot;b&quot;", "1e308", "-0.1", "9007199254740993", "é\U0001f60a"]
+    page = "".join(f'<p title="{value}">{value}</p><script>{value * 40}</script>' for value in values)
+    store.load(page.encode(), name="a.html")
+    store.load(b"<a id=X><b id=Y>x</b><b n=1>y</b></a>", name="b.sgml")
     assert store.check() == []
 
 

@@ -10,7 +10,7 @@ import pytest
 from sgmlstore import Store, StoreError
 from sgmlstore.storage.loading import store as storing
 from sgmlstore.storage.loading.workers import read_all
-from sgmlstore.storage.writing import vocabulary_edits, writer
+from sgmlstore.storage.writing import upkeep, vocabulary_edits, writer
 from tests.conftest import BACKENDS
 from tests.loading.tables import names_of, rows_of
 
@@ -95,6 +95,7 @@ def test_more_documents_than_were_reserved(store, monkeypatch):
 
 def test_loaders_at_once_never_deadlock(db_url, monkeypatch):
     monkeypatch.setattr(vocabulary_edits, "WORDS_IN_MEMORY", 1_200)
+    monkeypatch.setattr(upkeep, "_CLEANED_IDS", 1_000)
 
     def work(seed):
         random = Random(seed)

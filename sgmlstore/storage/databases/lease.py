@@ -104,6 +104,10 @@ class Lease(ABC):
     @abstractmethod
     def copy(self, table: str, columns: str, rows: Iterable[Sequence[Any]]) -> None: ...
 
+    def copy_csv(self, table: str, columns: str, blocks: Iterable[bytes]) -> None:
+        """Only PostgreSQL reads CSV."""
+        raise NotImplementedError
+
     @abstractmethod
     def limit(self, seconds: float) -> None:
         """Stop statements that are still running this long from now."""

@@ -284,16 +284,20 @@ class PostgresqlLease(Lease):
             yield from batched(lambda count: list(islice(rows, count)))
 
     def copy(self, table: str, columns: str, rows: Iterable[Sequence[Any]]) -> None:
-        sql = f"COPY {table} ({columns}) FROM STDIN"
+        self._copy(f"COPY {table} ({columns}) FROM STDIN", "write_row", rows)
 
+    def copy_csv(self, table: str, columns: str, blocks: Iterable[bytes]) -> None:
+        self._copy(f"COPY {table} ({columns}) FROM STDIN (FORMAT csv, ENCODING 'UTF8')", "write", blocks)
+
+    def _copy(self, sql: str, method: str, items: Iterable[Any]) -> None:
         async def copy_async(driver: AsyncConnection[Any]) -> None:
             async with driver.cursor() as cursor, cursor.copy(sql) as copy:
-                for row in rows:
-                    await copy.write_row(row)
+                for item in items:
+                    await getattr(copy, method)(item)
 
         if self.is_async:
             self.dbapi.run_async(copy_async)
             return
         with self.driver.cursor() as cursor, cursor.copy(sql) as copy:
-            for row in rows:
-                copy.write_row(row)
+            for item in items:
+                getattr(copy, method)(item)

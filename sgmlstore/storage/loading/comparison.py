@@ -29,6 +29,7 @@ class Move(NamedTuple):
 class Comparison:
     """Each of its mappings is by the name of a source."""
 
+    has_store: bool = True
     stored: dict[str, StoredSource] = field(default_factory=dict)  # those that the load found too
     metadata: dict[str, dict[str, str]] = field(default_factory=dict)
     unchanged: dict[str, Fingerprint] = field(default_factory=dict)  # need not be read, once they are moved
@@ -94,7 +95,7 @@ def _read_stored(database: Database, listing: Listing, with_metadata: bool) -> C
             if with_metadata:
                 result.metadata = read_metadata(session, [*result.stored, *gone])
     except NoStore:
-        pass
+        result.has_store = False
     return result
 
 

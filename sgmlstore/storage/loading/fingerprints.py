@@ -101,7 +101,8 @@ class Fingerprints:
     def _digest(self, source: Source, content: str, dependencies: Iterable[str]) -> str:
         others = [self._dependency_digest(source, path) for path in dependencies]
         # The kind of suffix may choose the syntax.
-        kind = [source.suffix in suffixes for suffixes in (XML_SUFFIXES, HTML_SUFFIXES, SGML_SUFFIXES)]
+        suffix = source.suffix
+        kind = [suffix in suffixes for suffixes in (XML_SUFFIXES, HTML_SUFFIXES, SGML_SUFFIXES)]
         parts = self._settings, kind, source.encoding, source.charset, content, others
         return sha256(ascii(parts).encode()).hexdigest()[:_DIGEST_LENGTH]
 

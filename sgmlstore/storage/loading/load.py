@@ -157,6 +157,7 @@ class _Load:
                     progress=self._progress,
                     before_commit=before_commit,
                     outcome=outcome,
+                    has_store=self._known.has_store,
                 )
             except NameClash as clash:
                 self._refused |= clash.refused

@@ -14,6 +14,7 @@ from sgmlstore.sources.source import Source
 from sgmlstore.storage.loading.reading import Failure, Message, Part, SourceRead, Whole
 from sgmlstore.storage.loading.report import Progress
 from sgmlstore.storage.loading.workers import is_large, read_all
+from sgmlstore.storage.revisions import import_migrations
 from sgmlstore.storage.writing.writer import SourceRow, Writer
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ def store_sources(
     progress: Callable[[Progress], object] | None,
     before_commit: BeforeCommit,
     outcome: Outcome,
+    has_store: bool,
 ) -> None:
     """Reads sources and stores them in place of those of their names.
 
@@ -56,6 +58,8 @@ def store_sources(
     """
     is_big = is_large(sources)
     with read_all(sources, options, roles, in_workers=is_big) as messages:
+        if is_big and not has_store:
+            import_migrations()  # while the workers start
         transactions = _Transactions(database, sources, roles, progress, before_commit, outcome)
         transactions.write(messages, side_by_side=is_big and database.writes_side_by_side)
 
@@ -127,9 +131,7 @@ class _Transactions:
                     left_over = self._add_small(writer, first, messages, stored)
             self._before_commit(session, list(stored))
         self._outcome.stored.update(stored)
-        if side_by_side:
-            with self._begin(lock=False) as session:
-                writer.upkeep.tidy(session)
+        writer.upkeep.after_commit()
         return left_over
 
     def _add_large(

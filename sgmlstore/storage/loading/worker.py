@@ -1,5 +1,6 @@
 """A load's reading process: takes shares of sources on stdin, and gives their messages on stdout."""
 
+import gc
 import os
 import pickle
 import sys
@@ -26,6 +27,8 @@ def main() -> None:
         options, roles, shares = pickle.load(sys.stdin.buffer)
     except (EOFError, pickle.UnpicklingError):
         return  # the load was killed while it gave its orders
+    gc.freeze()  # the collector need not walk the imported modules again and again
+    gc.set_threshold(20_000)
     queue: Queue[memoryview] = Queue(_AHEAD)
     Thread(target=_send, args=(queue, output), daemon=True).start()
     reading = Reading(options, roles)

@@ -15,7 +15,7 @@ from sgmlstore.storage.maintenance.stored_pages import DAMAGE, StoredDocument, i
 from sgmlstore.storage.shredding.columns import Array, Columns, cells, objects
 from sgmlstore.storage.shredding.shredder import Batch
 from sgmlstore.storage.writing.placement import Placement, StoredIds
-from sgmlstore.storage.writing.text_table import fts_rows, text_table_rows
+from sgmlstore.storage.writing.text_table import index_entries, text_table_rows
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
@@ -80,7 +80,7 @@ def _expected_of(session: Session, group: Sequence[StoredDocument], stored: Stor
 
 def _note(session: Session, batch: Batch, expected: Expected) -> None:
     database = session.database
-    texts = text_table_rows(database.backend, batch.texts)
+    texts = text_table_rows(database.backend, batch)
     for name, rows in zip(
         CHECKED_TABLES, (batch.documents, batch.tags, batch.attributes, texts), strict=True
     ):
@@ -91,16 +91,16 @@ def _note(session: Session, batch: Batch, expected: Expected) -> None:
         for document, name_id in zip(rows["document"].tolist(), rows["name"].tolist(), strict=True):
             expected.names[document].add(name_id)
     if database.backend == "sqlite":
-        entries = fts_rows(batch.texts)
-        owners = batch.texts["document"][np.searchsorted(batch.texts["id"], entries["rowid"])].tolist()
-        for owner, row_id, terms in zip(owners, entries["rowid"].tolist(), entries["words"], strict=True):
-            hashes = (hash((term, row_id, place)) for place, term in enumerate(terms.split()))
-            expected.sums[WORD_INDEX, owner] += sum(hashes)
+        owners_by_id = dict(zip(texts["id"].tolist(), texts["document"].tolist(), strict=True))
+        for row_id, terms in index_entries(texts["id"], batch.terms):
+            hashes = (hash((term, row_id, place)) for place, term in enumerate(terms.decode().split()))
+            expected.sums[WORD_INDEX, owners_by_id[row_id]] += sum(hashes)
     expected.add_counts(
         batch.counts["path"].tolist(), np.stack([batch.counts[name] for name in COUNTS], axis=1)
     )
-    expected.words.update(batch.words)
+    expected.words.update(dict(batch.words.pairs()))
 
 
 def _as_selected(table: Table, rows: Columns) -> Iterator[tuple[Any, ...]]:
-    return zip(*(cells(rows[column.name]) for column in table.c), strict=True)
+    columns = (cells(rows[column.name]) if column.name in rows else [None] * rows.size for column in table.c)
+    return zip(*columns, strict=True)

@@ -17,6 +17,10 @@ class Columns(dict[str, Array]):
     def size(self) -> int:
         return len(next(iter(self.values()), ()))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Integers would be over half of what a worker sends, so they travel in the fewest bytes.
+        return _widened, ({name: _narrowed(column) for name, column in self.items()},)
+
     def take(self, rows: Array | slice) -> "Columns":
         return Columns({name: column[rows] for name, column in self.items()})
 
@@ -31,6 +35,21 @@ class Columns(dict[str, Array]):
                 for name, column in self.items()
             }
         )
+
+
+def _narrowed(column: Array) -> Array:
+    if column.dtype != np.int64 or column.min(initial=0) < 0:
+        return column
+    return column.astype(np.min_scalar_type(column.max(initial=0)))
+
+
+def _widened(columns: dict[str, Array]) -> Columns:
+    return Columns(
+        {
+            name: column.astype(np.int64) if column.dtype.kind == "u" else column
+            for name, column in columns.items()
+        }
+    )
 
 
 class Numbering(dict[Any, int]):
@@ -90,8 +109,9 @@ def cells(column: Array) -> list[Any]:
 
 def numbered(keys: list[str]) -> tuple[list[str], Array]:
     """The distinct keys in order of first appearance, and each key's place among them."""
-    numbers = dict(zip(dict.fromkeys(keys), count()))
-    return list(numbers), np.fromiter(map(numbers.__getitem__, keys), np.int64, len(keys))
+    first_places: dict[str, int] = {}
+    firsts = np.fromiter(map(first_places.setdefault, keys, count()), np.int64, len(keys))
+    return list(first_places), (np.cumsum(firsts == np.arange(len(keys))) - 1)[firsts]
 
 
 def stable_order(numbers: Array) -> Array:

@@ -55,9 +55,9 @@ class HiddenText:
             self._open[-1][2].append(f" {text} " if spacing == SEPARATES else text)
 
     def fill(self, tags: Columns) -> None:
-        """Gives finished rows of the tag table their `long_value` and `words`."""
-        tags["long_value"], tags["words"] = np.empty(tags.size, object), np.empty(tags.size, object)
+        """Gives finished rows of the tag table their `long_value` and `words`, unless none is hidden."""
         if self._texts:
+            tags["long_value"], tags["words"] = np.empty(tags.size, object), np.empty(tags.size, object)
             rows = np.flatnonzero(np.isin(tags["id"], list(self._texts)))
             texts = [self._texts.pop(element) for element in tags["id"][rows].tolist()]
             for name, column in value_columns(objects(texts)).items():

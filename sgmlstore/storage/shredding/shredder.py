@@ -1,6 +1,5 @@
 """Pieces to the rows of every table, a batch at a time. All ids here count from 0."""
 
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,10 +17,10 @@ from sgmlstore.storage.shredding.outline import Outline, Paths
 from sgmlstore.storage.shredding.paging import Pager
 from sgmlstore.storage.shredding.pieces import Pieces
 from sgmlstore.storage.shredding.start_tags import StartTags
-from sgmlstore.storage.shredding.text_rows import TextRows
+from sgmlstore.storage.shredding.text_rows import TextRows, packed_terms
 from sgmlstore.storage.shredding.texts import Runs, word_strings
 from sgmlstore.storage.shredding.values import ElementValues
-from sgmlstore.storage.shredding.word_counts import count_words
+from sgmlstore.storage.shredding.word_counts import WordCounts, count_words
 from sgmlstore.text.roles import Role, Spacing, Vocabulary, vocabulary_named
 
 _SPACINGS = {
@@ -40,10 +39,11 @@ class Batch:
     documents: Columns  # without their names
     tags: Columns
     attributes: Columns
-    texts: Columns
+    texts: Columns  # with `words` only where the terms do not follow from the text
+    terms: bytes  # of all text rows; see `packed_terms`
     pages: Columns
     counts: Columns  # what these rows add to the structure's counts, by `path`
-    words: Counter[str]
+    words: WordCounts
     ids: int  # how many the pieces take
 
 
@@ -91,16 +91,18 @@ class _Shredder:
         self._next_id += pieces.size
         self._next_document += documents.size
         tags, texts = self._finished_tags(outline), self._text_rows.take_finished(self._next_document)
+        terms = packed_terms(texts["terms"])
         return Batch(
             self._names[known_names:],
             steps[known_steps:],
             documents,
             tags,
             attributes,
-            texts,
+            _stored_columns(texts),
+            terms,
             pages,
             _path_counts(tags, attributes),
-            count_words(texts["terms"].tolist()),
+            count_words(terms),
             pieces.size,
         )
 
@@ -225,6 +227,11 @@ class _Shredder:
         return tags
 
 
+def _stored_columns(texts: Columns) -> Columns:
+    kept = {name: texts[name] for name in ("id", "document", "text")}
+    return Columns(kept, words=np.where(texts["is_plain"], np.array(None), texts["terms"]))
+
+
 def _path_counts(tags: Columns, attributes: Columns) -> Columns:
     paths = np.concatenate((tags["path"], attributes["path"]))
     is_long, is_no_number = (
@@ -241,7 +248,7 @@ def _path_counts(tags: Columns, attributes: Columns) -> Columns:
         with_text=total(tags["path"], tags["has_text"]),
         repeated=total(tags["path"], tags["position"] > 1),
         first=total(tags["path"], tags["is_first"]),
-        hidden=total(tags["path"], ~nulls(tags["words"])),
+        hidden=total(tags["path"][~nulls(tags["words"])] if "words" in tags else paths[:0]),
         long=total(paths, is_long),
         numbers=total(paths, ~is_no_number),
         non_numbers=total(paths, is_no_number & ~is_long),

@@ -24,6 +24,11 @@ def with_seams(word_strings: Array, documents: Array) -> Array:
     return terms
 
 
+def packed_terms(terms: Array) -> bytes:
+    """The terms of several rows in UTF-8, with a NUL after those of each row."""
+    return "\0".join([*terms.tolist(), ""]).encode()
+
+
 class TextRows:
     """Takes rows as they come, and gives them back once nothing that follows can change their terms."""
 

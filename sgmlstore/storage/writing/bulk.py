@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import closing
+from io import BytesIO
 from math import nan
 from typing import TYPE_CHECKING
 
 import numpy as np
-from sqlalchemy import Table, TableClause
+from sqlalchemy import LargeBinary, Table
 
 from sgmlstore.storage.shredding.columns import Array, Columns, cells, nulls
 
@@ -15,39 +18,62 @@ if TYPE_CHECKING:
 
 # Few sizes of statement, so that each is prepared once.
 _ROWS_PER_STATEMENT = (256, 16, 1)
+# Arrow writes CSV several times as fast as psycopg writes rows, but a small load should not import it.
+CSV_ROWS = 5_000
 
 
-def insert_rows(session: Session, table: TableClause, rows: Columns) -> None:
+def insert_rows(session: Session, table: Table, rows: Columns) -> None:
     if not rows.size:
         return
-    is_null = {name: nulls(column) for name, column in rows.items()}
-    rows = Columns({name: column for name, column in rows.items() if not is_null[name].all()})
     if session.database.backend == "sqlite":
-        _insert_on_sqlite(session, table, rows, is_null)
+        _insert_on_sqlite(session, table, rows)
+    elif rows.size >= CSV_ROWS and not any(isinstance(column.type, LargeBinary) for column in table.c):
+        session.copy_csv(table, list(rows), _as_csv(rows))
     else:
-        assert isinstance(table, Table)
         session.copy(table, list(rows), zip(*map(cells, rows.values()), strict=True))
 
 
-def _insert_on_sqlite(session: Session, table: TableClause, rows: Columns, is_null: dict[str, Array]) -> None:
-    grid = np.empty((rows.size, len(rows)), object)
-    for place, (name, column) in enumerate(rows.items()):
-        # sqlite3 looks for an adapter for every None and bool, which is slow. SQLite stores NaN as NULL.
-        grid[:, place] = column.view(np.uint8) if column.dtype == bool else column
-        grid[is_null[name], place] = nan
-    names, marks = ", ".join(f'"{name}"' for name in rows), f"({','.join('?' * len(rows))})"
-    cursor = session.dbapi.cursor()
-    # Before a statement of several rows, FTS5 writes out what it has gathered, as one more segment.
-    for size in _ROWS_PER_STATEMENT if isinstance(table, Table) else (1,):
-        whole = len(grid) - len(grid) % size
-        if whole:
+def _as_csv(rows: Columns) -> Iterator[bytes]:
+    """In slices, so that the server works on one while the next is written."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    for start in range(0, rows.size, CSV_ROWS):
+        some, file = rows.take(slice(start, start + CSV_ROWS)), BytesIO()
+        arrays = {name: pa.array(column, from_pandas=True) for name, column in some.items()}  # NaN is NULL
+        csv.write_csv(pa.table(arrays), file, csv.WriteOptions(include_header=False))
+        yield file.getvalue()
+
+
+def _insert_on_sqlite(session: Session, table: Table, rows: Columns) -> None:
+    bound = {name: values for name, column in rows.items() if (values := _to_bind(column)) is not None}
+    width, done = len(bound), 0
+    names, marks = ", ".join(f'"{name}"' for name in bound), f"({','.join('?' * width)})"
+
+    def parameters(start: int, size: int) -> list[object]:
+        flat: list[object] = [nan] * (size * width)
+        for place, column in enumerate(bound.values()):
+            flat[place::width] = column[start : start + size].tolist()
+        return flat
+
+    with closing(session.dbapi.cursor()) as cursor:
+        for size in _ROWS_PER_STATEMENT:
+            starts = range(done, rows.size - size + 1, size)
             # OR FAIL spares each statement a journal of its own; the transaction is undone anyway.
             sql = f"INSERT OR FAIL INTO {table.name} ({names}) VALUES {','.join([marks] * size)}"
-            cursor.executemany(sql, grid[:whole].reshape(-1, size * len(rows)).tolist())
-        grid = grid[whole:]
-    cursor.close()
+            for start in starts:
+                cursor.execute(sql, parameters(start, size))
+            done += size * len(starts)
 
 
-def remove_from_fts(session: Session, table: TableClause, rows: Columns) -> None:
-    """A contentless FTS5 table forgets a row when it is told again what the row held."""
-    insert_rows(session, table, Columns({table.name: np.full(rows.size, "delete", object)}, **rows))
+def _to_bind(column: Array) -> Array | None:
+    """None if the column is all NULL.
+
+    sqlite3 looks for an adapter for every None and bool, which is slow. SQLite stores NaN as NULL.
+    """
+    if column.dtype == bool:
+        return column.view(np.uint8)
+    is_null = nulls(column)
+    if is_null.all():
+        return None
+    return np.where(is_null, np.array(nan, object), column) if is_null.any() else column

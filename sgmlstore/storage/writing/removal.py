@@ -70,9 +70,9 @@ def remove_documents(
     session: Session, extent: Extent, names: set[int], structure: StructureCounts, vocabulary: VocabularyEdits
 ) -> None:
     database, values = session.database, {**extent._asdict(), "names": listed(session, sorted(names))}
-    for texts in stored_terms(session, extent):
-        vocabulary.change_counts(count_words(texts["terms"]), -1)
-        unindex_texts(session, texts)
+    for ids, terms in stored_terms(session, extent):
+        vocabulary.change_counts(count_words(terms), -1)
+        unindex_texts(session, ids, terms)
     for build in (_tag_counts, _attribute_counts):
         counts = np.array(session.fetch(database.statement(build), values), np.int64)
         structure.change(

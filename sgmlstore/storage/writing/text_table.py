@@ -3,54 +3,66 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import closing
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sqlalchemy import Select, column, select, table
+from sqlalchemy import Select, select
 
 from sgmlstore.storage.documents.conditions import Extent, in_extent
-from sgmlstore.storage.shredding.columns import Columns, nulls, objects
-from sgmlstore.storage.shredding.text_rows import with_seams
+from sgmlstore.storage.shredding.columns import Array, Columns, nulls, objects
+from sgmlstore.storage.shredding.text_rows import packed_terms, with_seams
 from sgmlstore.storage.shredding.texts import word_strings_of
 from sgmlstore.storage.tables import PREFIX, Tables
 from sgmlstore.storage.word_index.terms import JOINT, SEAM
-from sgmlstore.storage.writing.bulk import insert_rows, remove_from_fts
+from sgmlstore.storage.writing.bulk import insert_rows
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
+    from sgmlstore.storage.shredding.shredder import Batch
 
-SQLITE_WORDS = table(f"{PREFIX}words", column("rowid"), column("words"))
+SQLITE_WORDS = f"{PREFIX}words"
+INDEX_ROW = f"INSERT INTO {SQLITE_WORDS} (rowid, words) VALUES (?, ?)"
+# A contentless FTS5 table forgets a row when it is told again what the row held.
+_UNINDEX_ROW = f"INSERT INTO {SQLITE_WORDS} ({SQLITE_WORDS}, rowid, words) VALUES ('delete', ?, ?)"
 
 
-def text_table_rows(backend: str, texts: Columns) -> Columns:
+def text_table_rows(backend: str, batch: Batch) -> Columns:
     """A batch's text rows as this database keeps them."""
-    rows = Columns({name: texts[name] for name in ("id", "document", "text")})
-    is_left_out = texts["is_plain"] & (backend == "sqlite")
-    rows["words"] = np.where(is_left_out, np.array(None), texts["terms"])
-    return rows
+    if backend == "sqlite":
+        return batch.texts
+    return Columns(batch.texts, words=objects(batch.terms.decode().split("\0")[:-1]))
 
 
-def fts_rows(texts: Columns) -> Columns:
-    """What SQLite's word index has of these rows. There the next word must follow the last one at once."""
-    terms, unusual = texts["terms"].copy(), ~texts["is_plain"]
-    terms[unusual] = objects([each.replace(f" {JOINT} ", " ") for each in terms[unusual]])
-    return Columns(rowid=texts["id"], words=terms).take(terms != "")
+def index_entries(ids: Array, terms: bytes) -> Iterator[tuple[int, bytearray]]:
+    """What SQLite's word index has of some text rows. There the next word must follow the last one at once.
+
+    sqlite3 binds a bytearray faster than it binds text or bytes.
+    """
+    of_rows = bytearray(terms).replace(f" {JOINT} ".encode(), b" ").split(b"\0")[:-1]
+    return filter(itemgetter(1), zip(ids.tolist(), of_rows, strict=True))
 
 
-def insert_texts(session: Session, texts: Columns) -> None:
+def insert_texts(session: Session, batch: Batch) -> None:
     database = session.database
-    insert_rows(session, database.tables.text, text_table_rows(database.backend, texts))
-    if database.backend == "sqlite":
-        insert_rows(session, SQLITE_WORDS, fts_rows(texts))
+    insert_rows(session, database.tables.text, text_table_rows(database.backend, batch))
+    _edit_index(session, INDEX_ROW, batch.texts["id"], batch.terms)
 
 
-def unindex_texts(session: Session, texts: Columns) -> None:
+def unindex_texts(session: Session, ids: Array, terms: bytes) -> None:
+    _edit_index(session, _UNINDEX_ROW, ids, terms)
+
+
+def _edit_index(session: Session, sql: str, ids: Array, terms: bytes) -> None:
     if session.database.backend == "sqlite":
-        remove_from_fts(session, SQLITE_WORDS, fts_rows(texts))
+        # Row by row: before a statement of several rows, FTS5 writes out what it has as one more segment.
+        with closing(session.dbapi.cursor()) as cursor:
+            cursor.executemany(sql, index_entries(ids, terms))
 
 
-def stored_terms(session: Session, extent: Extent) -> Iterator[Columns]:
-    """The `id`, `terms` and `is_plain` of stored text rows, in order."""
+def stored_terms(session: Session, extent: Extent) -> Iterator[tuple[Array, bytes]]:
+    """The ids and the packed terms of stored text rows, in order."""
     waiting = Columns()
     for found in session.stream(session.database.statement(_texts), extent._asdict()):
         ids, documents, texts, terms = map(objects, zip(*found, strict=True))
@@ -65,16 +77,16 @@ def stored_terms(session: Session, extent: Extent) -> Iterator[Columns]:
         # The terms of the last row with words depend on the next such row.
         last = int(np.flatnonzero(rows["words"] != "").max(initial=0))
         waiting = rows.take(np.arange(last, rows.size))
-        yield _with_plain_terms(rows).take(slice(last))
+        yield rows["id"][:last], packed_terms(_all_terms(rows)[:last])
     if waiting.size:
-        yield _with_plain_terms(waiting)
+        yield waiting["id"], packed_terms(_all_terms(waiting))
 
 
-def _with_plain_terms(rows: Columns) -> Columns:
+def _all_terms(rows: Columns) -> Array:
     has_words = rows["words"] != ""
     usual = with_seams(rows["words"][has_words], rows["document"][has_words])
     rows["terms"][rows["is_plain"]] = usual[rows["is_plain"][has_words]]
-    return rows
+    return rows["terms"]
 
 
 def _texts(tables: Tables) -> Select[Any]:

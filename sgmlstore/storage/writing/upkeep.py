@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
+from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Index, Select, select, text
 
+from sgmlstore.errors import StoreError
 from sgmlstore.storage.citus import has_citus
 from sgmlstore.storage.databases.lease import Owner
 from sgmlstore.storage.tables import Tables
@@ -21,6 +24,8 @@ BULK_IDS = 200_000
 REBUILD_IDS = 5_000_000
 # PostgreSQL's statistics are gathered again after this many, or a fifth of what the store has had.
 _ANALYZED_IDS = 5_000_000
+# Its pending lists are emptied after this many. Doing so more often costs time, and less often, space.
+_CLEANED_IDS = 600_000
 
 
 def upkeep_of(session: Session) -> Upkeep:
@@ -43,11 +48,14 @@ class Upkeep:
         self.added += added
         self.removed += removed
 
+    def use_pause(self) -> None:
+        """Call this when no rows will be added for a while."""
+
     def finish(self) -> None:
         """Call this last in a transaction that went well."""
 
-    def tidy(self, session: Session) -> None:
-        """Call this after `finish`, in that transaction or a later one. It needs no writers' lock."""
+    def after_commit(self) -> None:
+        """Call this once that transaction has been committed."""
 
     def close(self) -> None:
         """Call this however the transaction ends."""
@@ -55,7 +63,7 @@ class Upkeep:
 
 class SqliteUpkeep(Upkeep):
     # Mapped pages would count as the process's memory. Threads help to sort for an index.
-    _BULK_SETTINGS = (("cache_size", -64_000), ("mmap_size", 0), ("threads", 1))
+    _BULK_SETTINGS = (("cache_size", -64_000), ("mmap_size", 0), ("threads", 2))
     _IDS_PER_MERGED_PAGE = 100
 
     def __init__(self, session: Session) -> None:
@@ -84,9 +92,9 @@ class SqliteUpkeep(Upkeep):
         )
 
     def finish(self) -> None:
-        run, words = self._session.execute, SQLITE_WORDS.name
+        run, words = self._session.execute, SQLITE_WORDS
         if self._dropped:
-            run("PRAGMA cache_size = -32000")  # the sorter takes as much again
+            run("PRAGMA cache_size = -4000")  # the sorter hands its threads runs of this size
         for index in self._dropped:
             index.create(self._session.connection)
         if self.removed >= BULK_IDS:
@@ -102,15 +110,10 @@ class SqliteUpkeep(Upkeep):
 
 
 class PostgresqlUpkeep(Upkeep):
+    """New entries of a GIN index wait in its pending list, and every search reads all of that list."""
+
     _BULK_SETTINGS = (("gin_pending_list_limit", "64MB"), ("work_mem", "64MB"))
     _SET = text("SELECT current_setting(:name), set_config(:name, :value, true)")
-    # Only its owner may clean an index; for other roles autovacuum does it.
-    _CLEAN = text(
-        "SELECT gin_clean_pending_list(index.oid) FROM pg_index "
-        "JOIN pg_class AS index ON index.oid = indexrelid JOIN pg_am ON pg_am.oid = index.relam "
-        "WHERE indrelid = CAST(:table AS regclass) AND amname = 'gin' "
-        "AND pg_has_role(index.relowner, 'USAGE')"
-    )
 
     def note(self, added: int = 0, removed: int = 0) -> None:
         super().note(added, removed)
@@ -122,13 +125,12 @@ class PostgresqlUpkeep(Upkeep):
         # The transaction may be the caller's, and go on.
         for name, value in self._settings_before.items():
             self._set(name, value)
-
-    def tidy(self, session: Session) -> None:
-        database, tables = session.database, session.database.tables
         if self.added:
-            # Every search reads the whole pending list.
-            for table in (tables.text, tables.vocabulary):
-                session.connection.execute(self._CLEAN, {"table": database.quoted(table)})
+            _clean_pending_lists(self._session)
+        self._analyze(self._session)
+
+    def _analyze(self, session: Session) -> None:
+        database, tables = session.database, session.database.tables
         if self.added + self.removed > min(self.earlier // 5, _ANALYZED_IDS):
             changed = [tables.document, tables.tag, tables.attribute, tables.text, tables.page]
             # Citus cannot analyze a reference table in a transaction that has used it; autovacuum will.
@@ -139,3 +141,62 @@ class PostgresqlUpkeep(Upkeep):
 
     def _set(self, name: str, value: object) -> object:
         return self._session.connection.scalar(self._SET, {"name": name, "value": value})
+
+
+class SideBySideUpkeep(PostgresqlUpkeep):
+    """Does its work on other connections, so that it delays neither the load nor those who wait for its lock.
+
+    Emptying the pending lists is a quarter of the server's work, and can use another of its cores.
+    """
+
+    def __init__(self, session: Session, begin: Callable[[], Session]) -> None:
+        super().__init__(session)
+        self._begin = begin
+        self._cleaners: list[Thread] = []
+        self._cleaned_at = 0
+
+    def note(self, added: int = 0, removed: int = 0) -> None:
+        if self.added - self._cleaned_at >= _CLEANED_IDS:
+            self.use_pause()
+        super().note(added, removed)
+
+    def use_pause(self) -> None:
+        self._cleaners = [thread for thread in self._cleaners if thread.is_alive()]
+        if not self._cleaners:
+            self._start_cleaner()
+
+    def finish(self) -> None:
+        pass
+
+    def after_commit(self) -> None:
+        # A cleaner may be waiting for a connection or a lock of the load's, so it is not joined earlier.
+        self._start_cleaner()
+        with self._begin() as session:
+            self._analyze(session)
+        for thread in self._cleaners:
+            thread.join()
+
+    def _start_cleaner(self) -> None:
+        def clean() -> None:
+            # If this fails, autovacuum does it later.
+            with suppress(StoreError), self._begin() as session:
+                _clean_pending_lists(session)
+
+        self._cleaned_at = self.added
+        self._cleaners.append(Thread(target=clean, daemon=True))
+        self._cleaners[-1].start()
+
+
+# Only its owner may clean an index; for other roles autovacuum does it.
+_CLEAN = text(
+    "SELECT gin_clean_pending_list(index.oid) FROM pg_index "
+    "JOIN pg_class AS index ON index.oid = indexrelid JOIN pg_am ON pg_am.oid = index.relam "
+    "WHERE indrelid = CAST(:table AS regclass) AND amname = 'gin' "
+    "AND pg_has_role(index.relowner, 'USAGE')"
+)
+
+
+def _clean_pending_lists(session: Session) -> None:
+    database = session.database
+    for table in (database.tables.vocabulary, database.tables.text):
+        session.connection.execute(_CLEAN, {"table": database.quoted(table)})

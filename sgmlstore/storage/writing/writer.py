@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,15 +18,15 @@ from sgmlstore.storage.writing.registry import Registry, Reservation
 from sgmlstore.storage.writing.removal import remove_documents, take_sources
 from sgmlstore.storage.writing.structure_counts import StructureCounts, hold_paths
 from sgmlstore.storage.writing.text_table import insert_texts
-from sgmlstore.storage.writing.upkeep import upkeep_of
+from sgmlstore.storage.writing.upkeep import SideBySideUpkeep, upkeep_of
 from sgmlstore.storage.writing.vocabulary_edits import VocabularyEdits
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
     from sgmlstore.storage.shredding.shredder import Batch
 
-# Opens a short transaction that holds the writers' lock.
-Aside: TypeAlias = Callable[[], AbstractContextManager["Session"]]
+# Begins another transaction. The argument tells whether it takes the writers' lock.
+Begin: TypeAlias = Callable[[bool], "Session"]
 
 # A small file can pull in large ones.
 SPARE_IDS, SPARE_DOCUMENTS = 1 << 30, 1_000
@@ -43,19 +43,19 @@ class SourceRow(NamedTuple):
 class Writer:
     """A context manager. The tables agree with each other again when its block ends well.
 
-    With `aside`, the session does not hold the writers' lock. Rows then go in beside those of other
+    With `begin`, the session does not hold the writers' lock. Rows then go in beside those of other
     loaders, and the lock is taken only to get ids and, at the end, to settle what the loaders share.
-    The caller then runs `upkeep.tidy` after the commit, so that it keeps nobody waiting.
+    The caller must then run `upkeep.after_commit`.
     """
 
-    def __init__(self, session: Session, aside: Aside | None = None) -> None:
-        self._session, self._aside = session, aside
-        self._works_beside_others = aside is not None
-        if aside:
+    def __init__(self, session: Session, begin: Begin | None = None) -> None:
+        self._session = session
+        self._begin_another = begin  # None once the session holds the lock
+        if begin:
             hold_paths(session)
         self._registry = Registry()
         self._counts, self._vocabulary = StructureCounts(session), VocabularyEdits(session)
-        self.upkeep = upkeep_of(session)
+        self.upkeep = SideBySideUpkeep(session, lambda: begin(False)) if begin else upkeep_of(session)
         self._to_remove: list[str] = []
         self._new_sources = Columns()
         self._reservations: list[Reservation] = []
@@ -76,7 +76,7 @@ class Writer:
 
     def remove(self, sources: Iterable[str]) -> None:
         """Removes those of these sources that were stored before this transaction."""
-        if self._aside:
+        if self._begin_another:
             self._to_remove += sources
         else:
             self._remove(sources, [])
@@ -126,8 +126,8 @@ class Writer:
 
     @contextmanager
     def _under_lock(self) -> Iterator[Session]:
-        if self._aside:
-            with self._aside() as session:
+        if self._begin_another:
+            with self._begin_another(True) as session:
                 yield session
         else:
             yield self._session
@@ -174,18 +174,19 @@ class Writer:
         self.upkeep.note(added=batch.ids)
         insert_rows(session, tables.tag, batch.tags)
         insert_rows(session, tables.attribute, batch.attributes)
-        insert_texts(session, batch.texts)
+        insert_texts(session, batch)
         self._counts.change(batch.counts, +1)
-        if self._vocabulary.would_overflow(len(batch.words)):
+        if self._vocabulary.would_overflow(len(batch.words.words)):
             self._lock()
         self._vocabulary.change_counts(batch.words, +1)
 
     def _lock(self) -> None:
         """From here on, the session holds the writers' lock."""
-        if self._aside:
+        if self._begin_another:
+            self.upkeep.use_pause()
             self._vocabulary.prepare()
             self._session.lock()
-            self._aside = None
+            self._begin_another = None
             self._remove(
                 self._to_remove, [(each.first_document, each.next_document) for each in self._reservations]
             )
@@ -201,8 +202,6 @@ class Writer:
         self._vocabulary.save()
         mark_changed(session)
         self.upkeep.finish()
-        if not self._works_beside_others:
-            self.upkeep.tidy(session)
 
 
 def _names_used(batch: Batch, counts: list[int], earlier: set[int]) -> Array:
