@@ -35,7 +35,8 @@ def serve(
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a request that waits its turn is no news
     with listener:
         app = create_app(store, timeout)
-        token = require_token(app, secret, store.database.name)
+        port = listener.getsockname()[1]
+        token = require_token(app, secret, port)
         server = create_server(
             app,
             sockets=[listener],
@@ -43,5 +44,5 @@ def serve(
             max_request_body_size=LARGEST_REQUEST,
             channel_request_lookahead=1,  # or waitress does not notice a client that has gone
         )
-        on_listening(f"http://{LOOPBACK}:{listener.getsockname()[1]}/?token={token}")
+        on_listening(f"http://{LOOPBACK}:{port}/?token={token}")
         server.run()

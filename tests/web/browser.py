@@ -11,14 +11,18 @@ from selenium.webdriver.support.ui import WebDriverWait
 
 PATIENCE = 30
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
-    --disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1280,860"""
+    --disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1280,860
+    --disable-site-isolation-trials --disable-smooth-scrolling --disable-features={}"""
+# Each of these starts further processes, which took a third of the tests' time.
+UNUSED_FEATURES = """RenderDocument ProactivelySwapBrowsingInstance SpareRendererForSitePerProcess
+    PreloadTopChromeWebUI WebUIOmniboxPopup WebUIOmniboxAimPopup InitialWebUI"""
 SHOWN = ".view:not([hidden])"
 
 
 def chromium(program, driver, downloads):
     options = webdriver.ChromeOptions()
     options.binary_location = program
-    for flag in FLAGS.split():
+    for flag in FLAGS.format(",".join(UNUSED_FEATURES.split())).split():
         options.add_argument(flag)
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         options.add_argument("--no-sandbox")  # Chromium does not start as root without it
@@ -34,7 +38,7 @@ class Page:
         self.driver, self.server = driver, server
 
     def open(self, view, wait=True, **values):
-        self.driver.get("about:blank")
+        """The page drops the token from its address, so this always loads it anew."""
         self.driver.get(f"{self.server.address}#{view}?{urlencode(values)}")
         if wait:
             self.settle()

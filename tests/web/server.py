@@ -1,14 +1,37 @@
-"""A real `sgmlstore serve`."""
+"""Servers for the browser to talk to."""
 
 import os
 import re
 import subprocess
 import sys
+from threading import Thread
 from urllib.parse import urlsplit
+
+from werkzeug.serving import make_server
+
+from sgmlstore.web.access import require_token
+from sgmlstore.web.app import create_app
+
+
+class ThreadServer:
+    """The application in this process, which starts at once. A test can change its `store`'s time limit."""
+
+    def __init__(self, store):
+        app = create_app(store, 300)
+        self.store, self._server = app.extensions["store"], make_server("127.0.0.1", 0, app, threaded=True)
+        self.bare_address = f"http://127.0.0.1:{self._server.port}/"
+        self.address = f"{self.bare_address}?token={require_token(app, b'secret', self._server.port)}"
+
+    def __enter__(self):
+        Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        self._server.shutdown()
 
 
 class Server:
-    """`address` is the printed one, with its token. `settings` stands for the user's own folder."""
+    """A real `sgmlstore serve`. `address` has the token, and `settings` stands for the user's own folder."""
 
     def __init__(self, database, settings, *options):
         self.database, self.settings = str(database), settings

@@ -9,7 +9,7 @@ from selenium.webdriver import ActionChains, Keys
 from tests.cli.slow import SLOW
 from tests.manual import CHAPTERS
 from tests.web.samples import on_both
-from tests.web.server import Server
+from tests.web.server import ThreadServer
 
 RUN = Keys.CONTROL + Keys.ENTER
 MANY = "SELECT a FROM /r"
@@ -111,17 +111,18 @@ def test_a_slow_query_shows_that_it_runs_and_is_cancelled_when_stopped_or_abando
 
 @on_both
 def test_a_query_and_a_download_say_when_they_reach_the_time_limit(page, downloads):
-    with Server(page.server.database, page.server.settings, "--timeout", "1") as page.server:
-        page.open("query", dql=SLOW)
-        assert "time limit of 1 s" in page.find(".problem").text
-        page.run("location.hash = '#query?dql=SELECT a FROM /r LIMIT 1'")
-        page.until(page.rows)
+    with ThreadServer(page.store) as page.server:
+        page.open("query", dql="SELECT a FROM /r LIMIT 1")
+        # Lowered only now, because on a busy machine even that query can miss a short limit.
+        page.server.store.timeout = 0.2
         # The download's query is made a slow one on its way.
         script = """const [slow, send] = [arguments[0], fetch];
             window.fetch = (url, options) => send(url, {...options, body: JSON.stringify({dql: slow})})"""
         page.run(script, SLOW)
         page.click(".downloads button", "CSV")
         assert "Nothing was saved: the query was stopped" in page.find(".downloads .problem").text
+        page.open("query", dql=SLOW)
+        assert "time limit of 0.2 s" in page.find(".problem").text
     assert list(downloads.iterdir()) == []
 
 

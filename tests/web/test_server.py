@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import socket
 from urllib.parse import urlsplit
 from urllib.request import urlopen
@@ -10,8 +11,9 @@ import pytest
 from click.testing import CliRunner
 
 from sgmlstore.cli.group import sgmlstore
+from sgmlstore.web.access import require_token
+from sgmlstore.web.app import create_app
 from sgmlstore.web.server import serve
-from tests.web.server import Server
 
 
 @pytest.fixture
@@ -43,8 +45,15 @@ def test_it_listens_on_loopback_alone(served, monkeypatch):
     assert (host, address.partition("?")[0]) == ("127.0.0.1", f"http://127.0.0.1:{port}/")
 
 
-@pytest.mark.parametrize("path", ["/", "/static/main.js", "/api/documents"])
-def test_only_its_own_host_names_are_answered(address, path):
+@pytest.fixture
+def static(address):
+    """The path under which the page's files are served."""
+    return "/" + re.search(r'"(static/\w+)/main.js"', ask(address, "/")[1])[1]
+
+
+@pytest.mark.parametrize("path", ["/", "{}/main.js", "/api/documents"])
+def test_only_its_own_host_names_are_answered(address, static, path):
+    path = path.format(static)
     for host in ("localhost:1234", "127.0.0.1"):
         assert ask(address, path, Host=host)[0] == 200
     for host in ("rebound.example", "localhost.example", "127.0.0.1.example:80", "example#@localhost", ""):
@@ -70,9 +79,18 @@ def test_other_origins_may_link_to_the_page_and_do_nothing_else(address, served)
     assert served.rules.list() == []
 
 
-@pytest.mark.parametrize("path", ["/static/../app.py", "/static/%2e%2e/app.py", "/static/..%5capp.py"])
-def test_only_the_pages_own_files_are_served(address, path):
-    assert ask(address, path)[0] == 404
+@pytest.mark.parametrize("path", ["/../app.py", "/%2e%2e/app.py", "/..%5capp.py"])
+def test_only_the_pages_own_files_are_served(address, static, path):
+    assert ask(address, static + path)[0] == 404
+
+
+def test_a_browser_may_keep_the_pages_files_but_neither_the_page_nor_any_data(server, static):
+    def caching(path):
+        with urlopen(server.address.replace("/?", f"{path}?")) as response:
+            return response.headers["Cache-Control"]
+
+    assert "max-age=31536000" in caching(f"{static}/main.js")
+    assert {caching(path) for path in ("/", "/api/key", "/api/documents")} == {"no-store"}
 
 
 def test_a_taken_port_and_a_missing_store_are_explained(served, tmp_path, monkeypatch):
@@ -87,16 +105,36 @@ def test_a_taken_port_and_a_missing_store_are_explained(served, tmp_path, monkey
     assert not (tmp_path / "none.db").exists()
 
 
-def test_the_api_needs_the_token_or_a_cookie_that_outlives_a_restart(address, server):
-    with urlopen(address) as response:
-        cookie, *flags = response.headers["Set-Cookie"].split("; ")
-    assert {"HttpOnly", "SameSite=Strict"} <= set(flags) and any("Max-Age" in flag for flag in flags)
+def test_the_command_passes_on_its_time_limit(served, tmp_path, monkeypatch):
+    limits = []
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    monkeypatch.setattr("sgmlstore.web.server.serve", lambda store, port, limit, *_: limits.append(limit))
+    CliRunner().invoke(sgmlstore, ["serve", "--db", served.database.name, "--timeout", "7"])
+    assert limits == [7]
+
+
+def test_the_api_needs_the_token_or_the_key_that_it_buys(address, server):
+    bare, key = server.bare_address, json.loads(ask(address, "/api/key")[1])["key"]
+    for path in ("/api/overview", "/api/key", "/api/documents?token=", "/api/nothing"):
+        assert ask(bare, path)[0] == 401
+    assert ask(bare, "/api/documents", Authorization=f"Bearer {key[:-1]}")[0] == 401
+    assert ask(bare, "/api/documents", Authorization=f"Bearer {key}")[0] == 200
     assert (server.settings / "sgmlstore" / "workbench-secret").stat().st_mode & 0o077 == 0
-    with Server(server.database, server.settings) as restarted:
-        bare, old_token = restarted.bare_address, urlsplit(address).query
-        for path in ("/api/overview", "/api/documents?token=", f"/api/documents?{old_token}", "/api/nothing"):
-            assert ask(bare, path)[0] == 401
-        assert ask(bare, "/api/documents", Cookie=cookie[:-1])[0] == 401
-        assert ask(bare, "/api/documents", Cookie=cookie)[0] == 200
-        with urlopen(bare) as response:
-            assert "Set-Cookie" not in response.headers
+
+
+def test_a_key_outlives_a_restart_on_its_own_port_alone_and_a_token_does_not(served):
+    def started(port):
+        app = create_app(served, 1)
+        return app.test_client(), require_token(app, b"secret", port)
+
+    first, token = started(8879)
+    key = first.get(f"/api/key?token={token}").json["key"]
+    for port, shown, status in ((8879, key, 200), (8879, token, 401), (8880, key, 401)):
+        assert started(port)[0].get(f"/api/documents?token={shown}").status_code == status
+
+
+def test_the_browser_has_no_cookie_to_send_to_other_ports(page):
+    page.open("query")
+    assert page.driver.get_cookies() == []
+    page.driver.get(page.server.bare_address)
+    page.find(".name", "wide")

@@ -1,11 +1,13 @@
 """The Structure view, in Chromium."""
 
+from urllib.parse import urlencode
+
 from selenium.webdriver import Keys
 
 from sgmlstore import Store
 from tests.manual import CHAPTERS
 from tests.web.browser import Page
-from tests.web.server import Server
+from tests.web.server import ThreadServer
 
 
 def row_of(page, name):
@@ -70,7 +72,6 @@ def test_attributes_and_paths_are_found(page):
 
 
 def test_the_tree_keeps_its_open_branches_and_drops_a_stale_error(page):
-    page.driver.get("about:blank")
     page.driver.get(page.server.address)
     page.settle()
     with page.offline():
@@ -91,7 +92,7 @@ def test_every_view_of_an_empty_store_gives_the_command_that_fills_it(driver, tm
     with Store(file) as store:
         store.load(b"<a/>", name="gone")
         store.delete("gone")
-    with Server(file, tmp_path) as server:
+    with Store(file) as store, ThreadServer(store) as server:
         page = Page(driver, server)
         driver.get(server.bare_address)
         page.until(lambda: "with its token" in driver.find_element("css selector", ".problem").text)
@@ -104,8 +105,11 @@ def test_every_view_of_an_empty_store_gives_the_command_that_fills_it(driver, tm
 
 
 def test_no_view_is_wider_than_a_phone(page):
+    values = urlencode({"dql": "SELECT title, para FROM sect1", "words": "ink", "at": page.roots["handbook"]})
     with page.width(360):
+        page.open("structure")
         for view in ("structure", "query", "search", "extract", "document"):
-            page.open(view, dql="SELECT title, para FROM sect1", words="ink", at=page.roots["handbook"])
+            page.run("location.hash = arguments[0]", f"#{view}?{values}")
+            page.settle()
             shown = page.find(":is(.panel, .column)").find_element("xpath", "..")
             assert shown.get_property("scrollWidth") <= shown.get_property("clientWidth") <= 360, view
