@@ -11,7 +11,7 @@ from itertools import chain, compress, groupby, islice
 from typing import TYPE_CHECKING, TypeAlias
 
 from sgmlstore.errors import Error
-from sgmlstore.markdown.blocks import SHORTEST_PIECE, Block, Group, Heading, Lead, packed_blocks
+from sgmlstore.markdown.blocks import SHORTEST_PIECE, BlockGroup, Heading, Lead, MarkdownBlock, packed_blocks
 from sgmlstore.markdown.inline import number_notes
 from sgmlstore.ranking.arrays import ints
 from sgmlstore.search.scope import SearchScope
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
 
 _Headings: TypeAlias = tuple[Heading, ...]
-_Piece: TypeAlias = tuple[list[Block], _Headings]
+_Piece: TypeAlias = tuple[list[MarkdownBlock], _Headings]
 
 _CHUNKS_IN_A_BATCH = 200
 
@@ -84,7 +84,9 @@ def _chunks_of(renderer: Renderer, document: DocumentInfo, length: int) -> Itera
         yield Chunk(key, text, titles, document.name, list(elements))
 
 
-def _pieces(content: Iterator[tuple[Block, _Headings]], above: _Headings, length: int) -> Iterator[_Piece]:
+def _pieces(
+    content: Iterator[tuple[MarkdownBlock, _Headings]], above: _Headings, length: int
+) -> Iterator[_Piece]:
     """A section whole if it fits; otherwise its own blocks and each of its subsections in turn."""
     beginning, size = [], -2
     for placed in content:
@@ -107,9 +109,9 @@ def _pieces(content: Iterator[tuple[Block, _Headings]], above: _Headings, length
                 yield blocks, above
 
 
-def _fitted(blocks: Iterable[Block], length: int) -> Iterator[Block]:
+def _fitted(blocks: Iterable[MarkdownBlock], length: int) -> Iterator[MarkdownBlock]:
     """Blocks of at most `length` characters. A heading, term or caption is tied to what follows it."""
-    leads: list[Block] = []
+    leads: list[MarkdownBlock] = []
     room = length
     for block in blocks:
         size = len(block.text)
@@ -118,7 +120,7 @@ def _fitted(blocks: Iterable[Block], length: int) -> Iterator[Block]:
             is_split_to_fit = size > length and room >= max(length // 2, SHORTEST_PIECE)
             pieces = list(block.within(room if is_split_to_fit else length))
             if leads and pieces and len(pieces[0].text) <= room:
-                pieces[0] = Group([*leads, pieces[0]])
+                pieces[0] = BlockGroup([*leads, pieces[0]])
             else:
                 yield from leads
             yield from pieces
@@ -127,7 +129,7 @@ def _fitted(blocks: Iterable[Block], length: int) -> Iterator[Block]:
             room -= size + 2
             continue
         else:
-            yield Group([*leads, block]) if leads else block
+            yield BlockGroup([*leads, block]) if leads else block
         leads, room = [], length
     yield from leads
 

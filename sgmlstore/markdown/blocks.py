@@ -17,41 +17,41 @@ _NOTE_MARK = re.compile(rf"\[\^{inline.NOTE}\d+\]")
 _FILLED_LINE = re.compile(r"\n(?!\n)")
 
 
-class Block:
+class MarkdownBlock:
     __slots__ = ("element", "text")
     element: int  # the id of the element that it was made from
     text: str
 
-    def within(self, length: int) -> Iterable[Block]:
+    def within(self, length: int) -> Iterable[MarkdownBlock]:
         """The block itself if it has at most `length` characters, else its pieces."""
         return (self,) if len(self.text) <= length else self._split(length)
 
     def elements(self) -> Iterable[int]:
         return (self.element,)
 
-    def _split(self, length: int) -> Iterable[Block]:
+    def _split(self, length: int) -> Iterable[MarkdownBlock]:
         raise NotImplementedError
 
 
-class Paragraph(Block):
+class Paragraph(MarkdownBlock):
     __slots__ = ("draft",)
 
     def __init__(self, element: int, draft: str) -> None:
         self.element, self.draft, self.text = element, draft, inline.finished(draft)
 
-    def _split(self, length: int) -> Iterator[Block]:
+    def _split(self, length: int) -> Iterator[MarkdownBlock]:
         for parts in pack(_sentences(self.draft, length), length, _finished_size, str):
             if draft := inline.collapsed("".join(parts)):
                 yield Paragraph(self.element, draft)
 
 
 class Lead(Paragraph):
-    """A term, a speaker or a caption, which belongs with the block after it."""
+    """A term, a speaker or a caption. A chunk never ends between it and the block that it introduces."""
 
     __slots__ = ()
 
 
-class Heading(Block):
+class Heading(MarkdownBlock):
     """Level 0 is a page's title, which stands above its `h1`."""
 
     __slots__ = ("draft", "level", "title")
@@ -63,11 +63,11 @@ class Heading(Block):
         text = re.sub(r"(?<= )#+$", r"\\\g<0>", inline.finished(draft))
         self.text = f"{'#' * min(max(level, 1), 6)} {text}"
 
-    def _split(self, length: int) -> Iterable[Block]:
+    def _split(self, length: int) -> Iterable[MarkdownBlock]:
         return Paragraph(self.element, self.draft).within(length)
 
 
-class Code(Block):
+class Code(MarkdownBlock):
     __slots__ = ("_code", "_language")
 
     def __init__(self, element: int, code: str, language: str) -> None:
@@ -75,7 +75,7 @@ class Code(Block):
         fence = inline.fence(code, 3)
         self.text = f"{fence}{language}\n{code}\n{fence}"
 
-    def _split(self, length: int) -> Iterator[Block]:
+    def _split(self, length: int) -> Iterator[MarkdownBlock]:
         room = length - (len(self.text) - len(self._code))
         for lines in pack(self._code.split("\n"), room + 1, lambda line: len(line) + 1, str):
             code = "\n".join(lines).strip("\n")
@@ -88,7 +88,7 @@ class Code(Block):
                 yield Code(self.element, code, self._language)
 
 
-class Table(Block):
+class Table(MarkdownBlock):
     """Rows are lists of drafts. Each piece of a split table repeats the header."""
 
     __slots__ = ("_header", "_rows")
@@ -97,10 +97,10 @@ class Table(Block):
         self.element, self._header, self._rows = element, header, rows
         self.text = "\n".join([_row(header), "|" + " --- |" * len(header), *map(_row, rows)])
 
-    def _split(self, length: int) -> Iterator[Block]:
+    def _split(self, length: int) -> Iterator[MarkdownBlock]:
         room = length - len(Table(self.element, self._header, []).text)
         sized = [(cells, _row(cells)) for cells in self._rows]
-        # Where no row fits beside the header, it would otherwise be in no piece.
+        # If no row fits together with the header, no piece would have the header, so it gets its own.
         if all(len(line) >= room for _, line in sized):
             yield from self._as_sentence(self._header).within(length)
         for rows in pack(sized, room, lambda row: len(row[1]) + 1, lambda row: row[1]):
@@ -113,68 +113,68 @@ class Table(Block):
         return Paragraph(self.element, inline.BREAK.join(filter(None, cells)))
 
 
-class Group(Block):
-    """Blocks in a row: a list's items, or what a container holds."""
+class BlockGroup(MarkdownBlock):
+    """Consecutive blocks, such as a list's items. A tight group has no empty lines between them."""
 
     __slots__ = ("_blocks", "_is_tight")
 
-    def __init__(self, blocks: Sequence[Block], is_tight: bool = False) -> None:
+    def __init__(self, blocks: Sequence[MarkdownBlock], is_tight: bool = False) -> None:
         self.element, self._blocks, self._is_tight = blocks[0].element, blocks, is_tight
         self.text = ("\n" if is_tight else "\n\n").join([block.text for block in blocks])
 
     def elements(self) -> Iterable[int]:
         return [element for block in self._blocks for element in block.elements()]
 
-    def _split(self, length: int) -> Iterator[Block]:
+    def _split(self, length: int) -> Iterator[MarkdownBlock]:
         pieces = (piece for block in self._blocks for piece in block.within(length) if piece.text)
         whole = set(self._blocks)
         for blocks in packed_blocks(pieces, length):
-            yield Group(blocks, self._is_tight and whole.issuperset(blocks))
+            yield BlockGroup(blocks, self._is_tight and whole.issuperset(blocks))
 
 
-class Annotated(Group):
+class Annotated(BlockGroup):
     """A block and its footnotes. When it is split, each note follows the piece that has its mark."""
 
     __slots__ = ()
 
-    def __init__(self, block: Block, notes: Sequence[Block]) -> None:
+    def __init__(self, block: MarkdownBlock, notes: Sequence[MarkdownBlock]) -> None:
         super().__init__([block, *notes])
 
-    def _split(self, length: int) -> Iterator[Block]:
+    def _split(self, length: int) -> Iterator[MarkdownBlock]:
         block, *notes = self._blocks
         waiting = {note.text.partition(":")[0]: note for note in notes}
         room = max(length * len(block.text) // len(self.text), length // 3, SHORTEST_PIECE)
         for piece in block.within(length if len(block.text) <= length else room):
             own = [waiting.pop(mark) for mark in _NOTE_MARK.findall(piece.text) if mark in waiting]
-            yield from Group([piece, *own]).within(length)
+            yield from BlockGroup([piece, *own]).within(length)
         for note in waiting.values():
             yield from note.within(length)
 
 
-class Container(Block):
+class Indented(MarkdownBlock):
     """A quotation, a list's item or a footnote: `marker` begins its first line, and `indent` the others."""
 
     __slots__ = ("_content", "_indent", "_marker")
 
-    def __init__(self, element: int, content: Block, marker: str, indent: str) -> None:
+    def __init__(self, element: int, content: MarkdownBlock, marker: str, indent: str) -> None:
         self.element, self._content, self._marker, self._indent = element, content, marker, indent
         text = _FILLED_LINE.sub("\n" + indent, content.text)
         self.text = marker + (re.sub(r"\n(?=\n)", "\n>", text) if indent.strip() else text)
 
-    def _split(self, length: int) -> Iterator[Block]:
+    def _split(self, length: int) -> Iterator[MarkdownBlock]:
         room = length - len(self._marker)
         if room < SHORTEST_PIECE:
             yield from self._content.within(length)
             return
-        # Indenting takes room too. An item goes on as plain blocks, so that its number is not repeated.
+        # The indentation takes room too. Only an item's first piece gets its bullet or number.
         share = len(self._content.text) / (len(self.text) - len(self._marker))
         for number, piece in enumerate(self._content.within(max(int(room * share), SHORTEST_PIECE))):
-            marked = Container(self.element, piece, self._marker, self._indent)
+            marked = Indented(self.element, piece, self._marker, self._indent)
             is_marked = number == 0 or self._marker == self._indent
             yield marked if is_marked and len(marked.text) <= length else piece
 
 
-def packed_blocks(blocks: Iterable[Block], length: int) -> Iterator[list[Block]]:
+def packed_blocks(blocks: Iterable[MarkdownBlock], length: int) -> Iterator[list[MarkdownBlock]]:
     """Runs of blocks that have at most `length` characters with an empty line between each two."""
     return pack(blocks, length + 2, lambda block: len(block.text) + 2, lambda block: block.text)
 
@@ -184,13 +184,13 @@ def _row(cells: list[str]) -> str:
 
 
 def _finished_size(draft: str) -> int:
-    """At least the characters that a part of a draft takes among its neighbours."""
+    """An upper bound for the length of a part of a draft as Markdown, with the space or break after it."""
     gap = 3 if draft.endswith(inline.BREAK) else draft.endswith(" ")
     return len(inline.finished(inline.collapsed(draft))) + gap
 
 
 def _sentences(draft: str, length: int) -> Iterator[str]:
-    """The sentences and lines of a draft. One that is too long loses its spans, and then falls into words."""
+    """A draft's sentences and lines. One that is too long loses its markup, and then is cut into words."""
     for sentence in inline.sentences(draft):
         if _finished_size(sentence) <= length:
             yield sentence

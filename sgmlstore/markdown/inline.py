@@ -1,4 +1,4 @@
-"""The text of one paragraph, heading or cell, with its spans.
+"""The text of one paragraph, heading or cell, with its spans: emphasis, code and links.
 
 A paragraph is first gathered as a draft: the document's own text, with a marker where a span opens or closes.
 Markers are lone surrogates, which stored text never holds. Whether a character needs escaping, and whether
@@ -83,6 +83,7 @@ def destination(address: str) -> str | None:
 
 
 def collapsed(draft: str) -> str:
+    """The draft with its white space collapsed, and its GAP and JOIN markers applied."""
     draft = " ".join(draft.split())
     if not draft.isascii():
         if GAP in draft:
@@ -111,9 +112,8 @@ def as_written(draft: str) -> str:
 def sentences(draft: str) -> list[str]:
     """The draft cut after each line, and after each sentence that does not end within a span."""
     edges = [0, *(edge for markup in _MARKUP.finditer(draft) for edge in markup.span()), len(draft)]
-    places = [
-        *chain.from_iterable(map(range, edges[::2], edges[1::2]))
-    ]  # of the characters of the plain text
+    # Where each character of the plain text stands in the draft.
+    places = [*chain.from_iterable(map(range, edges[::2], edges[1::2]))]
     inside = {place for span in _ANY_SPAN.finditer(draft) for place in range(span.start() + 1, span.end())}
     ends = {places[end - 1] + 1 for end in sentence_ends(plain(draft).replace(BREAK, "\n"))} - inside
     return [draft[start:end] for start, end in pairwise(sorted({0, *ends, len(draft)}))]
@@ -166,6 +166,7 @@ def _emphasised(span: re.Match[str]) -> str:
 
 
 def _can_flank(inside: str, outside: str) -> bool:
+    """CommonMark's flanking rule: whether a `*` between these characters opens or closes emphasis."""
     if outside in ("", " ", BREAK):
         return True
     category = unicodedata.category(outside)
@@ -173,6 +174,7 @@ def _can_flank(inside: str, outside: str) -> bool:
 
 
 def _escaped_start(line: str) -> str:
+    """Keeps a line that begins like "1." or "#" from becoming a list item or a heading."""
     if line[:1].isalpha() or not (start := _BLOCK_START.match(line)):
         return line
     return f"{start[0]}\\{line[start.end() :]}"

@@ -20,13 +20,13 @@ _MENU_CLASSES = {
     "navigation",
     "sphinxsidebar",
 }
-# A restaurant has a menu too, so with these the content decides.
+# These classes are ambiguous (a restaurant has a "menu" too), so they count only if the text is mostly links.
 _LIKELY_MENU_CLASSES = {"footer", "header", "menu", "nav", "sidebar", "toc", "toctree-wrapper"}
 _PERMALINK_CLASSES = {"anchor", "hash-link", "header-anchor", "headerlink", "id_link", "permalink"}
 
 
-class Tag:
-    """What a start tag says. Elements with equal start tags share one."""
+class StartTag:
+    """A parsed start tag, with the role that its name and attributes give. Equal tags share one object."""
 
     __slots__ = (
         "attributes",
@@ -52,7 +52,7 @@ class Tag:
         self.is_block = self.role in BLOCK_ROLES and self.spacing is Spacing.SEPARATES
 
     def _refine(self) -> None:
-        """Attributes can say more than the name does."""
+        """Adjust the role by the attributes, as in <list type="ordered"> or <hi rend="bold">."""
         get = self.attributes.get
         if self.is_html:
             classes = {*get("class", "").lower().split(), get("id", "").lower()}
@@ -80,35 +80,42 @@ _LOOKS = {
 }
 
 
-class Node:
-    """An element. Of a very large one, `content` is only the beginning, and `rest` reads on, once."""
+class RoleNode:
+    """An element with its role. A very large one is read lazily: `content` has only its beginning, and `rest`
+    is an iterator over the remainder, which can be consumed once."""
 
     __slots__ = ("content", "has_block", "has_text", "id", "rest", "tag")
 
-    def __init__(self, id: int, tag: Tag) -> None:
+    def __init__(self, id: int, tag: StartTag) -> None:
         self.id, self.tag = id, tag
-        self.content: list[Node | str] = []
-        self.rest: Iterator[Node | str] | None = None
+        self.content: list[RoleNode | str] = []
+        self.rest: Iterator[RoleNode | str] | None = None
         self.has_text = False  # of its own, other than white space
         self.has_block = False  # at any depth
 
-    def items(self) -> Iterable[Node | str]:
+    def items(self) -> Iterable[RoleNode | str]:
         return self.content if self.rest is None else chain(self.content, self.rest)
 
-    def children(self) -> list[Node]:
+    def children(self) -> list[RoleNode]:
         """The child elements that have been read so far."""
         return [item for item in self.content if not isinstance(item, str)]
 
-    def descendants(self) -> Iterator[Node]:
+    def descendants(self) -> Iterator[RoleNode]:
         for child in self.children():
             yield child
             yield from child.descendants()
 
     def is_mostly_links(self) -> bool:
-        def size(node: Node) -> int:
+        def size(node: RoleNode) -> int:
             return sum(len(item.strip()) if isinstance(item, str) else size(item) for item in node.content)
 
         return 2 * sum(size(each) for each in self.descendants() if each.tag.role is Role.LINK) > size(self)
+
+    def is_header_row(self) -> bool:
+        """Whether a table row holds column headings. TEI says so in an attribute."""
+        if self.tag.attributes.get("role") in ("label", "head", "header"):
+            return True
+        return all(cell.tag.role is Role.HEADER_CELL for cell in self.children())
 
     def read_whole(self) -> None:
         """Bring all of the element into memory, for code that goes over it more than once."""

@@ -1,10 +1,10 @@
-"""Elements that run on within a line of text, as a draft with spans (see inline.py)."""
+"""Inline elements, as a draft with spans (see inline.py)."""
 
 import re
 from collections.abc import Callable, Mapping
 
 from sgmlstore.markdown import inline
-from sgmlstore.markdown.nodes import Node
+from sgmlstore.markdown.nodes import RoleNode
 from sgmlstore.text.roles import Role, Spacing
 
 # What to show for an empty link, given its attributes.
@@ -12,7 +12,7 @@ LinkText = Callable[[Mapping[str, str]], str]
 
 _ADDRESS_ATTRIBUTES = ("href", "url", "target")
 _IMAGE_ATTRIBUTES = ("src", "fileref", "href", "url")
-_UNREAD = {"iframe", "noembed", "rp", "select", "svg"}
+_NEVER_SHOWN = {"iframe", "noembed", "rp", "select", "svg"}
 _EMPHASES = {Role.EMPHASIS: inline.EMPHASIS, Role.STRONG: inline.STRONG, Role.STAGE: inline.EMPHASIS}
 _BRACKETS = {
     Role.QUOTE: ("“", "”"),
@@ -26,10 +26,10 @@ _EMPHASIS_MARKERS = re.compile(f"[{''.join(inline.EMPHASIS + inline.STRONG)}]")
 class Phrases:
     """`footnote` takes a note's element, and gives the mark that stands for it in the text."""
 
-    def __init__(self, link_text: LinkText, footnote: Callable[[Node], str]) -> None:
+    def __init__(self, link_text: LinkText, footnote: Callable[[RoleNode], str]) -> None:
         self._link_text, self._footnote = link_text, footnote
 
-    def content(self, node: Node) -> str:
+    def content(self, node: RoleNode) -> str:
         """All that an element holds, blocks too, as one run of text."""
         items = node.content
         if len(items) == 1 and isinstance(only := items[0], str) and node.rest is None:
@@ -42,8 +42,8 @@ class Phrases:
                 self.add(item, node, parts)
         return "".join(parts)
 
-    def add(self, node: Node, parent: Node, parts: list[str]) -> None:
-        """Adds an element to a run of text, apart from its neighbours where its tags count as a space."""
+    def add(self, node: RoleNode, parent: RoleNode, parts: list[str]) -> None:
+        """Appends an element's draft to `parts`, with spaces around it if its tags count as a space."""
         draft, spacing = self._phrase(node), node.tag.spacing
         if node.tag.role is Role.HEADING and parent.has_text:  # a title that a sentence cites
             draft = emphasised(draft, inline.EMPHASIS)
@@ -59,7 +59,7 @@ class Phrases:
         else:
             parts += " ", draft, " "
 
-    def verbatim(self, node: Node) -> str:
+    def verbatim(self, node: RoleNode) -> str:
         """An element's text with its white space as written."""
         parts = []
         for item in node.items():
@@ -78,7 +78,7 @@ class Phrases:
                 parts.append(text + "\n" if item.tag.is_block and not text.endswith("\n") else text)
         return "".join(parts)
 
-    def _phrase(self, node: Node) -> str:
+    def _phrase(self, node: RoleNode) -> str:
         role = node.tag.role
         if role is None or role is Role.INLINE:
             return self.content(node)
@@ -96,13 +96,13 @@ class Phrases:
             return self._footnote(node)
         if role is Role.BREAK:
             return inline.JOIN if node.tag.spacing is Spacing.JOINS else inline.BREAK + self.content(node)
-        if role is Role.MARKER or node.tag.name in _UNREAD:
+        if role is Role.MARKER or node.tag.name in _NEVER_SHOWN:
             return ""
         if node.tag.name in ("arg", "group") and node.tag.attributes.get("choice", "opt").lower() == "opt":
             return inline.spanned(self.content(node), "[", "]")
         return self.content(node)
 
-    def _link(self, node: Node) -> str:
+    def _link(self, node: RoleNode) -> str:
         text, attributes = self.content(node), node.tag.attributes
         if node.tag.is_permalink and not any(map(str.isalnum, inline.plain(text))):
             return ""  # the ¶ beside a heading
@@ -118,10 +118,10 @@ class Phrases:
             text, inline.LINK.start + inline.syntax("["), inline.syntax(f"]({target})") + inline.LINK.end
         )
 
-    def _stand_in(self, link: Node) -> str:
+    def _stand_in(self, link: RoleNode) -> str:
         return "" if link.tag.name == "a" else self._link_text(link.tag.attributes)
 
-    def _image(self, node: Node) -> str:
+    def _image(self, node: RoleNode) -> str:
         attributes = node.tag.attributes
         text = inline.one_line(inline.plain(attributes.get("alt") or self.content(node)))
         source = inline.destination(

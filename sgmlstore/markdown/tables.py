@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from sgmlstore.markdown import inline
 from sgmlstore.markdown.blocks import Table
-from sgmlstore.markdown.nodes import Node
+from sgmlstore.markdown.nodes import RoleNode
 from sgmlstore.text.roles import Role
 
 _CELLS = (Role.CELL, Role.HEADER_CELL)
@@ -12,12 +12,12 @@ _CELLS = (Role.CELL, Role.HEADER_CELL)
 _MOST_COLUMNS = 100
 
 
-def parts_of(table: Node) -> tuple[list[tuple[Node, bool]], list[Node | str]]:
-    """The rows, each with whether it is in the table's head; and the rest, such as a caption."""
-    rows: list[tuple[Node, bool]] = []
-    others: list[Node | str] = []
+def parts_of(table: RoleNode) -> tuple[list[tuple[RoleNode, bool]], list[RoleNode | str]]:
+    """A table's rows, each with whether it is in the head, and its other content, such as a caption."""
+    rows: list[tuple[RoleNode, bool]] = []
+    others: list[RoleNode | str] = []
 
-    def visit(node: Node, in_head: bool) -> None:
+    def visit(node: RoleNode, in_head: bool) -> None:
         for item in node.content:
             if isinstance(item, str):
                 others.append(item)
@@ -34,7 +34,7 @@ def parts_of(table: Node) -> tuple[list[tuple[Node, bool]], list[Node | str]]:
     return rows, others
 
 
-def holds_data(rows: list[Node]) -> bool:
+def holds_data(rows: list[RoleNode]) -> bool:
     """False for a table that lays out a page: it has a single column, or headings or tables in its cells."""
     if any(row.has_text for row in rows) or all(len(row.children()) < 2 for row in rows):
         return False
@@ -43,11 +43,13 @@ def holds_data(rows: list[Node]) -> bool:
     return not any(tag.is_block and tag.role in (Role.TABLE, Role.HEADING, Role.SECTION) for tag in inside)
 
 
-def table_block(table: Node, rows: list[tuple[Node, bool]], content: Callable[[Node], str]) -> Table | None:
+def table_block(
+    table: RoleNode, rows: list[tuple[RoleNode, bool]], content: Callable[[RoleNode], str]
+) -> Table | None:
     """Markdown's tables have one header row and no spans, so heads are merged and spans leave empty cells."""
     grid = list(_grid(table, [row for row, _ in rows], content))
     heads = next(
-        (number for number, (row, in_head) in enumerate(rows) if not (in_head or _is_header(row))), 1
+        (number for number, (row, in_head) in enumerate(rows) if not (in_head or row.is_header_row())), 1
     )
     header = [
         " ".join(cells[column] for cells in grid[:heads] if cells[column:] and cells[column])
@@ -56,13 +58,8 @@ def table_block(table: Node, rows: list[tuple[Node, bool]], content: Callable[[N
     return Table(table.id, header, [cells for cells in grid[heads:] if any(cells)]) if header else None
 
 
-def _is_header(row: Node) -> bool:
-    if row.tag.attributes.get("role") in ("label", "head", "header"):
-        return True
-    return all(cell.tag.role is Role.HEADER_CELL for cell in row.children())
-
-
-def _grid(table: Node, rows: list[Node], content: Callable[[Node], str]) -> Iterator[list[str]]:
+def _grid(table: RoleNode, rows: list[RoleNode], content: Callable[[RoleNode], str]) -> Iterator[list[str]]:
+    """The cells' texts, row by row. It reads the spans of HTML, CALS (DocBook), TEI and OpenDocument."""
     specifications = [each.tag.attributes for each in table.children() if each.tag.name == "colspec"]
     columns = {
         each.get("colname", "").lower(): _number(each.get("colnum"), number) - 1

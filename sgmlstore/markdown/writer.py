@@ -8,15 +8,24 @@ from dataclasses import dataclass
 from itertools import count
 
 from sgmlstore.markdown import inline
-from sgmlstore.markdown.blocks import Annotated, Block, Code, Container, Group, Heading, Lead, Paragraph
-from sgmlstore.markdown.nodes import Node
+from sgmlstore.markdown.blocks import (
+    Annotated,
+    BlockGroup,
+    Code,
+    Heading,
+    Indented,
+    Lead,
+    MarkdownBlock,
+    Paragraph,
+)
+from sgmlstore.markdown.nodes import RoleNode
 from sgmlstore.markdown.phrases import LinkText, Phrases, emphasised
 from sgmlstore.markdown.tables import holds_data, parts_of, table_block
 from sgmlstore.text.roles import BLOCK_ROLES, Role
 
 # What these hold is running text, even if all of it is in child elements.
 _PROSE = {Role.PARAGRAPH, Role.LINE, Role.TERM, Role.CAPTION, Role.HEADING, Role.CELL, Role.HEADER_CELL}
-# These start a block of their own where no sentence runs around them.
+# These start a block of their own, unless they stand within a sentence.
 _MAY_STAND_ALONE = {*BLOCK_ROLES, None, Role.NOTE, Role.STAGE}
 _LISTS = (Role.LIST, Role.NUMBERED_LIST)
 _NAMED_ADMONITIONS = {"caution", "important", "note", "tip", "warning"}
@@ -31,8 +40,8 @@ class _Section:
     first_heading: str | None = None  # the name of that element
 
 
-class Writer:
-    """`headings` has the headings above the block that was given last, from the outermost down."""
+class BlockWriter:
+    """Turns a tree into blocks. `headings` has those above the block yielded last, outermost first."""
 
     def __init__(self, link_text: LinkText, *, with_menus: bool = True) -> None:
         self.headings: tuple[Heading, ...] = ()
@@ -41,10 +50,10 @@ class Writer:
         self._section = _Section(1)
         self._in_metadata = False
         self._label = ""  # a number that waits for its heading or paragraph
-        self._notes: list[Block] = []  # footnotes that wait for the end of their paragraph
+        self._notes: list[MarkdownBlock] = []  # footnotes that wait for the end of their paragraph
         self._note_numbers = count(1)
 
-    def blocks(self, top: Node) -> Iterator[Block]:
+    def blocks(self, top: RoleNode) -> Iterator[MarkdownBlock]:
         role = top.tag.role
         if role in BLOCK_ROLES and role not in (Role.BLOCK, Role.SECTION, Role.METADATA):
             yield from self._block(top, True)
@@ -56,8 +65,10 @@ class Writer:
             yield from self._paragraph(top, "".join(parts))
         yield from self._unused_label(top)
 
-    def _flow(self, node: Node, items: Iterable[Node | str], titles_section: bool) -> Iterator[Block]:
-        """Text and phrases gather into paragraphs between the blocks.
+    def _flow(
+        self, node: RoleNode, items: Iterable[RoleNode | str], titles_section: bool
+    ) -> Iterator[MarkdownBlock]:
+        """The blocks of mixed content. Text and inline elements between two blocks become a paragraph.
 
         `titles_section` says that a heading here would be the section's own, not a figure's or a list's.
         """
@@ -89,7 +100,7 @@ class Writer:
             yield from self._paragraph(node, draft)
 
     @staticmethod
-    def _stands_alone(node: Node, among_prose: bool, before: list[str]) -> bool:
+    def _stands_alone(node: RoleNode, among_prose: bool, before: list[str]) -> bool:
         if node.tag.is_block:
             return True
         role = node.tag.role
@@ -99,7 +110,7 @@ class Writer:
             return role is not Role.MARKER and role is not Role.BOILERPLATE
         return not among_prose and role in _MAY_STAND_ALONE and bool(node.content)
 
-    def _block(self, node: Node, titles_section: bool) -> Iterable[Block]:
+    def _block(self, node: RoleNode, titles_section: bool) -> Iterable[MarkdownBlock]:
         role = node.tag.role
         if not self._with_menus and (node.tag.is_menu or (node.tag.may_be_menu and node.is_mostly_links())):
             return self._headings_in(node) if node.tag.name == "header" else ()
@@ -130,24 +141,27 @@ class Writer:
             return self._metadata(node, titles_section)
         return self._flow(node, node.items(), titles_section and role is None)
 
-    def _paragraph(self, node: Node, draft: str, kind: type[Paragraph] = Paragraph) -> list[Block]:
+    def _paragraph(
+        self, node: RoleNode, draft: str, kind: type[Paragraph] = Paragraph
+    ) -> list[MarkdownBlock]:
         if not (draft := inline.collapsed(draft)):
             return []
         if self._label:
             draft, self._label = inline.collapsed(self._label + draft), ""
         return self._with_notes(kind(node.id, draft))
 
-    def _unused_label(self, node: Node) -> list[Block]:
+    def _unused_label(self, node: RoleNode) -> list[MarkdownBlock]:
+        """A label, such as "Figure 2", that no heading or paragraph has taken becomes a paragraph itself."""
         label, self._label = self._label, ""
         return self._paragraph(node, label)
 
-    def _with_notes(self, block: Block) -> list[Block]:
+    def _with_notes(self, block: MarkdownBlock) -> list[MarkdownBlock]:
         if not self._notes:
             return [block]
         notes, self._notes = self._notes, []
         return [block, *notes] if isinstance(block, Heading) else [Annotated(block, notes)]
 
-    def _in_section(self, node: Node) -> Iterator[Block]:
+    def _in_section(self, node: RoleNode) -> Iterator[MarkdownBlock]:
         outer, headings = self._section, self.headings
         self._section = _Section(outer.level + bool(outer.first_heading))
         yield from self._flow(node, node.items(), True)
@@ -156,7 +170,7 @@ class Writer:
             self.headings = headings
         self._section = outer
 
-    def _heading(self, node: Node, level: int | None, titles_section: bool) -> list[Block]:
+    def _heading(self, node: RoleNode, level: int | None, titles_section: bool) -> list[MarkdownBlock]:
         draft = self._phrases.content(node)
         if level is None and (self._section.first_heading or not titles_section):
             return self._paragraph(node, emphasised(draft, inline.STRONG), Lead)
@@ -169,30 +183,30 @@ class Writer:
         self.headings = (*(above for above in self.headings if above.level < level), heading)
         return self._with_notes(heading)
 
-    def _later_heading(self, node: Node) -> list[Block]:
+    def _later_heading(self, node: RoleNode) -> list[MarkdownBlock]:
         """Some vocabularies put several headings in one section, instead of a section under each."""
         level, first = _stated_level(node), self._section.first_heading
         if level is None and first is not None:
             level = self._section.level + (node.tag.name != first)
         return self._heading(node, level, True)
 
-    def _metadata(self, node: Node, titles_section: bool) -> Iterator[Block]:
+    def _metadata(self, node: RoleNode, titles_section: bool) -> Iterator[MarkdownBlock]:
         outer, self._in_metadata = self._in_metadata, True
         yield from self._flow(node, node.items(), titles_section)
         self._in_metadata = outer
 
-    def _headings_in(self, banner: Node) -> Iterator[Block]:
+    def _headings_in(self, banner: RoleNode) -> Iterator[MarkdownBlock]:
         for each in banner.descendants():
             if each.tag.role is Role.HEADING:
                 yield from self._block(each, False)
 
-    def _word_paragraph(self, node: Node, style: str) -> list[Block]:
+    def _word_paragraph(self, node: RoleNode, style: str) -> list[MarkdownBlock]:
         if level := _HEADING_LEVEL.fullmatch(style):
             return self._heading(node, int(level[1]), True)
         blocks = self._paragraph(node, self._phrases.content(node))
-        return [Container(node.id, block, "- ", "  ") for block in blocks] if style == "item" else blocks
+        return [Indented(node.id, block, "- ", "  ") for block in blocks] if style == "item" else blocks
 
-    def _code(self, node: Node) -> list[Block]:
+    def _code(self, node: RoleNode) -> list[MarkdownBlock]:
         code = re.sub(r"\r\n?", "\n", self._phrases.verbatim(node)).rstrip()
         code = code[code.rfind("\n", 0, len(code) - len(code.lstrip())) + 1 :]
         return (
@@ -201,22 +215,22 @@ class Writer:
             else []
         )
 
-    def _inner_blocks(self, node: Node) -> list[Block]:
-        """The blocks in a quotation, an item or a note. A heading among them heads nothing outside it."""
+    def _inner_blocks(self, node: RoleNode) -> list[MarkdownBlock]:
+        """The blocks in a quotation, an item or a note. A heading among them does not start a section."""
         headings, notes, self._notes = self.headings, self._notes, []
         blocks = [*self._flow(node, node.items(), False), *self._unused_label(node)]
         self.headings, self._notes = headings, notes
         return blocks
 
-    def _quotation(self, node: Node) -> list[Block]:
+    def _quotation(self, node: RoleNode) -> list[MarkdownBlock]:
         is_named = node.tag.role is Role.ADMONITION and node.tag.name in _NAMED_ADMONITIONS
         is_titled = any(child.tag.role is Role.HEADING for child in node.children())
         blocks = self._inner_blocks(node)
         if blocks and is_named and not is_titled:
             blocks[:0] = self._paragraph(node, emphasised(node.tag.name.capitalize(), inline.STRONG))
-        return [Container(node.id, Group(blocks), "> ", "> ")] if blocks else []
+        return [Indented(node.id, BlockGroup(blocks), "> ", "> ")] if blocks else []
 
-    def _footnote(self, node: Node) -> str:
+    def _footnote(self, node: RoleNode) -> str:
         label, self._label = self._label, ""
         blocks = self._inner_blocks(node)
         self._label = label
@@ -225,17 +239,17 @@ class Writer:
         # A parser without footnotes would take a note of one word for a link's definition, and hide it.
         if isinstance(first := blocks[0], Paragraph) and _LINK_DEFINITION.fullmatch(first.text):
             blocks[0] = Paragraph(first.element, f"{first.draft} {inline.syntax('&nbsp;')}")
-        # Of one width, so that where a text is split does not depend on the notes before it.
+        # The number is padded, so that where a text is split does not depend on how many notes precede it.
         mark = f"[^{inline.NOTE}{next(self._note_numbers):05}]"
-        self._notes.append(Container(node.id, Group(blocks), f"{mark}: ", "    "))
+        self._notes.append(Indented(node.id, BlockGroup(blocks), f"{mark}: ", "    "))
         return inline.syntax(mark) + inline.GAP
 
-    def _list(self, node: Node) -> Iterator[Block]:
+    def _list(self, node: RoleNode) -> Iterator[MarkdownBlock]:
         start = node.tag.attributes.get("start") or node.tag.attributes.get("startingnumber") or ""
         numbers = count(int(start) if re.fullmatch("[0-9]{1,8}", start) else 1)
         yield from self._unused_label(node)
-        items: list[Block] = []
-        between: list[Node | str] = []
+        items: list[MarkdownBlock] = []
+        between: list[RoleNode | str] = []
         for item in node.items():
             if isinstance(item, str) or item.tag.role is not Role.ITEM:
                 if not isinstance(item, str):
@@ -254,11 +268,11 @@ class Writer:
                     and type(blocks[0]) is Paragraph
                     and blocks[1].text.startswith(("- ", "1. "))
                 )
-                items.append(Container(item.id, Group(blocks, is_tight), marker, " " * len(marker)))
+                items.append(Indented(item.id, BlockGroup(blocks, is_tight), marker, " " * len(marker)))
         yield from _list_of(items)
         yield from self._flow(node, between, False)
 
-    def _table(self, node: Node) -> Iterator[Block]:
+    def _table(self, node: RoleNode) -> Iterator[MarkdownBlock]:
         node.read_whole()
         rows, others = parts_of(node)
         if not holds_data([row for row, _ in rows]):
@@ -270,11 +284,11 @@ class Writer:
             yield from self._with_notes(table)
 
 
-def markdown_of(top: Node, link_text: LinkText) -> str:
-    return inline.number_notes("\n\n".join([block.text for block in Writer(link_text).blocks(top)]))
+def markdown_of(top: RoleNode, link_text: LinkText) -> str:
+    return inline.number_notes("\n\n".join([block.text for block in BlockWriter(link_text).blocks(top)]))
 
 
-def _is_one_paragraph(node: Node, in_metadata: bool) -> bool:
+def _is_one_paragraph(node: RoleNode, in_metadata: bool) -> bool:
     """Whether an element without a role is running text, or a record of fields without a title."""
     if node.has_block or node.has_text:
         return not node.has_block
@@ -283,11 +297,11 @@ def _is_one_paragraph(node: Node, in_metadata: bool) -> bool:
     return not any(each.tag.role is Role.HEADING for each in node.descendants())
 
 
-def _list_of(items: list[Block]) -> list[Block]:
-    return [Group(items, not any("\n\n" in item.text for item in items))] if items else []
+def _list_of(items: list[MarkdownBlock]) -> list[MarkdownBlock]:
+    return [BlockGroup(items, not any("\n\n" in item.text for item in items))] if items else []
 
 
-def _stated_level(heading: Node) -> int | None:
+def _stated_level(heading: RoleNode) -> int | None:
     if level := _HEADING_LEVEL.fullmatch(heading.tag.name) or _HEADING_LEVEL.fullmatch(
         "h" + heading.tag.attributes.get("outline-level", "")
     ):
@@ -295,7 +309,7 @@ def _stated_level(heading: Node) -> int | None:
     return 0 if heading.tag.is_html else None
 
 
-def _word_style(paragraph: Node) -> str | None:
+def _word_style(paragraph: RoleNode) -> str | None:
     """Word has only paragraphs. Their properties make some of them headings, and others a list's items."""
     properties = [
         each.tag for child in paragraph.children()[:1] if child.tag.name == "ppr" for each in child.children()
@@ -306,7 +320,7 @@ def _word_style(paragraph: Node) -> str | None:
     return "item" if any(tag.name == "numpr" for tag in properties) else None
 
 
-def _language(code: Node) -> str:
+def _language(code: RoleNode) -> str:
     for node in (code, *code.children()[:1]):
         named = _LANGUAGE.search(node.tag.attributes.get("class", ""))
         language = named[1] if named else node.tag.attributes.get("language", "")

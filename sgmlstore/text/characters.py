@@ -33,5 +33,5 @@ def class_of(character: str) -> str:
 
 
 def is_letter_or_digit(character: str) -> bool:
-    """Whether a character would fuse with another such. A combining mark counts as a letter."""
+    """Whether a character can be part of a word. A combining mark counts as a letter."""
     return class_of(character) in (LETTER, MARK, NEW_LETTER)

@@ -17,5 +17,5 @@ def number_of(text: str) -> float | None:
 
 
 def number_text(number: float) -> str:
-    """A number spelt out, to 15 digits and with no exponent, as PostgreSQL's `numeric` does."""
+    """A number as text, with 15 digits and no exponent, as PostgreSQL's `numeric` writes it."""
     return str(number) if isinstance(number, int) else format(Decimal(f"{number + 0.0:.15g}"), "f")

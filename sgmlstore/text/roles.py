@@ -14,13 +14,13 @@ from typing import Any
 
 from sgmlstore.errors import Error
 
-# A document's vocabulary is told from this many characters, counted from its top element's start tag.
+# A document's vocabulary is detected in this many characters, counted from its top element's start tag.
 OPENING = 4096
 _START_TAG = re.compile(r"<(?:([^\s/<>!?:]+):)?([^\s/<>!?]+)([^<>]*)")
 
 
 class Role(StrEnum):
-    # These run on within a line of text, and their tags vanish.
+    # These are inline, and their tags do not separate words.
     INLINE = "inline"
     EMPHASIS = "emphasis"
     STRONG = "strong"
@@ -32,7 +32,7 @@ class Role(StrEnum):
     QUOTE = "quote"  # shown between quotation marks
     OPTIONAL = "optional"  # shown between square brackets
 
-    # These stand within a line too, but their tags count as a space.
+    # These are inline too, but their tags count as a space.
     SPACE = "space"  # a tab, a page break, or a field such as a command's argument
     BREAK = "break"
     LABEL = "label"  # the number or mark of an item, a note or a figure
@@ -52,7 +52,7 @@ class Role(StrEnum):
     LIST = "list"
     NUMBERED_LIST = "numbered-list"
     ITEM = "item"
-    TERM = "term"  # what the following block is about or by: a defined term, or a speaker
+    TERM = "term"  # it introduces the next block: a defined term, or a speaker
     DEFINITION = "definition"
     TABLE = "table"
     TABLE_HEAD = "table-head"
@@ -142,7 +142,7 @@ def vocabulary_named(name: str) -> Vocabulary:
 def vocabulary_of(syntax: str, markup: str) -> Vocabulary:
     """A document's vocabulary, from its syntax and its markup, which begins with the top element.
 
-    The first element whose name or namespace is a sign of a vocabulary decides.
+    The first element decides whose name or namespace is among the `signs` of a vocabulary in roles.toml.
     """
     if syntax in ("html", "xhtml"):
         return vocabulary_named("html")

@@ -54,7 +54,7 @@ def _flagged(character: str) -> str:
     return f" {folded}{_UNSPACED_END}" if UNSPACED.match(character) else folded
 
 
-class _Folding(dict[int, str]):
+class _WordFolding(dict[int, str]):
     def __missing__(self, code: int) -> str:
         parts = character = chr(code)
         # Unicode never changes how an assigned character decomposes or folds. Hangul syllables stay whole:
@@ -68,7 +68,7 @@ class _Folding(dict[int, str]):
 
 
 # What each code point folds to, for `str.translate`.
-FOLDING = _Folding()
+FOLDING = _WordFolding()
 
 
 def without_flags(folded: str) -> str:
@@ -108,9 +108,9 @@ def is_unspaced(word: str) -> bool:
 
 
 def open_word(text: str, before: str = "") -> str:
-    """The end of the word that could go on after a text, for `continuation`; "" if there is none.
+    """The last folded character of a text that ends within a word, and otherwise "". See `continuation`.
 
-    `before` is the same for whatever the text itself touches.
+    `before` is the result for the preceding text. It is returned if this one has only marks or is invisible.
     """
     for character in reversed(text):
         folded = FOLDING[ord(character)]
@@ -120,15 +120,21 @@ def open_word(text: str, before: str = "") -> str:
 
 
 def continuation(open_end: str, text: str) -> list[str] | None:
-    """If a text goes on with an open word: its part of that word, then its other words."""
+    """The words of a text that begins in the middle of a word, as "ing ink" does after "<em>print</em>".
+
+    `open_end` is `open_word` of the text before. Returns None if this text starts a new word.
+    """
     if not open_end or FOLDING[ord(text[0])][:1] == " ":
         return None
+    # Any letter that keeps its marks would serve to stand for the earlier part of the word.
     first, *others = without_flags("б" + open_end + text.translate(FOLDING)).split()
     part = first[1 if open_end == _UNSPACED_END else 2 :]
     return [shortened(word) for word in (part, *others)] if part else None
 
 
 class _Shapes(dict[int, str]):
+    """Maps a character to "a" for a letter, "m" for a mark, "u" for an unspaced script, or a space."""
+
     def __missing__(self, code: int) -> str:
         folded = FOLDING[code]
         if not folded or folded[0] == _MARK:

@@ -43,7 +43,7 @@ def require_token(app: Flask, secret: bytes, port: int) -> str:
 
     @app.before_request
     def refuse_strangers() -> None:
-        shown = (request.args.get("token"), request.authorization and request.authorization.token)
+        shown = (request.args.get("token"), request.authorization.token if request.authorization else None)
         is_admitted = any(_same(each, valid) for each in shown for valid in (token, key))
         if request.endpoint not in _PUBLIC and not is_admitted:
             raise Unauthorized("Open the address that `sgmlstore serve` printed, with its token.")

@@ -11,14 +11,14 @@ _SEPARATOR = re.compile(r"[\\/]")
 _ADDRESS = re.compile(r"\w+://(.+)")
 
 
-class Labels(dict[str, str]):
+class DocumentLabels(dict[str, str]):
     """By a document's name. One that has been deleted meanwhile keeps its whole name."""
 
     def __missing__(self, name: str) -> str:
         return name
 
 
-def document_labels(session: Session) -> Labels:
+def document_labels(session: Session) -> DocumentLabels:
     latest = session.database.cached(_by_version)
     if (labels := latest.get(session.version)) is None:
         labels = shortest_labels(document.name for document in list_documents(session))
@@ -27,13 +27,13 @@ def document_labels(session: Session) -> Labels:
     return labels
 
 
-def _by_version() -> dict[int, Labels]:
+def _by_version() -> dict[int, DocumentLabels]:
     return {}
 
 
-def shortest_labels(names: Iterable[str]) -> Labels:
+def shortest_labels(names: Iterable[str]) -> DocumentLabels:
     """A file's name with its folder, and with more folders where another has the same. An address is kept."""
-    labels, paths = Labels(), {}
+    labels, paths = DocumentLabels(), {}
     for name in names:
         if address := _ADDRESS.match(name):
             labels[name] = address[1]
@@ -49,4 +49,4 @@ def shortest_labels(names: Iterable[str]) -> Labels:
         }
         kept += 1
     uses = Counter(labels.values())
-    return Labels({name: label for name, label in labels.items() if uses[label] == 1})
+    return DocumentLabels({name: label for name, label in labels.items() if uses[label] == 1})

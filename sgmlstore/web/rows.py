@@ -1,18 +1,13 @@
-"""Rows for the browser: a page of them as JSON, their number, or all of them as a file."""
+"""Rows for the browser: a page of them as JSON, and their number."""
 
-import codecs
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from math import isfinite
-from tempfile import TemporaryFile
 from time import monotonic
 from typing import Any, TypeVar
 
-from flask import Response, send_file
-
-from sgmlstore.errors import Error, QueryTimeout
-from sgmlstore.formats import Row, save
+from sgmlstore.errors import QueryTimeout
 from sgmlstore.storage.elements.element import Element
 from sgmlstore.web import inputs
 
@@ -23,15 +18,6 @@ LONGEST_CELL = 600
 _MOST_LIST_ITEMS = 20
 _COUNTING_SECONDS = 10.0
 
-# Each format's file ending and media type. Markup goes as plain text, which no browser runs.
-DOWNLOADS = {
-    "csv": ("csv", "text/csv"),
-    "json": ("json", "application/json"),
-    "jsonl": ("jsonl", "application/jsonl"),
-    "parquet": ("parquet", "application/vnd.apache.parquet"),
-    "markup": ("txt", "text/plain"),
-}
-
 
 def page_of(rows: Iterable[T]) -> tuple[list[T], bool]:
     """The rows from the request's offset on, and whether more follow."""
@@ -41,7 +27,7 @@ def page_of(rows: Iterable[T]) -> tuple[list[T], bool]:
 
 
 def counting_limit() -> float:
-    """Nobody has asked for a total, so it gets less time than the rows do."""
+    """A total is counted in the background without being asked for, so it gets less time than the rows do."""
     return min(inputs.current_store().timeout or _COUNTING_SECONDS, _COUNTING_SECONDS)
 
 
@@ -85,23 +71,3 @@ def cell(value: object, longest: int = LONGEST_CELL) -> dict[str, Any] | None:
     elif type(value) in (int, float):
         shown["number"] = True
     return shown
-
-
-def download(
-    stem: str, format: str, columns: Sequence[str], rows: Iterable[Row], kinds: Sequence[str] = ()
-) -> Response:
-    """The file is written whole before it is sent, so a failure is an error answer and never a short file."""
-    ending, media_type = DOWNLOADS[format]
-    with ExitStack() as unless_sent:
-        try:
-            file = unless_sent.enter_context(TemporaryFile())
-            # Without the mark, Excel reads a CSV file in the system's old code page.
-            file.write(codecs.BOM_UTF8 if format == "csv" else b"")
-            save(file, format, columns, rows, kinds=kinds)
-            file.seek(0)
-        except OSError as error:
-            raise Error(f"cannot write the file in the temporary folder: {error.strerror}") from None
-        unless_sent.pop_all()
-    response = send_file(file, media_type, as_attachment=True, download_name=f"{stem}.{ending}")
-    response.headers["Cache-Control"] = "no-store"
-    return response

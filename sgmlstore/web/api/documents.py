@@ -13,9 +13,9 @@ from sgmlstore.storage.session import Session
 from sgmlstore.web import inputs
 from sgmlstore.web.labels import document_labels
 from sgmlstore.web.reading.links import find_anchor
-from sgmlstore.web.reading.matches import Search
+from sgmlstore.web.reading.matches import SearchWords
 from sgmlstore.web.reading.outline import outline
-from sgmlstore.web.reading.windows import EXTENTS, Windows, ancestry
+from sgmlstore.web.reading.windows import WINDOW_SIZES, Windows, ancestry
 from sgmlstore.web.rows import PAGE_ROWS, page_of
 
 routes = Blueprint("documents", __name__)
@@ -37,13 +37,13 @@ def listing() -> dict[str, Any]:
     """`find` is looked for in the names, and in the metadata as `key=value`."""
     wanted = inputs.text("find", "").casefold()
     with inputs.current_store().database.read() as session:
-        described = {
+        by_metadata = {
             source
             for source, values in (read_metadata(session) if wanted else {}).items()
             if any(wanted in f"{key}={value}".casefold() for key, value in values.items())
         }
         found = [
-            it for it in list_documents(session) if wanted in it.name.casefold() or it.source in described
+            it for it in list_documents(session) if wanted in it.name.casefold() or it.source in by_metadata
         ]
         page, more = page_of(found)
         return {
@@ -71,20 +71,20 @@ def element() -> dict[str, Any]:
 
 
 def _windows(session: Session, at: int) -> Windows:
-    search = Search(inputs.text("words", ""), inputs.flag("plain"), inputs.flag("exact"))
+    search = SearchWords(inputs.text("words", ""), inputs.flag("plain"), inputs.flag("exact"))
     return Windows(session, document_around(session, at), search)
 
 
 @routes.get("/window")
 def window() -> dict[str, Any]:
-    at, extent = inputs.number("at"), EXTENTS[inputs.choice("toward", EXTENTS)]
+    at, size = inputs.number("at"), WINDOW_SIZES[inputs.choice("toward", WINDOW_SIZES)]
     with inputs.current_store().database.read() as session:
-        return _windows(session, at).read(at, extent)
+        return _windows(session, at).read(at, size)
 
 
 @routes.get("/match")
 def match() -> dict[str, int | None]:
-    """The nearest match from `at` on or back, after `skip` others. It is the `nth` in the text `at`."""
+    """The nearest match from `at` on or back, after `skip` others: its text's id, and its index there."""
     store, at = inputs.current_store(), inputs.number("at")
     is_later = inputs.choice("toward", ("later", "earlier")) == "later"
     with store.database.read(store.timeout) as session:

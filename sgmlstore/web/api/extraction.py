@@ -15,8 +15,9 @@ from flask import Blueprint, Response
 from sgmlstore.errors import ExtractionError
 from sgmlstore.extraction.api import Pick, Record, Rule, time_limit
 from sgmlstore.web import inputs
+from sgmlstore.web.downloads import DOWNLOADS, download
 from sgmlstore.web.labels import document_labels
-from sgmlstore.web.rows import DOWNLOADS, PAGE_ROWS, cell, counting_limit, download, page_of, total_of
+from sgmlstore.web.rows import PAGE_ROWS, cell, counting_limit, page_of, total_of
 
 T = TypeVar("T")
 
@@ -58,7 +59,7 @@ def _document_of(element: int) -> str:
 
 
 def _described_records(records: Iterable[Record]) -> list[dict[str, Any]]:
-    """Each value is a table's cell with its field, and with its element unless that is no longer found."""
+    """Records as JSON. Each value is a `cell`, with its field, and its element's id if that is known."""
     found = list(records)
     with inputs.current_store().database.read() as session:
         labels = document_labels(session)
@@ -163,7 +164,7 @@ def records() -> dict[str, Any]:
         page, more = list(islice(found, MOST_HIGHLIGHTED)), next(found, None) is not None
     else:
         page, more = page_of(found)
-    del found  # and with it the session, before another is opened
+    del found  # closes its session before another is opened
     return {"records": _described_records(page), "more": more, "page_rows": PAGE_ROWS}
 
 

@@ -1,4 +1,4 @@
-"""Paths of the structure as the tree shows them: with present counts, and a sample of their text."""
+"""Paths of the structure as the tree shows them: with up-to-date counts, and a sample of their text."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -12,16 +12,8 @@ from sgmlstore.formats import render
 from sgmlstore.storage.structure import enclosing, structure_of
 from sgmlstore.web import inputs
 from sgmlstore.web.api.paths import describe
-from sgmlstore.web.rows import (
-    DOWNLOADS,
-    LONGEST_CELL,
-    PAGE_ROWS,
-    cell,
-    counting_limit,
-    download,
-    page_of,
-    total_of,
-)
+from sgmlstore.web.downloads import DOWNLOADS, download
+from sgmlstore.web.rows import LONGEST_CELL, PAGE_ROWS, cell, counting_limit, page_of, total_of
 
 routes = Blueprint("query", __name__)
 

@@ -8,7 +8,7 @@ from flask import Blueprint
 
 from sgmlstore.errors import Error
 from sgmlstore.web import inputs
-from sgmlstore.web.labels import Labels, document_labels
+from sgmlstore.web.labels import DocumentLabels, document_labels
 from sgmlstore.web.rows import PAGE_ROWS
 
 routes = Blueprint("search", __name__)
@@ -35,7 +35,7 @@ def _options() -> dict[str, Any]:
     }
 
 
-def _labels() -> Labels:
+def _labels() -> DocumentLabels:
     with inputs.current_store().database.read() as session:
         return document_labels(session)
 

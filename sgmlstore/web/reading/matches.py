@@ -12,19 +12,19 @@ from sgmlstore.ranking.query import read_query
 from sgmlstore.snippets.api import Snippet, highlighter
 from sgmlstore.storage.documents.lookup import DocumentInfo
 from sgmlstore.storage.elements.ranges import page_at
-from sgmlstore.storage.elements.rendering.trees import Tags
+from sgmlstore.storage.elements.rendering.trees import StartTagCache
 from sgmlstore.storage.pages import END, OMITTED_END, RAW_TEXT, START, TEXT, Page
 from sgmlstore.storage.session import Session
 from sgmlstore.text.roles import Role, Spacing
 
 
-class Search(NamedTuple):
+class SearchWords(NamedTuple):
     words: str
     plain: bool = False
     exact: bool = False
 
 
-class Mark(NamedTuple):
+class MatchPart(NamedTuple):
     """The part of a match that lies in one text."""
 
     start: int
@@ -33,13 +33,15 @@ class Mark(NamedTuple):
 
 
 class Matcher:
-    def __init__(self, session: Session, document: DocumentInfo, tags: Tags, search: Search) -> None:
+    def __init__(
+        self, session: Session, document: DocumentInfo, tags: StartTagCache, search: SearchWords
+    ) -> None:
         self._session, self._document, self._tags, self._search = session, document, tags, search
         self._highlight: Callable[[str], Snippet] = highlighter(
             session, search.words, plain=search.plain, exact=search.exact
         )
 
-    def marks(self, pages: Sequence[Page]) -> dict[int, list[Mark]]:
+    def marks(self, pages: Sequence[Page]) -> dict[int, list[MatchPart]]:
         """The marks in each text of some pages in a row, and of their neighbours, by the text's id."""
         ids, texts, gaps = [], [], []
         for id, text, gap in self._texts(self._with_neighbours(pages)):
@@ -56,11 +58,11 @@ class Matcher:
             first = bisect_right(starts, start) - 1
             for index in range(first, bisect_right(starts, end - 1)):
                 offset = starts[index]
-                marks[ids[index]].append(Mark(max(start - offset, 0), end - offset, index == first))
+                marks[ids[index]].append(MatchPart(max(start - offset, 0), end - offset, index == first))
         return marks
 
     def matches(self, start: int, is_later: bool) -> Iterator[tuple[int, int]]:
-        """The matches from `start` on or back: each one's text, and how many begin before it in that text."""
+        """The matches from `start` on or back: each as the id of its text, and its index in that text."""
         low, high = (start, self._document.last_id) if is_later else (self._document.root, start)
         for place in sorted(self._candidates(low, high), reverse=not is_later):
             if not low <= place <= high:
@@ -90,7 +92,7 @@ class Matcher:
         return [*page_with(pages[0].first_id - 1), *pages, *page_with(pages[-1].last_id + 1)]
 
     def _texts(self, pages: Sequence[Page]) -> Iterator[tuple[int, str, str]]:
-        """Each text with its id, and a space if the tags before it count as one. Scripts are no text."""
+        """Each text that is not hidden, with its id, and a space if the tags before it count as one."""
         open_gaps: list[str] = []
         gap, hidden_depth = "", 0
         for page in pages:

@@ -12,31 +12,31 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from sgmlstore.markdown.nodes import Node, Tag
+from sgmlstore.markdown.nodes import StartTag
 from sgmlstore.storage.documents.lookup import DocumentInfo
 from sgmlstore.storage.documents.roles import document_vocabulary
 from sgmlstore.storage.elements import tags
 from sgmlstore.storage.elements.ranges import page_at, pages_in
 from sgmlstore.storage.elements.rendering.tokens import tokens_in
-from sgmlstore.storage.elements.rendering.trees import Tags, read_node
+from sgmlstore.storage.elements.rendering.trees import StartTagCache, read_node
 from sgmlstore.storage.pages import END, OMITTED_END, RAW_TEXT, START, TEXT, Page, parse_start
 from sgmlstore.storage.session import Session
 from sgmlstore.text.roles import Role
 from sgmlstore.web.reading.links import Links
-from sgmlstore.web.reading.matches import Mark, Matcher, Search
+from sgmlstore.web.reading.matches import Matcher, MatchPart, SearchWords
 from sgmlstore.web.rows import shortened
 
 
-class Extent(NamedTuple):
+class WindowSize(NamedTuple):
     """How many pages of about 12,000 characters are added to the one that was asked for."""
 
     before: int
     after: int
 
 
-EXTENTS = {"around": Extent(1, 4), "earlier": Extent(3, 0), "later": Extent(0, 5)}
+WINDOW_SIZES = {"around": WindowSize(1, 4), "earlier": WindowSize(3, 0), "later": WindowSize(0, 5)}
 _LONGEST_ATTRIBUTE = 2_000
-# A table's column headings are looked for among so many ids at its start.
+# A table's column headings are looked for within this many ids of its start.
 _IDS_WITH_HEADINGS = 2_000
 
 Start = dict[str, Any]
@@ -53,14 +53,14 @@ def ancestry(session: Session, tag: tags.Tag) -> list[tags.Tag]:
 class Windows:
     """The windows of one document."""
 
-    def __init__(self, session: Session, document: DocumentInfo, search: Search) -> None:
+    def __init__(self, session: Session, document: DocumentInfo, search: SearchWords) -> None:
         self._session, self._document = session, document
-        self._tags = Tags(document_vocabulary(session, document.id))
+        self._tags = StartTagCache(document_vocabulary(session, document.id))
         self.matcher = Matcher(session, document, self._tags, search) if search.words else None
 
-    def read(self, at: int, extent: Extent) -> dict[str, Any]:
+    def read(self, at: int, size: WindowSize) -> dict[str, Any]:
         """`open` are the elements that began before the window. `earlier` and `later` are its neighbours."""
-        pages = self._pages(at, extent)
+        pages = self._pages(at, size)
         first_id, last_id = pages[0].first_id, pages[-1].last_id
         marks = self.matcher.marks(pages) if self.matcher else {}
         enclosing = [self._enclosing(tag, first_id) for tag in self._open_at(first_id)]
@@ -79,18 +79,18 @@ class Windows:
     def _page(self, id: int) -> Page:
         return page_at(self._session, id, self._document.id)
 
-    def _pages(self, at: int, extent: Extent) -> list[Page]:
+    def _pages(self, at: int, size: WindowSize) -> list[Page]:
         pages = [self._page(at)]
-        for _ in range(extent.before):
+        for _ in range(size.before):
             if pages[0].first_id > self._document.root:
                 pages.insert(0, self._page(pages[0].first_id - 1))
-        for _ in range(extent.after):
+        for _ in range(size.after):
             if pages[-1].last_id < self._document.last_id:
                 pages.append(self._page(pages[-1].last_id + 1))
         return pages
 
     def _open_at(self, first_id: int) -> list[tags.Tag]:
-        """What is open where a page begins is the last element to start before it, or lies around that."""
+        """The elements that are open at a page's start. They are among the last start tag's ancestors."""
         before = first_id - 1
         while before >= self._document.root:
             page = self._page(before)
@@ -101,9 +101,9 @@ class Windows:
         return []
 
     def _enclosing(self, stored: tags.Tag, first_id: int) -> Start:
-        """An element that began before the window, with what the window would otherwise lack of it."""
+        """An element that began before the window, with its item number or its column headings."""
         attributes = dict(zip(stored.attributes[::2], stored.attributes[1::2], strict=True))
-        tag = Tag(stored.name, attributes, self._tags.vocabulary)
+        tag = StartTag(stored.name, attributes, self._tags.vocabulary)
         start = _start(stored.id, stored.name, stored.attributes, tag)
         if tag.role is Role.ITEM:
             start["position"] = stored.position
@@ -117,14 +117,14 @@ class Windows:
         pages = list(pages_in(self._session, table.ids._replace(last_id=last_id)))
         opening = read_node(tokens_in(pages, table.id, last_id), self._tags)
         parts = (node for node in opening.descendants() if node.tag.role in (Role.TABLE_HEAD, Role.ROW))
-        for head in filter(_holds_headings, islice(parts, 1)):
+        for head in (it for it in islice(parts, 1) if it.tag.role is Role.TABLE_HEAD or it.is_header_row()):
             if (end := head.id + tags.read_tag(self._session, head.id).span) <= last_id:
                 holding = (page for page in pages if page.first_id <= end and head.id <= page.last_id)
                 return [event for page in holding for event in self._events(page, {}, head.id, end)]
         return []
 
     def _events(
-        self, page: Page, marks: dict[int, list[Mark]], first_id: int = 0, last_id: int = 2**63
+        self, page: Page, marks: dict[int, list[MatchPart]], first_id: int = 0, last_id: int = 2**63
     ) -> Iterator[object]:
         for id, kind, markup in tokens_in([page], first_id, last_id):
             if kind == START:
@@ -136,7 +136,7 @@ class Windows:
                 yield from _marked(id, str(page.event(id)), marks.get(id, []))
 
     def _number_items(self, events: list[Any], open_count: int) -> None:
-        """Gives its position to the first item of each list that began before the window."""
+        """Where a list began before the window, tells its first item in the window which number it has."""
         depth, numbered = 0, set()
         for event in events:
             if event is None:
@@ -163,19 +163,13 @@ class Windows:
             event["link"] = link
 
 
-def _start(id: int, name: str, attributes: list[str], tag: Tag) -> Start:
+def _start(id: int, name: str, attributes: list[str], tag: StartTag) -> Start:
     pairs = zip(attributes[::2], attributes[1::2], strict=True)
     shown = [(attribute, shortened(value, _LONGEST_ATTRIBUTE)) for attribute, value in pairs]
     return {"id": id, "name": name, "attributes": shown, "role": tag.role, "spacing": tag.spacing.value}
 
 
-def _holds_headings(part: Node) -> bool:
-    if part.tag.role is Role.TABLE_HEAD or part.tag.attributes.get("role") == "label":
-        return True
-    return {cell.tag.role for cell in part.children()} == {Role.HEADER_CELL}
-
-
-def _marked(id: int, text: str, marks: list[Mark]) -> Iterator[object]:
+def _marked(id: int, text: str, marks: list[MatchPart]) -> Iterator[object]:
     done = 0
     for start, end, is_first in marks:
         if start > done:

@@ -11,12 +11,12 @@ from urllib.parse import unquote
 from sqlalchemy import Select, bindparam, func, literal, select
 
 from sgmlstore.markdown import inline
-from sgmlstore.markdown.nodes import Node
+from sgmlstore.markdown.nodes import RoleNode
 from sgmlstore.markdown.phrases import Phrases
 from sgmlstore.storage.documents.roles import document_vocabulary
 from sgmlstore.storage.elements.ranges import page_at
 from sgmlstore.storage.elements.rendering.tokens import tokens_in
-from sgmlstore.storage.elements.rendering.trees import Tags, read_node
+from sgmlstore.storage.elements.rendering.trees import StartTagCache, read_node
 from sgmlstore.storage.tables import Tables
 from sgmlstore.text.roles import Role, local_name
 
@@ -28,20 +28,12 @@ if TYPE_CHECKING:
 
 _ID_ATTRIBUTES = ("id", "ID", "xml:id")
 _POINTERS = (
-    "endterm",
-    "linkend",
-    "rid",
-    "idref",
-    "refid",
-    "internalrefid",
-    "xrefid",
-    "target",
-    "href",
-    "xref",
-)
+    "endterm", "linkend", "rid", "idref", "refid", "internalrefid", "xrefid", "target", "href", "xref",
+)  # fmt: skip
+# The attributes whose value is shown for an empty link if its target has no title.
 _NAMES_OF_A_TARGET = ("name", "linkend", "xref", "keyref", "target", "href", "url", "refid", "id")
 _TITLES = (Role.HEADING, Role.TERM, Role.LABEL, Role.CAPTION)
-# A title stands near its element's start, so only about so many ids of a target are read.
+# A title stands near the start of its element, so only the beginning of a target is read.
 _IDS_BEFORE_A_TITLE = 60
 _LONGEST_TITLE = 120
 
@@ -89,7 +81,7 @@ class LinkTargets:
             self._titles[element] = node.tag.attributes.get("xreflabel") or self._title_in(node)
         return self._titles[element]
 
-    def _title_in(self, node: Node) -> str | None:
+    def _title_in(self, node: RoleNode) -> str | None:
         candidates = (
             each for each in islice(node.descendants(), _IDS_BEFORE_A_TITLE) if each.tag.role in _TITLES
         )
@@ -101,8 +93,8 @@ class LinkTargets:
         return text if text and (titled is not node or len(text) <= _LONGEST_TITLE) else None
 
     @cached_property
-    def _tags(self) -> Tags:
-        return Tags(document_vocabulary(self._session, self._document))
+    def _tags(self) -> StartTagCache:
+        return StartTagCache(document_vocabulary(self._session, self._document))
 
     def _pages_from(self, id: int) -> Iterator[Page]:
         while True:
@@ -121,7 +113,7 @@ class LinkTargets:
 
 
 def _recent_documents() -> Callable[[int], dict[str, int]]:
-    """A place for each document's ids. A stored document never changes, so they stay true."""
+    """A cache with a dict of ids for each recent document. A stored document never changes."""
     return lru_cache(maxsize=16)(lambda _: {})
 
 

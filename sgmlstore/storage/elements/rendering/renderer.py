@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from sgmlstore.markdown.blocks import Block, Heading
-from sgmlstore.markdown.nodes import Node
-from sgmlstore.markdown.writer import Writer, markdown_of
+from sgmlstore.markdown.blocks import Heading, MarkdownBlock
+from sgmlstore.markdown.nodes import RoleNode
+from sgmlstore.markdown.writer import BlockWriter, markdown_of
 from sgmlstore.readers.markup import unescape_text
 from sgmlstore.readers.options import XML_SYNTAXES
 from sgmlstore.storage.documents.lookup import DocumentInfo, document_around
@@ -18,7 +18,7 @@ from sgmlstore.storage.elements.markup import MarkupReader
 from sgmlstore.storage.elements.ranges import Range, pages_in
 from sgmlstore.storage.elements.rendering.links import LinkTargets
 from sgmlstore.storage.elements.rendering.tokens import IdRange, Token, kept_ranges, tokens_in
-from sgmlstore.storage.elements.rendering.trees import Tags, read_node
+from sgmlstore.storage.elements.rendering.trees import StartTagCache, read_node
 from sgmlstore.storage.pages import RAW_TEXT, TEXT, Page
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class Renderer:
         self._page: Page | None = None
         self._info: DocumentInfo | None = None
         self._document = 0
-        self._tags: Tags | None = None
+        self._tags: StartTagCache | None = None
         self._links = LinkTargets(session, 0)
 
     def markup(self, id: int, last_id: int, document: int, without: Sequence[IdRange] = ()) -> str:
@@ -67,10 +67,10 @@ class Renderer:
         node = self._node(id, last_id, document, without)
         return markdown_of(node, self._links.stand_in)
 
-    def content_blocks(self, document: DocumentInfo) -> Iterator[tuple[Block, tuple[Heading, ...]]]:
+    def content_blocks(self, document: DocumentInfo) -> Iterator[tuple[MarkdownBlock, tuple[Heading, ...]]]:
         """A document's Markdown without its menus, a block at a time, each with the headings above it."""
         node = self._node(document.root, document.last_id, document.id, ())
-        writer = Writer(self._links.stand_in, with_menus=False)
+        writer = BlockWriter(self._links.stand_in, with_menus=False)
         return ((block, writer.headings) for block in writer.blocks(node))
 
     def lxml(self, id: int, last_id: int, document: int) -> etree._Element:
@@ -86,12 +86,12 @@ class Renderer:
     def xpath(self, id: int, last_id: int, document: int, compiled: XPath) -> Value:
         return compiled.value(self.lxml(id, last_id, document))
 
-    def _node(self, id: int, last_id: int, document: int, without: Sequence[IdRange]) -> Node:
+    def _node(self, id: int, last_id: int, document: int, without: Sequence[IdRange]) -> RoleNode:
         if self._tags is None or document != self._document:
             self._document, self._links = document, LinkTargets(self._session, document)
             vocabulary = document_vocabulary(self._session, document)
             if self._tags is None or self._tags.vocabulary is not vocabulary:
-                self._tags = Tags(vocabulary)
+                self._tags = StartTagCache(vocabulary)
         return read_node(self._tokens(id, last_id, document, without), self._tags)
 
     def _tokens(
