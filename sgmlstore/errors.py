@@ -1,6 +1,7 @@
 """Everything that sgmlstore raises on purpose."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from sgmlstore.terminal import cell_width
 
@@ -21,22 +22,23 @@ class ReadError(Error):
         return f"{place}: {self.cause}" if place else self.cause
 
     def placed(self, file: str, line: int = 0, column: int = 0) -> "ReadError":
-        """The same error at this place, unless it has one already."""
+        """The same error with this file and position, unless it names a file already."""
         return self if self.file else type(self)(self.cause, file, line, column)
 
 
 class LoadError(Error):
     """Some files of a load failed. The others are stored; `report` lists both."""
 
-    def __init__(self, message: str, report: object) -> None:
+    def __init__(self, message: str, report: Any = None) -> None:
+        # Unpickling, as in a process pool, passes only the message and then restores the attributes.
         super().__init__(message)
         self.report = report
 
 
 class QueryError(Error):
-    """A query that is wrong. With a place, the message shows its line and a caret.
+    """A query that is wrong. If `offset` is known, the message shows that line with a caret.
 
-    For an ambiguous query, `rewrites` has each thing that it may mean, with a query that says so.
+    For an ambiguous query, `rewrites` has a pair for each reading: its description, and a query for it.
     """
 
     def __init__(

@@ -1,6 +1,6 @@
-"""The facade: a method for each thing users do.
+"""`Store`, the public interface, with a method for each thing that users do.
 
-Each method imports its own part, so that a process which only queries pays for nothing else.
+Each method imports what it needs when it is called, so that a short program starts quickly.
 """
 
 from __future__ import annotations
@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self
 
 from sgmlstore.errors import Error, LoadError
@@ -35,7 +36,7 @@ Path = str | os.PathLike[str]
 class Store:
     """Documents in a database: a file, a SQLAlchemy URL, or an application's Engine or Connection.
 
-    `missing="null"` makes a name that no stored element has count as a missing element, not an error.
+    With `missing="null"`, a name that occurs in no document gives NULL instead of an error.
     `timeout` is the seconds that a query may take.
     """
 
@@ -47,11 +48,10 @@ class Store:
         missing: Literal["error", "null"] = "error",
         timeout: float | None = None,
     ) -> None:
-        if missing not in ("error", "null"):
-            raise Error(f"missing must be 'error' or 'null', not {missing!r}")
+        _check_choice("missing", missing, "error", "null")
         self.database = Database(target, schema=schema)
         self.missing = missing
-        self.timeout = timeout
+        self.timeout = _checked_timeout(timeout)
 
     def __enter__(self) -> Self:
         return self
@@ -86,8 +86,8 @@ class Store:
         from sgmlstore.readers.options import ReadOptions
         from sgmlstore.storage.loading.load import load
 
-        if syntax not in (None, "sgml", "xml", "html"):
-            raise Error(f"syntax must be 'sgml', 'xml' or 'html', not {syntax!r}")
+        if syntax is not None:
+            _check_choice("syntax", syntax, "sgml", "xml", "html")
         options = ReadOptions(
             syntax,
             encoding,
@@ -128,9 +128,11 @@ class Store:
         `elements` gives element columns as Elements, their "text" or their "markup".
         `keep_empty` keeps the rows in which every selected element is missing.
         """
-        return self._runner.run(
-            dql, params, self.timeout if timeout is None else timeout, elements, keep_empty
-        )
+        # The command line passes "auto", which gives markup for a single column and otherwise text.
+        if elements != "auto":
+            _check_choice("elements", elements, "element", "text", "markup")
+        seconds = self.timeout if timeout is None else _checked_timeout(timeout)
+        return self._runner.run(dql, params, seconds, elements, keep_empty)
 
     def write_table(self, result: Result, table: str, *, if_exists: IfExists = "fail") -> int:
         """Write a result's rows to an ordinary, typed table, all or none, and give their number."""
@@ -139,7 +141,7 @@ class Store:
         return write_result(self.database, result, table, if_exists)
 
     def explain(self, dql: str, params: Parameters = None) -> Explanation:
-        """Where each name of a query meets the others, and the SQL."""
+        """Where each name of a query meets the others, with the plan and the SQL."""
         return self._runner.explain(dql, params)
 
     def select(self, dql: str, params: Parameters = None, *, name: str | None = None) -> Subquery:
@@ -186,8 +188,7 @@ class Store:
         """Write these documents, or all, as files under a folder. Gives each one's name with its file."""
         from sgmlstore.storage.exporting.folder import export_to
 
-        targets = _strings(*documents) if documents else None
-        return export_to(self.database, _string(folder), targets, xml=xml, overwrite=overwrite)
+        return export_to(self.database, _string(folder), _chosen(documents), xml=xml, overwrite=overwrite)
 
     def copy_to(self, target: Path | URL | Engine | Connection, *, schema: str | None = None) -> int:
         """Copy the whole store into another database, and give the number of documents."""
@@ -203,7 +204,7 @@ class Store:
         return delete(self.database, _strings(*documents))
 
     def check(self) -> list[str]:
-        """What is wrong between the tables and the index; nothing, in a sound store."""
+        """The problems in the tables and the index. The list is empty for a sound store."""
         from sgmlstore.storage.maintenance.check import check
 
         return check(self.database)
@@ -302,7 +303,8 @@ class Store:
         """
         from sgmlstore.chunks import chunks
 
-        return chunks(self._runner, _strings(*documents), length, where, params)
+        names = _chosen(documents)
+        return iter(()) if names == () else chunks(self._runner, names or (), length, where, params)
 
     @cached_property
     def search_settings(self) -> SearchSettings:
@@ -350,9 +352,27 @@ def _snippet_text(session: Any, element: int, query: str, length: int | None) ->
     return snippet_of(session, element, query, length).text
 
 
+def _check_choice(argument: str, given: object, *choices: str) -> None:
+    if given not in choices:
+        *others, last = map(repr, choices)
+        raise Error(f"{argument} must be {', '.join(others)} or {last}, not {given!r}")
+
+
+def _checked_timeout(seconds: float | None) -> float | None:
+    if seconds is None or (isinstance(seconds, Real) and seconds >= 0):
+        return seconds
+    raise Error(f"timeout must be a number of seconds, not {seconds!r}")
+
+
+def _chosen(documents: tuple[Path | Iterable[Path], ...]) -> tuple[str, ...] | None:
+    """The names in a `*documents` argument. None, for no argument, means all; an empty list means none."""
+    return _strings(*documents) if documents else None
+
+
 def _one_or_many(given: Any) -> list[Any]:
     many = isinstance(given, Iterable) and not isinstance(given, str | bytes | bytearray | memoryview)
-    is_one = hasattr(given, "read") or hasattr(given, "_fields")  # a file, or a record such as a DocumentInfo
+    # A file object and a named tuple are iterable too, but each is one argument.
+    is_one = hasattr(given, "read") or hasattr(given, "_fields")
     return list(given) if many and not is_one else [given]
 
 

@@ -5,10 +5,13 @@ import re
 # C0 but for tab and newline, DEL, C1, the line and paragraph separators, and the overrides of direction.
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202d\u202e]")
 _LINE_BREAKS = re.compile("[\t\n\r]+")
+# Latin, Greek and Cyrillic letters and their punctuation all take one column. Looking up each character's
+# width would take most of the time of printing a table of prose.
+_MAY_BE_WIDE_OR_COMBINING = re.compile(r"[^\x20-\x7e\xa0-\xac\xae-\u02ff\u0370-\u0482\u2010-\u2027]")
 
 
 def harmless(text: str) -> str:
-    """The text with each control character spelt as an escape sequence, such as `\\x1b`."""
+    """The text with each control character written as an escape sequence, such as `\\x1b`."""
     return CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -19,7 +22,7 @@ def one_line(text: str) -> str:
 
 def cell_width(line: str) -> int:
     """The columns that a line takes: two for a wide character, none for a combining mark."""
-    if line.isascii():
+    if line.isascii() or not _MAY_BE_WIDE_OR_COMBINING.search(line):
         return len(line)
     from rich.cells import cell_len
 

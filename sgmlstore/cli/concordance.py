@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sgmlstore.cli.options import format_option, parameters, with_store
+from sgmlstore.cli.options import output_options, parameters, with_store
 from sgmlstore.cli.output import counted, print_rows, say, write
 from sgmlstore.cli.search import search_options
 from sgmlstore.terminal import cell_width, one_line
@@ -27,7 +27,7 @@ _COLUMNS = ("left", "match", "right", "document", "path", "id")
     "--width", type=click.IntRange(min=0), default=40, show_default=True, help="The characters on each side."
 )
 @click.option("--limit", type=click.IntRange(min=0), help="The most lines.")
-@format_option
+@output_options
 @with_store
 def concordance(
     store: Store,
@@ -55,7 +55,7 @@ def concordance(
 
 
 def _aligned(lines: list[ConcordanceLine]) -> Iterator[str]:
-    """The matches stand under each other. A document is shown without the folders that all of them share."""
+    """Lines padded so that the matches form a column. Folders that all the documents share are left out."""
     sides = [(one_line(line.left), one_line(line.match + line.right)) for line in lines]
     left_width, right_width = (max((cell_width(each[side]) for each in sides), default=0) for side in (0, 1))
     shared = commonprefix([line.document for line in lines]).rfind("/") + 1  # noqa: RUF071

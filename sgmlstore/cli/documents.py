@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sgmlstore.cli.options import format_option, with_store
+from sgmlstore.cli.options import output_options, with_store
 from sgmlstore.cli.output import counted, print_rows, say, write
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ _COLUMNS = ("name", "syntax", "elements")
 
 
 @click.command("list")
-@format_option
+@output_options
 @with_store
 def list_documents(store: Store, format: str | None) -> None:
     """List the stored documents, in load order.

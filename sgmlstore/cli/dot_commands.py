@@ -2,24 +2,29 @@
 
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import click
 
 from sgmlstore.cli.commands import find_command
+from sgmlstore.cli.files import format_of_file
+from sgmlstore.cli.options import format_option
 from sgmlstore.cli.output import say, write
 from sgmlstore.formats import TEXT_FORMATS
 
-_BORROWED = {
+# Each dot command that is also a command of the command line, with its name there.
+_CLI_COMMANDS = {
     ".structure": "structure",
     ".documents": "list",
     ".search": "search",
     ".concordance": "concordance",
     ".chunks": "chunks",
+    ".extract": "extract",
     ".load": "load",
     ".export": "export",
     ".delete": "delete",
 }
-# What people try first, and other shells take.
+# People try these first, because other shells have them.
 _UNDOTTED = {"help": ".help", "\\?": ".help", "exit": ".quit", "quit": ".quit", "\\q": ".quit"}
 _KEYS = """
 A statement runs at a semicolon or an empty line. Tab completes, Ctrl-R searches
@@ -31,6 +36,8 @@ the history, Ctrl-C cancels and Ctrl-D leaves. `.load --help` shows options.
 class Settings:
     format: str | None = None
     timing: bool = False
+    # The file and the format that `.once` chose for the next query.
+    once: tuple[Path, str | None] | None = None
 
 
 @click.command()
@@ -42,6 +49,15 @@ def _format(settings: Settings, format: str | None) -> None:
         say(f"The format is {settings.format or 'auto'}. The choices are auto, {', '.join(TEXT_FORMATS)}.")
     else:
         settings.format = None if format == "auto" else format
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, readable=False, path_type=Path))
+@format_option
+@click.pass_obj
+def _once(settings: Settings, file: Path, format: str | None) -> None:
+    """Write the next query's rows to a file."""
+    settings.once = file, format or format_of_file(file) or settings.format
 
 
 @click.command()
@@ -72,10 +88,10 @@ def _quit() -> None:
 
 @cache
 def dot_commands() -> dict[str, click.Command]:
-    borrowed = {dotted: find_command(name) for dotted, name in _BORROWED.items()}
     return {
-        **borrowed,
+        **{dotted: find_command(name) for dotted, name in _CLI_COMMANDS.items()},
         ".format": _format,
+        ".once": _once,
         ".timing": _timing,
         ".help": _help,
         ".quit": _quit,

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 import click
 
-from sgmlstore.cli.options import format_option, if_exists, into_options, name_and_value, with_store
+from sgmlstore.cli.options import (
+    format_option,
+    if_exists,
+    into_options,
+    name_and_value,
+    output_options,
+    with_store,
+)
 from sgmlstore.cli.output import counted, print_rows, say, write
 
 if TYPE_CHECKING:
@@ -82,7 +89,7 @@ def _report(store: Store, rule: Rule, previous: Rule | None = None) -> None:
 def learn(store: Store, rule: str, document: str, examples: Pairs, wrong: Pairs) -> None:
     """Learn an extraction rule from examples, and save it.
 
-    Give one record for one a page, or two for a list:
+    Give one example record to get one record from each page, or two from one page to get a list:
 
     \b
       sgmlstore learn parts curry.html -e name=Beef -e 'amount=200 g' -e name=Roux -e 'amount=1 pack'
@@ -95,7 +102,7 @@ def learn(store: Store, rule: str, document: str, examples: Pairs, wrong: Pairs)
 @click.command()
 @click.argument("rule")
 @click.argument("documents", metavar="[DOCUMENT]...", nargs=-1)
-@format_option
+@output_options
 @click.option("--with-document", is_flag=True, help="Begin each record with its document's name.")
 @into_options
 @with_store

@@ -1,15 +1,54 @@
-"""Writing an output file whole or not at all."""
+"""Sending a command's output to a file, which appears whole or not at all."""
 
 import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
+from io import TextIOWrapper
 from pathlib import Path
 from typing import BinaryIO
 
+import click
+
 from sgmlstore.errors import Error
 from sgmlstore.sources.database_files import IsDatabase, open_unless_database
+
+# None stands for the command's default format.
+_FORMAT_OF_SUFFIX = {
+    ".csv": "csv",
+    ".json": "json",
+    ".jsonl": "jsonl",
+    ".md": "text",
+    ".parquet": "parquet",
+    ".xml": "markup",
+    ".txt": None,
+    "": None,
+}
+
+
+def format_of_file(path: Path) -> str | None:
+    """The format that a file's suffix asks for. An unknown one, such as .xlsx, is refused."""
+    suffix = path.suffix.lower()
+    if suffix not in _FORMAT_OF_SUFFIX:
+        known = ", ".join(filter(None, _FORMAT_OF_SUFFIX))
+        raise click.UsageError(f"The suffix {suffix} names no format. Use one of {known}, or give --format.")
+    return _FORMAT_OF_SUFFIX[suffix]
+
+
+@contextmanager
+def stdout_to(path: Path | None) -> Iterator[None]:
+    """What the block prints goes to the file, if there is one."""
+    if path is None:
+        yield
+        return
+    with replacing(path) as file:
+        text = TextIOWrapper(file, encoding="utf-8", errors="surrogateescape", newline="")
+        try:
+            with redirect_stdout(text):
+                yield
+        finally:
+            text.detach()  # this flushes, and leaves the file open for `replacing` to finish
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from sgmlstore.store import Store
 
 # Without --verbose, this many remarks of each kind are printed.
-FILES_NAMED = 10
+_REMARKS_SHOWN = 10
 
 
 def _pairs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str | None]:
@@ -95,13 +95,13 @@ def load(store: Store, paths: tuple[str, ...], verbose: bool, **options: Any) ->
             sources = (sys.stdin.buffer if path == "-" else path for path in paths)
             report = store.load(*sources, progress=progress, **options)
     except LoadError as error:
-        report = cast("LoadReport", error.report)
-    _tell(report, None if verbose else FILES_NAMED, options["prune"])
+        report = error.report
+    _print_report(report, None if verbose else _REMARKS_SHOWN, options["prune"])
     if report.failed:
         click.get_current_context().exit(1)
 
 
-def _tell(report: LoadReport, most: int | None, prune: bool) -> None:
+def _print_report(report: LoadReport, most: int | None, prune: bool) -> None:
     for remarks in _remarks(report, prune):
         for remark in remarks[:most]:
             say(remark, dim=True)
@@ -127,7 +127,11 @@ def _tell(report: LoadReport, most: int | None, prune: bool) -> None:
 
 def _remarks(report: LoadReport, prune: bool) -> Iterator[list[str]]:
     """The remarks of each kind."""
-    yield ["\n".join(_placed(note, name) for note in notes) for name, notes in report.notes.items() if notes]
+    yield [
+        "\n".join(_with_file_name(note, name) for note in notes)
+        for name, notes in report.notes.items()
+        if notes
+    ]
     yield [
         f"{part}: not stored on its own, as it is part of {whole}" for part, whole in report.included.items()
     ]
@@ -151,5 +155,5 @@ def _remarks(report: LoadReport, prune: bool) -> Iterator[list[str]]:
     yield [f"{name}: gone, and deleted from the store" for name in report.pruned]
 
 
-def _placed(note: str, name: str) -> str:
+def _with_file_name(note: str, name: str) -> str:
     return note if note.startswith(name) else f"{name}: {note}"

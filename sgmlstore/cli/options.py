@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from functools import wraps
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from sgmlstore.cli.files import format_of_file, stdout_to
 from sgmlstore.cli.output import WAITING, say, upgrade_reporter
 from sgmlstore.formats import FORMATS
 
@@ -20,6 +22,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # The key in click's `meta` under which the REPL lends its Store to the commands that it runs.
 SHARED_STORE = "sgmlstore.store"
+_STORE_OPTIONS = ("db", "schema", "missing")
 
 
 def name_and_value(text: str) -> tuple[str, str]:
@@ -43,9 +46,31 @@ param_option = click.option(
 missing_option = click.option(
     "--missing",
     type=click.Choice(["error", "null"]),
-    default="error",
-    help="With null, a name that no stored element has counts as a missing element.",
+    help="With null, a name that occurs in no document gives NULL instead of an error.",
 )
+
+
+def output_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Give a command --format and --output. The command only prints, in the `format` that it is passed."""
+
+    @format_option
+    @click.option(
+        "-o",
+        "--output",
+        metavar="FILE",
+        type=click.Path(dir_okay=False, readable=False, path_type=Path),
+        help="Write to this file, whole or not at all. Its suffix gives the default format.",
+    )
+    @wraps(function)
+    def run(format: str | None, output: Path | None, **arguments: Any) -> None:
+        if output is not None:
+            if arguments.get("into") is not None:
+                raise click.UsageError("--into writes a table, so it takes no --output.")
+            format = format or format_of_file(output)
+        with stdout_to(output):
+            function(format=format, **arguments)
+
+    return run
 
 
 def into_options(function: _Function) -> _Function:
@@ -84,10 +109,9 @@ def with_store(function: Callable[..., None]) -> Callable[..., None]:
 
     @store_options
     @wraps(function)
-    def run(
-        db: str | None, schema: str | None, missing: Literal["error", "null"] = "error", **arguments: Any
-    ) -> None:
-        with _open_store(db, schema, missing) as store:
+    def run(**arguments: Any) -> None:
+        given = {name: arguments.pop(name, None) for name in _STORE_OPTIONS}
+        with _open_store(given) as store:
             store.database.on_wait = lambda: say(WAITING)
             store.database.on_upgrade = upgrade_reporter()
             function(store, **arguments)
@@ -95,21 +119,22 @@ def with_store(function: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _open_store(
-    db: str | None, schema: str | None, missing: Literal["error", "null"]
-) -> AbstractContextManager[Store]:
+def _open_store(given: dict[str, Any]) -> AbstractContextManager[Store]:
     from sgmlstore.store import Store
 
     context = click.get_current_context()
-    if SHARED_STORE in context.meta and db is None and schema is None:
+    if SHARED_STORE in context.meta and all(value is None for value in given.values()):
         return nullcontext(context.meta[SHARED_STORE])
-    # The options may also stand before the command's name.
-    outer = context.find_root().params
-    return Store(outer.get("db") if db is None else db, schema=schema or outer.get("schema"), missing=missing)
+    # An option that is not given may stand before the command's name, or on the REPL that runs the command.
+    outer = context.parent
+    while outer is not None:
+        given = {name: outer.params.get(name) if value is None else value for name, value in given.items()}
+        outer = outer.parent
+    return Store(given["db"], schema=given["schema"], missing=given["missing"] or "error")
 
 
 def parameters(pairs: Iterable[tuple[str, str]]) -> dict[str, str] | list[str]:
-    """What `param_option` gathered, as a query takes it."""
+    """The --param options as a query takes them: a list if they are numbered from 1, else a mapping."""
     from sgmlstore.dql.operands.parameters import Untyped
 
     given = dict(pairs)

@@ -1,4 +1,4 @@
-"""Data to stdout, all else to stderr. Nothing that passes through here can drive the terminal."""
+"""Printing: data goes to stdout and all else to stderr, with control characters escaped on a terminal."""
 
 import shutil
 import sys
@@ -21,17 +21,17 @@ WAITING = "Waiting for another writer to finish ..."
 
 
 def write(chunks: Iterable[str]) -> None:
-    """Print data. A file or a pipe gets it exactly."""
+    """Print data. Control characters are escaped on a terminal, and kept in a file or a pipe."""
     if sys.stdout.isatty():
         chunks = map(harmless, chunks)
         if click.get_current_context().meta.get(PAGED):
-            chunks = _unless_paged(chunks)
+            chunks = _page_if_long(chunks)
     sys.stdout.writelines(chunks)
     sys.stdout.flush()
 
 
-def _unless_paged(chunks: Iterator[str]) -> list[str]:
-    """The text if it fits on the screen. If not, it goes to the pager, and nothing is left to print."""
+def _page_if_long(chunks: Iterator[str]) -> list[str]:
+    """Send text that is taller than the screen to the pager. Returns what is still to be printed."""
     width, room = shutil.get_terminal_size()
     shown = []
     for chunk in chunks:
@@ -46,7 +46,7 @@ def _unless_paged(chunks: Iterator[str]) -> list[str]:
 def print_rows(
     format: str | None, columns: Sequence[str], rows: Iterable[Row], kinds: Sequence[str] = ()
 ) -> None:
-    """Print rows, as a table unless a format is given. Without `kinds` they are of plain values."""
+    """Print rows, as a table unless a format is given. Without `kinds`, no cell is markup."""
     if format == "parquet":
         if sys.stdout.isatty():
             raise click.UsageError("Parquet is not for a terminal. Send it to a file or a pipe.")

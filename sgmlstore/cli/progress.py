@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def load_progress() -> Iterator[Callable[[Progress], None]]:
-    """A callback for `Store.load`: a bar on a terminal, and elsewhere only word of a wait."""
+    """A callback for `Store.load`: a progress bar on a terminal. Elsewhere it only reports a wait."""
     if sys.stderr.isatty():
         with _bar() as show:
             yield show

@@ -119,7 +119,7 @@ def _keys() -> KeyBindings:
 
     @keys.add("tab", filter=has_focus(DEFAULT_BUFFER))
     def tab(event: KeyPressEvent) -> None:
-        # The menu is filled in the background, and a quick typist is ahead of it.
+        # The menu is filled in the background, so it may not be there yet when a quick typist presses Tab.
         buffer = event.current_buffer
         asked = CompleteEvent(completion_requested=True)
         state = buffer.complete_state
@@ -157,7 +157,7 @@ class _Completer(Completer):
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterable[Completion]:
         typed, cursor = document.text_before_cursor, document.cursor_position
-        # Unasked, a menu opens only within a word or a path.
+        # Without Tab, the menu opens only within a word or a path.
         if not complete_event.completion_requested and not typed[-1:].strip():
             return []
         if _is_command(typed):

@@ -5,44 +5,33 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from sgmlstore.cli.files import replacing
 from sgmlstore.cli.options import (
-    format_option,
     if_exists,
     into_options,
     missing_option,
+    output_options,
     param_option,
     parameters,
     timeout_option,
     with_store,
 )
 from sgmlstore.cli.output import counted, print_rows, say
-from sgmlstore.formats import default_format, save
+from sgmlstore.formats import default_format
 
 if TYPE_CHECKING:
     from sgmlstore.dql.runner import ElementForm
     from sgmlstore.results.result import Result
     from sgmlstore.store import Store
 
-_FORMAT_OF_SUFFIX = {".csv": "csv", ".json": "json", ".jsonl": "jsonl", ".md": "text", ".parquet": "parquet"}
-
 
 @click.command()
 @click.argument("dql", required=False)
-@format_option
 @param_option
-@click.option(
-    "-o",
-    "--output",
-    metavar="FILE",
-    type=click.Path(dir_okay=False, readable=False, path_type=Path),
-    help="Write the rows to this file, whole or not at all. Its suffix gives the default format.",
-)
+@output_options
 @into_options
 @missing_option
 @timeout_option("Stop the query if it takes longer.")
@@ -52,7 +41,6 @@ def query(
     dql: str | None,
     format: str | None,
     params: tuple[tuple[str, str], ...],
-    output: Path | None,
     into: str | None,
     replace: bool,
     append: bool,
@@ -64,8 +52,8 @@ def query(
     column prints as markup and anything else as a table, unless --format says otherwise.
     """
     existing = if_exists(into, replace, append)
-    if into is not None and (output or format):
-        raise click.UsageError("--into writes a table, so it takes no --output or --format.")
+    if into is not None and format:
+        raise click.UsageError("--into writes a table, so it takes no --format.")
     if dql is None and sys.stdin.isatty():
         raise click.UsageError("Give a query, or pipe one in. 'sgmlstore repl' is for typing several.")
     if dql is None or dql == "-":
@@ -74,36 +62,32 @@ def query(
     if into is not None:
         result = store.query(dql, values, timeout=timeout, elements="text")
         say(f"Wrote {counted(store.write_table(result, into, if_exists=existing), 'row')} to {into}.")
-    elif output is not None:
-        format = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower())
-        with answered(store, dql, format, values, timeout) as (result, format), replacing(output) as file:
-            save(file, format, result.columns, result.tuples(), kinds=result.kinds)
     else:
-        with answered(store, dql, format, values, timeout) as (result, format):
+        with run_query(store, dql, format, values, timeout) as (result, format):
             print_rows(format, result.columns, result.tuples(), result.kinds)
-    if sys.stdout.isatty():
-        give_hints(result)
+    if sys.stderr.isatty():
+        print_hints(result)
 
 
 def piped_lines() -> Iterator[str]:
-    """Stdin as UTF-8. Other bytes come as they do in an argument, so that a query is refused, not altered."""
+    """Stdin as UTF-8. Invalid bytes become surrogates, so that the query is refused instead of altered."""
     return (line.decode("utf-8-sig", "surrogateescape") for line in sys.stdin.buffer)
 
 
 @contextmanager
-def answered(
+def run_query(
     store: Store,
     dql: str,
     format: str | None,
     params: Mapping[str, str] | list[str] | None = None,
     timeout: float | None = None,
 ) -> Iterator[tuple[Result, str]]:
-    """The format to print in, and the result with its elements as that format needs them."""
+    """Run a query with its elements as text or markup, as the format needs. Yields the result and format."""
     elements: ElementForm = "auto" if format is None else "markup" if format == "markup" else "text"
     with store.query(dql, params, timeout=timeout, elements=elements) as result:
         yield result, format or default_format(result.kinds)
 
 
-def give_hints(result: Result) -> None:
+def print_hints(result: Result) -> None:
     for hint in result.hints:
         say(f"hint: {hint}", dim=True)

@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING
 import click
 
 from sgmlstore.cli.dot_commands import Settings, as_command, dot_commands
+from sgmlstore.cli.files import stdout_to
 from sgmlstore.cli.options import SHARED_STORE, missing_option, with_store
 from sgmlstore.cli.output import PAGED, complain, counted, print_rows, say
-from sgmlstore.cli.query import answered, give_hints, piped_lines
+from sgmlstore.cli.query import piped_lines, print_hints, run_query
 from sgmlstore.dql.syntax.lexemes import statements
 from sgmlstore.errors import Error
 from sgmlstore.formats import TEXT_FORMATS, Row
@@ -39,7 +40,7 @@ def repl(store: Store, format: str | None) -> None:
     shell = _Shell(store, Settings(format), interactive=interactive)
     with suppress(EOFError):
         if interactive:
-            shell.converse()
+            shell.interact()
         else:
             shell.run(piped_lines())
     if shell.failed and not interactive:
@@ -51,7 +52,7 @@ class _Shell:
         self._store, self._settings, self._interactive = store, settings, interactive
         self.failed = False
 
-    def converse(self) -> None:
+    def interact(self) -> None:
         """Prompt until Ctrl-D or .quit, which both raise EOFError."""
         from sgmlstore.cli.prompt import Prompt
 
@@ -104,8 +105,11 @@ class _Shell:
 
     def _query(self, dql: str) -> None:
         tally = _Tally()
-        with answered(self._store, dql, self._settings.format) as (result, format):
-            print_rows(format, result.columns, tally.of(result.tuples()), result.kinds)
+        file, format = self._settings.once or (None, self._settings.format)
+        self._settings.once = None
+        with run_query(self._store, dql, format) as (result, format):
+            with stdout_to(file):
+                print_rows(format, result.columns, tally.of(result.tuples()), result.kinds)
             remarks = []
             if self._interactive:
                 remarks.append(("" if tally.complete else "at least ") + counted(tally.rows, "row"))
@@ -114,11 +118,11 @@ class _Shell:
             if remarks:
                 say(", ".join(remarks), dim=True)
             if self._interactive:
-                give_hints(result)
+                print_hints(result)
 
 
 class _Tally:
-    """Counts a query's rows, and its time without that which the reader spends in the pager."""
+    """Counts a query's rows and times it. The time that the user spends in the pager is left out."""
 
     def __init__(self) -> None:
         self.rows, self.seconds, self.complete = 0, 0.0, False

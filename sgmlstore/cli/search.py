@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from sgmlstore.cli.options import format_option, param_option, parameters, with_store
+from sgmlstore.cli.options import (
+    format_option,
+    missing_option,
+    output_options,
+    param_option,
+    parameters,
+    with_store,
+)
 from sgmlstore.cli.output import counted, print_rows, say
 from sgmlstore.terminal import one_line
 
@@ -44,11 +51,12 @@ def _lines_of(hit: Hit, rank: int) -> Iterator[str]:
 
 
 def search_options(function: _Function) -> _Function:
-    """The words, and the options that say how to read them and where to look."""
+    """The argument and options that `search` and `concordance` share."""
     options = (
         click.argument("words", nargs=-1, required=True),
         click.option("--where", metavar="CONDITION", help="A DQL condition that the element must pass."),
         param_option,
+        missing_option,
         click.option("--plain", is_flag=True, help="Take no character of the words as an operator."),
         click.option("--exact", is_flag=True, help="Respect accents, and look for no other inflections."),
     )
@@ -67,7 +75,7 @@ def search_options(function: _Function) -> _Function:
 @click.option("--offset", type=click.IntRange(min=0), default=0, help="Skip this many of the best hits.")
 @click.option("--explain", is_flag=True, help="Say how the words were read.")
 @_length_option
-@format_option
+@output_options
 @with_store
 def search(
     store: Store,

@@ -21,13 +21,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class _Branch:
-    """All the paths that the same names reach from where the tree starts."""
+    """One line of the tree. It sums up all the paths that have the same names below the tree's top."""
 
     nodes: list[PathNode]
     path: str
     depth: int
-    lead: str  # the lines drawn before its name
-    lead_below: str  # and those that go on before its children's
+    lead: str  # the tree's lines in front of its name
+    lead_below: str  # the part of them that continues in front of its children
 
     @property
     def count(self) -> int:
@@ -86,7 +86,7 @@ def _by_name(nodes: Iterable[PathNode]) -> list[list[PathNode]]:
 
 
 def _walk(tops: list[PathNode], deepest: int | None) -> Iterator[_Branch]:
-    """The branches in the order of their lines. A loop, since documents nest deeper than Python recurses."""
+    """The branches in printing order. It does not recurse, as documents can pass Python's recursion limit."""
     waiting = [_Branch(nodes, nodes[0].name, 1, "", "") for nodes in reversed(_by_name(tops))]
     while waiting:
         branch = waiting.pop()

@@ -134,7 +134,7 @@ class DqlCompiler(SQLCompiler):
         return select_stmt
 
     def bindparam_string(self, name: str, *arguments: Any, **kw: Any) -> str:
-        # A parameter is named after its column, and an element's name may hold what a parameter's may not.
+        # A parameter is named after its column, whose name may have characters such as @ and -.
         rendered = _NOT_IN_A_PARAMETER.sub(lambda found: f"_{ord(found[0]):x}_", name)
         if rendered != name:
             kw["escaped_from"] = name

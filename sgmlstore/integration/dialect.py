@@ -17,7 +17,7 @@ from sgmlstore.storage.structure import PathNode, Structure, structure_of
 if TYPE_CHECKING:
     from sqlalchemy.engine.interfaces import IsolationLevel, ReflectedColumn, ReflectedPrimaryKeyConstraint
 
-# What a URL's query may say to the Store. The rest of it goes to the database.
+# The options of a URL that go to the Store. All others go to the database.
 _STORE_OPTIONS = {"schema": str, "missing": str, "timeout": float}
 
 
@@ -46,7 +46,8 @@ class SgmlstoreDialect(DefaultDialect):
         return [None if backend == "sqlite" and not url.database else target], options
 
     def do_execute(self, cursor: Any, statement: str, parameters: Any, context: Any = None) -> None:
-        # SQL keeps a row whose columns are all NULL. Text is DQL, and means what it means everywhere.
+        # A statement built from a Table keeps rows whose columns are all NULL, as SQL does.
+        # A query given as text drops them, as DQL does everywhere else.
         from_table = getattr(getattr(context, "compiled", None), "reads_table", False)
         cursor.execute(statement, parameters, keep_empty=from_table)
 
@@ -57,7 +58,7 @@ class SgmlstoreDialect(DefaultDialect):
         return "AUTOCOMMIT"
 
     def set_isolation_level(self, dbapi_connection: Any, level: IsolationLevel) -> None:
-        """There is only the one: each statement reads a snapshot of its own."""
+        """There is only one level, in which each statement reads a snapshot of its own."""
 
     def do_ping(self, dbapi_connection: Any) -> bool:
         try:
@@ -88,7 +89,7 @@ class SgmlstoreDialect(DefaultDialect):
     def get_columns(
         self, connection: Connection, table_name: str, schema: str | None = None, **kw: Any
     ) -> list[ReflectedColumn]:
-        """Its id, its text, its attributes, and the children of which no such element has two."""
+        """The element's id, text and attributes, and each child name that never repeats in it."""
         paths = self._paths(connection, table_name)
         children = [child for path in paths for child in path.children]
         repeating = {child.name for child in children if child.repeated}
@@ -110,11 +111,11 @@ class SgmlstoreDialect(DefaultDialect):
         self._paths(connection, table_name)
         return {"name": None, "constrained_columns": [ID]}
 
-    def _there_are_none(self, *arguments: Any, **kw: Any) -> list[Any]:
+    def _empty_list(self, *arguments: Any, **kw: Any) -> list[Any]:
         return []
 
-    get_foreign_keys = get_indexes = get_unique_constraints = get_check_constraints = _there_are_none
-    get_schema_names = get_view_names = _there_are_none
+    get_foreign_keys = get_indexes = get_unique_constraints = get_check_constraints = _empty_list
+    get_schema_names = get_view_names = _empty_list
 
 
 def _store_option(url: URL, name: str) -> object:

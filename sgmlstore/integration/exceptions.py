@@ -54,7 +54,7 @@ def translated(error: errors.Error) -> DatabaseError:
     if not isinstance(error, errors.QueryError):
         return OperationalError(str(error))
     if error.offset is not None:
-        # The parser takes such a word for a name, so it stumbles a little sooner or later.
+        # The parser reads JOIN and the like as a name or an alias, so the error is near the word, not at it.
         pieces = list(lexemes(error.query))
         place = sum(piece.start < error.offset for piece in pieces)
         words = " ".join(piece.text.upper() for piece in pieces[max(0, place - 3) : place + 3])

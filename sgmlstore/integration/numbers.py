@@ -9,7 +9,7 @@ from sqlalchemy import Float, Integer, Numeric
 from sgmlstore.text.numbers import number_of
 
 
-def _reading(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
+def _number_reader(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
     """As in DQL, text that is no number counts as missing."""
     return lambda cell: (
         None if cell is None or (type(cell) is str and number_of(cell) is None) else convert(cell)
@@ -22,14 +22,14 @@ def _decimal(cell: str | float) -> Decimal:
 
 class _Integer(Integer):
     def result_processor(self, dialect: Any, coltype: Any) -> Callable[[Any], Any]:
-        return _reading(lambda cell: int(Decimal(cell)) if type(cell) is str else cell)
+        return _number_reader(lambda cell: int(Decimal(cell)) if type(cell) is str else cell)
 
 
 class _Fraction:
     asdecimal: Any
 
     def result_processor(self, dialect: Any, coltype: Any) -> Callable[[Any], Any]:
-        return _reading(_decimal if self.asdecimal else float)
+        return _number_reader(_decimal if self.asdecimal else float)
 
 
 class _Numeric(_Fraction, Numeric[Any]):

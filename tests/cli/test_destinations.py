@@ -1,4 +1,4 @@
-"""Where `query` sends its rows: files, Parquet and tables."""
+"""Where commands send their rows: files, Parquet and tables."""
 
 import io
 import os
@@ -48,7 +48,7 @@ def test_a_failure_leaves_the_old_file(cli):
 
 
 def test_the_store_is_never_the_output(cli):
-    assert "SQLite database" in cli("query", TITLES, "-o", "sgmlstore.db", status=1).stderr
+    assert "SQLite database" in cli("query", TITLES, "-o", "sgmlstore.db", "-f", "csv", status=1).stderr
     assert "Inks" in cli("query", TITLES).stdout
 
 
@@ -66,3 +66,36 @@ def test_unknown_names_can_count_as_missing(cli):
     assert cli(
         "query", "SELECT title, isbn FROM book LIMIT 1", "--missing", "null", "-f", "jsonl"
     ).stdout == ('{"title": "Inks", "isbn": null}\n')
+
+
+@pytest.mark.parametrize(
+    "command", [["search", "inks"], ["concordance", "inks"], ["chunks"], ["list"], ["extract", "titles"]]
+)
+def test_other_commands_write_files_as_query_does(cli, command):
+    cli("learn", "titles", "shelf.xml", "-e", "title=Inks", "-e", "title=--verbose")
+    assert cli(*command, "-o", "t.jsonl").stdout == ""
+    lines = Path("t.jsonl").read_text()
+    assert lines == cli(*command, "-f", "jsonl").stdout != ""
+    cli(*command, "-o", "t.txt")
+    assert Path("t.txt").read_text() == cli(*command).stdout
+    cli(*command, "-o", "t.parquet")
+    assert pyarrow.parquet.read_table("t.parquet").num_rows == len(lines.splitlines())
+
+
+def test_a_suffix_of_no_known_format_needs_the_format(cli):
+    assert ".xlsx names no format" in cli("query", TITLES, "-o", "t.xlsx", status=2).stderr
+    assert not Path("t.xlsx").exists()
+    cli("query", TITLES, "-o", "t.dat", "-f", "csv")
+    assert Path("t.dat").read_text().startswith("title,size")
+
+
+def test_the_repl_writes_one_query_to_a_file(cli):
+    printed = cli("repl", "-f", "csv", input=f".once t.parquet\n{TITLES};\nSELECT COUNT(*) FROM book;").stdout
+    assert pyarrow.parquet.read_table("t.parquet").to_pylist() == ROWS
+    assert printed.split() == ["COUNT(*)", "2"]
+
+
+def test_a_dot_command_with_store_options_of_its_own_keeps_the_repls_database(cli):
+    cli("load", "-", "--name", "play", "--db", "play.db", input="<sp>moon</sp>")
+    script = ".concordance --in 'sp EXCEPT stage' --missing null moon"
+    assert "moon  play" in cli("repl", "--db", "play.db", input=script).stdout

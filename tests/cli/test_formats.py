@@ -1,12 +1,13 @@
 import csv
 import io
 import json
-from itertools import count, islice
+from itertools import count, islice, product
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
+from rich.cells import cell_len
 
 from sgmlstore.formats import TALLEST_CELL, TEXT_FORMATS, default_format, render
 from sgmlstore.terminal import CONTROLS, cell_width, wrapped
@@ -124,3 +125,17 @@ def test_every_format_streams(format):
     endless = count()
     assert "999" in "".join(islice(render(format, ["n"], zip(endless)), 3))
     assert next(endless) <= 3000
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_csv_is_what_the_csv_module_writes(width):
+    cells = ["", " a ", "a,b", 'say "a"', '"', "a\nb", "a\rb", "a\r\nb", "é;\t", None, 1.5]
+    rows = list(product(cells, repeat=width))
+    expected = io.StringIO()
+    csv.writer(expected).writerows([["a", "b,c"][:width], *rows])
+    assert "".join(render("csv-exact", ["a", "b,c"][:width], rows)) == expected.getvalue()
+
+
+def test_the_shortcut_for_narrow_scripts_agrees_with_the_width_tables():
+    printable = [chr(code) for code in range(0x3100) if chr(code).isprintable()]
+    assert list(map(cell_width, printable)) == list(map(cell_len, printable))
