@@ -33,6 +33,8 @@ def upgrade(op: Operations, schema: str | None) -> None:
         sqlite_with_rowid=False,
     )
     op.create_index("sgmlstore_metadata_value", "sgmlstore_metadata", ["key", "value"], schema=schema)
+    if not on_sqlite:
+        _copy_privileges(op, _quoted(op, "source", schema), _quoted(op, "metadata", schema))
     structure = sa.table("sgmlstore_structure", *map(sa.column, COUNTS), schema=schema)
     op.execute(structure.update().values(dict.fromkeys(COUNTS, 0)))
     source = sa.table("sgmlstore_source", sa.column("name"), sa.column("location"), schema=schema)
@@ -79,6 +81,23 @@ def _narrow_integers(op: Operations, schema: str | None) -> None:
     for name, columns in narrowed.items():
         changes = ", ".join(f"ALTER {column} TYPE integer" for column in columns)
         connection.exec_driver_sql(f"ALTER TABLE {_quoted(op, name, schema)} {changes}")
+
+
+def _copy_privileges(op: Operations, model: str, new: str) -> None:
+    """The roles that used the store must be able to use the new table, whichever role upgrades it."""
+    statements = sa.text(
+        """
+        SELECT 1, format('ALTER TABLE %s OWNER TO %s', CAST(:new AS text), CAST(relowner AS regrole))
+        FROM pg_class WHERE oid = CAST(:model AS regclass) AND pg_get_userbyid(relowner) <> current_user
+        UNION ALL
+        SELECT 2, format('GRANT %s ON %s TO %s', privilege_type, CAST(:new AS text),
+                         CASE grantee WHEN 0 THEN 'PUBLIC' ELSE CAST(CAST(grantee AS regrole) AS text) END)
+        FROM pg_class, aclexplode(relacl) WHERE oid = CAST(:model AS regclass) AND grantee <> relowner
+        ORDER BY 1"""
+    )
+    connection, names = op.get_bind(), {"model": model.replace("%%", "%"), "new": new.replace("%%", "%")}
+    for _, statement in connection.execute(statements, names).all():
+        connection.exec_driver_sql(statement.replace("%", "%%"))
 
 
 def _is_distributed(op: Operations, schema: str | None) -> bool:

@@ -36,7 +36,7 @@ class Findings:
     notes: list[str] = field(default_factory=list)
     # The resolved path of every other file that was read or looked for: entities, DTDs, catalogs, includes.
     dependencies: set[str] = field(default_factory=set)
-    # Those of them that an include took only a part of, or took as plain text.
+    # Those of them that were used only in part or as plain text, and so are documents of their own too.
     excerpted: set[str] = field(default_factory=set)
     # The entities, includes and DTDs that the document named and that were read, catalogued DTDs aside.
     pulled_in: set[str] = field(default_factory=set)

@@ -1,5 +1,7 @@
 """Spreading a new store over the nodes of a Citus cluster. Citus does all the sharding."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from weakref import WeakKeyDictionary
 
 from sqlalchemy import TableClause, text
@@ -21,6 +23,20 @@ def has_citus(session: Session) -> bool:
     if session.database not in _known:
         _known[session.database] = bool(session.fetch(_EXTENSION))
     return _known[session.database]
+
+
+@contextmanager
+def across_nodes(session: Session) -> Iterator[Session]:
+    """A reading session that sees one state of the whole store.
+
+    Citus has no snapshot across nodes, so there `session` keeps writers from committing while another reads.
+    """
+    if not has_citus(session):
+        yield session
+        return
+    session.take_lock()
+    with session.database.read() as settled:
+        yield settled
 
 
 def is_distributed(session: Session, table: TableClause) -> bool:

@@ -58,6 +58,16 @@ def test_damage_to_sqlites_word_index_is_named(sqlite_store, sql, complaint):
     assert complaint in "\n".join(sqlite_store.check())
 
 
+def test_a_copy_mends_damaged_rows(sqlite_store, tmp_path):
+    fill(sqlite_store)
+    for sql, complaint in DAMAGE.items():
+        if any(table in complaint for table in ("tag table", "attribute table", "text table", "'ink'")):
+            run(sqlite_store, sql)
+    sqlite_store.copy_to(tmp_path / "mended.db")
+    with type(sqlite_store)(tmp_path / "mended.db") as mended:
+        assert (len(mended.documents()), mended.check()) == (2, [])
+
+
 def test_a_document_with_damaged_pages_can_be_deleted(store):
     fill(store)
     run(store, f"DELETE FROM sgmlstore_page WHERE {FIRST_PAGE}")

@@ -83,6 +83,21 @@ def test_a_file_that_is_only_quoted_stays_a_document(sqlite_store, tmp_path, how
     assert short(sqlite_store.load(tmp_path, xinclude=True).stored) == ["a.xml", "b.xml"]
 
 
+def test_a_manual_that_fails_is_named_and_its_parts_are_not_stored_beside_it(sqlite_store, tmp_path):
+    write(tmp_path, m=MANUAL, a="<c>one</c>", z="<c>two</c>")
+    sqlite_store.load(tmp_path)
+    write(tmp_path, z="<c>two</d>")
+    with pytest.raises(LoadError, match=r"z\.xml:1.*while reading .*m\.xml"):
+        sqlite_store.load(tmp_path)
+    assert short(names_of(sqlite_store)) == ["m.xml"]
+
+
+@pytest.mark.parametrize("syntax", ["xml", "sgml"])
+def test_a_document_that_another_names_as_its_dtd_is_still_stored(sqlite_store, tmp_path, syntax):
+    write(tmp_path, a='<!DOCTYPE a SYSTEM "b.xml"><a>one</a>', b="<b>two</b>")
+    assert short(sqlite_store.load(tmp_path, syntax=syntax).stored) == ["a.xml", "b.xml"]
+
+
 def test_many_roots_are_replaced_and_deleted_together(store):
     store.load(b"<g>1</g><g>2</g><g>3</g>", name="grants.xml")
     assert names_of(store) == ["grants.xml#1", "grants.xml#2", "grants.xml#3"]

@@ -107,6 +107,14 @@ def test_a_disk_whose_mount_point_has_gone_with_it_prunes_nothing(sqlite_store, 
     assert sqlite_store.load(folder, prune=True).pruned == [f"{folder}/sub/b.xml"]
 
 
+def test_a_file_that_comes_back_during_the_load_is_not_pruned(sqlite_store, folder):
+    sqlite_store.load(folder)
+    os.remove(folder / "a.xml")
+    write(folder, {"new.xml": "<new/>"})
+    report = sqlite_store.load(folder, prune=True, progress=lambda _: write(folder, {"a.xml": "<a>one</a>"}))
+    assert (report.pruned, len(sqlite_store.documents())) == ([], 5)
+
+
 def test_a_file_is_read_again_by_other_readers_or_with_other_catalogs(sqlite_store, folder, monkeypatch):
     sqlite_store.load(folder)
     monkeypatch.setattr(fingerprints, "READER_VERSION", -1)

@@ -3,9 +3,12 @@
 import json
 import re
 
+import pytest
 from sqlalchemy import text
 
 from sgmlstore import Store
+from sgmlstore.storage.maintenance import transfer
+from sgmlstore.storage.maintenance.stored_pages import stored_documents
 from tests.dql.test_cases import CASES
 
 DISTRIBUTED = ["attribute", "document", "page", "saved_snippet", "tag", "text"]
@@ -39,6 +42,24 @@ def test_tables_are_distributed_together_or_copied_to_every_node(citus_url):
         f"sgmlstore_{name}" for name in DISTRIBUTED
     ]
     assert len({(method, group) for _, method, group in rows}) == 2
+
+
+def test_no_load_commits_while_a_copy_reads(citus_url, tmp_path, monkeypatch):
+    class Waited(Exception):
+        pass
+
+    def give_up():
+        raise Waited
+
+    def try_to_write(session):
+        with pytest.raises(Waited):
+            store.database.write(on_wait=give_up)
+        return stored_documents(session)
+
+    monkeypatch.setattr(transfer, "stored_documents", try_to_write)
+    with Store(citus_url) as store:
+        store.load(b"<a/>", name="a.xml")
+        assert store.copy_to(tmp_path / "copy.db") == 1
 
 
 def test_joins_run_on_the_workers(citus_url, monkeypatch):

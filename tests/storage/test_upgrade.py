@@ -11,6 +11,7 @@ from alembic.operations import Operations
 from sqlalchemy import create_engine, make_url, text
 
 from sgmlstore import Store, StoreError
+from tests.postgresql_server import administer
 from tests.storage.kept_store import RELEASES, SOURCES, description
 
 KEPT = json.loads(gzip.decompress((RELEASES / "0.1.0.json.gz").read_bytes()))
@@ -70,6 +71,21 @@ def test_it_opens_whole_with_text_and_words_made_again(old_url):
         store.load(b"<more>words</more>", name="more.xml", meta={"k": "v"})
         store.delete("more.xml", *SOURCES)
         assert (store.documents(), store.check()) == ([], [])
+
+
+@pytest.mark.parametrize("db_url", ["postgresql"], indirect=True)
+def test_the_owner_and_the_readers_keep_their_rights_whoever_upgrades(old_url):
+    url = make_url(old_url)
+    owner, reader = f"{url.database}_owner", f"{url.database}_reader"
+    administer(url, f"CREATE ROLE {owner} LOGIN; CREATE ROLE {reader} LOGIN")
+    for table in KEPT["postgresql"]:
+        administer(url, f"ALTER TABLE {table} OWNER TO {owner}; GRANT SELECT ON {table} TO {reader}")
+    with Store(url) as store:
+        count = len(store.documents())
+    with Store(url.set(username=owner)) as store:
+        store.load(b"<more/>", name="more.xml", meta={"k": "v"})
+    with Store(url.set(username=reader)) as store:
+        assert store.documents()[count].meta == {"k": "v"}
 
 
 KILLED = """

@@ -117,7 +117,7 @@ class Inputs:
         self.top = Input("", chunks=self._records(text, first_reading=True), file=source.name)
         self.top.folder = source.folder
         self.stack = [self.top]
-        self._findings = findings
+        self.findings = findings
         self._files_read: set[Path] = set()
 
     @property
@@ -152,7 +152,7 @@ class Inputs:
         self.top = opened
 
     def _decode(self, path: Path) -> Iterable[str]:
-        return decode(self.locator.open(path), self.options.encoding, self._findings, self.encoding)
+        return decode(self.locator.open(path), self.options.encoding, self.findings, self.encoding)
 
     def _decode_declarations(self, path: Path) -> Iterable[str]:
         """A catalogued DTD serves documents in every encoding, so --encoding does not apply to it."""

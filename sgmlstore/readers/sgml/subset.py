@@ -129,6 +129,9 @@ def add_external_subset(dtd: Dtd, path: Path, inputs: Inputs) -> Dtd:
     inputs.open_file("the DTD", path, declarations=True)
     reader.read(internal=False)
     inputs.close()
+    if inputs.repairs.count > repairs_before:
+        # It may be a document that was named by mistake, and must then still be stored.
+        inputs.findings.excerpted.add(str(path))
     names_used = reader.parameters.names_used | reader.references.names_used
     if only_entities and names_used.isdisjoint(own) and inputs.repairs.count == repairs_before:
         files = [(entity, file, _stamp(file, inputs)) for entity, file in reader.parameters.files_used]

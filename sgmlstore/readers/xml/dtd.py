@@ -136,6 +136,8 @@ class DtdReader:
         except ExpatError as error:
             if self._context.is_trial:
                 raise Malformed(cause_of(error)) from None
+            # It may be a document that was named by mistake, and must then still be stored.
+            self._context.findings.excerpted.add(str(path))
             remedy = "read only up to there"
             self._context.repairs.add("a faulty DTD", cause_of(error), remedy, (str(path), error.lineno))
         self._parts.pop()

@@ -42,6 +42,11 @@ class Comparison:
         self.moves.pop(name, None)
         self.unchanged.pop(name, None)
 
+    def old_fingerprints(self, names: Iterable[str]) -> dict[str, Fingerprint]:
+        """Those of the stored versions, which stay in the store if the new ones cannot be read."""
+        stored = self.stored | {name: move.new for name, move in self.moves.items()}
+        return {name: stored[name].fingerprint for name in names if name in stored}
+
     def stored_name(self, name: str) -> str:
         return self.moves[name].old.name if name in self.moves else name
 

@@ -29,7 +29,7 @@ class Fingerprint(NamedTuple):
 
     digest: str  # of all that decides how the file is read
     whole: list[str]  # the paths of the other files that were read whole, or looked for
-    excerpted: list[str]  # those of which an include took a part, or the plain text
+    excerpted: list[str]  # those that were used only in part, or as plain text
     content: str = ""  # the digest of the file's own bytes, by which it is known under another name
     pulled_in: tuple[int, ...] = ()  # the positions in `dependencies` of the entities, includes and DTDs
     mount_point: str = ""  # of the file's disk, so that it is not pruned while that is unmounted

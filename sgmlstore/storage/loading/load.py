@@ -18,7 +18,7 @@ from sgmlstore.storage.loading.fingerprints import Fingerprint, Fingerprints
 from sgmlstore.storage.loading.name_clashes import NameClash, check_names
 from sgmlstore.storage.loading.report import LoadReport, Progress
 from sgmlstore.storage.loading.store import Outcome, store_sources
-from sgmlstore.storage.loading.stored_sources import move_source, read_sources
+from sgmlstore.storage.loading.stored_sources import StoredSource, move_source, read_sources
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.shredding.limits import check_name
 from sgmlstore.storage.state import mark_changed
@@ -75,6 +75,10 @@ class _Load:
         read = {name: Fingerprint.parse(stored.read.fingerprint) for name, stored in outcome.stored.items()}
         # What a file includes shows only once it has been read, which may be after its parts were stored.
         report.included = self._parts(known.unchanged | read)
+        # A file that failed stays as it was stored, so its parts are not added beside it.
+        for part, whole in self._parts(known.old_fingerprints(outcome.failed)).items():
+            if not self._was_stored(part):
+                report.included.setdefault(part, whole)
         self._delete([name for name in report.included if self._was_stored(name) or name in read], prune)
         self._complete_report(outcome, read)
         return report
@@ -173,9 +177,14 @@ class _Load:
         if parts or gone:
             with self._write() as session:
                 current = read_sources(session, gone)
-                report.pruned = [name for name in gone if current.get(name) == known.vanished[name]]
+                report.pruned = [name for name in gone if self._is_still_gone(name, current.get(name))]
                 delete_sources(session, parts + report.pruned)
         report.missing = [name for name in known.vanished if not (prune and name in known.prunable)]
+
+    def _is_still_gone(self, name: str, stored_now: StoredSource | None) -> bool:
+        """During a long load the file may have come back, or another loader may have stored it anew."""
+        old = self._known.vanished[name]
+        return stored_now == old and self._listing.has_gone(old.location or name)
 
     def _parts(self, fingerprints: dict[str, Fingerprint]) -> dict[str, str]:
         """Each source that is read as a part of another, with that other, which is not a part itself."""

@@ -161,6 +161,8 @@ class Reading:
 def _failure(source: str, error: ReadError | OSError) -> Failure:
     if isinstance(error, OSError):
         error = ReadError(error.strerror or str(error))
+    if error.file and error.file != source:  # an entity or an include, which several documents may use
+        error = type(error)(f"{error.cause} (while reading {source})", error.file, error.line, error.column)
     return Failure(source, error.placed(source))
 
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from sqlalchemy import Table, select
 
+from sgmlstore.storage.citus import across_nodes
 from sgmlstore.storage.constants import COUNTS
 from sgmlstore.storage.maintenance.index_checks import index_problems, word_index_entries
 from sgmlstore.storage.maintenance.replay import CHECKED_TABLES, WORD_INDEX, Expected, replay
@@ -24,7 +25,7 @@ _NAMED = 3
 
 def check(database: SessionSource) -> list[str]:
     """What is wrong in one snapshot of the store, a line for each problem."""
-    with database.read() as session:
+    with database.read() as first, across_nodes(first) as session:
         documents = stored_documents(session)
         expected = replay(session, documents)
         return [

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Table, delete, literal_column, select
 
 from sgmlstore.errors import StoreError
+from sgmlstore.storage.citus import across_nodes
 from sgmlstore.storage.constants import COUNTS
 from sgmlstore.storage.maintenance.rebuild import rebuild
 from sgmlstore.storage.maintenance.stored_pages import stored_documents
@@ -21,14 +22,15 @@ def copy_store(source: SessionSource, target: SessionSource) -> int:
     Names, element ids, metadata, rules and settings stay as they are. What follows from the pages is made
     again from them, as each kind of database keeps it in its own way.
     """
-    with source.read() as reading, target.write(create=True) as writing:
+    with source.read() as first, target.write(create=True) as writing:
         _require_unused(writing)
         tables = target.tables
         writing.connection.execute(delete(tables.state))
-        for table in tables.metadata.sorted_tables:
-            if table not in (tables.tag, tables.attribute, tables.text, tables.vocabulary):
-                _copy_table(reading, writing, table)
-        documents = stored_documents(reading)
+        with across_nodes(first) as reading:
+            for table in tables.metadata.sorted_tables:
+                if table not in (tables.tag, tables.attribute, tables.text, tables.vocabulary):
+                    _copy_table(reading, writing, table)
+            documents = stored_documents(reading)
         rebuild(writing, documents, lambda *_: None)
     return len(documents)
 
