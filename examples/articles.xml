@@ -6,8 +6,8 @@
     <article-id pub-id-type="doi">10.5555/tack</article-id>
     <title-group><article-title>Tack of oil inks in a cold shop</article-title></title-group>
     <contrib-group>
-      <contrib><name><surname>Author A</surname></name><xref ref-type="aff" rid="t1 t2"/></contrib>
-      <contrib><name><surname>Author B</surname></name><xref ref-type="aff" rid="t2"/></contrib>
+      <contrib contrib-type="author"><name><surname>Author A</surname></name><xref ref-type="aff" rid="t1 t2"/></contrib>
+      <contrib contrib-type="author"><name><surname>Author B</surname></name><xref ref-type="aff" rid="t2"/></contrib>
     </contrib-group>
     <aff id="t1"><label>1</label>School of Printing</aff>
     <aff id="t2"><label>2</label>Institute of Paper</aff>
@@ -30,7 +30,8 @@
     <article-id pub-id-type="doi">10.5555/damp</article-id>
     <title-group><article-title>Damp paper takes more ink</article-title></title-group>
     <contrib-group>
-      <contrib><name><surname>Author C</surname></name><xref ref-type="aff" rid="d1"/></contrib>
+      <contrib contrib-type="author"><name><surname>Author C</surname></name><xref ref-type="aff" rid="d1"/></contrib>
+      <contrib contrib-type="editor"><name><surname>Editor D</surname></name></contrib>
     </contrib-group>
     <aff id="d1"><label>1</label>Institute of Paper</aff>
     <pub-date><day>30</day><month>Jan</month><year>2014</year></pub-date>
