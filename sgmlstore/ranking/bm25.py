@@ -20,6 +20,10 @@ class Collection(NamedTuple):
     size: int
     average_length: float
 
+    @classmethod
+    def of(cls, lengths: Ints) -> "Collection":
+        return cls(len(lengths), (int(lengths.sum()) or 1) / (len(lengths) or 1))
+
 
 class Postings(NamedTuple):
     """The texts that have one pattern."""
@@ -40,7 +44,16 @@ def postings_of(holders: Ints, counts: Ints, lengths: Ints, collection: Collecti
 
 
 def scored(query: SearchQuery, postings: Mapping[Pattern, Postings]) -> tuple[Ints, Floats]:
-    """The positions of the texts that match, in order, and their scores.
+    """The positions of the texts that match, in order, and their scores."""
+    positions, scores = scored_without_signs(query, postings)
+    if any(term.sign for term in query.terms):
+        passes = _obey_signs(query, postings, positions)
+        return positions[passes], scores[passes]
+    return positions, scores
+
+
+def scored_without_signs(query: SearchQuery, postings: Mapping[Pattern, Postings]) -> tuple[Ints, Floats]:
+    """As `scored`, for all the texts that have any wanted term.
 
     The scores are rounded, so that those which differ only by the order of adding are ties.
     """
@@ -53,9 +66,6 @@ def scored(query: SearchQuery, postings: Mapping[Pattern, Postings]) -> tuple[In
         positions = positions[order]
         starts = run_starts(positions)
         positions, scores = positions[starts], np.add.reduceat(scores[order], starts)
-    if any(term.sign for term in query.terms):
-        passes = _obey_signs(query, postings, positions)
-        positions, scores = positions[passes], scores[passes]
     return positions, scores.astype(np.float64, copy=False).round(_DECIMALS)
 
 

@@ -80,11 +80,11 @@ def fetch_by_keys(session: Session, selection: Selection, keys: Mapping[int, tup
     return session.fetch(session.database.statement(_by_keys(selection)), values)
 
 
-def is_listed(tables: Tables, column: ColumnElement[int]) -> ColumnElement[bool]:
-    """Whether a column is among the ids in the parameter `listed`, which `id_list` makes."""
+def is_listed(tables: Tables, column: ColumnElement[int], parameter: str = "listed") -> ColumnElement[bool]:
+    """Whether a column is among the ids in a parameter, which `id_list` makes."""
     if tables.backend == "sqlite":
-        return column.in_(select(func.json_each(bindparam("listed")).table_valued("value")))
-    return column == any_(_array("listed"))
+        return column.in_(select(func.json_each(bindparam(parameter)).table_valued("value")))
+    return column == any_(_array(parameter))
 
 
 def id_list(session: Session, ids: Iterable[int]) -> str:

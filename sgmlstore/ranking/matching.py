@@ -15,6 +15,7 @@ from sgmlstore.ranking import bm25
 from sgmlstore.ranking.arrays import Floats, Ints, ints
 from sgmlstore.ranking.elements import Elements
 from sgmlstore.ranking.finding import Finder
+from sgmlstore.ranking.occurrences import occurrences
 from sgmlstore.ranking.patterns import Pattern
 from sgmlstore.ranking.postings import counts_in, stored_postings
 from sgmlstore.ranking.query import SearchQuery, read_query
@@ -81,6 +82,18 @@ def match_query(session: Session, query: SearchQuery, name_ids: Iterable[int]) -
     return Matches(elements, postings, *bm25.scored(query, postings))
 
 
+def match_among(session: Session, query: SearchQuery, elements: Elements) -> Matches:
+    """Those of some elements that have any wanted term, ranked against each other alone."""
+    collection = bm25.Collection.of(elements.lengths)
+    postings = {
+        pattern: bm25.postings_of(
+            *elements.count(*occurrences(session, pattern, elements)), elements.lengths, collection
+        )
+        for pattern in query.sought
+    }
+    return Matches(elements, postings, *bm25.scored_without_signs(query, postings))
+
+
 def match_elements(session: Session, text: str, name_ids: Iterable[int], *, loose: bool = False) -> Matches:
     """For MATCH. With `loose`, all the elements that could match if some of their text were left out."""
     query = read_query(session, text)
@@ -95,7 +108,7 @@ def match_texts(session: Session, text: str, texts: Sequence[str], tag: str = "\
     numbers, pieces = ints([distinct[each] for each in texts]), [each.split(tag) for each in distinct]
     finders = [Finder("".join(each), list(accumulate(map(len, each[:-1])))) for each in pieces]
     lengths = ints([len(words(finder.text)) for finder in finders])[numbers]
-    collection = bm25.Collection(len(texts), (int(lengths.sum()) or 1) / (len(texts) or 1))
+    collection = bm25.Collection.of(lengths)
     postings = {}
     for pattern in set(query.patterns.values()):
         counts = counts_in(finders, pattern)[numbers]

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from sgmlstore.ranking.arrays import NO_INTS, Ints, ints
+from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.elements import Elements
 from sgmlstore.ranking.excerpts import Excerpt, excerpts_around
 from sgmlstore.ranking.id_ranges import IdRange, fetch_texts
@@ -35,6 +37,11 @@ class Candidates(NamedTuple):
 
 
 def candidates_for(session: Session, pattern: Pattern) -> Candidates:
+    read = partial(_read_candidates, session, pattern)
+    return cache_of(session).keep(("places", pattern), read, lambda found: sum(each.nbytes for each in found))
+
+
+def _read_candidates(session: Session, pattern: Pattern) -> Candidates:
     if pattern.near:
         return Candidates(NO_INTS, places_of(session, rarest_word(session, pattern)))
     if len(pattern.words) == 1:
@@ -47,14 +54,12 @@ def rarest_word(session: Session, pattern: Pattern) -> WordPattern:
     return min(pattern.words, key=lambda word: sum(frequencies(session, words_like(session, word)).values()))
 
 
-def occurrences(
-    session: Session, pattern: Pattern, candidates: Candidates, elements: Elements
-) -> tuple[Ints, Ints]:
+def occurrences(session: Session, pattern: Pattern, elements: Elements) -> tuple[Ints, Ints]:
     """The first and the last place of each occurrence that lies in some elements, and maybe of others.
 
     The index does not say how often a row has a phrase, so a phrase counts once in each.
     """
-    in_one_row, across_rows = candidates
+    in_one_row, across_rows = map(elements.between, candidates_for(session, pattern))
     if pattern.is_one_word:
         return in_one_row, in_one_row
     found: list[tuple[int, int]] = []

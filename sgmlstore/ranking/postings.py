@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,11 +26,11 @@ def stored_postings(
     session: Session, names: tuple[int, ...], patterns: Collection[Pattern]
 ) -> tuple[Elements, dict[Pattern, Postings]]:
     """Elements of these names, among them all that have a pattern, and the postings that refer to them."""
-    kept, candidates = cache_of(session), cache(partial(candidates_for, session))
+    kept = cache_of(session)
     hidden = kept.keep(("hidden", names), partial(_hidden_texts, session, names), _size_of_texts)
 
     def postings(pattern: Pattern, elements: Elements) -> Postings:
-        holders, counts = elements.count(*occurrences(session, pattern, candidates(pattern), elements))
+        holders, counts = elements.count(*occurrences(session, pattern, elements))
         if hidden:
             every = np.zeros(len(elements), np.int64)
             every[holders] = counts
@@ -41,7 +41,7 @@ def stored_postings(
 
     def places() -> Ints:
         return np.concatenate(
-            [NO_INTS, ints(list(hidden)), *(candidates(pattern).places for pattern in patterns)]
+            [NO_INTS, ints(list(hidden)), *(candidates_for(session, pattern).places for pattern in patterns)]
         )
 
     if (some := elements_around(session, names, places)) is not None:

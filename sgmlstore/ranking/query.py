@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -18,6 +19,7 @@ from sgmlstore.text.search_terms import Term, parse_search
 # About what the analysis of a search takes in memory.
 BYTES_FOR_A_CHARACTER = 500
 _LONGEST_OPTION = 12
+_IDENTIFIER = re.compile(r"[^\W_][_.][^\W_]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +111,18 @@ def _read_query(session: Session, text: str, plain: bool, exact: bool, compounds
         for term, of in synonyms
         if (sources := tuple(t for t in of if t not in dropped))
     )
+    kept += () if compounds else _identifiers(text, plain, set(terms))
     return SearchQuery(text, language, weights, kept, tuple(ignored), synonyms)
+
+
+def _identifiers(text: str, plain: bool, known: set[Term]) -> tuple[Term, ...]:
+    """`shared_buffers` and `9.6` as phrases, so that the whole outranks its scattered parts."""
+    joined = parse_search(text, plain=plain, compounds=True) if _IDENTIFIER.search(text) else ()
+    return tuple(
+        term
+        for term in joined
+        if term not in known and not term.sign and _IDENTIFIER.search(text, *term.span)
+    )
 
 
 def _as_written(term: Term) -> Term:

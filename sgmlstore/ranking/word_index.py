@@ -23,7 +23,6 @@ from sqlalchemy import (
     select,
     table,
 )
-from sqlalchemy.dialects.postgresql import TSQUERY
 
 from sgmlstore.ranking.arrays import NO_INTS, Ints, packed, unpacked
 from sgmlstore.ranking.cache import cache_of
@@ -93,13 +92,13 @@ def places_of(session: Session, pattern: WordPattern) -> Ints:
 
 
 def places_of_phrase(session: Session, needle: Needle) -> tuple[Ints, Ints]:
-    """The text rows that have a phrase, and those in which it may start and run on."""
+    """In order, the text rows that have a phrase, and those in which it may start and run on."""
     backend, statement = session.database.backend, session.database.statement
     [(whole,)] = session.fetch(
         statement(_phrase), {"query": written(needle.within_a_row, backend), "phrase": needle.plain}
     )
     [(begun,)] = session.fetch(statement(_places), {"query": written(needle.across_rows, backend)})
-    return unpacked(whole), unpacked(begun)
+    return np.sort(unpacked(whole), kind="stable"), np.sort(unpacked(begun), kind="stable")
 
 
 def sample_of(session: Session, word: str) -> list[tuple[str, int, int]]:
@@ -146,6 +145,8 @@ def _frequencies(tables: Tables) -> Select[Any]:
 
 
 def _answers(query: Any) -> ColumnElement[bool]:
+    from sqlalchemy.dialects.postgresql import TSQUERY  # slow to import, and of no use on SQLite
+
     return literal_column(POSTGRESQL_TERMS.format(words="words")).bool_op("@@")(cast(query, TSQUERY))
 
 

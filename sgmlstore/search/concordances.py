@@ -108,7 +108,7 @@ def _obeying_signs(session: Session, query: SearchQuery, elements: Elements, lef
         ]
         holders, counts = elements.count(*ints(rows).reshape(-1, 2).T)
         postings[pattern] = bm25.postings_of(
-            holders, counts, elements.lengths, bm25.Collection(len(elements), 1)
+            holders, counts, elements.lengths, bm25.Collection.of(elements.lengths)
         )
     return elements.take(bm25.scored(query, postings)[0])
 

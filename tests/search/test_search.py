@@ -171,6 +171,23 @@ def test_a_very_large_hit_is_quoted_from_its_own_best_parts(db_url):
     engine.dispose()
 
 
+def test_a_snippet_from_parts_marks_what_lies_between_them(store):
+    paragraphs = [f"<p>Filler number {n}.</p>" for n in range(2000)]
+    paragraphs[5:7] = "<p>Ink is red.</p>", "<p>Ink is wet.</p>"
+    paragraphs[900] = "<p>Paper is dear.</p>"
+    store.load(f"<d>{''.join(paragraphs)}</d>".encode(), name="d.xml")
+    for words in "ink paper", "+ink +paper -oil":
+        assert store.search(words)[0].snippet.text == "Ink is red. Ink is wet. … Paper is dear."
+
+
+def test_a_whole_identifier_outranks_its_parts(store):
+    store.load(b"<d><p>Buffers are shared.</p><p>Now set the shared_buffers higher.</p></d>", name="d.xml")
+    assert [hit.snippet.html for hit in store.search("shared_buffers", within="p")] == [
+        "Now set the <mark>shared_buffers</mark> higher.",
+        "<mark>Buffers</mark> are <mark>shared</mark>.",
+    ]
+
+
 def test_a_title_is_given_without_its_permalink(sqlite_store):
     sqlite_store.load("<section><h2>Ink <a href=#ink>¶</a></h2><p>It dries.".encode(), name="page.html")
     assert titles(sqlite_store, "dries", within="section") == ["Ink"]

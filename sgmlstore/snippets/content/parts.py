@@ -1,39 +1,48 @@
-"""A very large hit is not read whole: its best parts stand for it."""
+"""A large hit is not read whole: the paragraphs, speeches or records that match best stand for it."""
 
 from __future__ import annotations
 
-from collections import Counter
+from functools import partial
+from typing import Any
 
-from sgmlstore.ranking.matching import match_query
+from sqlalchemy import Select, bindparam
+
+from sgmlstore.ranking.cache import cache_of
+from sgmlstore.ranking.elements import Elements, packed_elements, read_elements
+from sgmlstore.ranking.id_ranges import id_list, is_listed
+from sgmlstore.ranking.matching import match_among
 from sgmlstore.ranking.query import SearchQuery
 from sgmlstore.snippets.content.kinds import ElementKind, ElementKinds
 from sgmlstore.snippets.content.outline import TagRow, rows_of
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import structure_of
+from sgmlstore.storage.tables import Tables
 
-_WORDS_IN_A_PART = 2_000
-_NAMES_TRIED = 4
-_PARTS_OF_A_NAME = 3
-
-
-def best_parts(session: Session, whole: TagRow, kinds: ElementKinds, query: SearchQuery) -> list[TagRow]:
-    """In document order, and none within another."""
-    rows = []
-    for name in _part_names(session, whole, kinds):
-        matches = match_query(session, query, [name])
-        inside = matches.take((matches.ids > whole.id) & (matches.ids < whole.last_id))
-        rows += rows_of(session, inside.best(_PARTS_OF_A_NAME).elements)
-    parts: list[TagRow] = []
-    for row in sorted(rows):
-        if not parts or row.id > parts[-1].last_id:
-            parts.append(row)
-    return parts
+_WORDS_IN_A_PART = 200
+_PARTS_READ = 12
 
 
-def _part_names(session: Session, whole: TagRow, kinds: ElementKinds) -> list[int]:
-    """Of the outermost elements in it that are small on average, the names that hold the most text."""
-    waiting = list(structure_of(session).nodes[whole.path].children)
-    words: Counter[int] = Counter()
+def best_parts(
+    session: Session, whole: TagRow, kinds: ElementKinds, query: SearchQuery
+) -> list[list[TagRow]]:
+    """Runs of parts that follow each other, in document order."""
+    read = partial(_parts_of, session, whole, kinds)
+    parts = cache_of(session).keep(("parts", whole.id), read, Elements.size)
+    best = match_among(session, query, parts).best(_PARTS_READ)
+    positions = parts.ids.searchsorted(best.ids).tolist()
+    rows = dict(zip(positions, rows_of(session, best.elements), strict=True))
+    runs: list[list[TagRow]] = []
+    for position in sorted(rows):
+        if position - 1 not in rows:
+            runs.append([])
+        runs[-1].append(rows[position])
+    return runs
+
+
+def _parts_of(session: Session, whole: TagRow, kinds: ElementKinds) -> Elements:
+    """The outermost elements in it that have text of their own, or whose like are short on average."""
+
+    found, waiting = [], list(structure_of(session).nodes[whole.path].children)
     while waiting:
         path = waiting.pop()
         if kinds[path.id] is ElementKind.STOP:
@@ -41,5 +50,17 @@ def _part_names(session: Session, whole: TagRow, kinds: ElementKinds) -> list[in
         if path.word_count > _WORDS_IN_A_PART * path.count and not path.with_text:
             waiting += path.children
         else:
-            words[path.name_id] += path.word_count
-    return [name for name, _ in words.most_common(_NAMES_TRIED)]
+            found.append(path)
+    names, paths = {path.name_id for path in found}, [path.id for path in found]
+    listed = {"listed": id_list(session, names), "paths": id_list(session, paths)}
+    return read_elements(session, _at_paths, listed | whole.ids._asdict())
+
+
+def _at_paths(tables: Tables) -> Select[Any]:
+    tag = tables.tag.c
+    return packed_elements(tables).where(
+        is_listed(tables, tag.name),
+        is_listed(tables, tag.path, "paths"),
+        tag.document == bindparam("document"),
+        tag.id.between(bindparam("first"), bindparam("last")),
+    )

@@ -6,7 +6,8 @@ What was read stays in the store's cache, because a search is usually followed b
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain, islice
 from typing import NamedTuple
 
 from sgmlstore.ranking.cache import cache_of
@@ -22,9 +23,10 @@ from sgmlstore.snippets.content.titles import enclosing_titles, own_title, title
 from sgmlstore.snippets.settings.rules import RuledElements, ruled_elements, rules_of
 from sgmlstore.storage.session import Session
 
-_MOST_IDS_READ_WHOLE = 50_000
-_OPENING_IDS = 5_000  # where the title of a very large element is looked for
+_MOST_IDS_READ_WHOLE = 3_000
+_OPENING_IDS = 1_000  # where the title of a large element is looked for
 _BYTES_FOR_A_CHARACTER = 8
+_WIDE_GAP = 100
 
 
 class Place(NamedTuple):
@@ -39,17 +41,21 @@ class ElementReader:
         self._outlines: dict[TagRow, Outline] = {}
 
     def contents(self, parts_for: SearchQuery | None = None) -> list[Content]:
-        """With a search, a very large element gives the content of only its best parts."""
-        found = {row: self._cache.get(("content", row.id)) for row in self._elements}
-        for row, content in found.items():
-            if content is None and parts_for and self._may_be_cut(row):
-                parts = best_parts(self._session, row, self._documents[row.document].kinds, parts_for)
-                found[row] = self._content(read_outlines(self._session, parts)) if parts else None
-        unread = [row for row, content in found.items() if content is None]
+        """With a search, a large element gives the content of only its best parts."""
+        found: dict[TagRow, Content] = {}
+        for row in self._elements:
+            if parts_for and self._may_be_cut(row):
+                read = partial(self._best_content, row, parts_for)
+                if (content := self._cache.keep(("best content", row.id, parts_for), read, _size_of)).text:
+                    found[row] = content
+                    continue
+            if content := self._cache.get(("content", row.id)):
+                found[row] = content
+        unread = [row for row in self._elements if row not in found]
         self._read(unread)
         for row in unread:
-            content = found[row] = self._content([self._outlines[row]])
-            self._cache.put(("content", row.id), content, _BYTES_FOR_A_CHARACTER * len(content.text))
+            content = found[row] = Content(self._passages(self._outlines[row]))
+            self._cache.put(("content", row.id), content, _size_of(content))
         return [found[row] for row in self._elements]
 
     def places(self) -> list[Place]:
@@ -58,7 +64,7 @@ class ElementReader:
 
     def _read_places(self, rows: list[TagRow]) -> Iterator[tuple[TagRow, Place]]:
         session, documents, ruled = self._session, self._documents, self._ruled
-        self._read([row for row in rows if ruled[row.document].title])
+        self._read([row for row in rows if ruled[row.document].title or not self._may_be_cut(row)])
         self._read(rows, _OPENING_IDS)
         lineages = lineages_of(session, rows)
         titles = {
@@ -102,15 +108,27 @@ class ElementReader:
         ruled = self._ruled[row.document]
         return not (self._documents[row.document].kinds.is_html or ruled.content or ruled.stop)
 
-    def _content(self, outlines: list[Outline]) -> Content:
-        session = self._session
+    def _best_content(self, whole: TagRow, query: SearchQuery) -> Content:
+        runs = best_parts(self._session, whole, self._documents[whole.document].kinds, query)
+        outlines = iter(read_outlines(self._session, list(chain.from_iterable(runs))))
         passages: list[Passage] = []
-        for outline in outlines:
-            top = outline.rows[0]
-            kinds, ruled = self._documents[top.document].kinds, self._ruled[top.document]
-            if ruled.content and any(
-                row.id in ruled.content for row in lineages_of(session, [top])[top].ancestors()
-            ):
-                ruled = ruled._replace(content=frozenset({top.id}))
-            passages += read_passages(session, add_link_texts(session, outline, kinds), kinds, ruled)
+        for run in runs:
+            # A minor passage is never quoted, so no snippet reads on across what was left out.
+            passages += [Passage("…", whole.id, _WIDE_GAP, False, True, [])] if passages else []
+            passages += [
+                passage for outline in islice(outlines, len(run)) for passage in self._passages(outline)
+            ]
         return Content(passages)
+
+    def _passages(self, outline: Outline) -> Iterator[Passage]:
+        session, top = self._session, outline.rows[0]
+        kinds, ruled = self._documents[top.document].kinds, self._ruled[top.document]
+        if ruled.content and any(
+            row.id in ruled.content for row in lineages_of(session, [top])[top].ancestors()
+        ):
+            ruled = ruled._replace(content=frozenset({top.id}))
+        return read_passages(session, add_link_texts(session, outline, kinds), kinds, ruled)
+
+
+def _size_of(content: Content) -> int:
+    return _BYTES_FOR_A_CHARACTER * len(content.text)
