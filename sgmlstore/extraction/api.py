@@ -1,4 +1,4 @@
-"""Extraction by example, as the facade calls it."""
+"""The entry points of extraction, which `Store` calls."""
 
 import builtins
 import os

@@ -8,7 +8,7 @@ from sgmlstore.errors import ExtractionError
 from sgmlstore.extraction.examples import agree, fields_of, joined, read_examples, updated
 from sgmlstore.extraction.learning.corpus import Corpus
 from sgmlstore.extraction.learning.corrections import learn_rule
-from sgmlstore.extraction.rules.matching import dropped
+from sgmlstore.extraction.rules.matching import dropped_by
 from sgmlstore.extraction.rules.rule import Example, Given, Rule, check_name
 from sgmlstore.storage.session import Session
 
@@ -33,19 +33,20 @@ def taught(session: Session, old: Rule | None, examples: Sequence[Example], wron
 
 
 def _lacking_the_rest(example: Example, wrong: Example) -> Example:
-    """A record that was rejected, and is shown again with fewer values, lacks the others."""
+    """If an example repeats a rejected record without some of its values, marks those as absent."""
     rest = [Given(it.field, None) for it in wrong.values if it.field not in fields_of(example)]
     return updated(example, rest) if _is_one_record(example, wrong) else example
 
 
 def _in_place_of(example: Example, wrong: Example) -> Example:
-    """An example that has most of a wrong record's values puts that very record right."""
+    """An example that shares most values with a rejected record corrects it, so it takes their elements."""
     same = [b for a in example.values for b in wrong.values if b.text and replace(b, offset=None) == a]
     is_fix = example.document == wrong.document and 2 * len(same) > len(wrong.values)
     return updated(example, same) if is_fix else example
 
 
 def _is_one_record(one: Example, other: Example) -> bool:
+    """Whether two examples describe the same record, one perhaps with fewer fields."""
     fewer, more = sorted((fields_of(one), fields_of(other)), key=len)
     return fewer <= more and agree(one, other)
 
@@ -59,16 +60,16 @@ def _learnt(
     rejected = old.wrong if old else ()
     corpus = Corpus(session, examples, [*rejected, *wrong])
     for each in wrong:
-        if each not in rejected and not (old and corpus.giving(old, each)):
+        if each not in rejected and not (old and corpus.records_for(old, each)):
             corpus.occurrences(each)  # reports a value that is not on the page
     if old and amend:
         back = [
             it
             for each in rejected
             if each not in wrong
-            for it in corpus.giving(replace(old, filters=()), each)
+            for it in corpus.records_for(replace(old, filters=()), each)
         ]
-        old = replace(old, filters=tuple(it for it in old.filters if not dropped(back, it)))
+        old = replace(old, filters=tuple(it for it in old.filters if not dropped_by(back, it)))
     rule = learn_rule(corpus, examples, wrong, old if amend else None)
     return ordered(rule, old.fields) if old else rule
 
@@ -91,7 +92,7 @@ def retracted(session: Session, rule: Rule, examples: Iterable[int], wrong: Iter
 
 
 def _relearnt(session: Session, rule: Rule, examples: Sequence[Example], wrong: Sequence[Example]) -> Rule:
-    """The rule learnt again from these. A field that no example has a value for any longer goes."""
+    """Learns the rule again from these examples. A field is dropped if none of them has a value for it."""
     shown = {it.field: it.field for example in examples for it in example.values if it.text}
     return _learnt(session, rule, _mapped(examples, shown), _mapped(wrong, shown), amend=False)
 
@@ -112,7 +113,7 @@ def with_value(session: Session, rule: Rule, number: int, field: str, value: obj
 
 
 def _mapped(examples: Iterable[Example], names: dict[str, str]) -> tuple[Example, ...]:
-    """The examples with their fields renamed. Fields that are not named go, and examples with no value."""
+    """Renames the examples' fields. It drops the fields not in `names`, and examples left empty."""
     kept = (
         (it.document, [replace(v, field=names[v.field]) for v in it.values if v.field in names])
         for it in examples

@@ -1,4 +1,4 @@
-"""Examples as callers give them, checked and put in the form that a rule keeps."""
+"""Checking the examples that callers give, and converting them to the form that a rule keeps."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -32,7 +32,9 @@ class Pick:
 
 
 def read_examples(session: Session, given: Examples, document: DocumentInfo | str) -> list[Example]:
-    """`document` is that of the examples; or, as a name, that of those whose elements do not tell theirs."""
+    """A DocumentInfo is the document of all the examples. A name is only a default, for those that consist of
+    typed text. An example with a picked element then belongs to that element's document.
+    """
     records = (
         [given] if isinstance(given, Mapping) else list(given) if isinstance(given, Iterable) else [given]
     )
@@ -59,7 +61,7 @@ def read_examples(session: Session, given: Examples, document: DocumentInfo | st
 
 
 def _named(session: Session, name: str) -> DocumentInfo:
-    """By its exact name. A rule may come from anywhere, so the names in it are never taken for paths."""
+    """Looks a document up by its exact name. An imported rule is untrusted, so no name is read as a path."""
     for document in list_documents(session):
         if document.name == name:
             return document
@@ -127,7 +129,7 @@ def updated(example: Example, values: Iterable[Given]) -> Example:
 
 
 def joined(examples: Iterable[Example]) -> list[Example]:
-    """An example that only adds fields to another is part of it, as when a heading is given on its own."""
+    """Merges each example that only adds fields to another one, such as a heading that is given alone."""
     result: list[Example] = []
     for example in examples:
         for at, other in enumerate(result):

@@ -1,4 +1,4 @@
-"""What extraction gives."""
+"""The records that `extract` returns."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any, NamedTuple, overload
 
 from sgmlstore.errors import ExtractionError
-from sgmlstore.extraction.documents import possible_documents
+from sgmlstore.extraction.candidates import possible_documents
 from sgmlstore.extraction.pages.page import read_pages
 from sgmlstore.extraction.rules.lines import regroup
-from sgmlstore.extraction.rules.matching import Match, match
+from sgmlstore.extraction.rules.matching import FoundRecord, match
 from sgmlstore.extraction.rules.rule import Rule
 from sgmlstore.results import tables
 from sgmlstore.results.columns import typed_columns
@@ -28,7 +28,7 @@ class RecordData(NamedTuple):
     element_ids: Mapping[str, int]
 
     @classmethod
-    def of(cls, found: Match, fields: Sequence[str]) -> RecordData:
+    def of(cls, found: FoundRecord, fields: Sequence[str]) -> RecordData:
         ids = {name: found.page.stored_ids(value.holder).start for name, value in found.values.items()}
         return cls(found.page.document.name, {name: found.text(name) for name in fields}, ids)
 

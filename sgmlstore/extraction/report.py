@@ -1,4 +1,4 @@
-"""What a user is shown of a rule: its examples, and how well it does on pages that are built like theirs."""
+"""Showing a user a rule's examples, and how well it does on similar pages."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,10 +9,10 @@ from typing import NamedTuple
 from sgmlstore.errors import ExtractionError
 from sgmlstore.extraction.learning.corpus import Corpus
 from sgmlstore.extraction.pages.page import read_pages
-from sgmlstore.extraction.pages.text import Form
+from sgmlstore.extraction.pages.text import TextShape
 from sgmlstore.extraction.records import Record, RecordData
 from sgmlstore.extraction.rules.lines import regroup
-from sgmlstore.extraction.rules.matching import Match, giving, match, picked_element
+from sgmlstore.extraction.rules.matching import FoundRecord, match, picked_element, records_for
 from sgmlstore.extraction.rules.rule import Example, Rule
 from sgmlstore.storage.database import Database
 from sgmlstore.storage.documents.lookup import list_documents
@@ -29,7 +29,7 @@ class Filled(NamedTuple):
 
 @dataclass(frozen=True)
 class Report:
-    pages: int  # the examples' own, and up to 14 like them
+    pages: int  # the examples' pages, and up to 14 similar ones
     records: int
     filled: dict[str, Filled]  # for each field, how many pages and records have a value
     suspect: Record | None  # the record most likely to be wrong, unless all look right
@@ -42,7 +42,7 @@ def make_report(database: Database, session: Session, rule: Rule, previous: Rule
         raise ExtractionError("this rule has no examples, so no pages are known to be like theirs")
     corpus = Corpus(session, rule.examples, rule.wrong)
     matches = corpus.matches(rule)
-    examples = [it for example in rule.examples for it in giving(matches, example)]
+    examples = [it for example in rule.examples for it in records_for(matches, example)]
     suspect, reason = _most_suspect(matches, examples, rule.fields)
     before = Counter(it.page.document for it in (corpus.matches(previous) if previous else ()))
     return Report(
@@ -69,25 +69,25 @@ def shown_records(
         if page := pages.get(example.document):
             picked = {it.field: picked_element(page, it) for it in example.values}
             ids = {name: page.stored_ids(node).start for name, node in picked.items() if node}
-            for found in giving(matches, example)[:1]:
+            for found in records_for(matches, example)[:1]:
                 ids |= {name: page.stored_ids(it.holder).start for name, it in found.values.items()}
         texts = {it.field: it.text for it in example.values}
         records.append(Record(database, RecordData(example.document, texts, ids)))
     return records
 
 
-def _filled(matches: Sequence[Match], name: str) -> Filled:
+def _filled(matches: Sequence[FoundRecord], name: str) -> Filled:
     having = [it for it in matches if name in it.values]
     return Filled(len({it.page for it in having}), len(having))
 
 
 def _most_suspect(
-    matches: Sequence[Match], examples: Sequence[Match], fields: Sequence[str]
-) -> tuple[Match | None, str]:
+    matches: Sequence[FoundRecord], examples: Sequence[FoundRecord], fields: Sequence[str]
+) -> tuple[FoundRecord | None, str]:
     """The record that lacks a usual field, or has the value least like its field's others, and why."""
     suspect, reason, most = None, "", _LEAST_SUSPICION
     for name in fields:
-        forms = {text: Form.of(text) for it in matches if (text := it.text(name))}
+        forms = {text: TextShape.of(text) for it in matches if (text := it.text(name))}
         models = list(forms.values())[:: 1 + len(forms) // _MOST_COMPARED]
         fits = {text: median(map(form.similarity, models)) for text, form in forms.items()}
         typical, share = median(fits.values() or [0]), _filled(matches, name).records / max(1, len(matches))

@@ -22,7 +22,7 @@ def time_limit(seconds: float | None) -> Iterator[None]:
 
 
 def check_time() -> None:
-    """Called from the steps that learning and extracting repeat."""
+    """Raises if the work is cancelled or out of time. The inner loops of extraction call it."""
     for cancellation in entered.get():
         cancellation.check()
     if limit := _limit.get():

@@ -1,11 +1,13 @@
 """Learning a rule from examples. Read it in this order:
 
-corpus       the examples' pages, and other pages that are built like them
-values/      which occurrence of each value is meant, and how it is cut from its element
-training     the examples placed on those pages, as the learners see them
-features     what the examples' elements have in common; selectors are made of these
-records/     which elements are records
-fields/      the routes from a record to each value
-fitting      the best single pattern for all the examples
-corrections  what a further example or a rejection changes in a rule
+corpus       reads the examples' pages, and similar pages from the same template
+values/      decides which occurrence of each example value is meant, and how to cut it from its element
+training     holds those decisions for the steps below
+features     lists what the examples' elements have in common; selectors are made of these features
+records/     decides which elements are records
+fields/      learns the routes from a record to each of its values
+fitting      chooses the best of the rules that give all the examples
+corrections  changes a rule for a further example or a rejection
+
+The numeric weights and thresholds throughout were tuned on the tasks of benchmarks/extraction.py.
 """

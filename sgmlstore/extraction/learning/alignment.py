@@ -1,9 +1,9 @@
-"""Merging the paths of like elements into one, by dynamic programming."""
+"""Merging the paths of the examples' elements into one, by sequence alignment (dynamic programming)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sgmlstore.extraction.pages.page import classes
+from sgmlstore.extraction.pages.css_classes import classes
 from sgmlstore.extraction.rules.selectors import ANY, PathStep
 from sgmlstore.storage.elements.tree import Node
 
@@ -23,7 +23,7 @@ class Level:
 
 
 def path_of(node: Node, top: Node | None = None) -> list[Node]:
-    """From an element ancestry, as far as `top`."""
+    """The node and its ancestors, up to `top` or at most DEEPEST of them."""
     path = [node]
     while node is not top and node.parent is not None and len(path) < DEEPEST:
         node = node.parent

@@ -14,22 +14,30 @@ from sgmlstore.extraction.learning.corpus import Corpus
 from sgmlstore.extraction.learning.features import Features
 from sgmlstore.extraction.learning.fields.routes import RouteLearner
 from sgmlstore.extraction.learning.fitting import fit, shows_list, with_landmarks
-from sgmlstore.extraction.learning.records.filters import as_example, distinctions, rejecting, resemblance
-from sgmlstore.extraction.learning.records.pages import PageLearner
+from sgmlstore.extraction.learning.records.distinctions import distinctions
+from sgmlstore.extraction.learning.records.rejections import as_example, record_similarity_to, rejecting
+from sgmlstore.extraction.learning.records.whole_pages import PageLearner
 from sgmlstore.extraction.pages.page import PageNode
-from sgmlstore.extraction.pages.text import resembling
+from sgmlstore.extraction.pages.text import similarity_to
 from sgmlstore.extraction.pages.tree import ancestry, contains, up_to
 from sgmlstore.extraction.rules.layout import Layout
-from sgmlstore.extraction.rules.matching import Match, dropped, follow, giving, has_landmarks, is_same
-from sgmlstore.extraction.rules.rule import Example, Field, Filter, Given, Route, Rule
+from sgmlstore.extraction.rules.matching import (
+    FoundRecord,
+    dropped_by,
+    follow,
+    has_landmarks,
+    is_same,
+    records_for,
+)
+from sgmlstore.extraction.rules.rule import Example, Field, FieldRoute, Filter, Given, Rule
 from sgmlstore.extraction.rules.selectors import PathStep, Selector
 from sgmlstore.text.roles import Role
 
-# A record that resembles the examples more than this is likely right, and one that does less, wrong.
+# A record is probably right if its similarity to the examples is above this, and wrong if below.
 _NEUTRAL = 0.65
-_LOSS = 0.1  # the further cost of a record that the user has not complained of and loses
-_TOLERANCE = 0.05  # by how much the records that a correction changes may come to resemble them less
-_NO_ROUTE = (Route(Selector((PathStep(("none()",)),))),)  # of a field that only literals have
+_LOSS = 0.1  # the extra cost of losing a record that the user has not rejected
+_TOLERANCE = 0.05  # how much similarity the records that a correction changes may lose
+_NO_ROUTE = (FieldRoute(Selector((PathStep(("none()",)),))),)  # for a field that only literal examples have
 
 
 def learn_rule(
@@ -38,9 +46,9 @@ def learn_rule(
     """A rule that gives every example and no wrong record, and otherwise keeps what `previous` gave."""
     examples = _trimmed_alike(corpus, examples)
     as_list = shows_list(examples) or bool(previous and previous.records and len(examples) > 1)
-    # The first example, or the first two of a list, are no corrections: they show what a record is.
+    # The first example, or the first two of a list, define what a record is, so they start a new rule.
     is_teaching = len(examples) <= 1 + shows_list(examples)
-    is_new = not previous or (is_teaching and not all(corpus.giving(previous, it) for it in examples))
+    is_new = not previous or (is_teaching and not all(corpus.records_for(previous, it) for it in examples))
     if is_new or (as_list and previous and not previous.records):
         counts = dict.fromkeys((len(examples), min(2, len(examples)), 1))
         fitted = (fit(corpus, examples[:count], as_list) for count in counts)
@@ -48,21 +56,21 @@ def learn_rule(
     names = dict.fromkeys(given.field for example in examples for given in example.values)
     rule = _with_fields(previous or Rule(()), list(names))
     for example in examples:
-        if not corpus.giving(rule, example):
+        if not corpus.records_for(rule, example):
             rule = _Correction(corpus, rule, example, examples).best()
     rule = rejecting(corpus.matches(replace(rule, filters=())) if wrong else [], rule, examples, wrong)
     return replace(rule, examples=tuple(examples), wrong=tuple(wrong))
 
 
 def _with_fields(rule: Rule, names: Sequence[str]) -> Rule:
-    """The rule with just these fields in this order, and without the examples, which change no record."""
+    """The rule with exactly these fields. Its examples are dropped, so that equal patterns compare equal."""
     known = {column.name: column for column in rule.columns}
     columns = tuple(known.get(name, Field(name, _NO_ROUTE)) for name in names)
     return replace(rule, columns=columns, examples=(), wrong=())
 
 
 def _trimmed_alike(corpus: Corpus, examples: Sequence[Example]) -> list[Example]:
-    """If the last example takes a part of an element that earlier ones took whole, they are trimmed too."""
+    """If the last example takes only part of an element that earlier ones took whole, trims those too."""
     *earlier, last = examples
     for name, found in corpus.occurrences(last).items() if earlier else ():
         if any(it.is_whole or it.attribute for it in found):
@@ -83,7 +91,7 @@ class _Correction:
 
     def __init__(self, corpus: Corpus, rule: Rule, example: Example, examples: Sequence[Example]) -> None:
         self._corpus, self._example = corpus, example
-        self._kept = [it for it in examples if it is example or corpus.giving(rule, it)]
+        self._kept = [it for it in examples if it is example or corpus.records_for(rule, it)]
         self._training = corpus.trainings(examples, rule.regrouping)[0]
         self._number = examples.index(example)
         if not has_landmarks(self._training.page_of(example), rule.landmarks):
@@ -98,28 +106,31 @@ class _Correction:
             )
             for page in self._training.pages
         ]
-        # Whatever filter keeps this record out, the user now wants it.
+        # The user now wants this record, so any filter that drops it is removed.
         wanted = self._record(self._number, corpus.matches(replace(rule, filters=())))
         self._rule = replace(
-            rule, filters=tuple(it for it in rule.filters if not (wanted and dropped([wanted], it)))
+            rule, filters=tuple(it for it in rule.filters if not (wanted and dropped_by([wanted], it)))
         )
 
     def best(self) -> Rule:
         return next(filter(self._fits, self._options()))
 
     def _fits(self, rule: Rule) -> bool:
-        return all(self._corpus.giving(rule, it) for it in self._kept)
+        return all(self._corpus.records_for(rule, it) for it in self._kept)
 
     def _gain(self, rule: Rule) -> float:
-        """How much more the records that a rule changes resemble the examples; negative if it does harm."""
+        """How much more like the examples the records become under a new rule. Negative means worse."""
         after = self._corpus.matches(rule)
-        looks = resemblance([it for each in self._kept for it in giving(after, each)[:1]], rule.fields)
+        looks = record_similarity_to(
+            [it for each in self._kept for it in records_for(after, each)[:1]], rule.fields
+        )
         changes = Counter((it.page.document, it.texts(rule.fields)) for it in after)
         changes.subtract((it.page.document, it.texts(rule.fields)) for it in self._before)
         gain = sum(n * (looks(texts) - _NEUTRAL + _TOLERANCE) for (_, texts), n in changes.items() if n)
         return gain + _LOSS * sum(n for n in changes.values() if n < 0)
 
     def _options(self) -> Iterator[Rule]:
+        """Candidate rules, from the smallest change to the largest. The last always gives the example."""
         corpus, rule, example = self._corpus, self._rule, self._example
         yield rule
         if record := self._records.get(self._number):
@@ -147,7 +158,7 @@ class _Correction:
         yield replace(rule, literals=literals)
 
     def _widened(self, selector: Selector) -> Selector:
-        """The selector of records less what the example's record does not match."""
+        """The record selector without the conditions that the new example's record fails."""
         placed = self._training.placed[self._number]
         key = next(
             (placed[it.name] for it in self._rule.columns if it.role == "key" and it.name in placed), None
@@ -156,10 +167,8 @@ class _Correction:
         nodes = [it for it in ancestry(key.node if key else None) if own.allows(it.name)]
         if not (key and nodes):
             return selector
-        page, node = (
-            key.page,
-            max(nodes, key=lambda it: sum(each.holds(key.page, it) for each in own.conditions)),
-        )
+        page = key.page
+        node = max(nodes, key=lambda it: sum(each.holds(page, it) for each in own.conditions))
         steps = (
             replace(step, conditions=tuple(it for it in step.conditions if it.holds(page, each)))
             for step, each in takewhile(
@@ -174,19 +183,20 @@ class _Correction:
         return wider if any(step.conditions for step in (*wider.steps, *wider.within)) else selector
 
     def _pinned(self, given: Given) -> Given:
+        """A value of the example, tied to the element in which it was found."""
         it = self._training.placed[self._number].get(given.field)
         return replace(given, offset=it.page.offset(it.node), attribute=it.attribute) if it else given
 
-    def _record(self, number: int, matches: Sequence[Match]) -> Match | None:
-        """The record that stands where an example does, whatever values it was given."""
+    def _record(self, number: int, matches: Sequence[FoundRecord]) -> FoundRecord | None:
+        """The found record that stands at an example's place, even if its values are wrong."""
         example, placed = self._training.examples[number], self._training.placed[number]
         page = self._training.page_of(example)
         on_page = [it for it in matches if it.page is page]
-        if found := giving(on_page, example):
+        if found := records_for(on_page, example):
             return found[0]
-        taken = {it for other in self._kept for it in giving(on_page, other)[:1]}
+        taken = {it for other in self._kept for it in records_for(on_page, other)[:1]}
         if not self._rule.records:
-            return None if taken else on_page[0] if on_page else Match(page, page.root, {})
+            return None if taken else on_page[0] if on_page else FoundRecord(page, page.root, {})
         inside = [it for it in self._rule.columns if it.routes[0].side == "inside" and it.name in placed]
         for column in sorted(inside, key=lambda it: it.role != "key")[:1]:
             node = placed[column.name].node
@@ -199,8 +209,8 @@ class _Correction:
                     return each
         return None
 
-    def _rerouted(self, record: Match) -> Rule:
-        """The rule with other routes to each field that this record has wrong."""
+    def _rerouted(self, record: FoundRecord) -> Rule:
+        """The rule with new routes for each field in which this record differs from the example."""
         rule = self._rule
         for given in (it for it in self._example.values if not (record.has(it) and record.is_at(it))):
             old = next(it for it in rule.columns if it.name == given.field)
@@ -211,8 +221,8 @@ class _Correction:
                     break
         return rule
 
-    def _is_sound(self, old: Field, routes: Sequence[Route]) -> bool:
-        """Whether routes give what the examples show, and values no less like theirs than the old ones."""
+    def _is_sound(self, old: Field, routes: Sequence[FieldRoute]) -> bool:
+        """Whether new routes give the examples' values, and make other records' values no less plausible."""
         after, before = (
             {record: it.text for layout in self._layouts for record, it in follow(layout, each).items()}
             for each in (routes, old.routes)
@@ -223,13 +233,13 @@ class _Correction:
             for given in example.values
             if given.field == old.name and at in self._records and example in self._kept
         ]
-        looks = resembling([text for _, text in shown])
+        looks = similarity_to([text for _, text in shown])
         changes = [
             looks(after.get(it, "")) - looks(text) for it, text in before.items() if after.get(it) != text
         ]
         return all(is_same(given, text) for given, text in shown) and fmean(changes or [0]) >= -_TOLERANCE
 
-    def _routes(self, old: Field, record: Match, given: Given) -> Iterator[tuple[Route, ...]]:
+    def _routes(self, old: Field, record: FoundRecord, given: Given) -> Iterator[tuple[FieldRoute, ...]]:
         """Routes learnt from all the examples, or else from the new one alone, joined with the old routes."""
         name, value = old.name, record.values.get(old.name)
         for numbers in (list(self._records), [self._number]):
@@ -247,14 +257,10 @@ class _Correction:
             elif new:
                 yield new if old.routes == _NO_ROUTE else old.routes + new
         others = (it for at, it in self._records.items() if at != self._number and name in it.values)
-        if (
-            value
-            and not given.text
-            and (right := [PageNode(it.page, it.values[name].holder) for it in others])
-        ):
-            # The record lacks the field, so what was taken for it is of another kind.
-            for unless in (
-                it.filter.unless for it in distinctions(record.page, value.holder, Features(right, []))
-            ):
-                if unless:
+        right = [PageNode(it.page, it.values[name].holder) for it in others]
+        if value and not given.text and right:
+            # The user says that the field is absent here, so elements like the one that was taken are
+            # excluded.
+            for each in distinctions(record.page, value.holder, Features(right, [])):
+                if unless := each.filter.unless:
                     yield tuple(replace(it, selector=it.selector.without(unless)) for it in old.routes)

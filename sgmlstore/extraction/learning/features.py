@@ -1,4 +1,4 @@
-"""All that the examples of a field have in common, as separate features that a selector may use."""
+"""What the examples' elements have in common, as separate features from which a selector can be made."""
 
 import re
 from collections import defaultdict
@@ -6,10 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sgmlstore.extraction.learning.alignment import align, path_of
-from sgmlstore.extraction.pages.page import CELLS, HEADINGS, TITLES, Label, Page, PageNode, Strength, classes
+from sgmlstore.extraction.pages.css_classes import classes
+from sgmlstore.extraction.pages.labels import Label, LabelStrength
+from sgmlstore.extraction.pages.names import CELLS, HEADINGS, TITLES
+from sgmlstore.extraction.pages.page import PageNode, PageTree
 from sgmlstore.extraction.pages.text import is_prose, label_key, label_text, tokens
 from sgmlstore.extraction.pages.tree import contains
-from sgmlstore.extraction.rules.selectors import ANY, Condition, PathStep, Selector, previous, sibling_number
+from sgmlstore.extraction.rules.selectors import ANY, PathStep, Selector, StepTest, previous, sibling_number
 from sgmlstore.extraction.time_limit import check_time
 from sgmlstore.storage.elements.tree import Node
 from sgmlstore.text.roles import Role
@@ -25,10 +28,10 @@ _LONGEST_ATTRIBUTE = 60
 @dataclass(frozen=True, slots=True)
 class Feature:
     level: int  # how many steps above the element
-    condition: Condition | None = None  # without one: the names fit up to this level
-    anywhere: bool = False  # it holds of some element around, at whatever level
-    strength: Strength = Strength.NONE  # of a label
-    up: int = 0  # a label stands this many levels above `level`
+    condition: StepTest | None = None  # if None, the feature is that the path's names match up to this level
+    anywhere: bool = False  # it may hold of an ancestor at any level
+    strength: LabelStrength = LabelStrength.NONE  # of a label
+    up: int = 0  # for a label: it precedes the ancestor this many levels above `level`
 
     @property
     def kind(self) -> str:
@@ -48,12 +51,14 @@ class Feature:
 
     @property
     def is_label(self) -> bool:
-        return self.strength > Strength.NONE and self.kind != "column"
+        return self.strength > LabelStrength.NONE and self.kind != "column"
 
     @property
     def is_identifying(self) -> bool:
         """Whether it says what the element is, not merely where."""
-        return not self.anywhere and (self.strength > Strength.NONE or (self.is_attribute and self.level < 2))
+        return not self.anywhere and (
+            self.strength > LabelStrength.NONE or (self.is_attribute and self.level < 2)
+        )
 
     @property
     def is_numbered(self) -> bool:
@@ -63,7 +68,8 @@ class Feature:
 class Features:
     """The features that all `targets` have. A signature is a bit mask of those that hold of an element.
 
-    Paths end at `tops`, such as the examples' records, if given. Words in `values` are data, and no labels.
+    If `tops` has an ancestor for each target, such as its record, the paths end there and are "rooted".
+    `values` are the examples' texts, which must not be mistaken for labels. See `sibling_number` for `since`.
     """
 
     def __init__(
@@ -84,8 +90,8 @@ class Features:
         self._own_classes = set(classes(targets[0].node))
         self._lowest = Selector(tuple(level.step for level in self.levels[:3]))
         self.all = list(self._common())  # bit i of a signature is for the feature at i
-        self._at: dict[int, list[tuple[int, Condition | None]]] = defaultdict(list)
-        self._around: dict[str, list[tuple[int, Condition | None]]] = defaultdict(list)
+        self._at: dict[int, list[tuple[int, StepTest | None]]] = defaultdict(list)
+        self._around: dict[str, list[tuple[int, StepTest | None]]] = defaultdict(list)
         for bit, feature in enumerate(self.all):
             if feature.anywhere:
                 for name in self.levels[feature.level].step.names:
@@ -99,7 +105,7 @@ class Features:
         return self.levels[level].step.names[0]
 
     def is_made_of_title(self, feature: Feature) -> bool:
-        """Whether a feature is an id that belongs to its heading, and so differs from page to page."""
+        """Whether a feature is an id that was generated from a heading, and so differs from page to page."""
         node = self.levels[feature.level].nodes[0]
         if not (feature.is_id and node):
             return False
@@ -116,12 +122,12 @@ class Features:
         return [feature for bit, feature in enumerate(self.all) if mask >> bit & 1]
 
     def is_promising(self, node: Node) -> bool:
-        """A quick first look: whether an element has a class of the examples', or lies in the same names."""
+        """A quick filter: whether an element has a class of the examples, or their three lowest names."""
         if not self._own_classes.isdisjoint(classes(node)):
             return True
         return self._lowest.climb(node, lambda step, each: step.allows(each.name)) is not None
 
-    def signature(self, page: Page, node: Node, branch: Node | None = None) -> int:
+    def signature(self, page: PageTree, node: Node, branch: Node | None = None) -> int:
         """Which features hold of an element. A rooted path must end at `branch`."""
         check_time()
         bits, top = self._along(page, node, 0)
@@ -129,7 +135,7 @@ class Features:
             bits &= ~sum(bit for bit, _ in self._at[len(self.levels) - 1])
         return bits | self._surrounding(page, node.parent) if self._around else bits
 
-    def _along(self, page: Page, node: Node | None, level: int) -> tuple[int, Node | None]:
+    def _along(self, page: PageTree, node: Node | None, level: int) -> tuple[int, Node | None]:
         """The features that hold from this level upwards, and the element at the last level."""
         if node is None or level == len(self.levels):
             return 0, None
@@ -144,7 +150,8 @@ class Features:
             self._paths[node, level] = bits, top
         return self._paths[node, level]
 
-    def _surrounding(self, page: Page, node: Node | None) -> int:
+    def _surrounding(self, page: PageTree, node: Node | None) -> int:
+        """The bits of the `anywhere` features that hold of a node or of one of its ancestors."""
         unknown = []
         while node not in self._surroundings and node is not None:
             unknown.append(node)
@@ -173,6 +180,7 @@ class Features:
         return Selector(steps, within, rooted=self.is_rooted and height == len(self.levels) - 1)
 
     def _common(self) -> Iterator[Feature]:
+        """The features of the first target that hold of all the others too, level by level."""
         worded: set[str] = set()
         nearest = None
         for height, level in enumerate(self.levels):
@@ -186,7 +194,7 @@ class Features:
             if surrounds and not targets[0].page.is_html:
                 yield Feature(height, anywhere=True)
             for feature in self._described(targets[0], height):
-                condition = feature.condition or Condition("plain")
+                condition = feature.condition or StepTest("plain")
                 is_data = feature.kind in TEXT_KINDS and self._is_data(condition)
                 if is_data or not all(condition.holds(*it) for it in targets):
                     continue
@@ -196,16 +204,17 @@ class Features:
                     is_repeated = label_key(condition.value) in worded and targets[0].node.name != "dd"
                     if is_repeated or height + feature.up >= _LABELLED_LEVELS:
                         continue
-                    # The nearest label is the value's; those beyond belong to other things.
+                    # Only the nearest strong label is the value's own. Those further out label something
+                    # larger.
                     if nearest not in (None, label_text(condition.value)):
-                        feature = replace(feature, strength=Strength.NONE)
-                    elif feature.strength == Strength.STRONG:
+                        feature = replace(feature, strength=LabelStrength.NONE)
+                    elif feature.strength == LabelStrength.STRONG:
                         nearest = label_text(condition.value)
                     worded.add(label_key(condition.value))
                 yield feature
 
-    def _is_data(self, wording: Condition) -> bool:
-        """Whether some words are, begin or end with an example's value, and so are no label."""
+    def _is_data(self, wording: StepTest) -> bool:
+        """Whether a supposed label is, begins with or ends with an example's value, and so is really data."""
         key = label_key(label_text(wording.value))
         if not key or key in self._value_keys:
             return True
@@ -216,14 +225,16 @@ class Features:
         )
 
     def _described(self, target: PageNode, height: int) -> Iterator[Feature]:
+        """Every feature of one element, which stands `height` levels above a value."""
         page, node = target
-        # A record's own element, and what stands around it, say nothing of its fields.
+        # `room` is the number of levels left below the record. The record itself tells no field from another.
         room = len(self.levels) - 1 - height + bool(self._since) if self.is_rooted else len(self.levels)
         if not room:
             return
         for name in classes(node):
-            if label_key(name) not in self._value_keys:  # or it is data, as in <tr class=method><td>Method
-                yield Feature(height, Condition("class", name))
+            # such a class is data, as in <tr class=method><td>Method
+            if label_key(name) not in self._value_keys:
+                yield Feature(height, StepTest("class", name))
         for name, value in node.attributes.items():
             is_naming = (
                 _NAMING_ATTRIBUTES.fullmatch(name)
@@ -231,47 +242,49 @@ class Features:
                 else not name.startswith(("class", "xmlns"))
             )
             if is_naming and len(value) <= _LONGEST_ATTRIBUTE and value not in self._values:
-                yield Feature(height, Condition("attribute", value, name))
+                yield Feature(height, StepTest("attribute", value, name))
         if height < 2:
-            yield Feature(height, Condition("plain"))
+            yield Feature(height, StepTest("plain"))
         if not height and page.role(node) not in (Role.STRONG, Role.HEADER_CELL):
-            yield Feature(height, Condition("bold"))
+            yield Feature(height, StepTest("bold"))
         if node.parent is None:
             return
         since = self._since if room == 1 else ""
-        yield Feature(height, Condition("nth", key=since, number=(nth := sibling_number(page, node, since))))
+        yield Feature(height, StepTest("nth", key=since, number=(nth := sibling_number(page, node, since))))
         if nth > 1 and not since:
-            yield Feature(height, Condition("last"))
-        lead = page.lead(node)
+            yield Feature(height, StepTest("last"))
+        lead = page.labels.leading(node)
         for words in _wordings(lead):
-            yield Feature(height, Condition("begins", words), strength=lead.strength)
+            yield Feature(height, StepTest("begins", words), strength=lead.strength)
         if height < _LABELLED_LEVELS:
             if before := previous(node):
-                yield Feature(height, Condition("after", before))
-            label = page.label(node)
+                yield Feature(height, StepTest("after", before))
+            label = page.labels.before(node)
             if label.up < room and not (label.up and page.role(node) in (Role.ITEM, Role.ROW)):
-                # Within a record, an unmarked element before a value is mostly another value.
-                is_value = self.is_rooted and label.strength == Strength.WEAK
-                strength = Strength.NONE if is_value else label.strength
+                # Within a record, a weak label is usually just the value of another field.
+                is_value = self.is_rooted and label.strength == LabelStrength.WEAK
+                strength = LabelStrength.NONE if is_value else label.strength
                 for words in _wordings(label):
-                    yield Feature(height, Condition("label", words), strength=strength, up=label.up)
+                    yield Feature(height, StepTest("label", words), strength=strength, up=label.up)
         if page.role(node) in CELLS and len(node.parent.children) > 2:
-            yield Feature(height, Condition("column", label_text(page.column(node))), False, Strength.STRONG)
+            yield Feature(
+                height, StepTest("column", label_text(page.columns.header(node))), False, LabelStrength.STRONG
+            )
         if not height:
-            for heading in () if self.is_rooted else page.outline(node).values():
-                yield Feature(height, Condition("under", heading))
+            for heading in () if self.is_rooted else page.headings.above(node).values():
+                yield Feature(height, StepTest("under", heading))
             if (text := node.text).endswith(":"):
-                yield Feature(height, Condition("has", ":"))
+                yield Feature(height, StepTest("has", ":"))
             elif len(text) < 80 and any(map(str.isdigit, text)) and not is_prose(text):
                 for token in list(dict.fromkeys(tokens(text)))[:5]:
-                    yield Feature(height, Condition("has", token))
+                    yield Feature(height, StepTest("has", token))
 
 
 def _wordings(label: Label) -> Iterable[str]:
-    """A label's words. A number may tell it from others, as in "ISBN-13:", so that is tried too."""
-    has_number = label.strength == Strength.STRONG and label.text.lstrip()[:1].isalpha()
+    """A label's words without its numbers, and also with them if they may matter, as in "ISBN-13:"."""
+    has_number = label.strength == LabelStrength.STRONG and label.text.lstrip()[:1].isalpha()
     return dict.fromkeys([label_text(label.text), label_text(label.text, has_number)])
 
 
-def _holding(conditions: list[tuple[int, Condition | None]], page: Page, node: Node) -> int:
+def _holding(conditions: list[tuple[int, StepTest | None]], page: PageTree, node: Node) -> int:
     return sum([bit for bit, condition in conditions if condition is None or condition.holds(page, node)])

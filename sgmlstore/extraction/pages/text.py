@@ -16,7 +16,7 @@ _TOKENS = re.compile(r"[^\W\d_]+|[^\w\s]")
 DIGIT = re.compile(r"\d")
 
 
-class _Folding(dict[int, str]):
+class _ValueFolding(dict[int, str]):
     def __missing__(self, code: int) -> str:
         character = chr(code)
         if character.isspace():
@@ -29,11 +29,11 @@ class _Folding(dict[int, str]):
         return folded
 
 
-_FOLDING = _Folding()
+_FOLDING = _ValueFolding()
 
 
 def fold(text: str) -> str:
-    """Without differences of width, quotes, dashes and invisible characters. Works a character at a time."""
+    """Removes differences of width, quotes, dashes and invisible characters, a character at a time."""
     return text.translate(_FOLDING)
 
 
@@ -48,7 +48,7 @@ def label_text(text: str, numbers: bool = False) -> str:
 
 
 def label_key(label: str) -> str:
-    """What is equal in "Director" and "directors"."""
+    """The form in which labels are compared, so that "Director" equals "directors"."""
     return normalize(label).casefold().removesuffix("s")
 
 
@@ -65,8 +65,8 @@ def is_prose(text: str) -> bool:
     return len(text) > 40 or (len(text) > 10 and text[-1] in ".。") or text.count(" ") >= 4
 
 
-class Form(NamedTuple):
-    """What a value looks like, whatever it says."""
+class TextShape(NamedTuple):
+    """What a value looks like: its length, digits, case and punctuation. Values of one field look alike."""
 
     length: int
     digits: float  # their share of the characters
@@ -74,13 +74,13 @@ class Form(NamedTuple):
     words: frozenset[str]
 
     @classmethod
-    def of(cls, text: str) -> "Form":
+    def of(cls, text: str) -> "TextShape":
         text = text[:200]
         found = frozenset(tokens(text))
         signs = {token if not token.isalpha() else "A" if token[0].isupper() else "a" for token in found}
         return cls(len(text), len(DIGIT.findall(text)) / max(1, len(text)), frozenset(signs), found)
 
-    def similarity(self, other: "Form") -> float:
+    def similarity(self, other: "TextShape") -> float:
         """From 0 to 1: how much two texts look like values of one field."""
         if not (self.length and other.length):
             return float(self.length == other.length)
@@ -90,10 +90,10 @@ class Form(NamedTuple):
         return 0.3 * length + 0.35 * digits + 0.25 * signs + 0.1 * words
 
 
-def resembling(models: Iterable[str]) -> Callable[[str], float]:
-    """A function that says how much a text looks like the nearest of the models, from 0 to 1."""
-    forms = [Form.of(text) for text in models]
-    return cache(lambda text: max(map(Form.of(text).similarity, forms), default=0))
+def similarity_to(models: Iterable[str]) -> Callable[[str], float]:
+    """A function that scores a text from 0 to 1 by the most similar shape among the `models`."""
+    forms = [TextShape.of(text) for text in models]
+    return cache(lambda text: max(map(TextShape.of(text).similarity, forms), default=0))
 
 
 def _jaccard(one: frozenset[str], other: frozenset[str]) -> float:

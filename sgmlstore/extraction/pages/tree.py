@@ -11,7 +11,7 @@ by_id = attrgetter("id")
 
 
 def ancestry(node: Node | None) -> Iterator[Node]:
-    """The node, then those around it."""
+    """The node, then its ancestors."""
     while node is not None:
         yield node
         node = node.parent
@@ -22,10 +22,12 @@ def above(node: Node, levels: int) -> Node | None:
 
 
 def up_to(inner: Node, outer: Node) -> list[Node]:
+    """`inner` and its ancestors, up to and including `outer`."""
     return [*takewhile(lambda node: node is not outer, ancestry(inner)), outer]
 
 
 def between(one: Node, later: Node) -> list[Node]:
+    """The elements between two siblings."""
     return list(takewhile(lambda node: node.id < later.id, siblings(one, 1)))
 
 
@@ -44,7 +46,7 @@ def siblings(node: Node, step: int) -> Iterator[Node]:
     return map(family.__getitem__, range(place + step, len(family) if step > 0 else -1, step))
 
 
-def pieces(item: Node | str, holder: Node, backwards: bool = False) -> Iterator[tuple[str, Node]]:
+def text_rows(item: Node | str, holder: Node, backwards: bool = False) -> Iterator[tuple[str, Node]]:
     """The text rows in an item of `holder`'s content, each with the element that it stands in."""
     stack = [(item, holder)]
     while stack:
@@ -57,4 +59,4 @@ def pieces(item: Node | str, holder: Node, backwards: bool = False) -> Iterator[
 
 def spaced_text(items: Iterable[Node | str], holder: Node) -> str:
     """The text of part of an element's content, with the space that may stand before it."""
-    return "".join(text for item in items for text, _ in pieces(item, holder))
+    return "".join(text for item in items for text, _ in text_rows(item, holder))

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
-from sgmlstore.extraction.pages.page import Page
+from sgmlstore.extraction.pages.page import PageTree
 from sgmlstore.extraction.pages.tree import spaced_text
 from sgmlstore.extraction.rules.selectors import PathStep, quoted
 from sgmlstore.storage.elements.tree import Node
@@ -19,8 +19,8 @@ def _ordinal(nth: int) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
-    """A place in a text: where `text` stands for the nth or the LAST time."""
+class Delimiter:
+    """The nth, or the LAST, occurrence of `text` in a longer text."""
 
     text: str
     nth: int = 1
@@ -38,21 +38,23 @@ class Mark:
 
 @dataclass(frozen=True, slots=True)
 class Cut:
+    """Takes an element's text or attribute, and trims it at the delimiters `after` and `before`."""
+
     attribute: str = ""
-    following: bool = False  # the content after the element, not in it
-    until: tuple[PathStep, ...] = ()  # it ends at such an element ...
-    until_nth: int = 1  # ... the nth or the LAST
-    after: Mark | None = None
+    following: bool = False  # take the content after the element, and not in it
+    until: tuple[PathStep, ...] = ()  # stop at an element that matches one of these steps
+    until_nth: int = 1  # stop at the nth such element, or the LAST
+    after: Delimiter | None = None
     after_optional: bool = False
-    before: Mark | None = None
+    before: Delimiter | None = None
     number: bool = False
 
     def holder(self, node: Node) -> Node:
         """The element that the value stands in."""
         return node.parent if self.following and node.parent else node
 
-    def source_text(self, page: Page, node: Node) -> str:
-        """The text from which the marks cut the value."""
+    def source_text(self, page: PageTree, node: Node) -> str:
+        """The text before it is trimmed at the delimiters."""
         if self.attribute:
             return collapse(node.attributes.get(self.attribute, ""))
         if not (self.following or self.until):
@@ -79,7 +81,7 @@ class Cut:
             return found[0] if (found := _NUMBER.search(text)) else None
         return text or None
 
-    def value(self, page: Page, node: Node) -> str | None:
+    def value(self, page: PageTree, node: Node) -> str | None:
         return self.trim(self.source_text(page, node))
 
     def __str__(self) -> str:

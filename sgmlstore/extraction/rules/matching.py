@@ -7,33 +7,34 @@ from itertools import islice
 from math import ceil
 from typing import NamedTuple
 
-from sgmlstore.extraction.pages.page import Page, classes
+from sgmlstore.extraction.pages.css_classes import classes
+from sgmlstore.extraction.pages.page import PageTree
 from sgmlstore.extraction.pages.text import normalize
 from sgmlstore.extraction.pages.tree import above, ancestry, by_id, contains
 from sgmlstore.extraction.rules.layout import Layout
-from sgmlstore.extraction.rules.rule import Example, Field, Filter, Given, Route, Rule
+from sgmlstore.extraction.rules.rule import Example, Field, FieldRoute, Filter, Given, Rule
 from sgmlstore.extraction.rules.selectors import Selector
 from sgmlstore.storage.elements.tree import Node
 
 _LEAST_LANDMARKS = 0.4  # the share of a rule's landmarks that a page of the same site has
 
 
-class Value(NamedTuple):
+class FoundValue(NamedTuple):
     text: str
     holder: Node
 
 
 @dataclass(eq=False, slots=True)
-class Match:
+class FoundRecord:
     """A record that was found."""
 
-    page: Page
+    page: PageTree
     record: Node
-    values: dict[str, Value]  # of the fields that it has
+    values: dict[str, FoundValue]  # of the fields that it has
 
     @property
     def anchor(self) -> Node:
-        """The element that filters look at: the record's, or for a whole page that of its first value."""
+        """The element that filters test: the record's own, or its first value's if the record is a page."""
         return self.record if self.record.parent else next(iter(self.values.values())).holder
 
     def text(self, field: str) -> str | None:
@@ -46,7 +47,7 @@ class Match:
         return is_same(given, self.text(given.field) or "")
 
     def is_at(self, given: Given) -> bool:
-        """Whether its value stands at the element that was picked, if that still has the value."""
+        """Whether the value comes from the element that the user picked. True if none was picked."""
         picked, value = picked_element(self.page, given), self.values.get(given.field)
         return not (picked and value) or contains(picked, value.holder) or contains(value.holder, picked)
 
@@ -55,22 +56,22 @@ def is_same(given: Given, text: str) -> bool:
     return normalize(text).casefold() == normalize(given.text or "").casefold()
 
 
-def picked_element(page: Page, given: Given) -> Node | None:
-    """None if the value was typed, or the page has changed since."""
+def picked_element(page: PageTree, given: Given) -> Node | None:
+    """The element that the user picked. None if the value was typed, or the page has changed since."""
     node = None if given.offset is None else page.by_offset.get(given.offset)
     source = node and (node.attributes.get(given.attribute) if given.attribute else node.text)
     return node if source and normalize(given.text or "").casefold() in normalize(source).casefold() else None
 
 
-def giving(matches: Iterable[Match], example: Example) -> list[Match]:
+def records_for(matches: Iterable[FoundRecord], example: Example) -> list[FoundRecord]:
     """The records that have an example's values."""
     on_page = (it for it in matches if it.page.document.name == example.document)
     return [it for it in on_page if all(map(it.has, example.values)) and all(map(it.is_at, example.values))]
 
 
-def dropped(matches: list[Match], by: Filter) -> list[Match]:
+def dropped_by(matches: list[FoundRecord], by: Filter) -> list[FoundRecord]:
     if by.record:
-        return giving(matches, by.record)
+        return records_for(matches, by.record)
     if by.only:
         return [it for it in matches if not by.only.top(it.page, it.anchor)]
     if by.unless:
@@ -78,34 +79,34 @@ def dropped(matches: list[Match], by: Filter) -> list[Match]:
     return [it for it in matches if by.needs not in it.values]
 
 
-def follow(layout: Layout, routes: Iterable[Route]) -> dict[Node, Value]:
-    """The value of each record that has one."""
-    found: dict[Node, Value] = {}
+def follow(layout: Layout, routes: Iterable[FieldRoute]) -> dict[Node, FoundValue]:
+    """Each record's value, from the first of the routes that finds one."""
+    found: dict[Node, FoundValue] = {}
     for route in routes:
         if len(found) == len(layout.records):
             break
         tops = route.selector.find(layout.page)
         texts: dict[Node, str | None] = {}
         most = sys.maxsize if route.is_own else 1
-        for record, claims in layout.claims(tops, route, most).items():
-            for node, branch in () if record in found else claims:
+        for record, options in layout.options_by_record(tops, route, most).items():
+            for node, branch in () if record in found else options:
                 if route.selector.rooted and tops[node] is not branch:
                     continue
                 if node not in texts:
                     texts[node] = route.cut.value(layout.page, node)
                 if text := texts[node]:
-                    found[record] = Value(text, route.cut.holder(node))
+                    found[record] = FoundValue(text, route.cut.holder(node))
                     break
     return found
 
 
-def lay_out(page: Page, candidates: list[Node], key: Field) -> tuple[Layout, dict[Node, Value]]:
-    """The candidates that have the key field, and its values."""
+def lay_out(page: PageTree, candidates: list[Node], key: Field) -> tuple[Layout, dict[Node, FoundValue]]:
+    """A layout of the candidate records that have the key field, and that field's values."""
     keys = follow(Layout(page, candidates), key.routes)
     return Layout(page, [record for record in candidates if record in keys]), keys
 
 
-def match(rule: Rule, page: Page) -> list[Match]:
+def match(rule: Rule, page: PageTree) -> list[FoundRecord]:
     """The page's records, in document order."""
     matches = _by_pattern(rule, page) if has_landmarks(page, rule.landmarks) else []
     for alternative in rule.alternatives:
@@ -117,33 +118,35 @@ def match(rule: Rule, page: Page) -> list[Match]:
             if taken.isdisjoint((name, value.holder) for name, value in it.values.items())
         ]
     for each in rule.filters:
-        gone = set(dropped(matches, each))
+        gone = set(dropped_by(matches, each))
         matches = [it for it in matches if it not in gone]
     for example in rule.literals:
-        if example.document == page.document.name and not giving(matches, example):
+        if example.document == page.document.name and not records_for(matches, example):
             matches += _literal(example, page)
     return sorted(matches, key=lambda it: it.record.id)
 
 
-def has_landmarks(page: Page, landmarks: Sequence[str]) -> bool:
+def has_landmarks(page: PageTree, landmarks: Sequence[str]) -> bool:
     needed = ceil(_LEAST_LANDMARKS * len(landmarks))
     return len(list(islice((it for it in page.landmarks() if it in landmarks), needed))) == needed
 
 
-def _literal(example: Example, page: Page) -> list[Match]:
-    """The example as a record, for as long as its values stand where they stood."""
+def _literal(example: Example, page: PageTree) -> list[FoundRecord]:
+    """The example itself as a record, if its values are still in the elements where they were picked."""
     values = {}
     for given in example.values:
         if given.text:
             if not (node := picked_element(page, given)):
                 return []
-            values[given.field] = Value(given.text, node)
-    return [Match(page, max((it.holder for it in values.values()), key=by_id), values)] if values else []
+            values[given.field] = FoundValue(given.text, node)
+    return (
+        [FoundRecord(page, max((it.holder for it in values.values()), key=by_id), values)] if values else []
+    )
 
 
-def _by_pattern(rule: Rule, page: Page) -> list[Match]:
+def _by_pattern(rule: Rule, page: PageTree) -> list[FoundRecord]:
     layout = Layout(page, list(rule.records.find(page)) if rule.records else [page.root])
-    found: dict[str, dict[Node, Value]] = {}
+    found: dict[str, dict[Node, FoundValue]] = {}
     key = next((column for column in rule.columns if column.role == "key"), None)
     if key:
         keyed, found[key.name] = lay_out(page, layout.records, key)
@@ -156,7 +159,9 @@ def _by_pattern(rule: Rule, page: Page) -> list[Match]:
         return []
     found |= {column.name: follow(layout, column.routes) for column in rule.columns if column is not key}
     matches = [
-        Match(page, record, {name: values[record] for name, values in found.items() if record in values})
+        FoundRecord(
+            page, record, {name: values[record] for name, values in found.items() if record in values}
+        )
         for record in layout.records
     ]
     if rule.records:
@@ -175,15 +180,15 @@ def _has_class(selector: Selector | None) -> bool:
     )
 
 
-def _listed(rule: Rule, matches: list[Match]) -> list[Match]:
-    """Without the elements that are selected but are no records."""
+def _listed(rule: Rule, matches: list[FoundRecord]) -> list[FoundRecord]:
+    """Drops the elements that the rule's selector finds but that are not records."""
     own = {column.name for column in rule.columns if column.is_own}
     usual = {column.name for column in rule.columns if column.is_own and column.role != "optional"}
     keys = {column.name: column.routes[0].selector for column in rule.columns if column.role == "key"}
     required = {column.name for column in rule.columns if column.role == "required"}
     has_class = any(map(_has_class, (rule.records, *keys.values())))
 
-    # What holds a heading may look just like the records under it.
+    # A row that holds a group's heading can be marked up just like the records under it.
     headings = {
         above(each.values[column.name].holder, column.routes[0].reach - 1)
         for column in rule.columns
@@ -207,6 +212,6 @@ def _listed(rule: Rule, matches: list[Match]) -> list[Match]:
     if rule.outermost:
         lists = {it for it in lists if it is None or lists.isdisjoint(ancestry(it.parent))}
     if not has_class:
-        # Bare rows and items are everywhere: a list of them counts if one at least is mostly filled in.
+        # Rows and items without a class are everywhere, so a list of them counts only if one has most fields.
         lists &= {each.record.parent for each in matches if 2 * len(usual & each.values.keys()) > len(usual)}
     return [each for each in matches if each.record.parent in lists]

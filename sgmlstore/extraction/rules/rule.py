@@ -13,11 +13,12 @@ from sgmlstore.extraction.rules.serialization import from_plain, to_plain
 
 FORMAT = "sgmlstore rule 1"
 
-# A value stands inside its record's element; beside it, among the siblings up to the next record ("shared":
-# records in a row have those siblings in common); or it is the nearest before or after the record.
+# Where a value stands. "inside": in the record's element. "beside": in a sibling before the next record.
+# "shared": the same, but consecutive records share it. "before", "after": in the nearest such element.
 Side = Literal["inside", "beside", "shared", "before", "after"]
 
-# key: what marks an element as a record. required: there is no record without it. usual: nearly all have it.
+# "key": the field that identifies an element as a record. "required": a record without it is dropped.
+# "usual": nearly all records have it.
 FieldRole = Literal["key", "required", "usual", "optional"]
 
 
@@ -28,12 +29,13 @@ def check_name(name: object, of: str) -> str:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Position:
+class RelativePosition:
     """Where a value lies, seen from its record's element."""
 
     side: Side = "inside"
-    reach: int = 0  # before and after: the record lies in the element this many levels above the value's
-    outer: bool = False  # before: it is not in the record's own list, but in one around that
+    # For "before" and "after": the value's ancestor this many levels up also contains the record.
+    reach: int = 0
+    outer: bool = False  # For "before": the value is in a list around the record's own list.
 
     @property
     def is_own(self) -> bool:
@@ -42,7 +44,7 @@ class Position:
 
 
 @dataclass(frozen=True, slots=True)
-class Route(Position):
+class FieldRoute(RelativePosition):
     selector: Selector
     cut: Cut = field(default_factory=Cut)
 
@@ -61,7 +63,7 @@ class Route(Position):
 @dataclass(frozen=True, slots=True)
 class Field:
     name: str
-    routes: tuple[Route, ...]  # the first that finds a value gives it
+    routes: tuple[FieldRoute, ...]  # the first that finds a value gives it
     role: FieldRole = "optional"
 
     @property
@@ -75,7 +77,7 @@ class Given:
 
     field: str
     text: str | None
-    offset: int | None = None  # its element's id less that of the document's top element
+    offset: int | None = None  # `PageTree.offset` of its element, if it was picked
     attribute: str = ""
 
 
@@ -91,12 +93,12 @@ class Example:
 
 @dataclass(frozen=True, slots=True)
 class Filter:
-    """Drops some of the records that a rule found, and changes no other. One of its members is set."""
+    """Drops some of the records that a rule found, and changes no other. Exactly one member is set."""
 
-    unless: Selector | None = None  # those that match
-    only: Selector | None = None  # those that do not
-    needs: str = ""  # those that lack this field
-    record: Example | None = None  # this one
+    unless: Selector | None = None  # drops the records that match
+    only: Selector | None = None  # drops those that do not match
+    needs: str = ""  # drops those that lack this field
+    record: Example | None = None  # drops this one record
 
     def __str__(self) -> str:
         if self.only or self.needs:
@@ -109,9 +111,9 @@ class Rule:
     """`str` shows what it does. It keeps its examples, so that it can be refined."""
 
     columns: tuple[Field, ...]
-    records: Selector | None = None  # without, each document is one record
-    outermost: bool = False  # a list within a list of records is part of its item
-    lines: tuple[PathStep, ...] = ()  # the elements whose lines are nodes
+    records: Selector | None = None  # if None, each document is one record
+    outermost: bool = False  # ignore the lists that are nested in a list of records
+    lines: tuple[PathStep, ...] = ()  # the elements in which each line gets a virtual node
     transposed: bool = False  # a table's columns are read as its rows
     landmarks: tuple[str, ...] = ()  # an HTML page with too few of these is of another site
     alternatives: tuple[Rule, ...] = ()  # for records that are marked up in another way
@@ -131,7 +133,7 @@ class Rule:
 
     @property
     def fewest_values(self) -> int:
-        """A page of another kind may have a value or two by chance, but not half of the usual ones."""
+        """How many values a whole page needs to be a record. Other pages can have one or two by chance."""
         usual = sum(column.role != "optional" for column in self.columns)
         return max(1 + (usual > 1 and len(self.columns) > 2), (usual + 1) // 2)
 
@@ -161,10 +163,12 @@ class Rule:
         if unknown := shown.union(*(it.fields for it in self.alternatives)) - set(self.fields):
             raise ValueError(f"it lacks the field {min(unknown)!r}")
         for route in (route for column in self.columns for route in column.routes):
-            marks = [mark for mark in (route.cut.after, route.cut.before) if mark]
-            counts = [route.cut.until_nth, *(mark.nth for mark in marks)]
-            if not all(mark.text for mark in marks) or any(count < -1 or not count for count in counts):
-                raise ValueError("a mark needs a text, and an nth that is positive or -1")
+            delimiters = [delimiter for delimiter in (route.cut.after, route.cut.before) if delimiter]
+            counts = [route.cut.until_nth, *(delimiter.nth for delimiter in delimiters)]
+            if not all(delimiter.text for delimiter in delimiters) or any(
+                count < -1 or not count for count in counts
+            ):
+                raise ValueError("a delimiter needs a text, and an nth that is positive or -1")
 
     def __str__(self) -> str:
         width = max(map(len, self.fields))

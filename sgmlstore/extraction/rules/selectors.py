@@ -1,4 +1,4 @@
-"""Descriptions of elements: a path of steps, read from the element ancestry."""
+"""Selectors, which describe an element by a path of steps. The path is matched from the element upwards."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol, Self, TypeVar
 
-from sgmlstore.extraction.pages.page import Page, classes
+from sgmlstore.extraction.pages.css_classes import classes
+from sgmlstore.extraction.pages.page import PageTree
 from sgmlstore.extraction.pages.text import label_key
 from sgmlstore.extraction.pages.tree import ancestry, siblings
 from sgmlstore.storage.elements.tree import Node
@@ -26,13 +27,13 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def sibling_number(page: Page, node: Node, since: str = "", limit: int = -1) -> int:
-    """Among the siblings of its name, from 1, counted from the last one named `since`, up to `limit`.
+def sibling_number(page: PageTree, node: Node, since: str = "", limit: int = -1) -> int:
+    """A node's position among the siblings of its name, from 1, or a table cell's column.
 
-    Of a table cell, its column.
+    With `since`, counting starts after the last earlier sibling of that name, and stops at `limit`.
     """
     if not since:
-        return page.column_number(node) if node.name in ("td", "th") else page.rank(node)
+        return page.columns.number(node) if node.name in ("td", "th") else page.rank(node)
     count = 1
     for sibling in siblings(node, -1):
         count += sibling.name == node.name
@@ -46,7 +47,7 @@ def previous(node: Node) -> str:
     return next((".".join((each.name, *classes(each))) for each in siblings(node, -1)), "")
 
 
-_HOLDS: dict[Kind, Callable[[Condition, Page, Node], bool]] = {
+_HOLDS: dict[Kind, Callable[[StepTest, PageTree, Node], bool]] = {
     "class": lambda it, _, node: it.value in classes(node),
     "plain": lambda _, page, node: not (classes(node) if page.is_html else node.attributes),
     "bold": lambda _, page, node: page.is_bold(node),
@@ -55,23 +56,23 @@ _HOLDS: dict[Kind, Callable[[Condition, Page, Node], bool]] = {
     "every": lambda it, page, node: str(page.rank(node) % max(1, it.number)) == it.value,
     "last": lambda _, __, node: all(sibling.name != node.name for sibling in siblings(node, 1)),
     "after": lambda it, _, node: previous(node) == it.value,
-    "label": lambda it, page, node: page.is_label(page.label(node).text, it.value),
-    "begins": lambda it, page, node: page.is_label(page.lead(node).text, it.value),
-    "under": lambda it, page, node: label_key(it.value) in page.outline(node),
-    "column": lambda it, page, node: page.is_label(page.column(node), it.value),
+    "label": lambda it, page, node: page.labels.same(page.labels.before(node).text, it.value),
+    "begins": lambda it, page, node: page.labels.same(page.labels.leading(node).text, it.value),
+    "under": lambda it, page, node: label_key(it.value) in page.headings.above(node),
+    "column": lambda it, page, node: page.labels.same(page.columns.header(node), it.value),
     "has": lambda it, _, node: node.last_id - node.id < _LONGEST_SEARCHED and it.value in node.text,
     "text": lambda it, _, node: node.text == it.value,
 }
 
 
 @dataclass(frozen=True, slots=True)
-class Condition:
+class StepTest:
     kind: Kind
     value: str = ""
     key: str = ""  # the attribute's name; for "nth", the sibling that counting starts from
     number: int = 0
 
-    def holds(self, page: Page, node: Node) -> bool:
+    def holds(self, page: PageTree, node: Node) -> bool:
         return _HOLDS[self.kind](self, page, node)
 
     def __str__(self) -> str:
@@ -94,13 +95,13 @@ class Condition:
 @dataclass(frozen=True, slots=True)
 class PathStep:
     names: tuple[str, ...]
-    conditions: tuple[Condition, ...] = ()
+    conditions: tuple[StepTest, ...] = ()
     optional: bool = False
 
     def allows(self, name: str) -> bool:
         return name in self.names or ANY in self.names
 
-    def matches(self, page: Page, node: Node) -> bool:
+    def matches(self, page: PageTree, node: Node) -> bool:
         return self.allows(node.name) and all(condition.holds(page, node) for condition in self.conditions)
 
     def __str__(self) -> str:
@@ -123,13 +124,14 @@ Nested = TypeVar("Nested", bound=_Nested)
 @dataclass(frozen=True, slots=True)
 class Selector:
     steps: tuple[PathStep, ...]  # the element's own first, then its parent's ...
-    within: tuple[PathStep, ...] = ()  # each matches some element around it
-    rooted: bool = False  # the last step is the record's own element, or one of its run of siblings
+    within: tuple[PathStep, ...] = ()  # each must match some ancestor
+    rooted: bool = False  # the last step must match the record's element, or a sibling in its run
     unless: tuple[Selector, ...] = ()
 
     def climb(self, start: Nested, accepts: Callable[[PathStep, Nested], bool]) -> Nested | None:
         """The element that the last step matches, if the path matches from `start` upwards."""
-        # Each way has the next element to try, and the last one that was taken.
+        # Optional steps allow several partial matches. Each maps the next node to try to the last one
+        # matched.
         ways: dict[Nested | None, Nested | None] = {start: None}
         for step in self.steps:
             taken = {node.parent: node for node in ways if node is not None and accepts(step, node)}
@@ -138,12 +140,12 @@ class Selector:
                 return None
         return next(iter(ways.values()))
 
-    def top(self, page: Page, node: Node) -> Node | None:
-        """None unless the element matches; then the outermost element of the matching path."""
+    def top(self, page: PageTree, node: Node) -> Node | None:
+        """The element that the last step matches, or None if the selector does not match `node`."""
         trail: list[tuple[PathStep, Node]] = []
         top: Node | None = None
         above: Node | None = node
-        # Names are cheaper to compare than all else, so they go first.
+        # Names are cheaper to compare than conditions, so they are all checked first.
         for step in self.steps:
             if step.optional:
                 top, trail = self.climb(node, lambda step, each: step.matches(page, each)), []
@@ -153,7 +155,7 @@ class Selector:
             if step.conditions:
                 trail.append((step, above))
             top, above = above, above.parent
-        # The classes of those above are quicker to check than the labels that the element itself may need.
+        # Outermost first, because ancestors are tested by class, which is cheaper than finding labels.
         for step, each in reversed(trail):
             for condition in step.conditions:
                 if not _HOLDS[condition.kind](condition, page, each):
@@ -166,7 +168,7 @@ class Selector:
     def without(self, other: Selector) -> Selector:
         return replace(self, unless=(*self.unless, other))
 
-    def find(self, page: Page) -> dict[Node, Node]:
+    def find(self, page: PageTree) -> dict[Node, Node]:
         """The matching elements in document order, each with its `top`."""
         nodes = page.named(self.steps[0].names)
         # Most elements of a name fail on a class, or on their parent's name: those are quick to weed out.

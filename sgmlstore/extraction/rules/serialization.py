@@ -1,4 +1,4 @@
-"""Frozen dataclasses to JSON's values and back, checked against their annotations."""
+"""Converting frozen dataclasses to JSON values and back, checked against their annotations."""
 
 from dataclasses import MISSING, fields, is_dataclass
 from types import UnionType
@@ -38,10 +38,7 @@ def _member(hint: Any, plain: Any, place: str) -> Any:
         return tuple(_member(arguments[0], each, f"{place}[{index}]") for index, each in enumerate(plain))
     if type(plain) is str:
         plain.encode()  # a lone surrogate could be neither stored nor printed
-    if (
-        plain in arguments
-        if origin is Literal
-        else type(plain) is hint and (hint is not int or abs(plain) < 2**62)
-    ):
+    is_of_type = type(plain) is hint and (hint is not int or abs(plain) < 2**62)
+    if plain in arguments if origin is Literal else is_of_type:
         return plain
     raise ValueError(f"{place} cannot be {str(plain)[:40]!r}")

@@ -1,8 +1,10 @@
-"""Labelling a sample: each record gets the element that most resembles the examples, or none."""
+"""Guessing the true value in each record of a sample: the element most like the examples, or none."""
 
 from sgmlstore.extraction.learning.features import POSITION_KINDS, TEXT_KINDS
 from sgmlstore.extraction.learning.fields.sample import Sample, SampleRow
-from sgmlstore.extraction.pages.page import CELLS, Page, classes
+from sgmlstore.extraction.pages.css_classes import classes
+from sgmlstore.extraction.pages.names import CELLS
+from sgmlstore.extraction.pages.page import PageTree
 from sgmlstore.extraction.pages.text import label_text
 from sgmlstore.storage.elements.tree import Node
 
@@ -12,12 +14,12 @@ _SURE, _ALIKE = 0.75, 0.6
 
 
 def label(sample: Sample, is_key: bool) -> None:
-    """Set `chosen` in the rows that are not known."""
+    """Sets `chosen` in each row whose true value is not known from an example."""
     unknown = [row for row in sample.rows if not row.is_known]
     for row in unknown:
         row.chosen = _likeliest(sample, row)
-    judge = _Judge(sample, is_key)
-    # The nearest heading is the right one, so none is chosen for its looks on a page that has a true one.
+    judge = _DecoyDetector(sample, is_key)
+    # On a page that has headings with all the examples' features, the nearest of those is always taken.
     headed = {it.page for it in sample.rows if not sample.position.is_own and it.selected(sample.used)}
     for row in unknown:
         if row.page in headed:
@@ -41,17 +43,23 @@ def _likeliest(sample: Sample, row: SampleRow) -> Node | None:
     return best
 
 
-def _kinds(page: Page, node: Node) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """An element's classes and column, without its parent's classes and with them."""
+def _kinds(page: PageTree, node: Node) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Two keys for the kind of an element: its classes and column, and those with its parent's classes."""
     column = (
-        label_text(page.column(node)) or str(page.column_number(node)) if page.role(node) in CELLS else ""
+        label_text(page.columns.header(node)) or str(page.columns.number(node))
+        if page.role(node) in CELLS
+        else ""
     )
     own = (*classes(node), column)
     return own, (*own, "in", *classes(node.parent or node))
 
 
-class _Judge:
-    """Tells a variant of the field from a decoy, an element like one beside the true value in some record."""
+class _DecoyDetector:
+    """Decides whether an element that lacks some of the examples' features is still the field.
+
+    A decoy is an element that stands in a record whose true value is certain, and is not that value. Elements
+    that look like a decoy are refused in the other records too.
+    """
 
     def __init__(self, sample: Sample, is_key: bool) -> None:
         self._sample, self._is_key = sample, is_key
@@ -76,6 +84,7 @@ class _Judge:
                 self._note_losers(row, won)
 
     def _note_losers(self, row: SampleRow, won: int) -> None:
+        """Records the row's other candidates as decoys. `won` is the signature of its true value."""
         for node, signature in row.signatures.items():
             if (bits := signature & self._sample.used) != won:
                 self._decoy_kinds.update(_kinds(row.page, node))
@@ -97,7 +106,7 @@ class _Judge:
         if any(not bits & ~decoy for decoy in self._decoys):
             return False  # it has no feature that a known decoy lacks
         is_alike = sample.capture.similarity(value) > _ALIKE
-        # A sale price stands in for a price: it is in the same place, and the two never occur together.
+        # Accept a substitute, such as a sale price: it is in the field's place, and never occurs beside it.
         own, with_parent = _kinds(row.page, node)
         is_new = (own if lacks & self._own_attributes else with_parent) not in self._decoy_kinds
         stands_in = is_new and lacks & self._identifying and not lacks & self._slot

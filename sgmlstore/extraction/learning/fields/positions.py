@@ -1,19 +1,19 @@
-"""Where the values of a field lie from their records, going by their common ancestors."""
+"""Working out where a field's values stand in relation to their records, from their common ancestors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import dropwhile
 
 from sgmlstore.extraction.learning.values.captures import Capture
-from sgmlstore.extraction.pages.page import HEADINGS
+from sgmlstore.extraction.pages.names import HEADINGS
 from sgmlstore.extraction.pages.text import is_prose
 from sgmlstore.extraction.pages.tree import between, common_ancestor, contains, up_to
-from sgmlstore.extraction.rules.rule import Position, Side
+from sgmlstore.extraction.rules.rule import RelativePosition, Side
 from sgmlstore.storage.elements.tree import Node
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExamplePosition(Position):
+class ExamplePosition(RelativePosition):
     tops: Sequence[Node] = ()  # of each example: its record's element, or the sibling that holds the value
     since: str = ""  # the name of the record's element, where values stand beside it
 
@@ -28,7 +28,8 @@ def position_of(records: Sequence[Node], capture: Capture) -> ExamplePosition:
     paths = [up_to(node, common_ancestor(node, record)) for record, node in pairs]
     reach = len(paths[0]) - 1
     if nodes[0].id < records[0].id:
-        # The term of a list within a list would otherwise have the one before it for its heading.
+        # In nested definition lists the heading is the outer term, and not the previous term of the same
+        # list.
         branch, record = paths[0][-2:][0], records[0]
         outer = branch.name == record.name == "dt" and branch.parent is not record.parent
         return ExamplePosition(side="before", reach=reach, outer=outer)
@@ -40,7 +41,7 @@ def position_of(records: Sequence[Node], capture: Capture) -> ExamplePosition:
 
 
 def _side_in_run(records: Sequence[Node], branches: Sequence[Node], texts: Sequence[str]) -> Side | None:
-    """None if the value comes after the whole list, not after its own record."""
+    """The side of a value in a later sibling of its record. None if it follows the whole list instead."""
     name = records[0].name
     if name == branches[0].name or name in HEADINGS:
         return "beside"
@@ -52,6 +53,6 @@ def _side_in_run(records: Sequence[Node], branches: Sequence[Node], texts: Seque
         sum(it.name == each.name for it in each.parent.children) == 1 for each in branches if each.parent
     )
     if name == "dt":
-        # Terms in a row share a definition, but an amount or a date that is missing is just missing.
+        # Consecutive terms share a definition in prose, but not a short value such as an amount or a date.
         return "shared" if in_a_row or is_single or any(map(is_prose, texts)) else "beside"
     return None if is_single and in_a_row else "shared" if in_a_row or is_single else "beside"

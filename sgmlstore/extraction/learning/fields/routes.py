@@ -7,27 +7,29 @@ from sgmlstore.extraction.learning.features import Feature
 from sgmlstore.extraction.learning.fields.labelling import label
 from sgmlstore.extraction.learning.fields.positions import ExamplePosition, position_of
 from sgmlstore.extraction.learning.fields.sample import Sample, SampleRow
-from sgmlstore.extraction.learning.training import Training
+from sgmlstore.extraction.learning.training import TrainingSet
 from sgmlstore.extraction.learning.values.captures import Capture
-from sgmlstore.extraction.pages.page import CELLS, PARAGRAPHS, Page, PageNode, classes
-from sgmlstore.extraction.pages.tree import contains, pieces, up_to
+from sgmlstore.extraction.pages.css_classes import classes
+from sgmlstore.extraction.pages.names import CELLS, PARAGRAPHS
+from sgmlstore.extraction.pages.page import PageNode, PageTree
+from sgmlstore.extraction.pages.tree import contains, text_rows, up_to
 from sgmlstore.extraction.rules.layout import Layout
 from sgmlstore.extraction.rules.matching import follow
-from sgmlstore.extraction.rules.rule import Route
+from sgmlstore.extraction.rules.rule import FieldRoute
 from sgmlstore.storage.elements.tree import Node
 from sgmlstore.text.roles import Role
 
 _MOST_ROUTES = 4
 _MOST_VARIANTS = 30
 _MOST_CUT = 40  # values that the cut is tuned on
-_LEAST_SHARE = 0.3  # of the examples' description, that a selector keeps
-_AGAINST_EXAMPLE = 100  # mistakes that one on a known record counts for
+_LEAST_SHARE = 0.3  # of the weight of the examples' features, that a selector must keep
+_AGAINST_EXAMPLE = 100  # a mistake on an example counts as this many
 
 
 class RouteLearner:
     """`records` has each example's record, and `avoided` records in which the routes should find nothing."""
 
-    def __init__(self, training: Training, records: Sequence[Node], avoided: Sequence[Node] = ()) -> None:
+    def __init__(self, training: TrainingSet, records: Sequence[Node], avoided: Sequence[Node] = ()) -> None:
         self.training, self.records, self._avoided = training, records, avoided
 
     def owners(self, name: str) -> list[Node]:
@@ -38,10 +40,10 @@ class RouteLearner:
 
     def routes(
         self, name: str, layouts: Sequence[Layout], ways: Sequence[Capture] = (), is_key: bool = False
-    ) -> tuple[Route, ...]:
+    ) -> tuple[FieldRoute, ...]:
         """The routes to a field of these records, by the best of the ways to capture it."""
         lacking = dict.fromkeys([*self._avoided, *(self.records[at] for at in self.training.lacking(name))])
-        best: tuple[Route, ...] = ()
+        best: tuple[FieldRoute, ...] = ()
         for number, capture in enumerate(ways or self.training.captures(name)):
             known = lacking | dict(zip(self.owners(name), (it.node for it in capture.targets), strict=True))
             sample = Sample(capture, self.position(name, capture), layouts, known, self.training.values)
@@ -53,7 +55,7 @@ class RouteLearner:
         return best
 
 
-def _routes(sample: Sample, is_key: bool) -> tuple[Route, ...]:
+def _routes(sample: Sample, is_key: bool) -> tuple[FieldRoute, ...]:
     label(sample, is_key)
     chosen = [PageNode(row.page, row.chosen) for row in sample.rows if row.chosen][:_MOST_CUT]
     capture = sample.capture.without_trailers(chosen, sample.position.is_own and not sample.position.tops)
@@ -61,16 +63,16 @@ def _routes(sample: Sample, is_key: bool) -> tuple[Route, ...]:
     where = sample.position
     # A heading that lacks the examples' prefix is still the heading.
     cut = replace(cut, after_optional=True) if cut.after and where.side == "before" else cut
-    pending, routes = sample.rows, list[Route]()
+    pending, routes = sample.rows, list[FieldRoute]()
     while len(routes) < _MOST_ROUTES and (mask := _cover(sample, pending)):
         selector = sample.features.selector(_pruned(sample, mask, pending))
-        routes.append(Route(selector, cut, side=where.side, reach=where.reach, outer=where.outer))
+        routes.append(FieldRoute(selector, cut, side=where.side, reach=where.reach, outer=where.outer))
         pending = [row for row in pending if not sample.first(row, mask)]
     return tuple(dict.fromkeys(routes))
 
 
 def _cover(sample: Sample, rows: list[SampleRow]) -> int:
-    """The features shared by as many labelled elements as can be selected without a further mistake."""
+    """The features for one route: greedily, those shared by the most chosen elements, with no new mistake."""
     wanted = dict.fromkeys(sample.chosen_bits(it) for it in rows if it.chosen)
     examples = {sample.chosen_bits(it) for it in rows if it.is_known}
     mask, mistakes = 0, 0
@@ -91,7 +93,7 @@ def _cover(sample: Sample, rows: list[SampleRow]) -> int:
 
 
 def _pruned(sample: Sample, mask: int, rows: list[SampleRow]) -> list[Feature]:
-    """The features less those that change nothing in the sample, which go weakest first."""
+    """Drops the features that make no difference in the sample, the weakest first."""
     features = sample.features.of(mask)
     guards = _guards(sample, features)
     excluded = {bits for row in rows for bits in row.signatures.values() if mask & ~bits}
@@ -107,7 +109,7 @@ def _pruned(sample: Sample, mask: int, rows: list[SampleRow]) -> list[Feature]:
 
 
 def _guards(sample: Sample, features: list[Feature]) -> set[Feature]:
-    """Features that change nothing in the sample, but are kept for pages and rows that it lacks."""
+    """The features to keep even if they make no difference in the sample, since other pages may need them."""
     near = [feature for feature in features if not feature.anywhere]
     marked = [feature.level for feature in near if feature.is_attribute and feature.level]
     height = (
@@ -127,22 +129,26 @@ def _guards(sample: Sample, features: list[Feature]) -> set[Feature]:
     return guards
 
 
-def _holds_more(layouts: Sequence[Layout], inner: Sequence[Route], wider: Sequence[Route]) -> bool:
-    """An example may fill both a cell and an element in it. The cell is meant if others hold more text."""
+def _holds_more(layouts: Sequence[Layout], inner: Sequence[FieldRoute], wider: Sequence[FieldRoute]) -> bool:
+    """Whether the `wider` routes are meant, where the example's text fills both a cell and a child of it.
+
+    They are if the cells of other records have more text than that child.
+    """
     votes = 0
     for layout in layouts:
         parts = follow(layout, inner)
         for record, whole in follow(layout, wider).items():
             if (part := parts.get(record)) is None or part.text != whole.text:
-                if wider[0].cut != inner[0].cut:  # the rest of a line: only if the part ends within a word
+                # the rest of a line counts only if it continues a name, as in Box<Item>
+                if wider[0].cut != inner[0].cut:
                     votes += bool(part and whole.text.removeprefix(part.text)[0] in "<[(.*")
                 else:
                     votes += 1 if _has_more(layout.page, whole.holder, part and part.holder) else -1
     return votes > 0
 
 
-def _has_more(page: Page, cell: Node, part: Node | None) -> bool:
-    """Whether a cell has text outside the part that its markup does not make another field."""
+def _has_more(page: PageTree, cell: Node, part: Node | None) -> bool:
+    """Whether a cell has text outside `part` that is not marked up as a different field."""
 
     def kind(node: Node) -> tuple[str, ...]:
         return node.parent.name if node.parent else "", node.name, *classes(node)
@@ -151,5 +157,5 @@ def _has_more(page: Page, cell: Node, part: Node | None) -> bool:
         return page.role(cell) in (*CELLS, Role.TERM) or any(isinstance(it, str) for it in cell.content)
     if page.role(part) in PARAGRAPHS:
         return page.role(cell) in (*CELLS, Role.ITEM) and part.text != cell.text
-    outside = (holder for _, holder in pieces(cell, cell) if not contains(part, holder))
+    outside = (holder for _, holder in text_rows(cell, cell) if not contains(part, holder))
     return any(contains(it, part) or kind(part) in map(kind, up_to(it, cell)) for it in outside)

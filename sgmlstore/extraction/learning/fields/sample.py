@@ -1,4 +1,4 @@
-"""Some records from pages like the examples', each with the elements that could hold a field's value."""
+"""A sample of records from the similar pages, each with the elements that could hold a field's value."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -9,7 +9,10 @@ from operator import or_
 from sgmlstore.extraction.learning.features import POSITION_KINDS, TEXT_KINDS, Feature, Features
 from sgmlstore.extraction.learning.fields.positions import ExamplePosition
 from sgmlstore.extraction.learning.values.captures import Capture
-from sgmlstore.extraction.pages.page import HEADINGS, Page, Strength, classes
+from sgmlstore.extraction.pages.css_classes import classes
+from sgmlstore.extraction.pages.labels import LabelStrength
+from sgmlstore.extraction.pages.names import HEADINGS
+from sgmlstore.extraction.pages.page import PageTree
 from sgmlstore.extraction.rules.layout import Layout
 from sgmlstore.storage.elements.tree import Node
 
@@ -24,7 +27,7 @@ _WEIGHTS = {
 
 @dataclass(eq=False)
 class SampleRow:
-    page: Page
+    page: PageTree
     record: Node
     signatures: dict[Node, int]  # which features hold of each candidate
     is_known: bool
@@ -58,7 +61,7 @@ class Sample:
         self._weights = [_weight_of(it, attributes[it.level, it.anywhere]) for it in self.features.all]
 
     def mask(self, wanted: Callable[[Feature], object]) -> int:
-        """The credible features of some sort."""
+        """The bit mask of the credible features for which `wanted` is true."""
         return self.features.mask(filter(wanted, self._credible))
 
     def first(self, row: SampleRow, mask: int) -> Node | None:
@@ -72,7 +75,7 @@ class Sample:
         return sum(weight for bit, weight in enumerate(self._weights) if (signature & self.used) >> bit & 1)
 
     def share(self, signature: int) -> float:
-        """From 0 to 1: how much of the examples' description holds."""
+        """The share of the examples' features, by weight, that a signature has."""
         return self.weight(signature) / self.weight(self.used)
 
     def _rows(self, layout: Layout, pages: int, known: Mapping[Node, Node | None]) -> list[SampleRow]:
@@ -81,20 +84,20 @@ class Sample:
         nodes = page.named(self.features.levels[0].step.names)
         if len(nodes) > _MANY * len(layout.records):
             nodes = list(filter(self.features.is_promising, nodes))
-        claims = layout.claims(nodes, position, most)
+        options = layout.options_by_record(nodes, position, most)
         stride = 1 + len(layout.records) * pages // _MOST_RECORDS
         rows = []
         for place, record in enumerate(layout.records):
             if place % stride == 0 or record in known:
-                signatures = {node: self.features.signature(page, node, top) for node, top in claims[record]}
+                signatures = {node: self.features.signature(page, node, top) for node, top in options[record]}
                 if (example := known.get(record)) and example not in signatures:
                     signatures[example] = self.features.mask(self.features.all)
                 rows.append(SampleRow(page, record, signatures, record in known, example))
         return rows
 
     def _not_from_data(self) -> list[Feature]:
-        """The features that are the template's, without those that only the examples happen to have."""
-        # Many records see one heading, so only another page confirms a feature about it.
+        """The credible features: those that come from the template, and not from the examples' own data."""
+        # A witness is a record that can confirm a feature. Records share a heading, so for that it is a page.
         is_own, witnesses = self.position.is_own, defaultdict[object, int](int)
         for row in self.rows:
             witnesses[row if is_own else row.page] |= reduce(or_, row.signatures.values(), 0)
@@ -102,7 +105,7 @@ class Sample:
         few = len(witnesses) < (3 if is_own else 2)
 
         def is_credible(feature: Feature, support: int) -> bool:
-            if feature.strength == Strength.STRONG:
+            if feature.strength == LabelStrength.STRONG:
                 # Words before a colon in the value itself are a label only if other values have them too.
                 is_of_value = feature.kind == "begins" and self.capture.texts[0].startswith(feature.value)
                 return few or support > examples or not (feature.anywhere or is_of_value)
@@ -123,7 +126,10 @@ class Sample:
         return [it for it, support in supports.items() if is_credible(it, support)]
 
     def _of_any_heading(self) -> list[Feature]:
-        """The fewest features that make the examples' heading the nearest. More would fit only that one."""
+        """The features for a heading: just enough to select the examples' own as the nearest one before them.
+
+        With more features, the selector would match no other heading.
+        """
         reach = self.position.reach
 
         def is_general(feature: Feature) -> bool:
@@ -131,19 +137,20 @@ class Sample:
                 return False
             if feature.kind in (*POSITION_KINDS, "label"):
                 is_inner = feature.level + feature.up < reach - 1
-                return is_inner and (feature.kind == "nth" or feature.strength == Strength.STRONG)
+                return is_inner and (feature.kind == "nth" or feature.strength == LabelStrength.STRONG)
             if feature.kind == "attribute":
                 return not feature.is_id and feature.level < max(1, reach)
             return feature.kind in ("name", "class", "plain", "bold")
 
         general = list(filter(is_general, self._credible))
-        # A class that the record has too, or a further one of what holds both, tells the kind of record.
+        # Drop the classes that only name the kind of group: those the record has too, and its container's
+        # extra ones.
         of_record = {name for it in self.rows if it.chosen for name in classes(it.record)}
         for level in range(reach + 1):
             own = [it for it in general if (it.kind, it.level) == ("class", level)]
             kept = own[:1] if level == reach else [it for it in own if it.value not in of_record] or own
             general = [it for it in general if it in kept or it not in own]
-        # A heading is ended by any of its rank, whatever its class.
+        # Any heading of the same rank starts a new group, whatever its class.
         ranks = [level for level in range(reach) if self.features.name_at(level) in HEADINGS]
         ranked = [it for it in general if it.level < reach and (it.kind == "name" or it.level not in ranks)]
         ranked, below = ranked if ranks else general, [it for it in self._credible if it.level < reach]

@@ -5,22 +5,25 @@ from dataclasses import replace
 
 from sgmlstore.extraction.learning.features import Features
 from sgmlstore.extraction.learning.fields.routes import RouteLearner
-from sgmlstore.extraction.learning.records.filters import distinctions, template_filters
+from sgmlstore.extraction.learning.records.boilerplate import template_filters
+from sgmlstore.extraction.learning.records.distinctions import distinctions
 from sgmlstore.extraction.learning.records.repetition import Repetition
 from sgmlstore.extraction.learning.records.selection import RecordSelection
-from sgmlstore.extraction.learning.training import USUAL, Training
-from sgmlstore.extraction.pages.page import HEADINGS, ROWS, Page, PageNode, classes
+from sgmlstore.extraction.learning.training import USUAL, TrainingSet
+from sgmlstore.extraction.pages.css_classes import classes
+from sgmlstore.extraction.pages.names import HEADINGS, ROWS
+from sgmlstore.extraction.pages.page import PageNode, PageTree
 from sgmlstore.extraction.pages.text import label_key, label_text
 from sgmlstore.extraction.pages.tree import ancestry, common_ancestor, up_to
 from sgmlstore.extraction.rules.layout import Layout
 from sgmlstore.extraction.rules.matching import follow, lay_out
 from sgmlstore.extraction.rules.rule import Field, Rule
-from sgmlstore.extraction.rules.selectors import Condition, Selector
+from sgmlstore.extraction.rules.selectors import Selector, StepTest
 from sgmlstore.storage.elements.tree import Node
 
 
 class ListLearner(RouteLearner):
-    def __init__(self, training: Training, repetition: Repetition) -> None:
+    def __init__(self, training: TrainingSet, repetition: Repetition) -> None:
         super().__init__(training, repetition.records)
         self._key = repetition.key
 
@@ -48,6 +51,7 @@ class ListLearner(RouteLearner):
         return [key if name == self._key else self._column(name, layouts) for name in self.training.fields]
 
     def _selector(self) -> Selector:
+        """The selector of the records' own elements."""
         training, targets = self.training, self.training.capture(self._key).targets
         examples = [PageNode(it.page, record) for it, record in zip(targets, self.records, strict=True)]
         key = Features(targets, training.values, self.records)
@@ -68,9 +72,8 @@ class ListLearner(RouteLearner):
         selector, alike = features.selector(chosen), list[PageNode]()
         # A sibling that holds a heading or a value of an example is no record itself.
         for page, node, record, _ in self._outside():
-            if (
-                holder := next((it for it in ancestry(node) if it.parent is record.parent), record)
-            ) is record:
+            holder = next((it for it in ancestry(node) if it.parent is record.parent), record)
+            if holder is record:
                 continue
             sibling = PageNode(page, holder)
             options = [
@@ -91,8 +94,8 @@ class ListLearner(RouteLearner):
             return _every_nth(selector, examples, alike, 2 * len(training.fields))
         return selector
 
-    def _outside(self) -> Iterator[tuple[Page, Node, Node, bool]]:
-        """The examples' values outside their records: each with its record, and whether it is a heading."""
+    def _outside(self) -> Iterator[tuple[PageTree, Node, Node, bool]]:
+        """Each example value outside its record, as its page, element, record, and whether it is shared."""
         for name in self.training.fields:
             if (where := self.position(name)).side != "inside":
                 for target, record in zip(
@@ -110,8 +113,8 @@ class ListLearner(RouteLearner):
                 replace(column, role="required") if is_required else self._with_other_ranks(column, layouts)
             )
         filled = sum(len(follow(it, column.routes)) for it in layouts)
-        # A list counts only if some record has most of the usual fields, so of two fields, one that may be
-        # there but empty is not usual.
+        # A list is dropped unless some record has most of the usual fields. So in a rule of two fields, one
+        # whose element can be empty must not count as usual.
         cells = (node for it in layouts for node in column.routes[0].selector.find(it.page))
         is_pair = len(self.training.fields) == 2 and not column.routes[0].cut.attribute
         is_usual = filled >= USUAL * sum(len(it.records) for it in layouts)
@@ -133,14 +136,17 @@ class ListLearner(RouteLearner):
         return with_both >= max(3, 0.6 * sum(map(bool, headed)))
 
     def _with_other_ranks(self, heading: Field, layouts: Sequence[Layout]) -> Field:
-        """Headings of other ranks stand for the examples' too, unless they head the whole list."""
+        """Lets headings of other ranks count too, as when one page uses h3 and another h4.
+
+        A heading above the whole list does not count.
+        """
         route, example = heading.routes[0], self.training.capture(heading.name).targets[0]
         steps = (
             replace(it, names=HEADINGS[1:]) if it.names[0] in HEADINGS[1:] else it
             for it in route.selector.steps
         )
         wider = replace(route, selector=replace(route.selector, steps=tuple(steps)))
-        above_example = example.page.outline(example.node)
+        above_example = example.page.headings.above(example.node)
         filling, nearer = set(), set()
         for layout in layouts if route.side == "before" and wider != route else ():
             found = follow(layout, heading.routes)
@@ -159,11 +165,11 @@ class ListLearner(RouteLearner):
 def _every_nth(
     selector: Selector, examples: Sequence[PageNode], others: Sequence[PageNode], most: int
 ) -> Selector:
-    """Where only their position tells records from these siblings, take every second, or every third ..."""
+    """Where only position tells the records from the `others`, selects every second, third ... sibling."""
     for period in range(2, most + 1):
         turns, other_turns = ({page.rank(node) % period for page, node in it} for it in (examples, others))
         if len(turns) == 1 and turns.isdisjoint(other_turns):
             own, *upper = selector.steps
-            conditions = (*own.conditions, Condition("every", str(*turns), number=period))
+            conditions = (*own.conditions, StepTest("every", str(*turns), number=period))
             return replace(selector, steps=(replace(own, conditions=conditions), *upper))
     return selector

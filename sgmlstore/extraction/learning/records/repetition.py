@@ -9,17 +9,11 @@ from dataclasses import dataclass, replace
 from itertools import permutations, takewhile
 
 from sgmlstore.extraction.learning.features import Feature, Features
-from sgmlstore.extraction.learning.training import Training
-from sgmlstore.extraction.pages.page import (
-    CELLS,
-    HEADINGS,
-    PARAGRAPHS,
-    ROWS,
-    Page,
-    PageNode,
-    Strength,
-    classes,
-)
+from sgmlstore.extraction.learning.training import TrainingSet
+from sgmlstore.extraction.pages.css_classes import classes
+from sgmlstore.extraction.pages.labels import LabelStrength
+from sgmlstore.extraction.pages.names import CELLS, HEADINGS, PARAGRAPHS, ROWS
+from sgmlstore.extraction.pages.page import PageNode, PageTree
 from sgmlstore.extraction.pages.text import is_prose
 from sgmlstore.extraction.pages.tree import ancestry, between, contains, siblings, up_to
 from sgmlstore.storage.elements.tree import Node
@@ -35,20 +29,20 @@ _Lists = dict[Node | None, list[Node]]
 
 @dataclass(frozen=True)
 class Repetition:
-    key: str  # the field that it was found from
+    key: str  # the field from which the climb started
     records: list[Node]  # the examples' own
-    count: int = 0  # how many the pages have ...
-    lists: int = 0  # ... and in how many lists
+    count: int = 0  # how many such elements the pages have
+    lists: int = 0  # how many lists they are in
 
 
-def repetitions(training: Training) -> list[Repetition]:
+def repetitions(training: TrainingSet) -> list[Repetition]:
     """The elements that may be the records, best first: the innermost, and of equals the earliest."""
     keys = [name for name in training.fields if all(name in placed for placed in training.placed)]
-    found = [repetition for key in keys if (repetition := _Climb(training, key).repetition())]
+    found = [repetition for key in keys if (repetition := _RepetitionSearch(training, key).repetition())]
 
     def order(it: Repetition) -> tuple[int, bool, int, int]:
         node = training.capture(it.key).targets[0].node
-        # What lacks the heading that such records have is a part of something else.
+        # Prefer a heading as the key: an element without one is usually part of something else.
         is_heading = any(each.name in HEADINGS for each in up_to(node, it.records[0]))
         return it.records[0].id, not is_heading, -it.count, node.id
 
@@ -60,8 +54,8 @@ def repetitions(training: Training) -> list[Repetition]:
     return ranked
 
 
-def _is_finer(later: Repetition, earlier: Repetition, training: Training) -> bool:
-    """Whether the later elements are the records, and the earlier ones only head groups of them."""
+def _is_finer(later: Repetition, earlier: Repetition, training: TrainingSet) -> bool:
+    """Whether the elements of `later` are the records, and those of `earlier` only head groups of them."""
     capture = training.capture(later.key)
     role = training.pages[0].role
     one, other = later.records[0], earlier.records[0]
@@ -87,13 +81,15 @@ def _is_finer(later: Repetition, earlier: Repetition, training: Training) -> boo
     return later.count > earlier.count * (1 if has_more else 1.25)
 
 
-class _Climb:
-    def __init__(self, training: Training, key: str) -> None:
+class _RepetitionSearch:
+    """Climbs from one field's elements to the first level that repeats."""
+
+    def __init__(self, training: TrainingSet, key: str) -> None:
         self._training, self._key = training, key
         self._capture = training.capture(key)
         self._features = Features(self._capture.targets, training.values)
         self._page = self._capture.targets[0].page
-        self._peers: list[PageNode] | None = None  # the elements like the field's; fewer with each level
+        self._peers: list[PageNode] | None = None  # elements like the field's; each level narrows them down
 
     def repetition(self) -> Repetition | None:
         found = None
@@ -102,7 +98,7 @@ class _Climb:
             if level.step.optional:
                 continue
             if any(contains(*pair) for pair in permutations(records, 2)):
-                # Here the examples meet, so the level below is repeated, whatever it looks like.
+                # The examples have reached a common ancestor, so the level below it is the repeated one.
                 return found
             if records[0].parent is None:
                 break
@@ -113,9 +109,9 @@ class _Climb:
         return None
 
     def _lists(self, height: int) -> _Lists:
-        """By parent, the elements at this level that have all that marks the field."""
+        """The elements at this level that contain something like the field, grouped by their list."""
         selector = self._features.selector(
-            feature for feature in self._features.all if self._marks(feature, height)
+            feature for feature in self._features.all if self._identifies_field(feature, height)
         )
         if self._peers is None:
             found = (PageNode(page, node) for page in self._training.pages for node in selector.find(page))
@@ -136,7 +132,7 @@ class _Climb:
             (it for it in ancestry(record.parent) if not any(step.allows(it.name) for step in wrappers)), None
         )
 
-    def _marks(self, feature: Feature, height: int) -> bool:
+    def _identifies_field(self, feature: Feature, height: int) -> bool:
         """Whether a feature should hold of the field in every record, if the records are at this level."""
         if feature.anywhere or feature.level > height:
             return not feature.anywhere and feature.level == height + 1 and feature.kind in ("name", "class")
@@ -144,9 +140,9 @@ class _Climb:
             case "label":
                 # What stands before a list also stands before its first item, and marks nothing.
                 is_own = feature.level + feature.up < height + (not self._begins_list(height))
-                return feature.strength == Strength.STRONG and is_own
+                return feature.strength == LabelStrength.STRONG and is_own
             case "begins":
-                return feature.strength == Strength.STRONG
+                return feature.strength == LabelStrength.STRONG
             case "nth":
                 return (
                     feature.level < height
@@ -159,12 +155,12 @@ class _Climb:
     def _begins_list(self, height: int) -> bool:
         """Whether an example's element is followed by a similar one that has no label of its own."""
 
-        def is_followed(page: Page, node: Node) -> bool:
+        def is_followed(page: PageTree, node: Node) -> bool:
             after = next(siblings(node, 1), None)
             if after is None or (after.name, classes(after)) != (node.name, classes(node)):
                 return False
             is_prose_line = page.is_block(node) and not (classes(node) and page.role(node) in _ITEMS)
-            return not is_prose_line and page.label(after).strength < Strength.STRONG
+            return not is_prose_line and page.labels.before(after).strength < LabelStrength.STRONG
 
         nodes = zip(self._features.targets, self._features.levels[height].nodes, strict=True)
         return any(
@@ -181,6 +177,7 @@ class _Climb:
         return max(counts.values(), default=0) == 1 and counts.total() >= max(2, 0.6 * len(counts))
 
     def _repeats(self, records: list[Node], lists: _Lists, height: int) -> bool:
+        """Whether the examples' elements at this level are items of a list, and not parts of one record."""
         families = [lists.get(self._list_of(record, height), [record]) for record in records]
         several = sum(len(each) > 1 for each in lists.values())
         others = self._other_values(records)
@@ -188,7 +185,7 @@ class _Climb:
         if not several or any(
             contains(it, node) for at, node in spread for it in families[at] if it is not records[at]
         ):
-            return False  # alone, or one of the cells or lines that a record's fields are spread over
+            return False  # nothing repeats, or the repeats are the cells of a single record
         first, page = records[0], self._page
         if self._capture.cut.following and first is self._capture.targets[0].node:
             return False
@@ -203,7 +200,8 @@ class _Climb:
             return True
         roles = set(map(page.role, up_to(self._capture.targets[0].node, first)))
         is_paragraph = roles.intersection(PARAGRAPHS) and roles.isdisjoint(ROWS)
-        # Always the second line, say: a field of something larger. Terms and headings begin records.
+        # If no example is first in its list, it is a field of something larger, unless it is a term or
+        # heading.
         is_later = spread == others and all(it in of[1:] for it, of in zip(records, families, strict=True))
         if is_later and others and len(records) > 1 and page.role(first) not in (Role.TERM, Role.HEADING):
             return False
@@ -217,7 +215,7 @@ class _Climb:
         return self._page.is_bold(node) or any(it.name in HEADINGS for it in ancestry(node))
 
     def _other_values(self, records: list[Node]) -> list[tuple[int, Node]]:
-        """The elements of the other fields, each with its example's number."""
+        """The elements of the other fields' values, each with its example's index."""
         return [
             (at, target.node)
             for name in self._training.fields

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from sgmlstore.extraction.learning.features import TEXT_KINDS, Feature, Features
-from sgmlstore.extraction.pages.page import PageNode, classes
-from sgmlstore.extraction.pages.text import Form
+from sgmlstore.extraction.pages.css_classes import classes
+from sgmlstore.extraction.pages.page import PageNode
+from sgmlstore.extraction.pages.text import TextShape
 from sgmlstore.extraction.pages.tree import above
 
 _SECTION = re.compile(r"sect|^article$|^main$|^body$|^chapter$|^div\d", re.IGNORECASE)
@@ -17,10 +18,11 @@ _ALIKE = 0.05  # how much less similar values may be and still count as of one f
 
 
 class RecordSelection:
-    """Narrows the candidates down, feature by feature. `chosen` has the features that the selector needs.
+    """Narrows the candidate records down, feature by feature. The result is `chosen`.
 
-    The candidates are the elements that hold something like the key field, each with that text.
-    `has_classes` says whether classes mark that field. Headings are `group_height` levels above a record.
+    `candidates` are the elements that hold something like the key field, each with that text. `has_classes`
+    says whether the key field or its record has a class. `group_height` is how many levels above a record the
+    ancestor is that it shares with its heading, or 0 if it has no heading.
     """
 
     def __init__(
@@ -33,7 +35,8 @@ class RecordSelection:
         self._page = features.targets[0].page
         self._is_alone = all(it.page is self._page for it in self._kept)
         height, general = self._climb(), list(filter(self._is_general, features.all))
-        # Where markup already tells the records, what is around them only keeps out values of another form.
+        # If classes already identify the records, their surroundings may only exclude values of another
+        # shape.
         is_marked = has_classes or group_height or any(it.is_attribute and it.level < 3 for it in self.chosen)
         margin = 3 * _ALIKE if has_classes and group_height else _ALIKE
         for feature in sorted(general, key=lambda it: it.kind in TEXT_KINDS):
@@ -47,7 +50,7 @@ class RecordSelection:
             elif (is_around or feature.kind == "under") and not (
                 is_marked and self._loses_alike(feature, margin)
             ):
-                # Words that only tell pages apart, such as those of a navigation bar, name no section.
+                # Words that select whole pages, such as those of a navigation bar, do not identify a section.
                 pages = {it.page for it in self._holding(feature)}
                 if any(it.page in pages for it in self._lacking(feature)):
                     self._try(feature, _NEARLY_ALL if has_classes else _MOST)
@@ -90,7 +93,7 @@ class RecordSelection:
             return self._page.is_html and not (
                 feature.is_numbered or self._features.is_made_of_title(feature)
             )
-        # On one page, words are the template's if they come again with each group.
+        # With only one page, words count as the template's if they recur in several groups.
         lists = {it.node.parent for it in self._holding(feature)}
         return not self._is_alone or (len(lists) > 1 and self._group_height > 0)
 
@@ -113,7 +116,7 @@ class RecordSelection:
     def _are_alike(self, kept: Sequence[PageNode], others: Sequence[PageNode], margin: float) -> bool:
         """Whether other candidates' values resemble the kept ones nearly as much as those do each other."""
         models, forms = (
-            [Form.of(self._texts.get(it, "")) for it in each[:: 1 + len(each) // _MOST_COMPARED]]
+            [TextShape.of(self._texts.get(it, "")) for it in each[:: 1 + len(each) // _MOST_COMPARED]]
             for each in (kept, others)
         )
         within = fmean([a.similarity(b) for a in models for b in models if a is not b] or [1])
@@ -136,7 +139,7 @@ class RecordSelection:
         self._kept = self._holding(feature)
 
     def _try(self, feature: Feature, least_share: float, must_matter: bool = False) -> bool:
-        """Use a feature if enough of the other pages confirm it."""
+        """Uses a feature if `least_share` of the pages keep a record. With `must_matter` it must drop one."""
         kept, own = self._holding(feature), {it.page for it in self._features.targets}
         before, after = ({it.page for it in each} for each in (self._kept, kept))
         if len(before - own) == 1:

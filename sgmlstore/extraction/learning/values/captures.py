@@ -1,4 +1,4 @@
-"""From the occurrences of a field to the elements to select, and the cut that gives their values."""
+"""Working out, from the chosen occurrences of a field, which element to select and how to cut its text."""
 
 from __future__ import annotations
 
@@ -13,17 +13,19 @@ from statistics import fmean
 from typing import NamedTuple
 
 from sgmlstore.extraction.learning.values.occurrences import Occurrence
-from sgmlstore.extraction.pages.page import CELLS, HEADINGS, LINE, Page, PageNode, classes
-from sgmlstore.extraction.pages.text import has_words, normalize, resembling
+from sgmlstore.extraction.pages.css_classes import classes
+from sgmlstore.extraction.pages.names import CELLS, HEADINGS, LINE
+from sgmlstore.extraction.pages.page import PageNode, PageTree
+from sgmlstore.extraction.pages.text import has_words, normalize, similarity_to
 from sgmlstore.extraction.pages.tree import ancestry, spaced_text
-from sgmlstore.extraction.rules.cuts import LAST, Cut, Mark
-from sgmlstore.extraction.rules.selectors import Condition, PathStep
+from sgmlstore.extraction.rules.cuts import LAST, Cut, Delimiter
+from sgmlstore.extraction.rules.selectors import PathStep, StepTest
 from sgmlstore.storage.elements.tree import Node
 from sgmlstore.text.roles import Role
 
 _TOKEN = re.compile(r"[A-Za-zÀ-ɏͰ-ԯ]+|\d+|.")
 _MOST_LOOKED_AT = 200
-_LONGEST_MARK = 6  # tokens
+_LONGEST_DELIMITER = 6  # tokens
 _SLOTS = (*CELLS, Role.ITEM, Role.TERM, Role.DEFINITION, Role.HEADING)  # elements that hold one value
 
 
@@ -34,24 +36,24 @@ class Capture:
     targets: list[PageNode]
     cut: Cut
     texts: list[str]
-    # Of each example: the text before its value, and after it, that the cut's marks must remove.
+    # For each example, the text before and after its value, which the cut's delimiters must remove.
     margins: list[tuple[str, str]]
 
     @cached_property
     def similarity(self) -> Callable[[str], float]:
         """From 0 to 1: how much a text looks like the examples' values."""
-        return resembling(self.texts[-3:])
+        return similarity_to(self.texts[-3:])
 
     def tuned(self, source_texts: Sequence[str]) -> Cut:
-        """The cut with the marks that work best on these other texts of the field."""
+        """The cut, with the delimiters that work best on these texts from other records."""
         cut = replace(self.cut, after=None, before=None, number=False)
         heads = [head for head, _ in self.margins]
         tails = [tail for _, tail in self.margins]
         wholes = [head + text + tail for (head, tail), text in zip(self.margins, self.texts, strict=True)]
         rests = [text + tail for text, tail in zip(self.texts, tails, strict=True)]
         cut = replace(cut, after_optional=any(heads) and not all(heads))
-        starts = _marks(heads, self.texts, wholes, rests, side=1)
-        ends = _marks(tails, self.texts, rests, self.texts, side=0)
+        starts = _delimiters(heads, self.texts, wholes, rests, side=1)
+        ends = _delimiters(tails, self.texts, rests, self.texts, side=0)
         options = [replace(cut, after=after, before=before) for after, before in product(starts, ends)]
         numbers = (replace(cut, after=after, number=True) for after in (*starts, None) if any(heads + tails))
         options += [it for it in numbers if [it.trim(whole) for whole in wholes] == self.texts]
@@ -59,9 +61,9 @@ class Capture:
         return max(options, key=lambda option: self._score(option, texts), default=cut)
 
     def without_trailers(self, targets: Sequence[PageNode], of_pages: bool) -> Capture:
-        """Leave out an element that ends several values word for word, though not the examples'.
+        """Cuts off a trailing element that several values end in word for word, and the examples do not.
 
-        Examples are a link after labelled text, and a badge after a page's title.
+        It is meant for a "more" link after labelled text, and a badge after a page's title.
         """
         is_title = of_pages and any(it.name in HEADINGS for it in ancestry(self.targets[0].node))
         holders = [self.cut.holder(node) for _, node in targets if not self.cut.attribute]
@@ -70,7 +72,7 @@ class Capture:
         names = Counter(it.name for it in ends)
         # If such elements mostly differ they are data, such as a film's year, even where two are equal.
         trailers = (
-            PathStep((name,), (Condition("text", text),))
+            PathStep((name,), (StepTest("text", text),))
             for (name, text), count in Counter((it.name, it.text) for it in ends).items()
             if count > max(1, names[name] / 2) and self.cut.until_nth == 1 and text not in "".join(self.texts)
         )
@@ -82,36 +84,40 @@ class Capture:
             is_ended = cut.before is None or value != replace(cut, before=None).trim(text)
             return (1 if is_ended else 0.7) * (1 + self.similarity(value)) if value else 0.0
 
-        marks = [mark for mark in (cut.after, cut.before) if mark]
-        # A word is trusted as a mark once it has been seen around several values.
-        trust = sum(len(it.text) * (1 if len(texts) > 2 or not has_words(it.text) else -1) for it in marks)
-        return round(fmean(map(score, texts)) - sum(map(_fragility, marks)) - 0.05 * cut.number, 2), trust
+        delimiters = [delimiter for delimiter in (cut.after, cut.before) if delimiter]
+        # Ties go to the longer delimiter, but a word is trusted only once it has been tried on several texts.
+        trust = sum(
+            len(it.text) * (1 if len(texts) > 2 or not has_words(it.text) else -1) for it in delimiters
+        )
+        return round(
+            fmean(map(score, texts)) - sum(map(_fragility, delimiters)) - 0.05 * cut.number, 2
+        ), trust
 
 
-def _fragility(mark: Mark) -> float:
-    """Counting is fragile, a bare space says little, and a number is most likely data."""
-    counting = 0.03 * (mark.nth != 1) + 0.04 * max(0, mark.nth - 1)
-    return counting + 0.08 * mark.text.isspace() + 0.15 * any(map(str.isdigit, mark.text))
+def _fragility(delimiter: Delimiter) -> float:
+    """A penalty for a delimiter that has to be counted, is only a space, or has digits and may be data."""
+    counting = 0.03 * (delimiter.nth != 1) + 0.04 * max(0, delimiter.nth - 1)
+    return counting + 0.08 * delimiter.text.isspace() + 0.15 * any(map(str.isdigit, delimiter.text))
 
 
-def _marks(
+def _delimiters(
     margins: list[str], values: list[str], wholes: list[str], wanted: list[str], side: int
-) -> list[Mark | None]:
-    """The marks that split each whole text so that what is wanted is left before (side 0) or after it (1)."""
+) -> list[Delimiter | None]:
+    """The delimiters that split each of `wholes` so that `wanted` is left before (side 0) or after (1)."""
     if not (margin := max(margins, key=len)):
         return [None]
     found = _TOKEN.findall(margin[-100:] if side else margin[:100])
-    marks: list[Mark | None] = []
-    for length in range(1, min(len(found), _LONGEST_MARK) + 1):
+    delimiters: list[Delimiter | None] = []
+    for length in range(1, min(len(found), _LONGEST_DELIMITER) + 1):
         text = "".join(found[-length:] if side else found[:length])
         count = margin.count(text) if side else values[margins.index(margin)].count(text) + 1
-        for mark in (Mark(text, count), Mark(text, LAST)):
-            left = [parts[side].strip() if (parts := mark.split(it)) else it for it in wholes]
-            marks += [mark] * (left == [it.strip() for it in wanted])
-    return marks
+        for delimiter in (Delimiter(text, count), Delimiter(text, LAST)):
+            left = [parts[side].strip() if (parts := delimiter.split(it)) else it for it in wholes]
+            delimiters += [delimiter] * (left == [it.strip() for it in wanted])
+    return delimiters
 
 
-class _Span:
+class _ValueSpan:
     """Where a value lies among the children and texts of its holder. Offsets count normalized characters."""
 
     def __init__(self, occurrence: Occurrence, holder: Node) -> None:
@@ -154,11 +160,11 @@ class _Span:
 def _step_for(node: Node, with_class: bool) -> PathStep:
     if node.name in HEADINGS:
         return PathStep(HEADINGS[: HEADINGS.index(node.name) + 1])
-    return PathStep((node.name,), tuple(Condition("class", it) for it in classes(node)[:with_class]))
+    return PathStep((node.name,), tuple(StepTest("class", it) for it in classes(node)[:with_class]))
 
 
 def _endings(
-    spans: list[_Span], markers: Sequence[Node | None]
+    spans: list[_ValueSpan], markers: Sequence[Node | None]
 ) -> Iterator[tuple[tuple[PathStep, ...], int]]:
     """Ways of saying at which element the values end, the likeliest first."""
     page, stops = spans[0].page, [stop for span in spans if (stop := span.stop())]
@@ -167,7 +173,7 @@ def _endings(
     if {page.role(it) for it in stops} == {Role.LINK} and are_last and not any(markers):
         yield exact, LAST  # a closing link such as "more"; the value may have links of its own
     # A value that begins after a label or a break ends at the next one.
-    labels = [it for it in markers if it and (page.is_block(it) or page.lead(it).strength)]
+    labels = [it for it in markers if it and (page.is_block(it) or page.labels.leading(it).strength)]
     for more, with_class in product((labels, []), (False, True)):
         steps = tuple(
             dict.fromkeys(_step_for(it, with_class or not page.is_block(it)) for it in stops + more)
@@ -178,12 +184,15 @@ def _endings(
 
 
 def _with_cut(cut: Cut, places: Sequence[tuple[Occurrence, Node, int]]) -> Capture | None:
-    """`places` has each value, its element, and its offset in what the cut takes. None if no marks fit."""
+    """The capture that gives exactly the examples' values with this cut, or None if no delimiters do.
+
+    `places` has each occurrence, its element, and its offset in the cut's source text.
+    """
     texts, margins = [], []
     for occurrence, node, offset in places:
         text = cut.source_text(occurrence.page, node)
         counts = [0, *accumulate(len(normalize(character)) for character in text)]
-        # Invisible characters at either end are not worth a mark.
+        # Invisible characters at either end are not worth a delimiter.
         start = bisect_right(counts, offset) - 1 if offset else 0
         end = offset + len(occurrence.normalized)
         end = bisect_left(counts, end) if end < counts[-1] else len(text)
@@ -201,7 +210,7 @@ def _from_holders(occurrences: Sequence[Occurrence], holders: Sequence[Node]) ->
         return _with_cut(
             Cut(occurrences[0].attribute), [(it, node, it.offset_in(node)) for it, node in pairs]
         )
-    spans = list(starmap(_Span, pairs))
+    spans = list(starmap(_ValueSpan, pairs))
     found = [span.marker() for span in spans]
     for markers in [found] * all(found) + [[None] * len(spans)]:
         places = [
@@ -213,7 +222,7 @@ def _from_holders(occurrences: Sequence[Occurrence], holders: Sequence[Node]) ->
     return None
 
 
-def _is_styling(node: Node, pages: Sequence[Page]) -> bool:
+def _is_styling(node: Node, pages: Sequence[PageTree]) -> bool:
     """Whether an element only styles or links its text. In SGML and XML: if it occurs in sentences."""
     if pages[0].is_html or node.name == LINE:
         return not (
@@ -223,7 +232,7 @@ def _is_styling(node: Node, pages: Sequence[Page]) -> bool:
 
 
 class _Holders(NamedTuple):
-    """An element for each example that could be selected. The members sort the likeliest first."""
+    """One element for each example that could be selected. These tuples sort with the likeliest first."""
 
     mismatch: int
     is_styling: bool
@@ -236,8 +245,8 @@ def _mismatch(one: Node, other: Node) -> int:
     return 2 if one.name != other.name else (one.parent or one).name != (other.parent or other).name
 
 
-def captures(occurrences: Sequence[Occurrence], pages: Sequence[Page]) -> list[Capture]:
-    """The ways to cut these occurrences alike: the likeliest, then perhaps one from the cell around it."""
+def captures(occurrences: Sequence[Occurrence], pages: Sequence[PageTree]) -> list[Capture]:
+    """The ways to cut all these occurrences alike: the likeliest, and perhaps one from a wider element."""
     if len({it.attribute for it in occurrences}) > 1:
         return []
     first, page, options = occurrences[0], occurrences[0].page, []
@@ -245,9 +254,8 @@ def captures(occurrences: Sequence[Occurrence], pages: Sequence[Page]) -> list[C
     chains = [list(islice(ancestry(it.node), len(it.holders) + (not it.attribute))) for it in occurrences]
     for height, holder in enumerate(chains[0]):
         nodes = [min(chain, key=partial(_mismatch, holder)) for chain in chains]
-        if (
-            widened := sum(node not in it.holders for node, it in zip(nodes, occurrences, strict=True))
-        ) < len(nodes):
+        widened = sum(node not in it.holders for node, it in zip(nodes, occurrences, strict=True))
+        if widened < len(nodes):
             is_inner = first.is_whole and not first.picked and height + 1 < len(first.holders)
             mismatch = max(_mismatch(holder, node) for node in nodes)
             options.append(

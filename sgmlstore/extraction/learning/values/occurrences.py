@@ -12,7 +12,8 @@ from rapidfuzz.fuzz import ratio
 from rapidfuzz.process import extractOne
 
 from sgmlstore.errors import ExtractionError
-from sgmlstore.extraction.pages.page import TITLES, Page, PageNode
+from sgmlstore.extraction.pages.names import TITLES
+from sgmlstore.extraction.pages.page import PageNode, PageTree
 from sgmlstore.extraction.pages.text import fold, has_words, normalize
 from sgmlstore.extraction.pages.tree import ancestry
 from sgmlstore.extraction.rules.rule import Given
@@ -20,7 +21,8 @@ from sgmlstore.extraction.time_limit import check_time
 from sgmlstore.storage.elements.tree import Node
 from sgmlstore.text.words import is_unspaced
 
-# Penalties of an occurrence, on the scale of steps through the tree.
+# An occurrence's penalties, in steps through the tree: for being whole text rows but no whole element, part
+# of a text, part of a word, within a sentence, invisible on the page, or (a bonus) in a heading.
 _RUN, _PART, _WITHIN_WORD, _IN_SENTENCE, _UNSEEN, _TITLE = 2.0, 4.0, 15.0, 2.5, 5.0, -1.0
 _ATTRIBUTE = 1.5
 _LONGEST_SHOWN = 80
@@ -28,7 +30,7 @@ _LONGEST_SHOWN = 80
 
 @dataclass(frozen=True, eq=False)
 class Occurrence:
-    finder: Finder
+    finder: OccurrenceFinder
     node: Node  # the innermost element that holds it, or the one that was picked
     start: int  # in the finder's text; for an attribute, in its folded value
     end: int
@@ -37,7 +39,7 @@ class Occurrence:
     picked: bool = False
 
     @property
-    def page(self) -> Page:
+    def page(self) -> PageTree:
         return self.finder.page
 
     @property
@@ -46,7 +48,7 @@ class Occurrence:
 
     @cached_property
     def holders(self) -> list[Node]:
-        """Its element, and those around that have no other text."""
+        """Its element, and the ancestors that have no other text."""
         chain = [self.node]
         extents = self.finder.extents
         while not self.attribute and (up := chain[-1].parent) and extents[up] == extents[self.node]:
@@ -85,10 +87,10 @@ class Occurrence:
         )
 
 
-class Finder:
+class OccurrenceFinder:
     """A page's whole text, folded, with the range of it that each element covers."""
 
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: PageTree) -> None:
         self.page = page
         self.extents: dict[Node, tuple[int, int]] = {}
         self._starts: list[int] = []
@@ -118,7 +120,7 @@ class Finder:
         picked = None if given.offset is None else self.page.by_offset.get(given.offset)
         for flags in (0, re.IGNORECASE) if wanted else ():
             pattern = re.compile(" *".join(map(re.escape, wanted)), flags)
-            # The element may be another since its document was loaded again: then the text decides.
+            # If the document was reloaded, the offset may now point elsewhere. The text is then searched for.
             if picked and (found := self._in_element(pattern, picked, given.attribute)):
                 return found
             found = [] if given.attribute else self._in_text(pattern, 0, len(self.text))
@@ -166,7 +168,7 @@ class Finder:
         before = self.text[max(row_start, start - 30) : start]
         after = self.text[end : min(row_end, end + 30)].rstrip()
         if not before and not after:
-            # A heading less its permalink sign is as good as whole.
+            # A heading without its permalink sign counts as whole.
             first, last = self.extents[node]
             is_all = last - first < end - start + 4 and not has_words(
                 self.text[first:start] + self.text[end:last]
@@ -175,7 +177,7 @@ class Finder:
             return 0 if is_all else _RUN / 4 if is_labelled else _RUN
         if (before and _joined(self.text, start)) or (after and _joined(self.text, end)):
             return _WITHIN_WORD
-        # Between words, with no sign to cut at, a value is most likely just mentioned.
+        # A value between words, with no punctuation to cut at, is most likely a passing mention.
         bare = before.rstrip()[-1:].isalpha() + after.lstrip()[:1].isalpha()
         return _PART + bare * (_IN_SENTENCE if self.extents[node][1] - self.extents[node][0] > 50 else 1)
 
@@ -194,11 +196,7 @@ class Finder:
             if only in ("", name) and (hit := pattern.search(value)):
                 whole = hit[0] == value.strip()
                 if whole or (in_part and not _joined(value, hit.start()) and not _joined(value, hit.end())):
-                    penalty = (
-                        (_UNSEEN + _ATTRIBUTE if self.page.is_html else 0)
-                        + _ATTRIBUTE
-                        + (0 if whole else _PART)
-                    )
+                    penalty = _ATTRIBUTE + (_UNSEEN + _ATTRIBUTE) * self.page.is_html + _PART * (not whole)
                     found.append(Occurrence(self, node, *hit.span(), penalty, name))
         return found
 

@@ -1,4 +1,4 @@
-"""Choosing, among the occurrences of each value, those that sit together best."""
+"""Choosing one occurrence of each example value, so that each example's values lie close together."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -24,17 +24,14 @@ _PASSES = 3
 _MOST_WAYS = 3
 _COMPARED_STEPS = 5
 # Costs, on the scale of steps through the tree.
-_OVERLAP, _BEGINS = 30.0, 5.0  # two fields share text; one begins with the other, as a line with its term
+_OVERLAP, _BEGINS = 30.0, 5.0  # for two fields that overlap; less if they only start at the same place
 _REPEAT = 50.0  # two examples are one record
-_UNLIKE, _PENALTY, _DISORDER = (
-    2.5,
-    1.5,
-    3.0,
-)  # weights of the path, the occurrence itself, and the fields' order
+# The weights of a path unlike the other examples', of the occurrence's own penalty, and of the fields' order.
+_UNLIKE, _PENALTY, _DISORDER = 2.5, 1.5, 3.0
 
 
 class _Placer:
-    """`models` are the other examples, as they are placed so far."""
+    """A local search for the cheapest placement. `models` are the other examples, as placed so far."""
 
     def __init__(self, examples: Sequence[Choices] = ()) -> None:
         self._uses = Counter((field, found[0].normalized) for it in examples for field, found in it.items())
@@ -64,13 +61,14 @@ class _Placer:
         around = common_ancestor(a, b)
         steps = self._depth(a) + self._depth(b) - 2 * self._depth(around)
         gap = max(0, max(a.id, b.id) - min(a.last_id, b.last_id))
-        # What an element begins with is near to all that is in it.
+        # A value at the start of an element, such as its title, counts as near to all else in that element.
         gap = min(gap, 4 * (min(a.id, b.id) - around.id)) if self._is_list else gap
-        # The end of one record is near the start of the next, but only something large holds both.
+        # The last term keeps a value from pairing with one of the next record, whose common ancestor is
+        # large.
         return 0.5 * steps + 0.7 * log2(2 + gap) + 0.25 * log2(2 + around.last_id - around.id)
 
     def _disorder(self, field: str, it: Occurrence, placed: Placed) -> float:
-        """The share of the other values that it passes: a record is mostly typed in the order it is read."""
+        """The share of the other fields that are out of order with this one. People type in reading order."""
         passed = [
             (self._order[field] < self._order[name]) != (it.start < other.start)
             for name, other in placed.items()
@@ -114,7 +112,7 @@ class _Placer:
         return cost + _REPEAT * repeats, placed
 
     def starts(self, choices: Choices, models: Sequence[Placed]) -> list[Placed]:
-        """The best occurrences of the rarest values that are the example's own."""
+        """Where to start searching: the best occurrences of the rarest values that no other example has."""
         own = [field for field, found in choices.items() if self._uses[field, found[0].normalized] == 1]
         pivots = sorted(own or choices, key=lambda field: len(choices[field]))[:2]
         return [
@@ -129,7 +127,7 @@ class _Placer:
 
 
 def _near(found: list[Occurrence], origin: Node) -> list[Occurrence]:
-    """The neighbours of a node, the least penalised others, and the first in each element around it."""
+    """The occurrences next to `origin`, the best of the others, and the first in each of its ancestors."""
     if len(found) <= 3 * _NEIGHBOURS:
         return found
     split = bisect_left(found, origin.id, key=lambda it: it.node.id)
@@ -149,7 +147,7 @@ def placement_costs(field: str, found: list[Occurrence], placed: Placed) -> dict
 def placements(examples: Sequence[Choices]) -> list[list[Placed]]:
     """Ways to give each value of each example one occurrence, the best first."""
     ways = _ranked(examples)[:_MOST_WAYS]
-    # Mentions in a text lie closer together than elements do, and may crowd those out.
+    # Mentions within prose lie closer together than whole elements do, so try whole elements alone too.
     if not all(it.is_whole for placed in ways[0] for it in placed.values()):
         wholes = [
             {field: [it for it in found if it.is_whole] or found for field, found in choices.items()}
@@ -167,7 +165,7 @@ def _ranked(examples: Sequence[Choices]) -> list[list[Placed]]:
         placed = [placer.settle(first, start, [])[1]]
         for choices in others:
             placed.append(placer.best(choices, placed))
-        # Each example may have followed the mistakes of one before it, so all look again.
+        # An example may have copied the mistakes of an earlier one, so each is placed again against the rest.
         total = 0.0
         for at in range(len(placed)):
             pivot = dict(islice(placed[at].items(), 1))

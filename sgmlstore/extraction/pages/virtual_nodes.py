@@ -1,14 +1,14 @@
-"""Putting nodes into a page's tree that stand for no stored element."""
+"""Adding nodes to a page's tree that stand for no stored element, such as a line or a table column."""
 
 from collections.abc import Mapping
 from itertools import count
 
-from sgmlstore.extraction.pages.page import Page
+from sgmlstore.extraction.pages.page import PageTree
 from sgmlstore.extraction.pages.tree import spaced_text
 from sgmlstore.storage.elements.tree import Node
 
 
-class Group(Node):
+class VirtualNode(Node):
     __slots__ = ()
 
     def __init__(self, name: str, content: list[Node | str]) -> None:
@@ -19,10 +19,10 @@ class Group(Node):
         return spaced_text(self.content, self).removeprefix(" ")
 
 
-def regrouped(page: Page, contents: Mapping[Node, list[Node | str]]) -> Page:
-    """The page with new content in these elements. It takes over the tree of the page given.
+def regrouped(page: PageTree, contents: Mapping[Node, list[Node | str]]) -> PageTree:
+    """A new PageTree in which these elements have new content. The given one is unusable afterwards.
 
-    Order and containment are read from ids, and the stored ones leave no room, so all are numbered anew.
+    Order and containment are read from ids, and the stored ids have no gaps, so all nodes are renumbered.
     """
     stored = {node: page.stored_ids(node) for node in page.elements()}
     for node, content in contents.items():
@@ -40,4 +40,4 @@ def regrouped(page: Page, contents: Mapping[Node, list[Node | str]]) -> Page:
             item.id, item.parent = event_id, node
             stored.setdefault(item, stored[node])
             stack.append((item, iter(item.content)))
-    return Page(page.document, page.root, page.vocabulary, stored)
+    return PageTree(page.document, page.root, page.vocabulary, stored)

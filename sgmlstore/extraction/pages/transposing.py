@@ -3,27 +3,27 @@
 from collections.abc import Iterable
 from itertools import pairwise, product
 
-from sgmlstore.extraction.pages.grid import columns_of, span
-from sgmlstore.extraction.pages.groups import Group, regrouped
-from sgmlstore.extraction.pages.page import Page, PageNode
+from sgmlstore.extraction.pages.page import PageNode, PageTree
+from sgmlstore.extraction.pages.tables import columns_of, span
 from sgmlstore.extraction.pages.tree import ancestry, contains
+from sgmlstore.extraction.pages.virtual_nodes import VirtualNode, regrouped
 from sgmlstore.storage.elements.tree import Node
 
 _EXCHANGED = {"colspan": "rowspan", "rowspan": "colspan"}
 
 
 def go_down_a_column(values: Iterable[PageNode]) -> bool:
-    """Whether those that stand in cells are in several rows, but in one column."""
+    """Whether the values that stand in table cells are in different rows of one column."""
     places = [
-        (cell.parent, page.column_number(cell))
+        (cell.parent, page.columns.number(cell))
         for page, node in values
         if (cell := next((it for it in ancestry(node) if it.name in ("td", "th")), None))
     ]
     return len({row for row, _ in places}) > 1 and len({column for _, column in places}) == 1
 
 
-def transposed(page: Page) -> Page:
-    """Tables that hold other tables only lay the page out, and stay as they are."""
+def transposed(page: PageTree) -> PageTree:
+    """The page with its tables transposed. A table that holds another is for layout, and is left alone."""
     tables = page.named(["table"])
     outer = {table for table, following in pairwise(tables) if contains(table, following)}
     return regrouped(page, {table: _transposed(table) for table in tables if table not in outer})
@@ -32,7 +32,7 @@ def transposed(page: Page) -> Page:
 def _transposed(table: Node) -> list[Node | str]:
     rows = [it for part in table.children for it in (part, *part.children) if it.name == "tr"]
     columns = columns_of(rows)
-    # By column and row: the cell that starts there, or none where one only reaches.
+    # By column and row: the cell that starts there, or [] where a cell from elsewhere spans the place.
     grid: dict[tuple[int, int], list[Node]] = {}
     for number, row in enumerate(rows):
         for cell in row.children:
@@ -42,7 +42,10 @@ def _transposed(table: Node) -> list[Node | str]:
             cell.attributes = {_EXCHANGED.get(name, name): value for name, value in cell.attributes.items()}
     # A short row's gaps are filled, or the cells after them would shift.
     turned: list[Node | str] = [
-        Group("tr", [cell for row in range(len(rows)) for cell in grid.get((column, row), [Group("td", [])])])
+        VirtualNode(
+            "tr",
+            [cell for row in range(len(rows)) for cell in grid.get((column, row), [VirtualNode("td", [])])],
+        )
         for column in sorted({column for column, _ in grid})
     ]
-    return [*(child for child in table.children if child.name == "caption"), Group("tbody", turned)]
+    return [*(child for child in table.children if child.name == "caption"), VirtualNode("tbody", turned)]
