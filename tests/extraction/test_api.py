@@ -194,7 +194,7 @@ def test_unknown_names_fail_before_any_record_is_asked_for(small_shop):
         ("rule 1", "rule 9", "format"),
         ('"kind": "class"', '"kind": "eval"', r"conditions\[0\].kind cannot be 'eval'"),
         ('"routes"', '"roads"', "unknown member 'roads'"),
-        ('"text": "Price: "', '"text": ""', "a mark needs a text"),
+        ('"text": "Price: "', '"text": ""', "a delimiter needs a text"),
         ('"name": "price"', '"name": "name"', "two fields have one name"),
         ('"name": "price"', '"name": "a\\u0000"', "name of a field"),
     ],

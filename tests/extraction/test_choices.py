@@ -161,3 +161,16 @@ def test_one_field_may_lie_inside_another(taught, line, shown):
     examples = ({"term": term, "line": whole} for term, whole in wanted[:shown])
     index = "<div><div><div><p><a>Ash</a></p><p>See the <a>Box</a>.</p></div></div></div>" + "<hr>" * 30
     assert taught([f"{index}<div><ul>{each(line, *terms)}</ul></div>"], *examples) == [wanted]
+
+
+def test_a_delimiter_is_not_the_end_of_an_identifier_that_the_examples_share_by_chance(taught):
+    rows = [("INK_USED", "0"), ("PAPER_USED", "1"), ("INK_LEFT", "2")]
+    page = "<pre>" + each("#define {} {}\n", *rows) + "</pre>"
+    assert taught([page], *({"name": name, "value": value} for name, value in rows[:2])) == [rows]
+
+
+def test_words_that_hold_the_examples_number_are_no_label(taught):
+    versions = ["3.5.2", "3.6.0", "4.1.1", "4.2.0"]
+    pages = [f"<h2>Press release {it} is out</h2><p>It prints.</p>" for it in versions]
+    pages[0] += each("<p><b>Changes in version {}:</b></p><p>Some.</p>", ["3.5.1"], ["3.5.2"], ["3.5.3"])
+    assert taught(pages, {"version": "3.5.2"}) == [[(it,)] for it in versions]

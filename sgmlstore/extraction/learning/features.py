@@ -86,6 +86,10 @@ class Features:
                     self.levels[at] = replace(level, step=replace(level.step, names=HEADINGS))
         self._values = list(values)
         self._value_keys = {label_key(label_text(value)) for value in self._values} - {""}
+        # Values such as versions and dates, which have no words and so no key.
+        self._value_numbers = {label_text(it, numbers=True) for it in self._values if not label_text(it)} - {
+            ""
+        }
         self._since = since
         self._own_classes = set(classes(targets[0].node))
         self._lowest = Selector(tuple(level.step for level in self.levels[:3]))
@@ -214,9 +218,11 @@ class Features:
                 yield feature
 
     def _is_data(self, wording: StepTest) -> bool:
-        """Whether a supposed label is, begins with or ends with an example's value, and so is really data."""
+        """Whether a supposed label repeats an example's value, and so is really data."""
         key = label_key(label_text(wording.value))
         if not key or key in self._value_keys:
+            return True
+        if any(f" {number} " in f" {wording.value} " for number in self._value_numbers):
             return True
         if wording.kind == "begins" and any(value.startswith(key) for value in self._value_keys):
             return not any(value.startswith(f"{wording.value}:") for value in self._values)

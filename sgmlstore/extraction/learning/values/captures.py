@@ -23,7 +23,8 @@ from sgmlstore.extraction.rules.selectors import PathStep, StepTest
 from sgmlstore.storage.elements.tree import Node
 from sgmlstore.text.roles import Role
 
-_TOKEN = re.compile(r"[A-Za-zÀ-ɏͰ-ԯ]+|\d+|.")
+# Delimiters are made of whole tokens. An identifier is one token, since two can end alike by chance.
+_TOKEN = re.compile(r"[A-Za-zÀ-ɏͰ-ԯ]+(?:_[A-Za-z]+)*|\d+|.")
 _MOST_LOOKED_AT = 200
 _LONGEST_DELIMITER = 6  # tokens
 _SLOTS = (*CELLS, Role.ITEM, Role.TERM, Role.DEFINITION, Role.HEADING)  # elements that hold one value
