@@ -174,10 +174,13 @@ def test_a_very_large_hit_is_quoted_from_its_own_best_parts(db_url):
 def test_a_snippet_from_parts_marks_what_lies_between_them(store):
     paragraphs = [f"<p>Filler number {n}.</p>" for n in range(2000)]
     paragraphs[5:7] = "<p>Ink is red.</p>", "<p>Ink is wet.</p>"
-    paragraphs[900] = "<p>Paper is dear.</p>"
+    paragraphs[900] = "<p>Paper is dear, so use both sides of every sheet.</p>"
     store.load(f"<d>{''.join(paragraphs)}</d>".encode(), name="d.xml")
     for words in "ink paper", "+ink +paper -oil":
-        assert store.search(words)[0].snippet.text == "Ink is red. Ink is wet. … Paper is dear."
+        assert (
+            store.search(words)[0].snippet.text
+            == "Ink is red. Ink is wet. … Paper is dear, so use both sides of every sheet."
+        )
 
 
 def test_a_whole_identifier_outranks_its_parts(store):
