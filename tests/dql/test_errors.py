@@ -116,6 +116,7 @@ def test_the_caret_stands_under_the_mistake_on_its_own_line(magazines):
         ("SELECT title FROM magazine WHERE " + " OR ".join(["author = 'x'"] * 401), "400 predicates"),
         ("SELECT title FROM magazine WHERE title LIKE '" + "x" * 10_001 + "'", "10,000"),
         ("SELECT title FROM magazine WHERE title MATCH '" + " ".join(map(str, range(301))) + "'", "300"),
+        ("SELECT " + "DATE(" * 30 + "title" + ")" * 30 + " FROM cover", "nests too deeply"),
         ("SELECT " + ", ".join(["1"] * 501) + " FROM cover", "500 columns"),
         ("SELECT " + ", ".join(f"price[price > {n}]" for n in range(70)) + " FROM chapter", "60"),
     ],

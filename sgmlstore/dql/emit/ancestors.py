@@ -12,6 +12,10 @@ from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.plan.aliases import Alias
 from sgmlstore.storage.structure import PathNode, enclosing
 
+# A name is dense if its elements start within so many words of each other, and a document has this many.
+_DENSE_WORDS, _DENSE_COUNT = 150, 50
+_NEAR_IDS = 200
+
 
 def _before(scope: Scope, row: Row, name: str, lower: Row, or_self: bool) -> list[str]:
     return [
@@ -33,11 +37,54 @@ def _last_before(
     return inner.first(value, f"{row.id} DESC")
 
 
+def _select_last_before(scope: Scope, row: Row, name: str, lower: Row, or_self: bool) -> str:
+    """The whole row, for a lateral join.
+
+    PostgreSQL tests all the index page's entries that are in range before it gives the first. So a dense name
+    is first sought in a short range.
+    """
+    before = _before(scope, row, name, lower, or_self)
+
+    def last(*tests: str) -> str:
+        rows = f"SELECT {row.sql_name}.* FROM {scope.tables.tag} {row.sql_name} WHERE {both(tests)}"
+        return f"({rows} ORDER BY {row.id} DESC LIMIT 1)"
+
+    if row.alias is None or not _is_dense(row.alias):
+        return last(*before)
+    return f"({last(*before, f'{row.id} > {lower.id} - {_NEAR_IDS}')} UNION ALL {last(*before)} LIMIT 1)"
+
+
+def _is_dense(alias: Alias) -> bool:
+    roots, count = alias.structure.roots, alias.scanned / max(1, len(alias.name_ids))
+    words, documents = sum(root.word_count for root in roots), sum(root.count for root in roots)
+    return words < _DENSE_WORDS * count and count > _DENSE_COUNT * documents
+
+
+def _select_nest(scope: Scope, row: Row, name: str, lower: Row, or_self: bool) -> str:
+    """For a lateral join: the last one to start before a row, and the earlier ones in its nest, if any."""
+    last, table = scope.new_row(row.alias), row.sql_name
+    earlier = [
+        f"{last.nest} > 0",
+        *_before(scope, row, name, last, False),
+        f"{row.id} >= {last.id} - {last.nest}",
+    ]
+    nest = (
+        f"SELECT {table}.* FROM {scope.tables.tag} {table} WHERE {both(earlier)} ORDER BY {row.id} OFFSET 0"
+    )
+    return (
+        f"(SELECT {table}.* FROM {_select_last_before(scope, last, name, lower, or_self)} {last.sql_name},"
+        f" LATERAL (({nest}) UNION ALL SELECT {last.sql_name}.*) {table} OFFSET 0)"
+    )
+
+
 def id_around(scope: Scope, row: Row, lower: Row, or_self: bool, tests: Sequence[str]) -> str:
     """The id of the one element of a name that does not nest, if it is around the row and passes."""
     assert row.alias is not None
     value = f"CASE WHEN {both([_covers(row, lower), *tests])} THEN {row.id} END"
-    return _last_before(scope, row, str(row.alias.name_ids[0]), lower, or_self, value)
+    name = str(row.alias.name_ids[0])
+    if scope.dialect.has_lateral:
+        return f"(SELECT {value} FROM {_select_last_before(scope, row, name, lower, or_self)} {row.sql_name})"
+    return _last_before(scope, row, name, lower, or_self, value)
 
 
 def join_ancestors(scope: Scope, row: Row, access: p.Ancestors, tests: Sequence[str], optional: bool) -> None:
@@ -71,15 +118,15 @@ def _join_named(
     tests = [_covers(row, lower), *tests]
     if by_parents:
         keys = [*before[:-1], dialect.is_in_id_list(row.id, _line_of_parents(scope, name, lower, or_self))]
+    elif dialect.has_lateral:
+        rows = (_select_nest if nests else _select_last_before)(scope, row, name, lower, or_self)
+        scope.add(f"LATERAL {rows} {row.sql_name}", tests, optional, row.id)
+        return
     elif nests:
         keys = [
             *before,
             f"{row.id} >= {_last_before(scope, last, name, lower, or_self, f'{last.id} - {last.nest}')}",
         ]
-    elif dialect.has_lateral:
-        rows = f"SELECT {row.sql_name}.* FROM {scope.tables.tag} {row.sql_name} WHERE {both(before)}"
-        scope.add(f"LATERAL ({rows} ORDER BY {row.id} DESC LIMIT 1) {row.sql_name}", tests, optional, row.id)
-        return
     else:
         keys = [*before[:-1], f"{row.id} = {_last_before(scope, last, name, lower, or_self, last.id)}"]
     dialect.seek(scope, row, keys, tests, optional)

@@ -181,6 +181,8 @@ def _value_row(access: p.Access, scope: Scope, join: p.Join) -> Row:
     dialect, row = scope.dialect, Row("")
     if isinstance(access, p.Neighbours):
         return dialect.join_pairs(scope, _neighbours(scope, access), join.optional)
+    if isinstance(access, p.EqualAttributes):
+        return _equal_attributes(scope, access)
     if isinstance(access, p.CollectedIds):
         inner = scope.inner().join(access.block)
         return Row(
@@ -201,6 +203,16 @@ def _value_row(access: p.Access, scope: Scope, join: p.Join) -> Row:
         row.held = of_number(scope, dialect.hold(scope, value.number), "integer")
     else:
         row.held = of_text(scope, dialect.hold(scope, value.text))
+    return row
+
+
+def _equal_attributes(scope: Scope, access: p.EqualAttributes) -> Row:
+    inner, row = scope.inner().join(access.block), scope.new_row()
+    first, text = inner[access.first], inner.value(p.Ref(access.attribute)).text
+    totals = ["count(*)", *(f"sum({inner.value(each).number})" for each in access.added_up)]
+    columns = (f"{total} AS total_{place}" for place, total in enumerate(totals))
+    groups = inner.select(f"{first.document} AS document", f"min({first.id}) AS source", *columns)
+    scope.add(f"({groups} GROUP BY {first.document}, {text}) {row.sql_name}", column=row.source)
     return row
 
 

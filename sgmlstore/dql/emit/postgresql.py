@@ -118,6 +118,8 @@ class PostgreSQL(Dialect):
         every = self.union_all(
             [each.select(*(f'{getattr(its, c)} AS "{c}"' for c in columns)) for each, its in found]
         )
+        # An id may be a subquery, which a test that is pushed down would run a second time.
+        every = every if row.is_whole else self.fenced(every)
         keys = "document, id, name" if row.alias and row.alias.is_attribute else "document, id"
         unique = (
             f"SELECT DISTINCT ON ({keys}) *{self.after(scope, every) * bool(scope.sources)}"

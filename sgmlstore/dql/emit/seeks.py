@@ -14,6 +14,7 @@ from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.plan.aliases import Alias
 from sgmlstore.dql.syntax import nodes as s
 from sgmlstore.storage.constants import LAST_CHARACTER, SHORT_ATTRIBUTE
+from sgmlstore.storage.word_index.queries import Group, Word, WordQuery
 
 _LEAST_NUMBER = "-1.7976931348623157e308"
 
@@ -114,10 +115,23 @@ def seek_words(scope: Scope, row: Row, access: p.WordSeek) -> None:
     search = access.predicate
     scope.dialect.seek_words(scope, row, bind_word_query(scope, search, access.hits))
     # PostgreSQL's index knows which words a row has, but not in which order.
-    is_unordered = access.hits == "within" and scope.dialect.abilities.stores_words
-    if is_unordered and isinstance(search, s.Search):
-        is_phrase = scope.writer.decide(lambda run: run.once(needle, search).longest > 1)
-        scope.tests += [has_phrase(scope, row.words, search, has_joints=False)] if is_phrase else []
+    if not scope.dialect.abilities.stores_words or not isinstance(search, s.Search):
+        return
+    if access.hits == "across":
+        patterns = scope.writer.bind(lambda run: _patterns(run.once(needle, search).across_rows), None)
+        scope.tests.append(f"' ' || {row.words} LIKE ANY (CAST({patterns} AS text[]))")
+    elif access.hits == "within" and scope.writer.decide(lambda run: run.once(needle, search).longest > 1):
+        scope.tests.append(has_phrase(scope, row.words, search, has_joints=False))
+
+
+def _patterns(query: WordQuery) -> list[str]:
+    """LIKE patterns, of which one matches the terms of each row that the query finds in order."""
+    if isinstance(query, Group) and query.kind != "phrase":
+        return [each for part in query.parts[-1 if query.kind == "all" else 0 :] for each in _patterns(part)]
+    words = [
+        each for each in (query.parts if isinstance(query, Group) else [query]) if isinstance(each, Word)
+    ]
+    return [f"% {' '.join(word + '%' * is_prefix for word, is_prefix in words)} %"]
 
 
 def _seek_documents(scope: Scope, row: Row, predicate: s.Predicate, tests: Sequence[str]) -> None:

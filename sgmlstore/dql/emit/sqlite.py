@@ -204,9 +204,14 @@ class SQLite(Dialect):
         return f"{id} IN (SELECT value FROM json_each({ids}))"
 
     def call(self, name: str, function: Function, arguments: Sequence[Any]) -> str:
-        if function.python:
-            return f"{_function_name(name)}({', '.join(arguments)})"
-        return function.sql.format(*arguments, tables=self.tables)
+        if not function.python:
+            return function.sql.format(*arguments, tables=self.tables)
+        called = f"{_function_name(name)}({', '.join(arguments)})"
+        if function.unchanged_if:
+            return (
+                f"CASE WHEN {function.unchanged_if.format(*arguments)} THEN {arguments[0]} ELSE {called} END"
+            )
+        return called
 
     def number_of(self, text: str) -> str:
         return f"{PREFIX}number({text})"

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from sgmlstore.dql.emit.scope import Row, Scope, first_of
+from sgmlstore.dql.emit.scope import Row, Scope, both, first_of
 from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.plan.aliases import Alias
 
 # No stored text has this, as it counts as white space.
 ROW_BREAK = "\x1f"
+_FEW_WORDS = 100
 
 
 def text_rows(scope: Scope, element: Row, start: str = "", end: str = "") -> tuple[Scope, Row]:
@@ -31,11 +32,13 @@ def text_of(scope: Scope, row: Row, alias: Alias) -> str:
     if not alias.has_long:
         return row.value
     inner, text = text_rows(scope, row)
-    return first_of(
-        row.value,
-        *[row.long_value] * alias.has_hidden,
-        f"ltrim({scope.dialect.joined(inner, text.text)}, ' ')",
-    )
+    joined = scope.dialect.joined(inner, text.text)
+    if alias.average_words < _FEW_WORDS and not scope.dialect.abilities.is_distributed:
+        # Such an element often holds one text row and nothing else, which is quicker to read by its key.
+        keys = both([*scope.dialect.same_document(text, row), f"{text.id} = {row.id} + 1"])
+        only = f"(SELECT {text.text} FROM {scope.tables.text} {text.sql_name} WHERE {keys})"
+        joined = f"CASE {row.span} WHEN 2 THEN {only} ELSE {joined} END"
+    return first_of(row.value, *[row.long_value] * alias.has_hidden, f"ltrim({joined}, ' ')")
 
 
 def words_of(scope: Scope, row: Row, alias: Alias) -> str:
@@ -50,17 +53,16 @@ def text_without(scope: Scope, node: p.TextWithout, between_rows: str = "") -> s
     element, dialect = scope[node.subject], scope.dialect
     inner, row = text_rows(scope, element)
     inner.rows[node.row] = row
-    left_out = inner.value(node.left_out).number
-    earlier, before = text_rows(inner, element, left_out, f"{row.id} - 1")
+    around = inner.inner().join(node.left_out)
+    left_out = around[node.left_out.joins[0].alias]
+    earlier, before = text_rows(around, element, left_out.id, f"{row.id} - 1")
     earlier.tests.append(f"{before.text} <> ''")
-    is_first = f"substr({row.text}, 1, 1) = ' ' AND NOT {dialect.exists(earlier.select('1'))}"
-    kept = f"{between_rows} || {row.text}" if between_rows else row.text
+    is_first = f"{row.id} = {left_out.id} + 1 OR NOT {dialect.exists(earlier.select('1'))}"
+    space = f"CASE WHEN substr({row.text}, 1, 1) = ' ' AND ({is_first}) THEN ' ' ELSE '' END"
+    # Where those that are left out nest, the outermost decides.
+    instead = around.first(space, *[left_out.id] * (left_out.alias is not None and left_out.alias.nests))
     joined = dialect.joined(
-        inner,
-        (
-            f"CASE WHEN NOT {inner.condition(p.Exists(node.left_out.block))}"
-            f" THEN {kept} WHEN {is_first} THEN ' ' ELSE '' END"
-        ),
+        inner, first_of(instead, f"{between_rows} || {row.text}" if between_rows else row.text)
     )
     # Each space becomes a pair of marks, and of a run of pairs only the outer two marks stay.
     marked = f"replace(replace(replace({joined}, ' ', '\x1c\x1d'), '\x1d\x1c', ''), '\x1c\x1d', ' ')"

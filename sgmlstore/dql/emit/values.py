@@ -15,7 +15,10 @@ from sgmlstore.dql.operands.predicates import kind_of, operand
 from sgmlstore.dql.operands.run import Run
 from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.plan.aliases import Alias
+from sgmlstore.dql.refusals import TOO_DEEP
 from sgmlstore.dql.syntax import nodes as s
+
+_LONGEST_SQL = 5_000_000
 
 
 def _plain(scope: Scope, kind: Kind, text: Callable[[], str], number: Callable[[], str]) -> Value:
@@ -43,7 +46,11 @@ def of_either(scope: Scope, text: str, number: str) -> Value:
 
 
 def call(scope: Scope, name: str, *arguments: Any) -> str:
-    return scope.dialect.call(name, function_named(name), arguments)
+    sql = scope.dialect.call(name, function_named(name), arguments)
+    # A template may repeat its argument, so calls inside one another can multiply the SQL.
+    if len(sql) > _LONGEST_SQL:
+        raise s.Mistake(TOO_DEEP)
+    return sql
 
 
 @emit_value.register(s.Constant)
@@ -131,6 +138,11 @@ def _first(node: p.First, scope: Scope) -> Value:
 @emit_value.register
 def _count(node: p.Count, scope: Scope) -> Value:
     return of_number(scope, f"({scope.inner().join(node.block).select('count(*)')})", "integer")
+
+
+@emit_value.register
+def _total(node: p.Total, scope: Scope) -> Value:
+    return of_number(scope, getattr(scope[node.alias], f"total_{node.index}"), "integer")
 
 
 @emit_value.register

@@ -32,6 +32,9 @@ _DAY_OF_ANY_YEAR = (
     "(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31"
 )
 _VALID = f"^=((?!0000)(?:[0-9]{{4}}-(?:{_DAY_OF_ANY_YEAR})|{_LEAP_YEAR}-02-29))$"
+# With a modifier, SQLite carries a day that does not exist over into the next month.
+IS_ISO_ON_SQLITE = "date({0}, '+0 days') = {0} AND {0} >= '0001'"
+
 _valid = re.compile(_VALID).match
 _NUMBERED = {f"#{name[:3]}": f"#{number:02}" for number, name in enumerate(_MONTHS, 1)}
 

@@ -43,6 +43,8 @@ class Function:
     # Whether Python finishes it after the database, so that it stands only as a whole result column.
     is_finished_in_python: bool = False
     takes_except: bool = False
+    # A condition, as a template for SQLite, on which the first argument is the result without calling Python.
+    unchanged_if: str = ""
 
     @property
     def fewest(self) -> int:
@@ -119,7 +121,9 @@ FUNCTIONS: dict[str, Function] = {
         (0,),
     ),
     # The parser joins DATE(year, month, day) into one text.
-    "DATE": Function(("text",), "text", dates.postgresql_template(), dates.date_of),
+    "DATE": Function(
+        ("text",), "text", dates.postgresql_template(), dates.date_of, unchanged_if=dates.IS_ISO_ON_SQLITE
+    ),
 }
 
 # These have a syntax of their own, so no query calls them by these names.

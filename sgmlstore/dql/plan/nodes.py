@@ -248,6 +248,16 @@ class Neighbours(Access):
 
 
 @dataclass(frozen=True)
+class EqualAttributes(Access):
+    """The block's rows, grouped by their document and an attribute's text. Each group has its first id."""
+
+    block: Block
+    first: Alias  # whose id that is
+    attribute: Alias
+    added_up: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
 class ScoreOf(Access):
     matches: Matches
 
@@ -382,12 +392,20 @@ class Count(Node):
 
 
 @dataclass(frozen=True)
+class Total(Node):
+    """Of a row of EqualAttributes: how many rows it stands for, or from 1, one of their sums."""
+
+    alias: Alias
+    index: int
+
+
+@dataclass(frozen=True)
 class TextWithout(Node):
-    """An element's text, less each text row for which `left_out` gives the id of an element."""
+    """An element's text, less each text row around which `left_out` finds an element."""
 
     subject: Alias
     row: Alias = field(metadata=_OPAQUE)
-    left_out: First
+    left_out: Block
 
 
 @dataclass(frozen=True)

@@ -213,7 +213,7 @@ class _Printer:
                 how = f"in the texts of {text(candidates)}" if candidates else "by the word index"
                 return f"{text(search)} {how}" + ", the best only" * bool(best)
             case p.TextWithout(subject):
-                return f"TEXT({name(subject)} EXCEPT {node.left_out.block.joins[0].alias.label})"
+                return f"TEXT({name(subject)} EXCEPT {node.left_out.joins[0].alias.label})"
             case p.StructureCount(alias):
                 return f"the structure's count of {name(alias)}" + "'s parents" * node.counts_parents
             case s.Node():

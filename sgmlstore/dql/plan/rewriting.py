@@ -50,6 +50,9 @@ def map_blocks(plan: s.N, change: Callable[[p.Block, Usage], p.Block]) -> s.N:
             return _with(node, branches=branches(node.branches, node.alias))
         if isinstance(node, p.Exists | p.Count | p.HasCount):
             return _with(node, block=change(node.block, Usage((), isinstance(node, p.Exists))))
+        if isinstance(node, p.EqualAttributes):
+            needed = (p.Ref(node.first), p.Ref(node.attribute), *node.added_up)
+            return _with(node, block=change(node.block, Usage(needed, False)))
         if isinstance(node, p.First):
             return _with(node, block=change(node.block, Usage((node.value, *node.order), True)))
         if isinstance(node, p.Part):

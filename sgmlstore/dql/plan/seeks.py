@@ -196,13 +196,13 @@ def _by_pattern(context: Context, test: s.Predicate, alias: Alias) -> Seek | Non
 
 def by_word_of(context: Context, test: s.Predicate, text: p.TextWithout) -> Seek | None:
     """Candidates for TEXT(x EXCEPT ...). A phrase may run over what is left out, but a word seldom does."""
-    alias, left_out = text.subject, text.left_out.block.joins[0].alias
+    alias, left_out = text.subject, text.left_out.joins[0].alias
     if isinstance(test, s.Search) and test.operator == "MATCH":
         branches = _direct(alias, p.IdSeek(p.Matches(alias, test, None, is_loose=True)))
     elif context.decide(lambda run: run.once(word_query, test, "word") is None):
         return None
     else:
-        is_kept = s.Not(p.Exists(text.left_out.block))
+        is_kept = s.Not(p.Exists(text.left_out))
         hits = p.Join(text.row, p.WordSeek("word", test)), p.Join(alias, p.Ancestors(text.row), (is_kept,))
         branches = (p.Block(hits), *_hidden(alias))
     touching = p.Join(left_out, p.Scan(), (p.TouchesBothSides(left_out),))

@@ -296,5 +296,4 @@ def _without(scope: Scope, call: s.Call, without: Without) -> s.Node:
         return s.changed(call, arguments=(p.Ref(subject), ranges))
     row = context.alias((variable, "text"), "text", table="text")
     around = p.Block((p.Join(left_out, p.Ancestors(row), (p.Inside(left_out, subject), *tests)),))
-    key = p.FirstId((left_out,))
-    return p.TextWithout(subject, row, p.First(around, key, (key,)))
+    return p.TextWithout(subject, row, around)

@@ -9,6 +9,7 @@ from sgmlstore.dql.plan.passes.count_from_structure import count_from_structure
 from sgmlstore.dql.plan.passes.drive_from_index import drive_from_index
 from sgmlstore.dql.plan.passes.drop_merges import drop_merges
 from sgmlstore.dql.plan.passes.group_by_index import group_by_index
+from sgmlstore.dql.plan.passes.group_references import group_references
 from sgmlstore.dql.plan.passes.hash_semi_joins import hash_semi_joins
 from sgmlstore.dql.plan.passes.hoist_invariants import hoist_invariants
 from sgmlstore.dql.plan.passes.inline_branches import inline_branches
@@ -45,6 +46,7 @@ PASSES: tuple[Pass, ...] = (
     join_by_value,
     inline_branches,
     sort_by_index,
+    group_references,
     # Tidy the joins that this has left.
     skip_steps,
     prune_joins,

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from sgmlstore.dql.operands.predicates import needle
 from sgmlstore.dql.plan import nodes as p
-from sgmlstore.dql.plan.analysis import transform
+from sgmlstore.dql.plan.analysis import block_of, transform
 from sgmlstore.dql.plan.context import Context
 from sgmlstore.dql.plan.passes.choose_ancestor_search import choose_ancestor_search
 from sgmlstore.dql.plan.seeks import by_word_of
@@ -37,4 +37,4 @@ def narrow_candidates(select: p.Select, context: Context) -> p.Select:
 
 def _with_text(block: p.Block, operator: str) -> p.Block:
     hit = p.Ref(block.joins[0].alias)
-    return s.changed(block, tests=(*block.tests, s.Comparison(hit, operator, s.Constant(""))))
+    return block_of(block.joins, (*block.tests, s.Comparison(hit, operator, s.Constant(""))))
