@@ -62,7 +62,9 @@ def _lists(arrays: Sequence[str]) -> list[list[str]]:
 def _column_finisher(run: Run, output: Output, snippet: Snippeter) -> _Finisher:
     database = run.session.database
 
-    def elements(ids: Sequence[Any], texts: Sequence[str]) -> Iterable[Element | None]:
+    def elements(ids: Sequence[Any], texts: Sequence[str]) -> Iterable[Element | str | None]:
+        if not run.wants_elements:
+            return texts
         if None not in ids:
             return map(Element, repeat(database), ids, texts)
         return [
@@ -84,33 +86,46 @@ def _column_finisher(run: Run, output: Output, snippet: Snippeter) -> _Finisher:
             return run.once(_markup_reader).markups
     if output.call is None:
         return lambda cells: cells
-    render = _renderer_of(run, output.call, snippet)
-    return lambda *parts: [None if cells[0] is None else render(*cells) for cells in zip(*parts, strict=True)]
+    return _call_finisher(run, output.call, snippet)
 
 
-def _renderer_of(run: Run, call: s.Call, snippet: Snippeter) -> Callable[..., Any]:
-    """A function of an element's id, last id and document, and of the ranges that it is to be without."""
+def _call_finisher(run: Run, call: s.Call, snippet: Snippeter) -> _Finisher:
+    """Its parts are an element's id, last id and document, and with EXCEPT the ranges to leave out."""
     if call.function == "SNIPPET":
         _, given, *patterns = call.arguments
         words = " ".join(map(run.text, patterns))
         length = None if run.value(given) is None else run.count(given, 0)
-        return lambda id, *_: snippet(run.session, id, words, length)
+        return lambda ids, *_: [None if id is None else snippet(run.session, id, words, length) for id in ids]
     renderer = run.once(_renderer)
-    if call.function == "XPATH":
-        from sgmlstore.storage.elements.rendering.xpath import compile_xpath
+    render = (
+        _xpath(run, call.arguments[1])
+        if call.function == "XPATH"
+        else getattr(renderer, call.function.lower())
+    )
 
-        try:
-            compiled = compile_xpath(run.text(call.arguments[1]))
-        except QueryError as error:
-            raise s.Mistake(error.cause, call.arguments[1]) from None
-        return lambda *place: renderer.xpath(*place, compiled)
-    render = getattr(renderer, call.function.lower())
+    def finish(*parts: Sequence[Any]) -> list[Any]:
+        places, left_out = parts[:3], [map(_ranges, each) for each in parts[3:]]
+        renderer.prefetch(*places)
+        return [
+            None if cells[0] is None else render(*cells) for cells in zip(*places, *left_out, strict=True)
+        ]
 
-    def without(id: int, last_id: int, document: int, ranges: str | None = None) -> Any:
-        ids = [*map(int, (ranges or "").split())]
-        return render(id, last_id, document, [*zip(ids[::2], ids[1::2], strict=True)])
+    return finish
 
-    return without
+
+def _ranges(listed: str | None) -> list[tuple[int, int]]:
+    ids = map(int, (listed or "").split())
+    return [*zip(ids, ids, strict=True)]
+
+
+def _xpath(run: Run, expression: s.Node) -> Callable[..., Any]:
+    from sgmlstore.storage.elements.rendering.xpath import XPath
+
+    try:
+        value, xml = XPath(run.text(expression)).value, run.once(_renderer).xml
+    except QueryError as error:
+        raise s.Mistake(error.cause, expression) from None
+    return lambda *place: value(xml(*place))
 
 
 def _markup_reader(run: Run) -> MarkupReader:

@@ -90,7 +90,8 @@ class Runner:
             except BaseException as error:
                 session.__exit__(type(error), error, None)
                 raise
-            return Result(prepared.columns, plan.kinds, first, rest and _explained(rest, text), plan.hints)
+            rest = rest and _explained(rest, text)
+            return Result(prepared.columns, plan.kinds, first, rest, plan.hints, run.prefer_text)
         except NoStore as error:
             return self.instead_of_no_store(error).run(text, given, timeout, elements, keep_empty)
         except (Mistake, RecursionError, StoreError) as error:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import lru_cache
 from html import escape
 from itertools import chain, islice
@@ -63,9 +63,10 @@ class Result:
         first: Batch,
         rest: Generator[Batch, None, None] | None = None,
         hints: Sequence[str] = (),
+        prefer_text: Callable[[], object] = lambda: None,
     ) -> None:
         self.columns, self.kinds, self.hints = list(columns), list(kinds), hints
-        self._rest = rest
+        self._rest, self._prefer_text = rest, prefer_text
         self._tuples = iter(first) if rest is None else chain(first, chain.from_iterable(rest))
         self._row_type = row_type(columns)
 
@@ -78,8 +79,13 @@ class Result:
     def all(self) -> list[Row]:
         return list(map(self._row_type, self._tuples))
 
-    def tuples(self) -> Iterator[tuple[Any, ...]]:
-        """The rows as plain tuples, which is a little faster."""
+    def tuples(self, *, text_will_do: bool = False) -> Iterator[tuple[Any, ...]]:
+        """The rows as plain tuples, which is a little faster.
+
+        With `text_will_do`, an element may come as its text, which spares making an Element for each.
+        """
+        if text_will_do:
+            self._prefer_text()
         return self._tuples
 
     def to_arrow(self) -> pyarrow.Table:
@@ -90,7 +96,7 @@ class Result:
         """The remaining rows as a data frame, with elements as their text."""
         from sgmlstore.results.frames import data_frame
 
-        return data_frame(self.columns, self.kinds, self._tuples)
+        return data_frame(self.columns, self.kinds, self.tuples(text_will_do=True))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """The Arrow stream protocol, by which Polars, DuckDB and others read a result."""
@@ -99,7 +105,7 @@ class Result:
     def _arrow_stream(self) -> pyarrow.RecordBatchReader:
         from sgmlstore.results.arrow import record_batches
 
-        return record_batches(self.columns, self.kinds, self._tuples)
+        return record_batches(self.columns, self.kinds, self.tuples(text_will_do=True))
 
     def close(self) -> None:
         self._tuples = iter(())

@@ -54,7 +54,7 @@ def write_result(database: Database, result: Result, name: str, if_exists: IfExi
     if not isinstance(result, Result):
         raise TableError(f"write_table takes the result of a query, not {type(result).__name__}")
     with result:
-        types, batches = typed_columns(result.kinds, result.tuples())
+        types, batches = typed_columns(result.kinds, result.tuples(text_will_do=True))
         # The query ends before the write begins, so that the two never wait for each other's locks.
         batches = spooled(batches)
     with database.write() as session:

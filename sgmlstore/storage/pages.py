@@ -43,7 +43,7 @@ _NAME = re.compile("<([^ />]*)")
 _ATTRIBUTE = re.compile(' ([^ ][^ =]*)="([^"]*)"')
 _NAME_OR_ATTRIBUTE = re.compile(f"\0<([^ />\0]*)|{_ATTRIBUTE.pattern}")
 PIECES_PER_MARK = 64
-_TWO_MARKS = struct.Struct("<2I")
+_read_mark = struct.Struct("<I").unpack_from
 # Cutting a range out of a page costs a twentieth of splitting all of it, so that waits for more to be asked.
 _FEW_CUTS = 20
 
@@ -86,6 +86,7 @@ class _Codecs(local):
     def __init__(self) -> None:
         self.compress = ZstdCompressor(write_checksum=True).compress
         self.decompress = ZstdDecompressor().decompress
+        self.last_changes: tuple[bytes, list[NamespaceChange]] = b"[]", []
 
 
 _codecs = _Codecs()
@@ -97,6 +98,13 @@ def pack_page(
     """The content of a page. What is in force at its start comes first in `namespaces`, at offset 0."""
     changes = json.dumps(namespaces, separators=(",", ":")) if namespaces else "[]"
     return _codecs.compress(b"".join([changes.encode(), b"\0", kinds, b"\0", marks, pieces]))
+
+
+def _namespace_changes(written: bytes) -> list[NamespaceChange]:
+    """A document's pages mostly repeat the same few declarations, so a thread keeps the last that it read."""
+    if written != _codecs.last_changes[0]:
+        _codecs.last_changes = written, json.loads(written)
+    return _codecs.last_changes[1]
 
 
 class Page:
@@ -142,18 +150,32 @@ class Page:
 
     def markup(self, first_id: int, last_id: int) -> str:
         """The markup of as much of this range of ids, ends included, as lies in the page."""
-        first, stop = max(first_id - self.first_id, 0), last_id - self.first_id + 1
-        self._cuts += 1
-        if self._pieces or self._cuts > _FEW_CUTS:
-            return "".join(self.pieces[first:stop])
-        end = None if last_id >= self.last_id else self._place_of(stop)
-        return self._content[self._place_of(first) : end].translate(None, b"\0").decode()
+        if self._cuts > _FEW_CUTS:
+            return "".join(self.pieces_between(first_id, last_id))
+        return self._cut(first_id, last_id).translate(None, b"\0").decode()
 
-    def _place_of(self, piece: int) -> int:
-        group, skipped = divmod(piece, PIECES_PER_MARK)
-        start, end = _TWO_MARKS.unpack_from(self._content, self._marks_at + 4 * group)
-        rest = self._content[self._pieces_at + start : self._pieces_at + end].split(b"\0", skipped)[-1]
-        return int(self._pieces_at + end - len(rest))
+    def pieces_between(self, first_id: int, last_id: int) -> list[str]:
+        """The same as a list of pieces."""
+        if self._cuts > _FEW_CUTS:
+            return self.pieces[max(first_id - self.first_id, 0) : last_id - self.first_id + 1]
+        return self._cut(first_id, last_id).decode().split("\0")[:-1]
+
+    def _cut(self, first_id: int, last_id: int) -> bytes:
+        """The pieces of a range, each with its NUL. They are cut out between two marks, and then trimmed."""
+        self._cuts += 1
+        content, count = self._content, len(self.kinds)
+        first = first_id - self.first_id if first_id > self.first_id else 0
+        stop = last_id - self.first_id + 1 if last_id < self.last_id else count
+        if stop <= first:
+            return b""
+        last_group = -(-stop // PIECES_PER_MARK)
+        (start,) = _read_mark(content, self._marks_at + 4 * (first // PIECES_PER_MARK))
+        (end,) = _read_mark(content, self._marks_at + 4 * last_group)
+        rest = content[self._pieces_at + start : self._pieces_at + end].split(b"\0", first % PIECES_PER_MARK)[
+            -1
+        ]
+        extra = min(last_group * PIECES_PER_MARK, count) - stop
+        return rest.rsplit(b"\0", extra + 1)[0] + b"\0" if extra else rest
 
     def event(self, event_id: int) -> Event:
         """The event of an id in the page. Long character data is several events in a row."""
@@ -176,7 +198,7 @@ class Page:
     def namespaces(self, element_id: int) -> dict[str, str]:
         """The xmlns attributes that an element which starts in the page inherits. Do not change the dict."""
         if self._changes is None:
-            self._changes = json.loads(self._content[: self._content.index(0)].decode())
+            self._changes = _namespace_changes(self._content[: self._content.index(0)])
         if not self._changes:
             return self._scope[1]
         count = bisect_right(self._changes, element_id - self.first_id, key=itemgetter(0))

@@ -2,6 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+from tests.dql.reference import Collection, evaluate
+
 SIBLINGS = 500
 
 
@@ -62,3 +64,22 @@ def test_two_filters_tell_many_namesakes_apart(store):
     found = store.query("SELECT d[@k = 'act']/@n, d[@k = 'scene']/@n FROM play").all()
     assert found[:60] == [(str(n), f"{n}.1") for n in range(60)]
     assert found[60:] == [(str(n), scene) for n in range(60) for scene in (f"{n}.1", "loose")]
+
+
+def test_equal_references_are_followed_once_in_each_document(store):
+    def play(*names):
+        cast = "".join(f'<p id="p{n}" k="{n % 2}"><name>{name}</name></p>' for n, name in enumerate(names))
+        whos = ['who="#p2 #p0"', 'who="#p1"', "", 'who="#gone"', 'who="#p0 p0"', 'who="#p1"', 'who="p2"']
+        speeches = "".join(f"<sp {who}>{'<l/>' * (n % 4)}</sp>" for n, who in enumerate(whos * 5))
+        return f"<r>{cast}{speeches}</r>"
+
+    documents = {"a.xml": play("Ann", "Bo", "Cy"), "b.xml": play("Di", "Ann")}
+    for name, xml in documents.items():
+        store.load(xml.encode(), name=name)
+    for dql in [
+        "SELECT REF(@who)/name, COUNT(*) FROM sp GROUP BY 1",
+        "SELECT REF(@who)/@k, COUNT(*), COUNT(l) FROM sp GROUP BY 1",
+        "SELECT REF(@who)/name, COUNT(l) FROM sp WHERE REF(@who)/@k = 0 GROUP BY 1",
+    ]:
+        assert "equal attributes" in store.explain(dql).plan
+        assert store.query(dql).all() == evaluate(Collection(documents), dql)

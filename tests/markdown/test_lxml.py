@@ -1,7 +1,7 @@
 import pytest
 
 from sgmlstore import QueryError
-from sgmlstore.storage.elements.rendering.xpath import compile_xpath
+from sgmlstore.storage.elements.rendering.xpath import XPath
 
 FEED = """<feed xmlns="urn:a" xmlns:dc="urn:dc">
 <entry n="1"><dc:title>A  b</dc:title><year>2004</year></entry></feed>"""
@@ -30,10 +30,10 @@ def test_html_becomes_well_formed(top_of):
     ],
 )
 def test_xpath_names_need_no_namespace_map(top_of, expression, value):
-    assert compile_xpath(expression).value(top_of(FEED).children[0].to_lxml()) == value
+    assert XPath(expression).value(top_of(FEED).children[0].markup) == value
 
 
 @pytest.mark.parametrize("expression", ["a[", "document('other.xml')", "\0"])
 def test_a_wrong_expression_is_refused_before_it_runs(expression):
     with pytest.raises(QueryError, match="not XPath"):
-        compile_xpath(expression)
+        XPath(expression)

@@ -17,13 +17,18 @@ NO_LIMIT = 2**62
 class Run:
     """The arguments and the snapshot that a query runs with."""
 
-    __slots__ = ("_known", "arguments", "has_matches", "session")
+    __slots__ = ("_known", "arguments", "has_matches", "session", "wants_elements")
 
     def __init__(self, session: Session, arguments: Arguments) -> None:
         self.session, self.arguments = session, arguments
         # Whether a parameter lists matching elements. That is part of the result, which is never kept.
         self.has_matches = False
+        self.wants_elements = True
         self._known: dict[Hashable, Any] = {}
+
+    def prefer_text(self) -> None:
+        """From now on, rows may have texts in place of Element objects."""
+        self.wants_elements = False
 
     def value(self, constant: Node) -> Scalar:
         return evaluate(constant, self.arguments)

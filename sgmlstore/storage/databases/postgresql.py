@@ -27,6 +27,7 @@ _READING_SETTINGS = {
     # Nearly every cursor is read to its end. At 1, long texts would be put together before a sort, not after.
     "cursor_tuple_fraction": "'0.99'",
     "random_page_cost": "'1.1'",  # a range of ids lies together, so a bitmap scan gains nothing
+    "enable_memoize": "'off'",  # a join seldom seeks the same key twice, and the cache costs a tenth more
     # The compiler has fixed the plan, whatever the values. Citus needs them to choose the shards.
     "plan_cache_mode": "CASE WHEN current_setting('citus.version', true) IS NULL "
     "THEN 'force_generic_plan' ELSE 'auto' END",
@@ -39,6 +40,8 @@ _LOCK_SPACE = int.from_bytes(b"sgml")
 _PLANS_KEPT = 256
 # A small result has at most this many rows, of at most this many bytes each.
 _SMALL_ROWS, _SMALL_ROW_BYTES = 8000, 16_000
+
+_PROBATION = 20
 
 _cursor_numbers = count()
 
@@ -65,6 +68,8 @@ class _State:
         self.has_citus: bool | None = None
         # The capped form of each statement whose last result was small.
         self.small: dict[str, str] = {}
+        # For a statement that broke the cap: how many small results must come before it is capped again.
+        self.on_probation: dict[str, int] = {}
 
 
 class PostgresqlLease(Lease):
@@ -229,16 +234,24 @@ class PostgresqlLease(Lease):
             if rows:
                 yield rows
             return
+        waiting = self._state.on_probation
+        to_wait = waiting.pop(statement.sql, 0)
         rows_left = _SMALL_ROWS if self._is_reading else -1
         for rows in self._through_cursor(statement.sql, values):
             rows_left -= len(rows)
             if rows_left >= 0 and max(cell_sizes(rows), default=0) > _SMALL_ROW_BYTES // 2:
                 rows_left = -1
             yield rows
-        if rows_left >= 0 and not self._has_citus():
+        # A result that breaks the cap is worked out twice, so a statement whose results varyuses cursors.
+        if rows_left < 0 and (capped or to_wait):
+            waiting[statement.sql] = _PROBATION
+        elif to_wait:
+            waiting[statement.sql] = to_wait - 1
+        elif rows_left >= 0 and not self._has_citus():
             small[statement.sql] = _capped(statement.sql)
-            if len(small) > _PLANS_KEPT:
-                del small[next(iter(small))]
+        for kept in (small, waiting):
+            if len(kept) > _PLANS_KEPT:
+                del kept[next(iter(kept))]
 
     def _if_small(self, capped: str, values: Values) -> Rows | None:
         # Going back to the savepoint would close the cursors of other streams.

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left, insort
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sgmlstore.storage.documents.lookup import no_element
-from sgmlstore.storage.elements.ranges import MOST_PAGES, fetch_pages, first_pages, unpacked
+from sgmlstore.storage.elements.ranges import MOST_PAGES, fetch_pages, first_pages, unpack, unpacked
 from sgmlstore.storage.pages import Page, escape_attribute
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
 
-_MOST_IDS_KEPT = 400_000
+_MOST_IDS_KEPT = 100_000
 # Ids as close as this nearly always share a page, so one of them is asked for.
 _NEAR = 48
+_START_OF_TAG = re.compile("<[^ />]*")
 
 
 class MarkupReader:
@@ -30,48 +32,75 @@ class MarkupReader:
         # Pages that were fetched ahead and not unpacked, and the first id that they hold.
         self._ahead: list[tuple[int, bytes]] = []
         self._ahead_from = 0
-        # The pages that `markups` fetched, in order, with gaps between them.
+        # The pages that `prefetch` fetched, in order, with gaps between them.
         self._listed: list[tuple[int, bytes]] = []
         # The namespaces that the last element inherited, which are mostly the next one's too.
         self._inherited: dict[str, str] = {}
         self._declarations: list[tuple[str, str, str]] = []
 
     def markup(self, id: int, last_id: int, document: int) -> str:
-        page = self._page
-        if page is None or not page.first_id <= id <= page.last_id:
-            page = self._page_at(id, document)
-        markup = page.markup(id, last_id)
-        if last_id > page.last_id:
-            parts, following = [markup], page
-            while following.last_id < last_id:
-                following = self._page_at(following.last_id + 1, document)
-                parts.append(following.markup(id, last_id))
-            markup = "".join(parts)
-        inherited = page.namespaces(id)
-        if not inherited:
-            return markup
-        if inherited != self._inherited:
-            self._inherited, self._declarations = inherited, _declarations(inherited)
-        return _declaring(markup, page.markup(id, id), self._declarations)
+        page = self._page_at(id, document)
+        if last_id <= page.last_id:
+            return self._with_namespaces(page.markup(id, last_id), id, page)
+        markup = "".join([each.markup(id, last_id) for each in self.pages(id, last_id, document)])
+        return self._with_namespaces(markup, id, page)
 
     def markups(
         self, ids: Sequence[Any], last_ids: Sequence[Any], documents: Sequence[Any]
     ) -> list[str | None]:
-        """For many elements, the pages where they start are fetched at once. An id may be None."""
-        near = {
-            (document, id // _NEAR): id for id, document in zip(ids, documents, strict=True) if id is not None
-        }
-        wanted = {id: document for (document, _), id in near.items()}
-        self._listed = first_pages(self._session, wanted) if len(wanted) > 1 else []
+        """An id may be None."""
+        self.prefetch(ids, last_ids, documents)
         return [
             None if place[0] is None else self.markup(*place)
             for place in zip(ids, last_ids, documents, strict=True)
         ]
 
+    def with_namespaces(self, markup: str, id: int, document: int) -> str:
+        """An element's markup, with the namespaces that it inherits and uses declared in its start tag."""
+        return self._with_namespaces(markup, id, self._page_at(id, document))
+
+    def pages(self, id: int, last_id: int, document: int) -> Iterator[Page]:
+        """The pages that hold a range of ids."""
+        while id <= last_id:
+            page = self._page_at(id, document)
+            yield page
+            id = page.last_id + 1
+
+    def prefetch(self, ids: Sequence[Any], last_ids: Sequence[Any], documents: Sequence[Any]) -> None:
+        """Fetch the pages where many elements start, and then those that they run on into."""
+        places = [place for place in zip(ids, last_ids, documents, strict=True) if place[0] is not None]
+        near = {id // _NEAR: (id, document) for id, _, document in places}
+        self._listed = first_pages(self._session, dict(near.values())) if len(near) > 1 else []
+        ends = [end for end, _ in self._listed]
+        following = {
+            ends[at] + 1: document
+            for id, last_id, document in places
+            if (at := bisect_left(ends, id)) < len(ends) and ends[at] < last_id
+        }
+        if len(following) > 1:
+            self._listed = sorted(dict([*self._listed, *first_pages(self._session, following)]).items())
+
+    def _with_namespaces(self, markup: str, id: int, page: Page) -> str:
+        inherited = page.namespaces(id)
+        if not inherited:
+            return markup
+        if inherited != self._inherited:
+            self._inherited, self._declarations = inherited, _declarations(inherited)
+        needed = ""
+        for beginning, prefix, declaration in self._declarations:
+            is_used = not prefix or (prefix in markup and _uses(markup, prefix))
+            if is_used and not (beginning in markup and beginning in page.markup(id, id)):
+                needed += declaration
+        name = _START_OF_TAG.match(markup)
+        assert name is not None
+        return f"{name[0]}{needed}{markup[name.end() :]}"
+
     def _page_at(self, event_id: int, document: int) -> Page:
+        if (page := self._page) is not None and page.first_id <= event_id <= page.last_id:
+            return page
         index = bisect_left(self._kept_ends, event_id)
         if index == len(self._kept_ends) or (page := self._kept[self._kept_ends[index]]).first_id > event_id:
-            page = unpacked(self._session, *self._row_at(event_id, document))
+            page = self._listed_page(event_id) or unpacked(self._session, *self._row_at(event_id, document))
             if page.first_id > event_id:
                 raise no_element(event_id)
             if self._kept_ids > _MOST_IDS_KEPT:
@@ -82,10 +111,12 @@ class MarkupReader:
         self._page = page
         return page
 
+    def _listed_page(self, event_id: int) -> Page | None:
+        index = bisect_left(self._listed, (event_id,))
+        page = unpack(*self._listed[index]) if index < len(self._listed) else None
+        return page if page and page.first_id <= event_id else None
+
     def _row_at(self, event_id: int, document: int) -> tuple[int, bytes]:
-        listed = bisect_left(self._listed, (event_id,))
-        if listed < len(self._listed) and unpacked(self._session, *self._listed[listed]).first_id <= event_id:
-            return self._listed[listed]
         count = 1
         if self._ahead and event_id >= self._ahead_from:
             end = self._ahead[-1][0]
@@ -106,16 +137,6 @@ def _declarations(inherited: dict[str, str]) -> list[tuple[str, str, str]]:
         for name, uri in inherited.items()
         if uri
     ]
-
-
-def _declaring(markup: str, start_tag: str, declarations: list[tuple[str, str, str]]) -> str:
-    """The markup with the default namespace, and the prefixes that it uses, declared in its start tag."""
-    needed = ""
-    for beginning, prefix, declaration in declarations:
-        if prefix in markup and beginning not in start_tag and (not prefix or _uses(markup, prefix)):
-            needed += declaration
-    end_of_name = start_tag.find(" ") if " " in start_tag else len(start_tag.rstrip("/>"))
-    return f"{markup[:end_of_name]}{needed}{markup[end_of_name:]}"
 
 
 def _uses(markup: str, prefix: str) -> bool:

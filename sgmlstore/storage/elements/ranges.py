@@ -40,10 +40,10 @@ def unpacked(session: Session, last_id: int, content: bytes) -> Page:
 
 def _recent_pages() -> Callable[[int, bytes], Page]:
     """Neighbouring elements share a page. Keyed by its content, a kept page can never be out of date."""
-    return lru_cache(maxsize=32)(_unpack)
+    return lru_cache(maxsize=32)(unpack)
 
 
-def _unpack(last_id: int, content: bytes) -> Page:
+def unpack(last_id: int, content: bytes) -> Page:
     try:
         return Page(last_id, content)
     except (ZstdError, ValueError):

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
-from typing import TYPE_CHECKING
+from itertools import chain, compress
+from typing import TYPE_CHECKING, Any
 
 from sgmlstore.markdown.blocks import Heading, MarkdownBlock
 from sgmlstore.markdown.nodes import RoleNode
@@ -15,17 +15,17 @@ from sgmlstore.storage.documents.lookup import DocumentInfo, document_around
 from sgmlstore.storage.documents.roles import document_vocabulary
 from sgmlstore.storage.elements.as_xml import write_xml
 from sgmlstore.storage.elements.markup import MarkupReader
-from sgmlstore.storage.elements.ranges import Range, pages_in
 from sgmlstore.storage.elements.rendering.links import LinkTargets
 from sgmlstore.storage.elements.rendering.tokens import IdRange, Token, kept_ranges, tokens_in
 from sgmlstore.storage.elements.rendering.trees import StartTagCache, read_node
-from sgmlstore.storage.pages import RAW_TEXT, TEXT, Page
+from sgmlstore.storage.pages import RAW_TEXT, TEXT
 
 if TYPE_CHECKING:
     from lxml import etree
 
-    from sgmlstore.storage.elements.rendering.xpath import Value, XPath
     from sgmlstore.storage.session import Session
+
+_IS_TEXT = bytes(code == ord(TEXT) for code in range(256))
 
 
 class Renderer:
@@ -38,27 +38,28 @@ class Renderer:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._markup = MarkupReader(session)
-        self._page: Page | None = None
         self._info: DocumentInfo | None = None
         self._document = 0
         self._tags: StartTagCache | None = None
         self._links = LinkTargets(session, 0)
 
+    def prefetch(self, ids: Sequence[Any], last_ids: Sequence[Any], documents: Sequence[Any]) -> None:
+        """Fetch at once the pages of the elements that are about to be rendered. An id may be None."""
+        self._markup.prefetch(ids, last_ids, documents)
+
     def markup(self, id: int, last_id: int, document: int, without: Sequence[IdRange] = ()) -> str:
-        markup = self._markup.markup(id, last_id, document)
-        if not without:
-            return markup
-        # The start tag may have gained declarations of the namespaces that it inherits.
-        inside = sum(len(piece) for _, _, piece in self._tokens(id + 1, last_id, document))
-        kept = self._tokens(id + 1, last_id, document, without)
-        return markup[: len(markup) - inside] + "".join([piece for _, _, piece in kept])
+        _, pieces = self._pieces(id, last_id, document, without)
+        return self._markup.with_namespaces("".join(pieces), id, document)
 
     def raw_text(self, id: int, last_id: int, document: int, without: Sequence[IdRange] = ()) -> str:
-        tokens = self._tokens(id, last_id, document, without)
+        kinds, pieces = self._pieces(id, last_id, document, without)
+        if RAW_TEXT not in kinds:
+            return unescape_text("".join(compress(pieces, kinds.encode().translate(_IS_TEXT))))
+        pairs = zip(kinds, pieces, strict=True)
         return "".join(
             [
                 unescape_text(piece) if kind == TEXT else piece
-                for _, kind, piece in tokens
+                for kind, piece in pairs
                 if kind in (TEXT, RAW_TEXT)
             ]
         )
@@ -74,17 +75,30 @@ class Renderer:
         return ((block, writer.headings) for block in writer.blocks(node))
 
     def lxml(self, id: int, last_id: int, document: int) -> etree._Element:
-        from sgmlstore.storage.elements.rendering.xpath import parse
+        from sgmlstore.storage.elements.rendering.xpath import new_parser, parse
 
+        return parse(self.xml(id, last_id, document), new_parser())
+
+    def xml(self, id: int, last_id: int, document: int) -> str:
+        """The element as well-formed XML, whatever its document's syntax."""
         if self._info is None or self._info.id != document:
             self._info = document_around(self._session, id)
         if self._info.syntax in XML_SYNTAXES:
-            return parse(self._markup.markup(id, last_id, document))
-        events = chain.from_iterable(page.events(id, last_id) for page in self._pages(id, last_id, document))
-        return parse("".join(write_xml(events)))
+            return self._markup.markup(id, last_id, document)
+        pages = self._markup.pages(id, last_id, document)
+        return "".join(write_xml(chain.from_iterable(page.events(id, last_id) for page in pages)))
 
-    def xpath(self, id: int, last_id: int, document: int, compiled: XPath) -> Value:
-        return compiled.value(self.lxml(id, last_id, document))
+    def _pieces(
+        self, id: int, last_id: int, document: int, without: Sequence[IdRange]
+    ) -> tuple[str, list[str]]:
+        """A letter for each piece's kind, and the pieces. Those that are left out are empty."""
+        kinds, pieces = "", []
+        for page in self._markup.pages(id, last_id, document):
+            kinds += page.kinds[max(id - page.first_id, 0) : last_id - page.first_id + 1]
+            pieces += page.pieces_between(id, last_id)
+        for first, last in without:
+            pieces[first - id : last - id + 1] = [""] * (last - first + 1)
+        return kinds, pieces
 
     def _node(self, id: int, last_id: int, document: int, without: Sequence[IdRange]) -> RoleNode:
         if self._tags is None or document != self._document:
@@ -98,14 +112,6 @@ class Renderer:
         self, id: int, last_id: int, document: int, without: Sequence[IdRange] = ()
     ) -> Iterator[Token]:
         return chain.from_iterable(
-            tokens_in(self._pages(first, last, document), first, last)
+            tokens_in(self._markup.pages(first, last, document), first, last)
             for first, last in kept_ranges(id, last_id, without)
         )
-
-    def _pages(self, id: int, last_id: int, document: int) -> Iterator[Page]:
-        if (page := self._page) is not None and page.first_id <= id <= page.last_id:
-            yield page
-            id = page.last_id + 1
-        for page in pages_in(self._session, Range(id, last_id, document, document)):
-            self._page = page
-            yield page

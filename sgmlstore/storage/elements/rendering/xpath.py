@@ -12,11 +12,15 @@ from sgmlstore.errors import QueryError
 
 Value: TypeAlias = str | int | float | bool | list[str] | None
 
+_DEFAULT_NAMESPACE_AT_THE_TOP = re.compile('(<[^ >]+) xmlns="[^"]*"')
 _LITERAL_OR_PREFIX = re.compile(r""""[^"]*"|'[^']*'|([^\W\d][\w.-]*):(?=[^:\s])""")
 
 
-def parse(xml: str) -> etree._Element:
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True, collect_ids=False)
+def new_parser() -> etree.XMLParser:
+    return etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True, collect_ids=False)
+
+
+def parse(xml: str, parser: etree.XMLParser) -> etree._Element:
     return etree.fromstring(xml.encode(), parser)
 
 
@@ -30,12 +34,15 @@ class XPath:
             prefix for prefix in _LITERAL_OR_PREFIX.findall(expression) if prefix not in ("", "xml")
         }
         self._compiled: dict[tuple[tuple[str, str], ...], etree.XPath] = {}
-        self.value(etree.Element("x"))  # an unknown function shows only when it is called
+        self._parser = new_parser()
+        self.value("<x/>")  # an unknown function shows only when it is called
 
-    def value(self, top: etree._Element) -> Value:
-        """`top` loses its default namespaces."""
-        namespaces = dict.fromkeys(self._prefixes, "urn:x-undeclared")
-        for element in top.iter("{*}*"):
+    def value(self, xml: str) -> Value:
+        """The expression's value, from the top element of some XML."""
+        if declared := _DEFAULT_NAMESPACE_AT_THE_TOP.match(xml):
+            xml = declared[1] + xml[declared.end() :]
+        top, namespaces = parse(xml, self._parser), dict.fromkeys(self._prefixes, "urn:x-undeclared")
+        for element in top.iter("{*}*") if "xmlns" in xml else ():
             if element.prefix is None and str(element.tag).startswith("{"):
                 element.tag = etree.QName(element).localname
             if self._prefixes:
@@ -48,10 +55,6 @@ class XPath:
             return _plain(self._compiled[key](top))
         except (etree.XPathError, ValueError) as error:
             raise QueryError(f"this is not XPath 1.0: {str(error).lower()}") from None
-
-
-def compile_xpath(expression: str) -> XPath:
-    return XPath(expression)
 
 
 def _plain(value: Any) -> Value:
