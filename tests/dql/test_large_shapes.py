@@ -78,8 +78,9 @@ def test_equal_references_are_followed_once_in_each_document(store):
         store.load(xml.encode(), name=name)
     for dql in [
         "SELECT REF(@who)/name, COUNT(*) FROM sp GROUP BY 1",
+        "SELECT DISTINCT REF(@who)/name FROM sp",
         "SELECT REF(@who)/@k, COUNT(*), COUNT(l) FROM sp GROUP BY 1",
         "SELECT REF(@who)/name, COUNT(l) FROM sp WHERE REF(@who)/@k = 0 GROUP BY 1",
     ]:
         assert "equal attributes" in store.explain(dql).plan
-        assert store.query(dql).all() == evaluate(Collection(documents), dql)
+        assert store.query(dql, elements="text").all() == evaluate(Collection(documents), dql)

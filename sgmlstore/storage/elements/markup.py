@@ -96,8 +96,8 @@ class MarkupReader:
         return f"{name[0]}{needed}{markup[name.end() :]}"
 
     def _page_at(self, event_id: int, document: int) -> Page:
-        if (page := self._page) is not None and page.first_id <= event_id <= page.last_id:
-            return page
+        if (last := self._page) is not None and last.first_id <= event_id <= last.last_id:
+            return last
         index = bisect_left(self._kept_ends, event_id)
         if index == len(self._kept_ends) or (page := self._kept[self._kept_ends[index]]).first_id > event_id:
             page = self._listed_page(event_id) or unpacked(self._session, *self._row_at(event_id, document))

@@ -1,4 +1,4 @@
-"""To count by what an attribute refers to, follow each of a document's equal attributes only once.
+"""To group by what an attribute refers to, follow each of a document's equal attributes only once.
 
 In `SELECT REF(@who)/persName, COUNT(*) FROM sp GROUP BY 1`, a character's first speech stands for them all.
 """
@@ -9,14 +9,20 @@ from sgmlstore.dql.plan.context import Context
 from sgmlstore.dql.plan.rewriting import counts_by_element
 from sgmlstore.dql.syntax import nodes as s
 
-# It pays where there are this many times as many references as there are ids.
-_REPEATS = 4
+# It pays with this many times as many references as there are ids, or where a text has so many words.
+_REPEATS, _MANY_WORDS = 4, 100
 
 
 def group_references(select: p.Select, context: Context) -> p.Select:
-    if not isinstance(select.source, p.Groups) or context.abilities.is_distributed:
+    source = select.source
+    if context.abilities.is_distributed:
         return select
-    return s.changed(select, source=p.Groups(tuple(_grouped(context, part) for part in select.source.parts)))
+    if isinstance(source, p.Groups):
+        return s.changed(select, source=p.Groups(tuple(_grouped(context, part) for part in source.parts)))
+    if select.distinct:
+        as_groups = p.Part(source, (*select.columns, *select.order_by), ())
+        return s.changed(select, source=_grouped(context, as_groups).rows)
+    return select
 
 
 def _grouped(context: Context, part: p.Part) -> p.Part:
@@ -35,13 +41,14 @@ def _grouped(context: Context, part: p.Part) -> p.Part:
             return part
     is_counted_by_element = not part.once or (part.once == (element,) and counts_by_element(part))
     counts = [each.count for each in part.inputs if each.count and uses(each.count) == {element}]
+    reads_long_texts = any(alias.average_words > _MANY_WORDS for alias in uses(*part.keys))
     if (
         rows.identity is not None
         or rows.order[:1] not in ((), (p.FirstId((element,)),))
         or len(attribute.name_ids) > 1
         or len(counts) < len(part.inputs)
         or not is_counted_by_element
-        or not context.pays(attribute.count > _REPEATS * ids.count)
+        or not context.pays(attribute.count > _REPEATS * ids.count or reads_long_texts)
     ):
         return part
     later = (*joins[2].tests, *joins[3].tests, *joins[4:], *rows.block.tests, *part.keys)
