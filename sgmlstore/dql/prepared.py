@@ -14,7 +14,7 @@ from sgmlstore.dql.plan.estimates import Estimates, present_counts
 from sgmlstore.dql.plan.passes import PASSES
 from sgmlstore.dql.plan.planner import make_plan
 from sgmlstore.dql.resolve.columns import column_names
-from sgmlstore.dql.resolve.facts import Facts
+from sgmlstore.dql.resolve.facts import Facts, PathCounts
 from sgmlstore.dql.resolve.query import resolve
 from sgmlstore.dql.resolve.variables import Catalog, Variable
 from sgmlstore.dql.syntax import nodes as s
@@ -45,12 +45,12 @@ class StoreState:
         self.dialect = dialect_of(session)
         self.queries: dict[Hashable, Prepared] = {}
         self.known: dict[Hashable, bool] = {}
-        self._counts: dict[int, int] = {}
+        self._counts: dict[int, PathCounts] = {}
         self._counted: set[int] = set()
         self._metadata_keys: list[str] | None = None
 
     def catalog(self, session: Session, text: str, lenient: bool) -> Catalog:
-        def counts(name_ids: Any) -> Mapping[int, int]:
+        def counts(name_ids: Any) -> Mapping[int, PathCounts]:
             if missing := set(name_ids) - self._counted:
                 self._counts.update(present_counts(session, missing))
                 self._counted |= missing

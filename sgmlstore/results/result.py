@@ -129,4 +129,5 @@ class Result:
             for row in shown[:_ROWS_IN_A_NOTEBOOK]
         )
         more = f"<p>The first {_ROWS_IN_A_NOTEBOOK} rows.</p>" if len(shown) > _ROWS_IN_A_NOTEBOOK else ""
-        return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{more}"
+        hints = "".join(f"<p>{escape(hint)}</p>" for hint in self.hints)
+        return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{more}{hints}"

@@ -72,6 +72,17 @@ def test_a_field_follows_the_counts_though_no_path_comes_or_goes(sqlite_store):
     assert texts(sqlite_store, "SELECT t FROM a") == [("own",), ("inner",), ("own",), ("own",)]
 
 
+def test_running_text_is_no_field_though_an_abstract_has_one_paragraph(sqlite_store):
+    def article(paragraphs):
+        return f"<a><abstract><p>short</p></abstract><body>{'<p>long</p>' * paragraphs}</body></a>".encode()
+
+    for name, paragraphs in [("1", 2), ("2", 0), ("3", 0)]:
+        sqlite_store.load(article(paragraphs), name=name)
+    assert texts(sqlite_store, "SELECT p FROM a") == [("short",)] * 3
+    sqlite_store.load(article(4), name="4")  # only counts change
+    assert len(texts(sqlite_store, "SELECT p FROM a")) == 10
+
+
 def test_a_field_is_meant_also_where_the_columns_meet_on_the_way_to_it(sqlite_store):
     related = "<related><t>another</t></related>"
     sqlite_store.load(f"<a><front><doi>1</doi><t>own</t>{related}</front><t2/></a>".encode(), name="a")

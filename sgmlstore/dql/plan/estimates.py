@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from sgmlstore.dql.operands.run import Run
 from sgmlstore.dql.plan import nodes as p
+from sgmlstore.dql.resolve.facts import PathCounts
 from sgmlstore.dql.syntax.nodes import Node
 from sgmlstore.storage.databases.statement import Rows, Statement
 from sgmlstore.storage.session import Session
@@ -70,8 +71,9 @@ class Estimates:
         return lambda run, skipped: next((value for (value,) in probe(run, skipped)), None)
 
 
-def present_counts(session: Session, name_ids: Collection[int]) -> Mapping[int, int]:
-    """The structure's count at each path of these names, as it is now."""
+def present_counts(session: Session, name_ids: Collection[int]) -> Mapping[int, PathCounts]:
+    """The structure's counts at each path of these names, as they are now."""
     table = session.database.quoted(session.database.tables.structure)
     listed = ", ".join(map(str, sorted(name_ids)))
-    return dict(session.fetch(Statement(f'SELECT id, "count" FROM {table} WHERE name IN ({listed})', {})))
+    rows = session.fetch(Statement(f'SELECT id, "count", repeated FROM {table} WHERE name IN ({listed})', {}))
+    return {id: PathCounts(count, repeated) for id, count, repeated in rows}

@@ -5,13 +5,20 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Set
 from itertools import takewhile
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from sgmlstore.storage.structure import PathNode, Structure, enclosing
 
 Paths: TypeAlias = frozenset[PathNode]
-# The present count at each path, by id, for the paths with these name ids. Those in a Structure may be old.
-Counts: TypeAlias = Callable[[Collection[int]], Mapping[int, int]]
+
+
+class PathCounts(NamedTuple):
+    elements: int
+    repeated: int  # how many come after a sibling of their name
+
+
+# The present counts at each path, by id, for the paths with these name ids. Those in a Structure may be old.
+Counts: TypeAlias = Callable[[Collection[int]], Mapping[int, PathCounts]]
 
 
 def paths_under(candidates: Iterable[PathNode], above: Set[PathNode], or_self: bool = False) -> Paths:
@@ -116,7 +123,8 @@ class Facts:
         """The paths at which one of the names is a field of one of the owners, each with that owner."""
         owner_names = {path.name for path in owners}
         routes: dict[tuple[PathNode, tuple[str, ...]], list[tuple[PathNode, PathNode]]] = {}
-        for path in filter(self.has_text, self.in_kinds(self.named(names), owners)):
+        named = self.in_kinds(self.named(names), owners)
+        for path in filter(self.has_text, named):
             route: tuple[str, ...] = (path.name,)
             for step in takewhile(lambda each: not self.repeats(each), path.upwards()):
                 if (owner := step.parent) is not None:
@@ -125,14 +133,20 @@ class Facts:
                         routes.setdefault((self.kind(path), route), []).append((path, owner))
         if not routes:
             return frozenset()
-        count = counts({path.name_id for pairs in routes.values() for pair in pairs for path in pair})
+        count = counts({path.name_id for path in (*named, *owners)})
         totals: Counter[tuple[PathNode, str]] = Counter()
         for path in self.named({route[0] for _, route in routes}):
-            totals[self.kind(path), path.name] += count[path.id]
+            totals[self.kind(path), path.name] += count[path.id].elements
+        # Where many of a name follow one another, it is running text: an abstract's p is not the article's p.
+        excess: Counter[tuple[PathNode, str]] = Counter()
+        for path in named:
+            excess[self.kind(path), path.name] += 4 * count[path.id].repeated - count[path.id].elements
         shortest: dict[tuple[PathNode, str], int] = {}
         found = []
         for (kind, steps), pairs in sorted(routes.items(), key=lambda item: len(item[0][1])):
-            is_usual = 2 * sum(count[path.id] for path, _ in pairs) > totals[kind, steps[0]]
+            is_usual = 2 * sum(count[path.id].elements for path, _ in pairs) > totals[kind, steps[0]]
+            if len(steps) > 2 and excess[kind, steps[-1]] > 0:
+                continue
             if is_usual and shortest.setdefault((kind, steps[0]), len(steps)) == len(steps):
                 found += [pair for pair in pairs if pair[1] in owners]
         return frozenset(found)

@@ -70,6 +70,11 @@ class Structure:
             if name.matches(path[start])
         }
 
+    def _is_running_text(self, name):
+        parents = [node.parent for node in self.elements if node.name == name]
+        repeated = sum(count - 1 for parent, count in Counter(parents).items() if parent)
+        return 4 * repeated > len(parents)
+
     def _field_routes(self, owner, name):
         """The shortest routes by which `name` is a field of `owner`. Each begins with `owner`."""
         counts = Counter()
@@ -84,5 +89,6 @@ class Structure:
             and route[-2:] in self._with_text
             and self.never_repeats(route)
             and 2 * count > counts[owner,]
+            and (len(route) == 2 or not self._is_running_text(route[-1]))
         ]
         return {route for route in routes if len(route) == min(map(len, routes))}

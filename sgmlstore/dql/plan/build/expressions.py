@@ -98,7 +98,7 @@ def _is_always_there(scope: Scope, join: p.Join) -> bool:
     ):
         return False
     counts = scope.context.catalog.counts(access.of.name_ids)
-    return all(counts[path.id] == 1 for path in sources)
+    return all(counts[path.id].elements == 1 for path in sources)
 
 
 def filter_tests(scope: Scope, variable: Variable, alias: Alias) -> tuple[s.Node, ...]:
