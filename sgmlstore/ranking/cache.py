@@ -17,7 +17,7 @@ _BYTES_OF_AN_ENTRY = 1_000
 
 
 class Cache:
-    """Drops what was used longest ago. Two threads may both work a value out; they get the same."""
+    """A least-recently-used cache. Two threads may both compute a missing value, which is harmless."""
 
     def __init__(self) -> None:
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()

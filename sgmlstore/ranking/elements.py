@@ -48,12 +48,12 @@ class Elements:
 
     @cached_property
     def depths(self) -> Ints:
-        """How many of the others stand around each."""
+        """For each element, how many of these elements are its ancestors."""
         return np.arange(len(self)) - np.searchsorted(np.sort(self.ends), self.ids)
 
     @cached_property
     def parents(self) -> Ints:
-        """The nearest of the others around each: the last one before it that is one level higher."""
+        """For each element, the position of its nearest ancestor among these elements, or -1."""
         count = len(self)
         keys = self.depths * count + np.arange(count)
         ordered = np.sort(keys)
@@ -117,12 +117,13 @@ def collection_of(session: Session, names: tuple[int, ...]) -> Collection:
 
 def all_elements(session: Session, names: tuple[int, ...]) -> Elements:
     def read() -> Elements:
-        columns = []
+        documents, columns = _all_documents(session), []
         for name in names:
-            # The name is not read for each row, which saves a fifth of the time.
+            # Each column that is read adds a fifth to the time, so the last two are worked out here.
             [row] = session.fetch(session.database.statement(_of_name), {"name": name})
-            found = list(map(unpacked, row))
-            columns.append([*found, np.full(len(found[0]), name)])
+            ids, spans, lengths = map(unpacked, row)
+            owners = documents.documents[documents.ends.searchsorted(ids)]
+            columns.append([ids, spans, lengths, owners, np.full(len(ids), name)])
         return _in_order(np.hstack(columns) if columns else NO_INTS.reshape(len(_COLUMNS), 0))
 
     return cache_of(session).keep(("elements", names), read, Elements.size)
@@ -140,15 +141,15 @@ def read_elements(session: Session, selection: Selection, values: Values) -> Ele
 
 
 def elements_around(session: Session, names: tuple[int, ...], places: Callable[[], Ints]) -> Elements | None:
-    """The elements of only the documents that have these ids, or None if `all_elements` is the better buy.
+    """The elements of only the documents that have these ids, or None if it pays to read `all_elements`.
 
-    Reading all is worth it once the readings of parts have together cost as much. So one search for a
+    That pays once the partial reads have together cost as much as one whole read. So one search for a
     rare word stays quick in a large store, and a server soon has everything at hand.
     """
     cache = cache_of(session)
     if cache.get(("elements", names)) is not None:
         return None
-    documents = cache.keep("documents", lambda: _read_documents(session), Elements.size)
+    documents = _all_documents(session)
     ids = places()
     chosen = documents.take(tally(documents.innermost(ids, ids))[0])
     share = (chosen.ends - chosen.ids).sum() / max(1, (documents.ends - documents.ids).sum())
@@ -160,10 +161,15 @@ def elements_around(session: Session, names: tuple[int, ...], places: Callable[[
     return _in_order(ints(rows).reshape(-1, len(_COLUMNS)).T)
 
 
-def _read_documents(session: Session) -> Elements:
-    [row] = session.fetch(session.database.statement(_documents))
-    ids, spans, documents = map(unpacked, row)
-    return _in_order(ints([ids, spans, spans * 0, documents, spans * 0]))
+def _all_documents(session: Session) -> Elements:
+    """Each document's range of ids, as if it were an element."""
+
+    def read() -> Elements:
+        [row] = session.fetch(session.database.statement(_documents))
+        ids, spans, documents = map(unpacked, row)
+        return _in_order(ints([ids, spans, spans * 0, documents, spans * 0]))
+
+    return cache_of(session).keep("documents", read, Elements.size)
 
 
 def _in_order(columns: Ints) -> Elements:
@@ -180,7 +186,7 @@ def _totals(tables: Tables) -> Select[Any]:
 
 def _of_name(tables: Tables) -> Select[Any]:
     tag = tables.tag.c
-    columns: list[Any] = [packed(tables, tag[column]) for column in _COLUMNS[:-1]]
+    columns: list[Any] = [packed(tables, tag[column]) for column in _COLUMNS[:3]]
     return select(*columns).where(tag.name == bindparam("name"))
 
 

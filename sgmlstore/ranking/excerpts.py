@@ -61,7 +61,7 @@ def _read(
     is_enough: Callable[[str], bool],
     left_out: Elements | None,
 ) -> Iterator[Excerpt]:
-    """How many ids make enough text is not known, so the margin grows for the places that lack some."""
+    """Reads a margin of ids around each place, and widens it where it gave too little text."""
     rows: dict[int, str] = {}
     done: list[IdRange] = []
     margin = _FIRST_MARGIN
@@ -91,7 +91,7 @@ def _read(
 
 
 def _without(rows: dict[int, str], left_out: Elements | None) -> dict[int, str]:
-    """A space in what is left out stays, because it may be all that parts the words around it."""
+    """Drops the rows of excepted elements, but keeps a space, which may separate the words around them."""
     if left_out is None:
         return rows
     ids = np.fromiter(rows, np.int64, len(rows))

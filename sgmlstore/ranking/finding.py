@@ -31,7 +31,7 @@ _NOT_SPACE = re.compile("[^ ]")
 
 
 def merged(spans: Iterable[Span], *, if_touching: bool = True) -> list[Span]:
-    """In order, and as one where they overlap, as pairs of Japanese characters or a phrase and a word do."""
+    """Sorts spans and joins those that overlap, as the matches of a phrase and of one of its words do."""
     found: list[Span] = []
     for start, end in sorted(spans):
         if found and start < found[-1][1] + if_touching:
@@ -69,14 +69,14 @@ class Finder:
         self.text = text
         regular = text if text.isascii() else _BEYOND_ASCII.sub(lambda m: m[0].translate(_FOLDING), text)
         self.folded = regular.encode().translate(_ASCII_FOLDING).decode()
-        # The words that a scan of `folded` cannot see, by their start: the end and the word.
+        # The words that a scan of `folded` cannot find. Each start offset has their ends and the words.
         self._listed: dict[int, list[tuple[int, str]]] = defaultdict(list)
         if _IRREGULAR in self.folded:
             self.folded = _IRREGULAR_RUN.sub(self._list_irregular, self.folded)
         self._list_parts([at for at in tags if at and _TWO_LETTERS.match(self.folded, at - 1)])
 
     def find(self, pattern: Pattern) -> list[Span]:
-        """In order."""
+        """The start and end of each match, in order."""
         if pattern.near:
             return self._near(pattern)
         spans = self._words_like(pattern.words[0])
@@ -110,7 +110,7 @@ class Finder:
         return sorted({(start, end) for start, end, word in found if word in fitting})
 
     def _ends_of_next(self, pattern: WordPattern, offset: int) -> list[int]:
-        """Where the word after an offset ends, if it fits. One that tags run through can fit in many ways."""
+        """The end of the next word, if it matches. A word that tags run through has several possible ends."""
         while letter := _NOT_SPACE.search(self.folded, offset):
             found = list(self._listed.get(letter.start(), ()))
             if letter[0] != _IRREGULAR and (word := _WORD.match(self.folded, letter.start())):
@@ -140,7 +140,7 @@ class Finder:
         return spans
 
     def _list_irregular(self, run: re.Match[str]) -> str:
-        """List the words of a run of letters, and give what hides it from the scan."""
+        """Tokenizes a run of letters into `_listed`, and gives placeholders so that the scan skips it."""
         start, end = run.span()
         for first, last, word in word_spans(self.text[start:end]):
             self._listed[start + first].append((start + last, composed(word)))

@@ -42,7 +42,7 @@ class IdRange(NamedTuple):
 
 
 def merged_ranges(ranges: Iterable[IdRange]) -> list[IdRange]:
-    """In order, and as one where they overlap."""
+    """Sorts ranges, and joins those that overlap."""
     found: list[IdRange] = []
     for each in sorted(ranges):
         if not found or each.first > found[-1].last:
@@ -114,6 +114,7 @@ def _by_keys(selection: Selection) -> Selection:
         if tables.backend == "sqlite":
             keys = func.json_each(bindparam("keys")).table_valued("key", "value")
             is_key = (table.c.name == keys.c.value) & (table.c.id == cast(keys.c.key, Integer))
+            # SQLite cannot reorder an outer join, so it seeks each key and does not scan the table.
             return rows.select_from(keys.outerjoin(table, is_key))
         keys = func.unnest(*map(_array, _KEY_COLUMNS)).table_valued(*_KEY_COLUMNS).render_derived()
         return rows.where(*(table.c[column] == keys.c[column] for column in _KEY_COLUMNS))

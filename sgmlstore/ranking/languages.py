@@ -52,7 +52,7 @@ _stemmers = threading.local()  # a stemmer keeps state between calls
 
 
 def languages() -> list[str]:
-    """The values of the stemming language."""
+    """The names that the language setting accepts."""
     return ["none", *Stemmer.algorithms()]
 
 
@@ -73,7 +73,7 @@ def stems(found: Sequence[str], language: str) -> list[str]:
     if language not in _stemmers.__dict__:
         _stemmers.__dict__[language] = Stemmer.Stemmer(language, 0)
     stemmed: list[str] = _stemmers.__dict__[language].stemWords(found)
-    # A stemmer can take all of a word for an ending.
+    # A stemmer can strip a whole word as if it were an ending.
     return stemmed if all(stemmed) else [each or word for each, word in zip(stemmed, found, strict=True)]
 
 

@@ -28,7 +28,7 @@ MOST_TERMS = 300
 
 @dataclass(frozen=True)
 class Matches:
-    """Elements that match, in document order unless they come from `best`. Each array has an entry each."""
+    """Elements that match, with their scores. They are in document order, except after `best`."""
 
     _among: Elements
     _postings: Mapping[Pattern, bm25.Postings]
@@ -59,7 +59,7 @@ class Matches:
         return self._among.is_nested
 
     def counts(self, pattern: Pattern) -> Ints:
-        """How often each has a pattern of the search."""
+        """How often each element has one of the search's patterns."""
         found = np.zeros(len(self._among), np.int64)
         found[self._postings[pattern].holders] = self._postings[pattern].counts
         return found[self._positions]
@@ -120,7 +120,7 @@ def match_texts(session: Session, text: str, texts: Sequence[str], tag: str = "\
 
 
 def loosened(query: SearchQuery) -> SearchQuery:
-    """A search for one word of each wanted term. A phrase may run over text that is left out."""
+    """A wider search, for one word of each term. The index cannot find a phrase across excepted text."""
     terms = *query.wanted, *(synonym.term for synonym in query.synonyms)
     firsts = [term if len(term.words) == 1 else Term((max(term.words[:-1], key=len),)) for term in terms]
     return replace(query, terms=tuple(replace(term, sign="", accented=()) for term in firsts), synonyms=())

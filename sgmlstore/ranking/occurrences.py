@@ -1,4 +1,4 @@
-"""Where a pattern stands in the stored text: from the index if it can tell, else by reading what it names."""
+"""Where a pattern stands in the stored text: from the index alone, or by reading the rows that it finds."""
 
 from __future__ import annotations
 
@@ -26,10 +26,10 @@ _ROW_END = f" {'0' * 99} "
 
 
 class Candidates(NamedTuple):
-    """What the index says of a pattern. It knows nothing of accents."""
+    """The ids of the text rows in which the index finds a pattern, in order. The index ignores accents."""
 
     in_one_row: Ints
-    across_rows: Ints = NO_INTS  # where it may go on in other rows
+    across_rows: Ints = NO_INTS  # rows in which a match may start, to end in a later row
 
     @property
     def places(self) -> Ints:
@@ -55,7 +55,7 @@ def rarest_word(session: Session, pattern: Pattern) -> WordPattern:
 
 
 def occurrences(session: Session, pattern: Pattern, elements: Elements) -> tuple[Ints, Ints]:
-    """The first and the last place of each occurrence that lies in some elements, and maybe of others.
+    """The first and the last text row of each occurrence in these elements. Others may be included.
 
     The index does not say how often a row has a phrase, so a phrase counts once in each.
     """
@@ -82,7 +82,7 @@ def occurrences(session: Session, pattern: Pattern, elements: Elements) -> tuple
 def _with_accents(
     session: Session, pattern: Pattern, places: Ints, elements: Elements
 ) -> tuple[list[tuple[int, int]], list[int]]:
-    """The occurrences that lie within one row, and the places without text, whose word tags run through."""
+    """The occurrences within one row that have the right accents; and the join rows, still unchecked."""
     places = np.unique(places)
     holders = elements.innermost(places, places)
     places, documents = places[holders >= 0].tolist(), elements.documents[holders[holders >= 0]].tolist()

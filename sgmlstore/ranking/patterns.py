@@ -14,10 +14,10 @@ from sgmlstore.text.words import LONGEST_WORD
 
 @dataclass(frozen=True)
 class WordPattern:
-    """A composed word, and what else may stand in its place. Two inflections give equal patterns."""
+    """A word in NFC, and which variants match it. Inflections of one word give equal patterns."""
 
     word: str = field(compare=False)
-    language: str | None = None  # the words of its stem
+    language: str | None = None  # if given, all words with the same stem match
     is_prefix: bool = False
     edits: int = 0
     _identity: tuple[str, ...] = field(init=False, repr=False)
@@ -70,7 +70,7 @@ class Pattern:
 
     @property
     def is_one_word(self) -> bool:
-        """Whether the index alone knows where it stands."""
+        """Whether the index finds its matches without any text being read."""
         return len(self.words) == 1 and not self.accented
 
 

@@ -25,7 +25,7 @@ from sgmlstore.storage.tables import Tables
 def stored_postings(
     session: Session, names: tuple[int, ...], patterns: Collection[Pattern]
 ) -> tuple[Elements, dict[Pattern, Postings]]:
-    """Elements of these names, among them all that have a pattern, and the postings that refer to them."""
+    """Elements of these names, including all that match a pattern, and each pattern's postings."""
     kept = cache_of(session)
     hidden = kept.keep(("hidden", names), partial(_hidden_texts, session, names), _size_of_texts)
 

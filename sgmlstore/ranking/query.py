@@ -130,7 +130,7 @@ def _as_written(term: Term) -> Term:
 
 
 def _unless_option(session: Session, term: Term) -> Term:
-    """Its form does not tell `tar -xzf` from `tls -ssl`, but documents write only one with a hyphen."""
+    """Reads `-xzf` as an option, not an exclusion, if most documents write the word after a hyphen."""
     word = term.words[0]
     if term.sign != "-" or not term.stemmed or not word.isascii() or len(word) > _LONGEST_OPTION:
         return term

@@ -144,7 +144,7 @@ def _frequencies(tables: Tables) -> Select[Any]:
     )
 
 
-def _answers(query: Any) -> ColumnElement[bool]:
+def _has_terms(query: Any) -> ColumnElement[bool]:
     from sqlalchemy.dialects.postgresql import TSQUERY  # slow to import, and of no use on SQLite
 
     return literal_column(POSTGRESQL_TERMS.format(words="words")).bool_op("@@")(cast(query, TSQUERY))
@@ -158,7 +158,7 @@ def _occurrences(tables: Tables) -> Select[Any]:
         )
     text, word = tables.text.c, listed.c.value
     times = func.cardinality(func.array_positions(_split(text.words), word))
-    # Splitting a row's words is most of the cost, and few rows have even a word's letters twice.
+    # Splitting a row into words is slow, so it is done only where the word occurs twice as a substring.
     removed = func.octet_length(text.words) - func.octet_length(
         func.replace(text.words, word, literal_column("''"))
     )
@@ -168,7 +168,7 @@ def _occurrences(tables: Tables) -> Select[Any]:
         else_=place,
     )
     return select(packed(tables, repeated)).select_from(
-        listed.join(tables.text, _answers(func.quote_literal(word)))
+        listed.join(tables.text, _has_terms(func.quote_literal(word)))
     )
 
 
@@ -176,7 +176,7 @@ def _places(tables: Tables) -> Select[Any]:
     if tables.backend == "sqlite":
         index = _SQLITE_WORDS.c
         return select(packed(tables, index.rowid)).where(index.words.bool_op("MATCH")(bindparam("query")))
-    return select(packed(tables, tables.text.c.id)).where(_answers(bindparam("query")))
+    return select(packed(tables, tables.text.c.id)).where(_has_terms(bindparam("query")))
 
 
 def _phrase(tables: Tables) -> Select[Any]:
@@ -197,7 +197,7 @@ def _sample(tables: Tables) -> Select[Any]:
     # Adding zero keeps the planner from walking the whole table in the order of its key.
     return (
         select(text.text)
-        .where(_answers(bindparam("query")))
+        .where(_has_terms(bindparam("query")))
         .order_by(text.id + literal_column("0"))
         .limit(most)
     )

@@ -21,7 +21,7 @@ from sgmlstore.ranking.patterns import Pattern
 from sgmlstore.ranking.query import SearchQuery, read_query
 from sgmlstore.ranking.word_index import places_of
 from sgmlstore.search.hits import check_count
-from sgmlstore.search.holders import innermost_elements
+from sgmlstore.search.innermost import innermost_elements
 from sgmlstore.search.scope import SearchScope, split_at_except
 from sgmlstore.snippets.content.ancestors import lineages_of
 from sgmlstore.snippets.content.documents import documents_of
@@ -92,7 +92,7 @@ def _holders(
 
 
 def _elements(session: Session, scope: SearchScope, query: SearchQuery, has_exceptions: bool) -> Elements:
-    """The elements that match. Where text is left out, they are those that may."""
+    """The elements that match. With EXCEPT they are only candidates, to be checked against the text."""
     matches = match_query(session, loosened(query) if has_exceptions else query, scope.name_ids)
     return (matches.take(scope.passes(matches.ids)) if scope.has_filter else matches).elements
 

@@ -27,7 +27,7 @@ _TEXT_CALL = re.compile(r"\s*TEXT\s*\((.*)\)\s*", re.IGNORECASE | re.DOTALL)
 _ALIAS = "_searched"
 _IDS_AT_ONCE = 100
 _AMONG_IDS = f"ID({_ALIAS}) IN ({', '.join(f':_id{number}' for number in range(_IDS_AT_ONCE))})"
-# Asking about one element costs as much as this many do in a query about all.
+# Querying an element by its id costs this many times its share of a query over all elements.
 _COST_OF_ASKING = 8
 
 
@@ -78,7 +78,7 @@ class SearchScope:
         self.has_filter = bool(step.filters or self._where or also_inner)
         options = step.name.options if isinstance(step.name, nodes.Choice) else [step.name]
         if not (self.name_ids and all(matching(option, structure) for option in options)):
-            self._ask("1", None, [0])  # DQL says what is wrong, unless missing names are allowed
+            self._query("1", None, [0])  # raises DQL's error for an unknown name, if those are not allowed
 
     def passes(self, ids: Ints) -> Flags:
         """Which of these elements pass `within`'s filters and `where`."""
@@ -95,10 +95,10 @@ class SearchScope:
         }
 
     def _column(self, value: str, ids: Ints, where: str | None = None) -> ValueColumn:
-        """The values of these elements at least, without NULLs.
+        """The values, other than NULL, of these elements and perhaps of others.
 
-        Once the questions about some elements have together cost as much as one about all, that one is asked
-        and its answer kept. An application uses the same few filters and facets for search after search.
+        Once the queries by id have together cost as much as one over all elements, that one is run and
+        its result kept. An application uses the same few filters and facets for search after search.
         """
         cache = cache_of(self._session)
         used = self._used(self._dql(value, where))
@@ -114,8 +114,8 @@ class SearchScope:
         spent = (cache.get((key, "spent")) or 0) + _COST_OF_ASKING * len(ids)
         if spent < collection_of(self._session, self.name_ids).size:
             cache.put((key, "spent"), spent)
-            return _as_column(self._ask(value, where, sorted(ids.tolist()) or [0]))
-        column = _as_column(self._ask(value, where, None))
+            return _as_column(self._query(value, where, sorted(ids.tolist()) or [0]))
+        column = _as_column(self._query(value, where, None))
         cache.put(key, column, 16 * len(column.ids) + sum(80 + len(str(each)) for each in column.values))
         return column
 
@@ -161,7 +161,7 @@ class SearchScope:
         )
         return {name: self._params[name] for name in names if name in self._params}
 
-    def _ask(self, value: str, where: str | None, ids: list[int] | None) -> list[Any]:
+    def _query(self, value: str, where: str | None, ids: list[int] | None) -> list[Any]:
         dql, params = self._dql(value, where, ids is not None), self._used(self._dql(value, where))
         try:
             if ids is None:
@@ -176,7 +176,7 @@ class SearchScope:
             raise self._in_its_piece(error) from None
 
     def _in_its_piece(self, error: QueryError) -> QueryError:
-        """The caller wrote only the pieces, so the caret goes into one of them, or nowhere."""
+        """Moves an error's caret from the generated query into the piece that the caller wrote."""
         for piece in self._pieces if error.offset is not None else ():
             offset = error.offset or 0
             start = error.query.find(f"{piece}\n", max(0, offset - len(piece) + 1))
@@ -236,7 +236,7 @@ def _with_named_places(text: str, places: count[int]) -> str:
 
 
 def _as_column(rows: list[Any]) -> ValueColumn:
-    """Each element has a value once, and each item of a list is a value."""
+    """Drops NULLs and repeated pairs, and takes each item of a list as a value."""
     if any(isinstance(value, list) for _, value in rows[:1]):
         rows = [(element, item) for element, items in rows for item in items]
     pairs = [row for row in dict.fromkeys(rows) if row[1] is not None]

@@ -45,7 +45,7 @@ def _may_be_misspelt(word: str, pattern: WordPattern) -> bool:
 
 
 def _nearest(session: Session, word: str) -> str:
-    """Of the stored words that are fewest edits away the commonest, with its accents; or ""."""
+    """The commonest of the nearest stored words, with its accents. It is empty if none is near."""
     distances = near_spellings(word, all_words(session), usual_edits(word))
     if not distances:
         return ""

@@ -9,7 +9,7 @@ from sgmlstore.text.sentences import sentence_ends
 
 # A longer text without a full stop, such as a listing, is treated as several sentences.
 LONGEST_SENTENCE = 600
-# A longer phrase is cut between its words; a word of twice this length, anywhere.
+# A longer phrase is cut between its words. A word of twice this length is cut anywhere.
 _LONGEST_PHRASE = 28
 
 # How a sentence of prose ends, as opposed to a heading, a cell or a line of code.

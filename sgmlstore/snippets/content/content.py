@@ -10,7 +10,7 @@ from sgmlstore.snippets.content.boundaries import FULL_STOPS, sentence_starts
 from sgmlstore.snippets.content.clusters import cluster_starts
 from sgmlstore.text.words import UNSPACED
 
-# A text is taken to be in a script without spaces if a third of about this many of its characters are.
+# How many characters are sampled to decide whether a text's script is written without spaces.
 _SAMPLE = 200
 
 

@@ -42,7 +42,7 @@ def add_link_texts(session: Session, outline: Outline, kinds: ElementKinds) -> O
     texts = dict(zip(outline.ids, outline.texts, strict=True))
     for link, written in attributes.items():
         label = cache.keep(("link", document, *sorted(written.items())), partial(_label, targets, written))
-        # The text rows have one space for those on both sides of the link, so only the markup can tell.
+        # Text rows collapse the spaces on both sides of the link into one, so the markup is consulted.
         before, after = source.characters_beside(link)
         texts[link] = f" {label}" if label and before.isspace() else label
         following = bisect_right(outline.ids, link)
@@ -58,7 +58,7 @@ class _Source:
         self._page: Page | None = None
 
     def characters_beside(self, link: int) -> tuple[str, str]:
-        """As they were written, tags aside."""
+        """The characters just before and after a link in the source, not counting tags."""
         return self._text(link - _NEARBY_IDS, link - 1, link - 1)[-1:], self._text(
             link + 2, link + _NEARBY_IDS, link + 1
         )[:1]

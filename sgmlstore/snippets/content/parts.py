@@ -40,7 +40,7 @@ def best_parts(
 
 
 def _parts_of(session: Session, whole: TagRow, kinds: ElementKinds) -> Elements:
-    """The outermost elements in it that have text of their own, or whose like are short on average."""
+    """The outermost elements in it that have text of their own, or whose path has short ones on average."""
 
     found, waiting = [], list(structure_of(session).nodes[whole.path].children)
     while waiting:

@@ -63,7 +63,7 @@ class _PassageReader:
             )
             stops += [row for row in inner if row.id in unwanted]
             minor += [row for row in inner if row.id in menus] + kinds.among(inner, ElementKind.LINK)
-        # What holds the content is no stop element, whatever its name.
+        # An element that contains the content is not left out, whatever its name.
         wanted = sorted(row.id for row in content)
         stops = [row for row in stops if bisect_left(wanted, row.id) == bisect_left(wanted, row.last_id)]
         stops += [row for row in inner if row.id in ruled.stop] if ruled.stop else []
@@ -78,7 +78,7 @@ class _PassageReader:
             self._minor[rows] = b"\1" * (rows.stop - rows.start)
 
     def _by_attributes(self) -> tuple[set[int], set[int], set[int]]:
-        """The ids of what an HTML page marks as its content and as none, and of what is named like a menu."""
+        """The ids of the elements that a page marks as content, marks as no content, and names like menus."""
         main, unwanted, menus = set(), set(), set()
         names = "role", "hidden", "aria-hidden", "class", "id"
         for element, name, value in read_attributes(self._session, names, [self._outline.rows[0].ids]):

@@ -78,7 +78,7 @@ def _first_heading(rows: list[TagRow], kinds: ElementKinds) -> TagRow | None:
 
 
 def _belongs_to(title: TagRow, element: TagRow) -> bool:
-    """A child does; so does a document's first title, however deep in its header."""
+    """Whether a heading names an element: it is its child, or the first in a whole document."""
     return title.parent_id == element.id or not element.up
 
 

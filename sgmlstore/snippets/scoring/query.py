@@ -20,14 +20,14 @@ MOST_TERMS = 100
 _QUESTION_WORD = re.compile(
     r"\b(?:what|which|who|whom|whose|when|where|why|how)\b|[何誰]|いつ|ど[このれちん]|なぜ"
 )
-# The answer to this kind is instructions, which no phrase holds.
+# A how-to question is answered by instructions, not by a phrase, so it is treated as keywords.
 _HOW_TO = re.compile(r"how (?:to|(?:do|can|should) (?:i|we|you))\b")
 _AUXILIARY = re.compile(r" (?:is|are|was|were|do|does|did|has|have|can)\b")
 _HAN = re.compile("[\u3400-\u9fff]")
 _HIRAGANA = re.compile("[ぁ-ゖ]")
 _LOANWORD = re.compile("[ァ-ヺー]+")
-# Beside a word's 1: a pair of characters and a single kanji are parts of a word, and a pair with
-# hiragana is mostly grammar.
+# Weights in Japanese, where a whole word has 1. A pair of characters and a single kanji are only parts of
+# a word, and a pair with hiragana is mostly grammar.
 _PAIR, _SINGLE_KANJI, _KANA_PAIR = 0.5, 0.5, 0.12
 # Japanese puts what is asked about beside the question word. Terms there gain this much, which fades
 # over so many characters.
@@ -42,9 +42,9 @@ class Style:
     seeks_answer: bool
     shortlist: int  # how many sentences get a closer look
     choice: float  # how many budgets' worth of them are considered
-    sureness: float  # below 1, a lead in score counts for less
+    sureness: float  # scales differences in score; below 1, the runners-up get better odds
     novelty: float  # the log-odds for having the terms that the best sentence lacks
-    repetition: float  # what a sentence keeps of its odds for each one that is better
+    repetition: float  # a sentence's odds are multiplied by this for each better sentence
     matches: float  # what showing a sentence's matches adds to its worth
     clause_cut: float
     phrase_cut: float

@@ -1,4 +1,4 @@
-"""The innermost element of any name around a piece of text. Only the pages can tell."""
+"""The innermost element of any name around a piece of text. No index has that, so pages are read."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def _open_tags(session: Session, ranges: Sequence[IdRange]) -> Iterator[tuple[in
     page, previous, found = None, 0, (0, "")
     for first, _, document in ranges:
         event, depth = first, 0
-        # Reaching the previous range on the same level means that both have the same element.
+        # If the walk back reaches the previous range at the same depth, both lie in the same element.
         while depth or event != previous:
             event -= 1
             if page is None or not page.first_id <= event <= page.last_id:
