@@ -330,7 +330,7 @@ class Store:
         """The records that a rule finds in these documents, or in all."""
         from sgmlstore.extraction.api import extract
 
-        return extract(self.database, rule, list(_strings(*documents)))
+        return extract(self.database, rule, _chosen(documents))
 
     @cached_property
     def rules(self) -> Rules:

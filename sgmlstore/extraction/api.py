@@ -43,8 +43,8 @@ def learn(
     return rule if name is None else Rules(database).save(name, rule)
 
 
-def extract(database: Database, rule: Rule | str, documents: Sequence[str]) -> Records:
-    """The records of these documents, or of all."""
+def extract(database: Database, rule: Rule | str, documents: Sequence[str] | None) -> Records:
+    """The records of these documents, or with None of all documents."""
     return Records(database, _given_or_saved(database, rule), documents)
 
 

@@ -57,13 +57,13 @@ class Record(dict[str, str | None]):
 class Records(Sequence[Record]):
     """Iterating reads a document at a time. Asking for the length or an index reads all, and keeps them."""
 
-    def __init__(self, database: Database, rule: Rule, documents: Sequence[str]) -> None:
+    def __init__(self, database: Database, rule: Rule, documents: Sequence[str] | None) -> None:
         self.rule = rule
         self.fields = rule.fields
         self._database = database
         self._names = documents
         with database.read() as session:
-            self._named(session)  # a wrong name is reported at once
+            self._named(session, documents or ())  # a wrong name is reported at once
 
     @property
     def document_column(self) -> str:
@@ -73,12 +73,14 @@ class Records(Sequence[Record]):
             name = f"_{name}"
         return name
 
-    def _named(self, session: Session) -> list[DocumentInfo]:
-        return list(dict.fromkeys(found for name in self._names for found in find_documents(session, name)))
+    @staticmethod
+    def _named(session: Session, names: Sequence[str]) -> list[DocumentInfo]:
+        return list(dict.fromkeys(found for name in names for found in find_documents(session, name)))
 
     def _read(self, session: Session) -> Iterator[list[RecordData]]:
         """The records of each document."""
-        documents = self._named(session) if self._names else possible_documents(session, self.rule)
+        names = self._names
+        documents = possible_documents(session, self.rule) if names is None else self._named(session, names)
         for stored in read_pages(session, documents):
             page = regroup(session, stored, self.rule.regrouping)
             matches = match(self.rule, page)
@@ -121,4 +123,4 @@ class Records(Sequence[Record]):
         return self._all == list(other) if isinstance(other, list | Records) else NotImplemented
 
     def __repr__(self) -> str:
-        return repr(self._all) if self._names else f"<Records of {self.rule!r} in all documents>"
+        return f"<Records of {self.rule!r} in all documents>" if self._names is None else repr(self._all)

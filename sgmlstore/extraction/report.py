@@ -20,6 +20,7 @@ from sgmlstore.storage.session import Session
 
 _MOST_COMPARED = 12
 _LEAST_SUSPICION = 0.15
+_USUAL_VARIATION = 0.1  # in similarity, as between a name of one word and a name of two
 
 
 class Filled(NamedTuple):
@@ -93,7 +94,7 @@ def _most_suspect(
         typical, share = median(fits.values() or [0]), _filled(matches, name).records / max(1, len(matches))
         for each in matches:
             text = each.text(name)
-            suspicion = typical - fits[text] if text else 0.1 + 0.4 * share
+            suspicion = typical - fits[text] - _USUAL_VARIATION if text else 0.1 + 0.4 * share
             if suspicion > most and each not in examples:
                 suspect, most = each, suspicion
                 reason = f"its {name} is unlike the others" if text else f"it has no {name}"

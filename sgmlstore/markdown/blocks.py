@@ -60,7 +60,7 @@ class Heading(MarkdownBlock):
         self.element, self.draft, self.level = element, draft, level
         self.title = inline.one_line(inline.plain(draft))
         # A heading's trailing number signs would be taken for decoration.
-        text = re.sub(r"(?<= )#+$", r"\\\g<0>", inline.finished(draft))
+        text = re.sub(r"(?<![^ ])#+$", r"\\\g<0>", inline.finished(draft, starts_line=False))
         self.text = f"{'#' * min(max(level, 1), 6)} {text}"
 
     def _split(self, length: int) -> Iterable[MarkdownBlock]:
@@ -180,7 +180,8 @@ def packed_blocks(blocks: Iterable[MarkdownBlock], length: int) -> Iterator[list
 
 
 def _row(cells: list[str]) -> str:
-    return "| " + " | ".join([inline.finished(cell).replace("|", "\\|") for cell in cells]) + " |"
+    texts = [inline.finished(cell, starts_line=False).replace("|", "\\|") for cell in cells]
+    return f"| {' | '.join(texts)} |"
 
 
 def _finished_size(draft: str) -> int:

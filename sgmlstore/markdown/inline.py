@@ -119,16 +119,20 @@ def sentences(draft: str) -> list[str]:
     return [draft[start:end] for start, end in pairwise(sorted({0, *ends, len(draft)}))]
 
 
-def finished(draft: str) -> str:
-    """A collapsed draft as Markdown in which nothing but its spans has a meaning."""
+def finished(draft: str, *, starts_line: bool = True) -> str:
+    """A collapsed draft as Markdown in which nothing but its spans has a meaning.
+
+    The text of a heading or a cell does not start its line, so it cannot be taken for the start of a block.
+    """
+    escaped_start = _escaped_start if starts_line else str
     if not _NEEDS_WORK.search(draft):
-        return _escaped_start(draft)
+        return escaped_start(draft)
     if draft[0] in _STARS and not _NEEDS_WORK.search(draft, 1, len(draft) - 1):
         return f"{_STARS[draft[0]]}{draft[1:-1]}{_STARS[draft[0]]}"  # as most terms and speakers are
     for span in (EMPHASIS, STRONG, CODE):
         draft = draft.replace(span.end + span.start, "")
     text = _TOKEN.sub(_written_token, draft).replace(LINK.start, "").replace(LINK.end, "")
-    return "  \n".join(map(_escaped_start, _EMPHASISED.sub(_emphasised, text).split(BREAK)))
+    return "  \n".join(map(escaped_start, _EMPHASISED.sub(_emphasised, text).split(BREAK)))
 
 
 def fence(code: str, shortest: int) -> str:

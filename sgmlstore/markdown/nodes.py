@@ -24,12 +24,25 @@ _MENU_CLASSES = {
 _LIKELY_MENU_CLASSES = {"footer", "header", "menu", "nav", "sidebar", "toc", "toctree-wrapper"}
 _PERMALINK_CLASSES = {"anchor", "hash-link", "header-anchor", "headerlink", "id_link", "permalink"}
 
+# Punctuation that these elements imply between their children: in a key combination, a menu path, a choice.
+_SEPARATORS = {
+    **dict.fromkeys(("keycombo", "keyseq"), "+"),
+    **dict.fromkeys(("guiseq", "menucascade", "menuchoice"), " > "),
+    "group": " | ",
+}
+_BRACKETS: dict[Role | None, tuple[str, str]] = {Role.QUOTE: ("“", "”"), Role.OPTIONAL: ("[", "]")}
+_ARGUMENT_BRACKETS = {"opt": ("[", "]"), "req": ("{", "}")}
+
 
 class StartTag:
-    """A parsed start tag, with the role that its name and attributes give. Equal tags share one object."""
+    """A parsed start tag, with the role that its name and attributes give. Equal tags share one object.
+
+    `brackets` and `separator` are the punctuation implied around its content and between its children.
+    """
 
     __slots__ = (
         "attributes",
+        "brackets",
         "is_block",
         "is_html",
         "is_menu",
@@ -37,6 +50,7 @@ class StartTag:
         "may_be_menu",
         "name",
         "role",
+        "separator",
         "spacing",
     )
 
@@ -50,6 +64,13 @@ class StartTag:
         if attributes:
             self._refine()
         self.is_block = self.role in BLOCK_ROLES and self.spacing is Spacing.SEPARATES
+        self.separator = "" if self.is_block else _SEPARATORS.get(self.name, "")
+        self.brackets = _BRACKETS.get(self.role)
+        if self.role is Role.SPACE and self.name in ("arg", "group"):  # of a command's synopsis in DocBook
+            before, after = _ARGUMENT_BRACKETS.get(self.attributes.get("choice", "opt").lower(), ("", ""))
+            self.brackets = before, "..." * (self.attributes.get("rep", "").lower() == "repeat") + after
+        elif self.name == "group":  # in other vocabularies it is no choice
+            self.separator = ""
 
     def _refine(self) -> None:
         """Adjust the role by the attributes, as in <list type="ordered"> or <hi rend="bold">."""

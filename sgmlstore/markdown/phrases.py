@@ -12,11 +12,10 @@ LinkText = Callable[[Mapping[str, str]], str]
 
 _ADDRESS_ATTRIBUTES = ("href", "url", "target")
 _IMAGE_ATTRIBUTES = ("src", "fileref", "href", "url")
+_IMAGE_ADDRESS = re.compile(r"\.(?:avif|gif|jpe?g|png|svg|webp)\b", re.IGNORECASE)
 _NEVER_SHOWN = {"iframe", "noembed", "rp", "select", "svg"}
 _EMPHASES = {Role.EMPHASIS: inline.EMPHASIS, Role.STRONG: inline.STRONG, Role.STAGE: inline.EMPHASIS}
-_BRACKETS = {
-    Role.QUOTE: ("“", "”"),
-    Role.OPTIONAL: ("[", "]"),
+_SCRIPTS = {
     Role.SUBSCRIPT: (inline.syntax("<sub>"), inline.syntax("</sub>")),
     Role.SUPERSCRIPT: (inline.syntax("<sup>"), inline.syntax("</sup>")),
 }
@@ -26,14 +25,19 @@ _EMPHASIS_MARKERS = re.compile(f"[{''.join(inline.EMPHASIS + inline.STRONG)}]")
 class Phrases:
     """`footnote` takes a note's element, and gives the mark that stands for it in the text."""
 
-    def __init__(self, link_text: LinkText, footnote: Callable[[RoleNode], str]) -> None:
-        self._link_text, self._footnote = link_text, footnote
+    def __init__(
+        self, link_text: LinkText, footnote: Callable[[RoleNode], str], with_menus: bool = True
+    ) -> None:
+        self._link_text, self._footnote, self._with_menus = link_text, footnote, with_menus
 
     def content(self, node: RoleNode) -> str:
         """All that an element holds, blocks too, as one run of text."""
         items = node.content
         if len(items) == 1 and isinstance(only := items[0], str) and node.rest is None:
             return only
+        if node.tag.separator:
+            drafts = (item if isinstance(item, str) else self._phrase(item) for item in node.items())
+            return node.tag.separator.join(filter(None, map(str.strip, drafts)))
         parts: list[str] = []
         for item in node.items():
             if isinstance(item, str):
@@ -44,6 +48,8 @@ class Phrases:
 
     def add(self, node: RoleNode, parent: RoleNode, parts: list[str]) -> None:
         """Appends an element's draft to `parts`, with spaces around it if its tags count as a space."""
+        if node.tag.role is Role.LINK and not node.content and parent.tag.role is Role.METADATA:
+            return  # it relates the document to another, and is no part of the text
         draft, spacing = self._phrase(node), node.tag.spacing
         if node.tag.role is Role.HEADING and parent.has_text:  # a title that a sentence cites
             draft = emphasised(draft, inline.EMPHASIS)
@@ -80,12 +86,14 @@ class Phrases:
 
     def _phrase(self, node: RoleNode) -> str:
         role = node.tag.role
+        if node.tag.brackets:
+            return inline.spanned(self.content(node), *node.tag.brackets)
         if role is None or role is Role.INLINE:
             return self.content(node)
         if role in _EMPHASES:
             return emphasised(self.content(node), _EMPHASES[role])
-        if role in _BRACKETS:
-            return inline.spanned(self.content(node), *_BRACKETS[role])
+        if role in _SCRIPTS:
+            return inline.spanned(self.content(node), *_SCRIPTS[role])
         if role is Role.CODE or role is Role.VERBATIM:
             return inline.spanned(self.verbatim(node), *inline.CODE)
         if role is Role.LINK:
@@ -98,8 +106,6 @@ class Phrases:
             return inline.JOIN if node.tag.spacing is Spacing.JOINS else inline.BREAK + self.content(node)
         if role is Role.MARKER or node.tag.name in _NEVER_SHOWN:
             return ""
-        if node.tag.name in ("arg", "group") and node.tag.attributes.get("choice", "opt").lower() == "opt":
-            return inline.spanned(self.content(node), "[", "]")
         return self.content(node)
 
     def _link(self, node: RoleNode) -> str:
@@ -109,6 +115,8 @@ class Phrases:
         if not node.content:
             text = self._stand_in(node)
         address = next((attributes[key] for key in _ADDRESS_ATTRIBUTES if key in attributes), "#")
+        if not self._with_menus and _is_image_button(node, address):
+            return ""
         # TEI's `target` may be a bare id, and HTML's names a window.
         if address.startswith("#") or not (node.tag.name == "a" or re.search("[/.:]", address)):
             return text
@@ -130,6 +138,12 @@ class Phrases:
         if source is None:
             return text
         return inline.syntax("![") + text + inline.syntax(f"]({source})")
+
+
+def _is_image_button(link: RoleNode, address: str) -> bool:
+    """Whether a link is a logo or a navigation arrow: only an image, which does not lead to a larger one."""
+    is_image = not link.has_text and [child.tag.role for child in link.children()] == [Role.IMAGE]
+    return is_image and link.tag.is_html and not _IMAGE_ADDRESS.search(address)
 
 
 def emphasised(draft: str, span: inline.Span) -> str:

@@ -45,7 +45,7 @@ class BlockWriter:
 
     def __init__(self, link_text: LinkText, *, with_menus: bool = True) -> None:
         self.headings: tuple[Heading, ...] = ()
-        self._phrases = Phrases(link_text, self._footnote)
+        self._phrases = Phrases(link_text, self._footnote, with_menus)
         self._with_menus = with_menus
         self._section = _Section(1)
         self._in_metadata = False

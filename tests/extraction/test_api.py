@@ -36,6 +36,10 @@ def sql(store, statement):
         return [tuple(row) for row in connection.execute(text(statement))]
 
 
+def test_an_empty_list_of_documents_gives_no_records(shop):
+    assert shop.extract(shop.learn("shop", EXAMPLES), []) == []
+
+
 def test_records_that_were_read_ahead_into_a_file_still_know_their_elements():
     with Store(":memory:") as store:
         for number in range(5):

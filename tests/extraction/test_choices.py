@@ -171,6 +171,8 @@ def test_a_delimiter_is_not_the_end_of_an_identifier_that_the_examples_share_by_
 
 def test_words_that_hold_the_examples_number_are_no_label(taught):
     versions = ["3.5.2", "3.6.0", "4.1.1", "4.2.0"]
-    pages = [f"<h2>Press release {it} is out</h2><p>It prints.</p>" for it in versions]
-    pages[0] += each("<p><b>Changes in version {}:</b></p><p>Some.</p>", ["3.5.1"], ["3.5.2"], ["3.5.3"])
-    assert taught(pages, {"version": "3.5.2"}) == [[(it,)] for it in versions]
+    pages = [f"<h2>Press Release {it} On 2021-03-1{n}</h2>" for n, it in enumerate(versions)]
+    changes = ("3.5.1", "2021-03-01"), ("3.5.2", "2021-03-10")
+    pages[0] += each("<p><b>Changes in version {} ({}):</b></p><ol><li>Some.</ol>", *changes)
+    found = taught(pages, {"version": "3.5.2", "date": "2021-03-10"})
+    assert found == [[(it, f"2021-03-1{n}")] for n, it in enumerate(versions)]

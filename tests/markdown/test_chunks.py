@@ -79,6 +79,14 @@ def test_what_is_only_named_like_a_menu_is_content(scratch_store, top_of):
     assert [chunk.text for chunk in scratch_store.chunks()] == ["# Inn\n\nSince 1900\n\nSoup, [hot](/s)"]
 
 
+def test_an_image_that_is_a_button_is_in_no_chunk(scratch_store, top_of):
+    page = top_of(
+        "<p><a href=big.png><img src=a.png></a><p><a href=#top><img src=up.gif alt=top></a>", "html"
+    )
+    assert [chunk.text for chunk in scratch_store.chunks()] == ["[![](a.png)](big.png)"]
+    assert "![top](up.gif)" in page.markdown
+
+
 def test_a_note_stays_with_its_sentence(scratch_store, top_of):
     top_of("<p>" + "".join(f"Sentence {n} is here.<note>Note {n}.</note> " for n in range(3)) + "</p>")
     expected = [f"Sentence {n} is here.[^1]\n\n[^1]: Note {n}." for n in range(3)]

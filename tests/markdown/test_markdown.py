@@ -56,6 +56,26 @@ dry --hours 24
 |  | 4 |"""
 
 
+@pytest.mark.parametrize(
+    ("markup", "markdown"),
+    [
+        ("<p>Press <keyseq><key>Ctrl</key> <key>C</key></keyseq>.</p>", "Press **Ctrl**+**C**."),
+        ("<p>Press <keyseq><key>Ctrl</key>Arrows</keyseq>.</p>", "Press **Ctrl**+Arrows."),
+        ("<p>Open <guiseq><gui>File</gui><gui>New</gui></guiseq>.</p>", "Open **File** > **New**."),
+        ('<info><link type="guide" xref="index#all"/></info><title>1. Keys</title>', "# 1. Keys"),
+    ],
+)
+def test_a_help_page_has_the_punctuation_that_its_markup_implies(top_of, markup, markdown):
+    assert top_of(f'<page xmlns="http://projectmallard.org/1.0/">{markup}</page>').markdown == markdown
+
+
+def test_a_synopsis_shows_its_choices(top_of):
+    synopsis = """<refentry><cmdsynopsis><command>stop</command> <group choice="req">
+        <arg choice="plain">fast</arg> <arg choice="plain">smart</arg></group>
+        <arg rep="repeat">file</arg></cmdsynopsis></refentry>"""
+    assert top_of(synopsis).markdown == "`stop` {fast | smart} \\[file...\\]"
+
+
 def test_a_manual_keeps_its_structure(store):
     store.load(DOCBOOK.encode(), name="inks.xml")
     [(chapter,)] = store.query("SELECT chapter FROM chapter")

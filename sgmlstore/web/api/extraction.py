@@ -159,7 +159,7 @@ def _scope() -> list[str]:
 def records() -> dict[str, Any]:
     """One document's records come at once, since all are highlighted. Those of all documents are paged."""
     scope = _scope()
-    found = iter(inputs.current_store().extract(_rule(), scope))
+    found = iter(inputs.current_store().extract(_rule(), *scope))
     if scope:
         page, more = list(islice(found, MOST_HIGHLIGHTED)), next(found, None) is not None
     else:
@@ -171,13 +171,13 @@ def records() -> dict[str, Any]:
 @routes.post("/rule/total")
 def total() -> dict[str, Any]:
     with time_limit(counting_limit()):
-        return total_of(inputs.current_store().extract(_rule(), _scope()))
+        return total_of(inputs.current_store().extract(_rule(), *_scope()))
 
 
 @routes.post("/rule/download")
 def download_records() -> Response:
     format, rule, scope = inputs.choice("format", DOWNLOADS), _rule(), _scope()
-    found = inputs.current_store().extract(rule, scope)
+    found = inputs.current_store().extract(rule, *scope)
     if scope:
         return download("records", format, rule.fields, (list(record.values()) for record in found))
     rows = ([record.document, *record.values()] for record in found)

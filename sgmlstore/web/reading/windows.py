@@ -166,7 +166,9 @@ class Windows:
 def _start(id: int, name: str, attributes: list[str], tag: StartTag) -> Start:
     pairs = zip(attributes[::2], attributes[1::2], strict=True)
     shown = [(attribute, shortened(value, _LONGEST_ATTRIBUTE)) for attribute, value in pairs]
-    return {"id": id, "name": name, "attributes": shown, "role": tag.role, "spacing": tag.spacing.value}
+    start = {"id": id, "name": name, "attributes": shown, "role": tag.role, "spacing": tag.spacing.value}
+    punctuation = {"brackets": tag.brackets, "separator": tag.separator}
+    return start | {key: value for key, value in punctuation.items() if value}
 
 
 def _marked(id: int, text: str, marks: list[MatchPart]) -> Iterator[object]:

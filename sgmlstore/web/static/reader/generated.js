@@ -1,10 +1,8 @@
 // What markup implies and its text does not hold: brackets, quotation marks, spaces and the numbers of items.
 
-import { isBlock, localName } from "./appearance.js";
+import { isBlock } from "./appearance.js";
 import { h } from "../common/dom.js";
 
-const BRACKETS = { quote: ["“", "”"], optional: ["[", "]"] };
-const ARGUMENT_BRACKETS = { opt: ["[", "]"], req: ["{", "}"] };
 const NUMBERING = [
   [/^(a|loweralpha|alpha-lower)$/, "lower-alpha"],
   [/^(A|upperalpha|alpha-upper)$/, "upper-alpha"],
@@ -24,34 +22,19 @@ export function* storedTexts(element) {
     if (!texts.currentNode.parentElement.closest(".generated")) yield texts.currentNode;
 }
 
-/** The punctuation before and after a node's content. */
-export function punctuationOf(node) {
-  if (!isArgument(node)) return BRACKETS[node.role] ?? ["", ""];
-  const attribute = (name) => node.attribute(name)?.toLowerCase();
-  const [before, after] = ARGUMENT_BRACKETS[attribute("choice") ?? "opt"] ?? ["", ""];
-  return [before, (attribute("rep") === "repeat" ? "..." : "") + after];
-}
-
 /** What stands between a node and the one before it, where its tags or its neighbour's count as a space. */
 export function separatorOf(node, previous) {
   if (!previous || node.parent.look === "pre") return "";
-  const isAlternative = isArgument(node.parent) && localName(node.parent.name) === "group";
-  if (isAlternative && node.id && node.parent.content.find((each) => each.id) !== node)
-    return generated(" | ");
+  if (node.parent.separator) return generated(node.parent.separator);
   const separates = ({ id, spacing, look, parent }) =>
     id && !isBlock(look) && (spacing === "separates" || (spacing === "contextual" && !parent.hasText));
   return separates(node) || separates(previous) ? " " : "";
 }
 
-/** White space at either end of an argument, which would stand inside its brackets. */
-export function isPadding(node, index, parent) {
-  const isAtAnEnd = index === 0 || index === parent.content.length - 1;
-  return isAtAnEnd && typeof node === "string" && !node.trim() && isArgument(parent);
-}
-
-/** Of a command's synopsis in DocBook. */
-function isArgument({ role, name }) {
-  return role === "space" && /^(arg|group)$/.test(localName(name));
+/** White space that would stand inside an argument's brackets, or beside a generated separator. */
+export function isPadding(node, index, { role, brackets, separator, content }) {
+  const isAtAnEnd = index === 0 || index === content.length - 1;
+  return typeof node === "string" && !node.trim() && (separator || (isAtAnEnd && brackets && role === "space"));
 }
 
 export function numberList(element, node) {

@@ -3,7 +3,7 @@
 import { h } from "../common/dom.js";
 import { collapsed } from "../common/wording.js";
 import { localName, lookOf, textOfEmptyLink } from "./appearance.js";
-import { generated, isPadding, numberItem, numberList, punctuationOf, separatorOf } from "./generated.js";
+import { generated, isPadding, numberItem, numberList, separatorOf } from "./generated.js";
 
 // Browsers give up on very deep trees, so the text of deeper elements goes into the one at this depth.
 const DEEPEST = 150;
@@ -32,7 +32,7 @@ export function render(windows, { is_html: isHtml }, addressOf) {
         const element = host.appendChild(elementFor(node, host, isHtml, addressOf));
         nodes.set(element, node);
         for (const id of [node.id, ...node.deeperIds]) byId.set(id, element);
-        const [before, after] = punctuationOf(node);
+        const [before, after] = node.brackets ?? [];
         element.append(generated(before));
         addContent(node, element);
         const isEmptyLink = !isHtml && node.role === "link" && !node.content.length;
