@@ -42,11 +42,16 @@ class StoredDocument(NamedTuple):
 def stored_documents(session: Session) -> list[StoredDocument]:
     """All documents, in order."""
     caseless = _caseless_attributes(session)
-    return [
-        StoredDocument._make([*row, DocumentKind(syntax, vocabulary, caseless.get(row[0], frozenset()))])
-        for rows in session.stream(session.database.statement(_documents))
-        for *row, syntax, vocabulary in rows
-    ]
+    # A query of its own, because Citus cannot join these tables in a transaction that has written to both.
+    roles: dict[str, str] = dict(session.fetch(session.database.statement(_roles)))
+    documents = []
+    for rows in session.stream(session.database.statement(_documents)):
+        for document, name, source, first_id, last_id, root, syntax, vocabulary in rows:
+            kind = DocumentKind(syntax, vocabulary, caseless.get(document, frozenset()))
+            documents.append(
+                StoredDocument(document, name, source, first_id, last_id, root, roles.get(source), kind)
+            )
+    return documents
 
 
 def _caseless_attributes(session: Session) -> dict[int, Caseless]:
@@ -104,13 +109,13 @@ def _pieces(session: Session, group: Sequence[StoredDocument]) -> Iterator[Piece
 
 
 def _documents(tables: Tables) -> Select[Any]:
-    document, source = tables.document.c, tables.source.c
-    return (
-        select(*(document[name] for name in StoredDocument._fields[:6]))
-        .add_columns(source.roles, document.syntax, document.vocabulary)
-        .join_from(tables.document, tables.source, source.name == document.source, isouter=True)
-        .order_by(document.id)
-    )
+    columns = "id", "name", "source", "first_id", "last_id", "root", "syntax", "vocabulary"
+    return select(*tables.document.c[columns]).order_by(tables.document.c.id)
+
+
+def _roles(tables: Tables) -> Select[Any]:
+    source = tables.source.c
+    return select(source.name, source.roles).where(source.roles.is_not(None))
 
 
 def _pairs(tables: Tables) -> Select[Any]:
