@@ -23,6 +23,10 @@ def upgrade(op: Operations, schema: str | None) -> None:
     _change_columns(op, schema)
     if not on_sqlite:
         _narrow_integers(op, schema)
+        # With room in its page, a word's count is updated without new entries in the table's three indexes.
+        op.get_bind().exec_driver_sql(
+            f"ALTER TABLE {_quoted(op, 'vocabulary', schema)} SET (fillfactor = 60)"
+        )
     _change_indexes(op, schema, on_sqlite)
     op.create_table(
         "sgmlstore_metadata",

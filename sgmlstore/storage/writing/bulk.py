@@ -9,7 +9,7 @@ from math import nan
 from typing import TYPE_CHECKING
 
 import numpy as np
-from sqlalchemy import LargeBinary, Table
+from sqlalchemy import JSON, LargeBinary, Subquery, Table, Text, bindparam, cast, func, select
 
 from sgmlstore.storage.shredding.columns import Array, Columns, cells, nulls
 
@@ -31,6 +31,14 @@ def insert_rows(session: Session, table: Table, rows: Columns) -> None:
         session.copy_csv(table, list(rows), _as_csv(rows))
     else:
         session.copy(table, list(rows), zip(*map(cells, rows.values()), strict=True))
+
+
+def json_members(backend: str, parameter: str) -> Subquery:
+    """A row with a `key` and a `value` for each member of a JSON object, to update many rows at once."""
+    given = bindparam(parameter, type_=Text)
+    members = func.json_each(given) if backend == "sqlite" else func.json_each_text(cast(given, JSON))
+    # OFFSET keeps a planner with old statistics from parsing the JSON again for each stored row.
+    return select(members.table_valued("key", "value", name="members")).offset(0).subquery(parameter)
 
 
 def _as_csv(rows: Columns) -> Iterator[bytes]:

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
-from contextlib import closing
 from secrets import randbits
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sqlalchemy import (
+    JSON,
+    BigInteger,
     ClauseElement,
     Delete,
+    Integer,
     Select,
     bindparam,
+    cast,
     delete,
     exists,
     literal_column,
@@ -24,12 +28,12 @@ from sgmlstore.storage.constants import COUNTS
 from sgmlstore.storage.documents.conditions import is_listed, listed
 from sgmlstore.storage.shredding.columns import Array, Columns
 from sgmlstore.storage.tables import Tables
+from sgmlstore.storage.writing.bulk import json_members
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
 
 _COUNT, _REPEATED = COUNTS.index("count"), COUNTS.index("repeated")
-_NEW_COUNTS = [f"new_{count}" for count in COUNTS]
 _LOCK_SPACE = int.from_bytes(b"path")
 
 
@@ -88,12 +92,7 @@ class StructureCounts:
             return False
         paths, before = found[:, 0].tolist(), found[:, 1:]
         after = before + [self.changes[path] for path in paths]
-        rows = [
-            dict(zip(_NEW_COUNTS, counts, strict=True), path=path)
-            for path, counts in zip(paths, after.tolist(), strict=True)
-        ]
-        with closing(self._session.dbapi.cursor()) as cursor:
-            cursor.executemany(self._session.database.statement(_set_counts).sql, rows)
+        self._fetch(_set_counts, counts=json.dumps(dict(zip(paths, after.tolist(), strict=True))))
         return bool(((before == 0) != (after == 0)).any())
 
     def _fetch(self, build: Any, **values: Any) -> Sequence[Any]:
@@ -105,8 +104,14 @@ def _set_shape(tables: Tables) -> ClauseElement:
 
 
 def _set_counts(tables: Tables) -> ClauseElement:
-    values: dict[str, Any] = dict(zip(COUNTS, map(bindparam, _NEW_COUNTS), strict=True))
-    return update(tables.structure).where(tables.structure.c.id == bindparam("path")).values(values)
+    """The parameter is a JSON object, with an array of COUNTS for each path."""
+    given = json_members(tables.backend, "counts").c
+    array = given.value if tables.backend == "sqlite" else cast(given.value, JSON)
+    values = {
+        name: cast(array.op("->>")(literal_column(str(place))), BigInteger)
+        for place, name in enumerate(COUNTS)
+    }
+    return update(tables.structure).where(tables.structure.c.id == cast(given["key"], Integer)).values(values)
 
 
 def _counts(tables: Tables) -> Select[Any]:

@@ -8,12 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sqlalchemy import (
-    JSON,
     BigInteger,
     ClauseElement,
     Delete,
     Select,
-    Text,
     bindparam,
     cast,
     column,
@@ -31,7 +29,7 @@ from sgmlstore.storage.shredding.columns import Columns, objects
 from sgmlstore.storage.shredding.word_counts import WordCounts
 from sgmlstore.storage.tables import Tables
 from sgmlstore.storage.word_index.lexicon import SQLITE_TRIGRAMS, trigrams
-from sgmlstore.storage.writing.bulk import insert_rows
+from sgmlstore.storage.writing.bulk import insert_rows, json_members
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
@@ -43,7 +41,7 @@ class VocabularyEdits:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._changes: dict[str, int] = defaultdict(int)
-        self._trigrams: dict[str, str] = {}
+        self._prepared: tuple[Columns, str] | None = None
 
     @property
     def is_half_full(self) -> bool:
@@ -54,52 +52,57 @@ class VocabularyEdits:
         return len(self._changes) + words > WORDS_IN_MEMORY
 
     def change_counts(self, counts: WordCounts, sign: int) -> None:
-        changes = self._changes
+        changes, self._prepared = self._changes, None
         for word, count in counts.pairs():
             changes[word] += sign * count
         if len(changes) > WORDS_IN_MEMORY:
             self.save()
 
     def prepare(self) -> None:
-        """Does the part of `save` that needs no lock. Nothing is lost if counts change after it."""
-        self._changes = defaultdict(int, {word: self._changes[word] for word in sorted(self._changes)})
-        self._trigrams = {word: " ".join(trigrams(word)) for word in self._changes}
+        """Does the part of `save` that needs no lock. If counts change after this, it is done again."""
+        rows = self._rows()
+        self._prepared = rows, _as_json(rows)
+
+    def _rows(self) -> Columns:
+        """A row for each word whose count changes, in the order of the index on words."""
+        words = sorted(self._changes)
+        rows = Columns(
+            word=objects(words), count=np.fromiter(map(self._changes.__getitem__, words), np.int64)
+        )
+        rows = rows.take(rows["count"] != 0)
+        if self._session.database.backend == "postgresql":
+            rows["trigrams"] = objects([" ".join(trigrams(word)) for word in rows["word"]])
+        return rows
 
     def save(self) -> None:
-        session = self._session
-        changes, self._changes = self._changes, defaultdict(int)
-        known, self._trigrams = self._trigrams, {}
-        [(last_id,)] = session.fetch(session.database.statement(_last_id))
-        if last_id:
-            self._update_stored(changes)
-        words = [word for word, count in changes.items() if count > 0]
-        words.sort()
-        rows = Columns(
-            id=np.arange(len(words)) + last_id + 1,
-            word=objects(words),
-            count=np.fromiter(map(changes.__getitem__, words), np.int64),
-        )
-        on_sqlite = session.database.backend == "sqlite"
-        if not on_sqlite:
-            rows["trigrams"] = objects([known.get(word) or " ".join(trigrams(word)) for word in words])
-        insert_rows(session, session.database.tables.vocabulary, rows)
-        if on_sqlite and words:
-            session.fetch(session.database.statement(_index_trigrams), {"last": last_id})
-
-    def _update_stored(self, changes: dict[str, int]) -> None:
-        """Leaves only the words that are not stored in `changes`."""
         session, database = self._session, self._session.database
-        given = {"changes": json.dumps({word: change for word, change in changes.items() if change})}
-        gone = []
-        for word_id, word, count in session.fetch(database.statement(_add_to_counts), given):
-            del changes[word]
-            if count <= 0:
-                gone.append(word_id)
-        if gone:
+        rows, changes = self._prepared or (self._rows(), "")
+        self._changes, self._prepared = defaultdict(int), None
+        [(last_id,)] = session.fetch(database.statement(_last_id))
+        is_new = rows["count"] > 0
+        if last_id:
+            stored = self._update_stored(changes or _as_json(rows))
+            is_new &= ~np.fromiter(map(stored.__contains__, rows["word"]), bool)
+        rows = rows.take(is_new)
+        rows["id"] = np.arange(rows.size) + last_id + 1
+        insert_rows(session, database.tables.vocabulary, rows)
+        if rows.size and database.backend == "sqlite":
+            session.fetch(database.statement(_index_trigrams), {"last": last_id})
+
+    def _update_stored(self, changes: str) -> set[str]:
+        """Gives the words that were stored."""
+        session, database = self._session, self._session.database
+        updated = session.fetch(database.statement(_add_to_counts), {"changes": changes})
+        if gone := [word_id for word_id, _, count in updated if count <= 0]:
             ids = {"ids": listed(session, gone)}
             if database.backend == "sqlite":
                 session.fetch(database.statement(_unindex_trigrams), ids)
             session.fetch(database.statement(_delete_words), ids)
+        return {word for _, word, _ in updated}
+
+
+def _as_json(rows: Columns) -> str:
+    return json.dumps(dict(zip(rows["word"].tolist(), rows["count"].tolist(), strict=True)))
 
 
 def _last_id(tables: Tables) -> Select[Any]:
@@ -108,11 +111,7 @@ def _last_id(tables: Tables) -> Select[Any]:
 
 def _add_to_counts(tables: Tables) -> ClauseElement:
     """The parameter is a JSON object, with a change for each word."""
-    words, given = tables.vocabulary.c, bindparam("changes", type_=Text)
-    pairs = func.json_each(given) if tables.backend == "sqlite" else func.json_each_text(cast(given, JSON))
-    rows = select(pairs.table_valued("key", "value", name="pairs"))
-    # OFFSET keeps a planner with old statistics from parsing the JSON again for each stored word.
-    changes = rows.offset(0).subquery("changes").c
+    words, changes = tables.vocabulary.c, json_members(tables.backend, "changes").c
     return (
         update(tables.vocabulary)
         .where(words.word == changes["key"])
