@@ -343,7 +343,7 @@ class Store:
     def _runner(self) -> Runner:
         from sgmlstore.dql.runner import Runner
 
-        return Runner(self.database, lenient=self.missing == "null", snippet=_snippet_text)
+        return Runner(self.database, missing_is_null=self.missing == "null", snippet=_snippet_text)
 
 
 def _snippet_text(session: Any, element: int, query: str, length: int | None) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sgmlstore.dql.plan.context import Placement
+from sgmlstore.dql.plan.context import NamePlacement
 from sgmlstore.dql.resolve.ambiguities import spliced
 from sgmlstore.dql.resolve.query import Query
 from sgmlstore.dql.resolve.variables import Variable
@@ -15,7 +15,7 @@ from sgmlstore.storage.structure import PathNode
 
 
 @dataclass(frozen=True)
-class Meeting:
+class ExplainedMeeting:
     name: str
     description: str
     paths: list[int]  # the ids of the structure's paths where it meets
@@ -23,7 +23,7 @@ class Meeting:
 
 @dataclass(frozen=True)
 class Explanation:
-    meetings: list[Meeting]
+    meetings: list[ExplainedMeeting]
     # The query with every path beginning at the FROM element, if it has such a form and is not written so.
     explicit: str | None
     plan: str
@@ -47,7 +47,7 @@ class Explanation:
 def explanation(
     text: str,
     query: s.Node,
-    placements: Mapping[Variable, Placement],
+    placements: Mapping[Variable, NamePlacement],
     plan: str,
     sql: str,
     parameters: Mapping[str, Any],
@@ -59,7 +59,8 @@ def explanation(
     ]
     frames = [select.bindings.frame for select in selects]
     found = [
-        Meeting(each.label, f"FROM {each.label}: {_places(each.paths)}", _ids(each.paths)) for each in frames
+        ExplainedMeeting(each.label, f"FROM {each.label}: {_places(each.paths)}", _ids(each.paths))
+        for each in frames
     ]
     found += map(_meeting, placements.values())
     # sqlparse refuses very long statements, and would take long over them.
@@ -68,7 +69,7 @@ def explanation(
     return Explanation(meetings, _explicit(text, selects, placements), plan, laid_out, parameters)
 
 
-def _explicit(text: str, selects: list[Query], placements: Mapping[Variable, Placement]) -> str | None:
+def _explicit(text: str, selects: list[Query], placements: Mapping[Variable, NamePlacement]) -> str | None:
     edits: dict[tuple[int, int], str] = {}
     for step, variable in (each for select in selects for each in select.bare_steps):
         if variable.axis == "from" or (variable.source and variable.source.axis == "from"):
@@ -103,8 +104,8 @@ def _places(paths: Iterable[PathNode]) -> str:
     )
 
 
-def _meeting(placement: Placement) -> Meeting:
+def _meeting(placement: NamePlacement) -> ExplainedMeeting:
     name, meeting = placement.variable.label, placement.meeting
     where = " or ".join(sorted(meeting.names)[:6])
     description = f"{name} meets {', '.join(placement.starts)} at {where}: {_places(meeting.paths)}"
-    return Meeting(name, "; ".join([description, *placement.remarks]), _ids(meeting.paths))
+    return ExplainedMeeting(name, "; ".join([description, *placement.remarks]), _ids(meeting.paths))

@@ -18,12 +18,12 @@ from sgmlstore.storage.elements.markup import MarkupReader
 from sgmlstore.storage.session import Session
 
 Snippeter: TypeAlias = Callable[[Session, int, str, int | None], str]
-# Is given a batch's cells for each of a column's parts.
+# Makes one result column of a batch, from the cells of each SQL column that it takes.
 _Finisher: TypeAlias = Callable[..., Iterable[Any]]
 
 
 def finisher(run: Run, outputs: Sequence[Output], snippet: Snippeter) -> Callable[[Batch], Batch]:
-    """What makes a batch of the database's rows into one with a cell for each column."""
+    """A function that turns a batch of SQL rows into result rows. A column can take several SQL columns."""
     finishers = [_column_finisher(run, output, snippet) for output in outputs]
 
     def finish(batch: Batch) -> Batch:

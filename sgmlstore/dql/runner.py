@@ -19,10 +19,10 @@ from sgmlstore.dql.finishing import Snippeter, finisher
 from sgmlstore.dql.operands.parameters import Parameters, arguments_for
 from sgmlstore.dql.operands.run import Decisions, Run
 from sgmlstore.dql.plan.printing import printed
-from sgmlstore.dql.prepared import Options, Plan, Prepared, StoreState
+from sgmlstore.dql.prepared import CompiledPlan, Options, Prepared, StoreState
 from sgmlstore.dql.refusals import TOO_DEEP, refusal
 from sgmlstore.dql.syntax.errors import query_error
-from sgmlstore.dql.syntax.nodes import Mistake, Statement
+from sgmlstore.dql.syntax.nodes import Mistake, ParsedQuery
 from sgmlstore.dql.syntax.parser import parse
 from sgmlstore.errors import Error, QueryError, StoreError
 from sgmlstore.results.result import Batch, Result
@@ -50,7 +50,7 @@ def _for_the_user(error: Exception, text: str) -> Error:
     return QueryError(TOO_DEEP)
 
 
-def _explained(batches: Iterator[Batch], text: str) -> Generator[Batch, None, None]:
+def _with_query_errors(batches: Iterator[Batch], text: str) -> Generator[Batch, None, None]:
     """A database can refuse a query long after its first rows."""
     with _errors_in(text):
         yield from batches
@@ -62,10 +62,10 @@ def _as_it_is(batch: Batch) -> Batch:
 
 class Runner:
     def __init__(
-        self, database: Database, lenient: bool, snippet: Snippeter, options: Options | None = None
+        self, database: Database, missing_is_null: bool, snippet: Snippeter, options: Options | None = None
     ) -> None:
         self.database = database
-        self._options, self._snippet = options or Options(lenient), snippet
+        self._options, self._snippet = options or Options(missing_is_null), snippet
         self._parse = lru_cache(_QUERIES_KEPT)(parse)
         self._state: StoreState | None = None
 
@@ -90,7 +90,7 @@ class Runner:
             except BaseException as error:
                 session.__exit__(type(error), error, None)
                 raise
-            rest = rest and _explained(rest, text)
+            rest = rest and _with_query_errors(rest, text)
             return Result(prepared.columns, plan.kinds, first, rest, plan.hints, run.prefer_text)
         except NoStore as error:
             return self.instead_of_no_store(error).run(text, given, timeout, elements, keep_empty)
@@ -115,7 +115,7 @@ class Runner:
 
     def for_other_sql(
         self, text: str, given: Parameters, on: Connection | None = None
-    ) -> tuple[Prepared, Plan, dict[str, Any]]:
+    ) -> tuple[Prepared, CompiledPlan, dict[str, Any]]:
         """A query's plan and its parameters' values, as they are now, or as the connection `on` sees them."""
         database = self.database if on is None else self.database.through(on)
         with _errors_in(text):
@@ -130,7 +130,7 @@ class Runner:
             with self.database.read() as session:
                 run = Run(session, arguments)
                 prepared, state = self._prepared(session, text, "element", False)
-                plan = prepared.make_plan(Decisions(run), state, is_explained=True)
+                plan = prepared.compile(Decisions(run), state, is_explained=True)
                 values = plan.compiled.values(run)
         return explanation(
             text, prepared.query, plan.placements, printed(plan.nodes), plan.compiled.sql, values
@@ -138,7 +138,7 @@ class Runner:
 
     def instead_of_no_store(self, error: NoStore) -> Runner:
         """Where unknown names count as missing, a store that nothing has created yet is an empty one."""
-        if not self._options.lenient:
+        if not self._options.missing_is_null:
             raise error
         return self._of_an_empty_store
 
@@ -148,7 +148,7 @@ class Runner:
         with database.write(create=True):
             return Runner(database, True, self._snippet)
 
-    def _parsed(self, text: str) -> Statement:
+    def _parsed(self, text: str) -> ParsedQuery:
         if not isinstance(text, str):
             raise QueryError(f"a query is a string, not {type(text).__name__}")
         return self._parse(text)
@@ -166,5 +166,5 @@ class Runner:
             state.queries[key] = found
         return found, state
 
-    def _finisher(self, run: Run, plan: Plan) -> Callable[[Batch], Batch]:
+    def _finisher(self, run: Run, plan: CompiledPlan) -> Callable[[Batch], Batch]:
         return finisher(run, plan.outputs, self._snippet) if plan.needs_finishing else _as_it_is

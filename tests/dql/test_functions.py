@@ -69,3 +69,11 @@ def test_a_score_without_some_descendants_is_that_of_the_text_that_remains(store
     [(name, whole)] = rows(store, "SELECT n, SCORE() FROM p WHERE p MATCH 'ink'")
     [(without,)] = rows(store, "SELECT SCORE() FROM p WHERE TEXT(p EXCEPT n) MATCH 'ink'")
     assert name == "one" and whole < without < 2 * whole
+
+
+def test_case_changes_beyond_ascii_and_the_result_sorts_by_code_point(store):
+    store.load("<r><w>Äb</w><w>Zu</w><w>ÉA</w><w>Ab</w></r>".encode(), name="r")
+    assert rows(store, "SELECT LOWER(w) FROM w ORDER BY 1") == [("ab",), ("zu",), ("äb",), ("éa",)]
+    assert rows(store, "SELECT MAX(LOWER(w)), MIN(UPPER(w)) FROM w") == [("éa", "AB")]
+    assert rows(store, "SELECT UPPER(w) FROM w WHERE LOWER(w) > 'zz' AND w ILIKE 'ä%'") == [("ÄB",)]
+    assert rows(store, "SELECT COUNT(*) FROM r WHERE w[LOWER(w) > 'zz']") == [(1,)]

@@ -28,11 +28,11 @@ AGAIN = 6
 SHOWN = 6
 SHRINKING_LOADS = 60
 
-# Eager passes apply wherever they are correct, so small stores get the plans of large ones.
+# Passes that ignore cost apply wherever they are correct, so small stores get the plans of large ones.
 USUAL = {
-    "the usual plan": Options(lenient=True),
-    "no passes": Options(lenient=True, passes=()),
-    "every pass": Options(lenient=True, is_eager=True),
+    "the usual plan": Options(missing_is_null=True),
+    "no passes": Options(missing_is_null=True, passes=()),
+    "every pass": Options(missing_is_null=True, ignores_cost=True),
 }
 WITHOUT_ONE = {
     f"without {left_out.__name__}": Options(True, [each for each in PASSES if each is not left_out], True)

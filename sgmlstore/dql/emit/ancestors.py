@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from sgmlstore.dql.emit.scope import Row, Scope, both, first_of, named
+from sgmlstore.dql.emit.fragments import SqlRow, both, first_of, named
+from sgmlstore.dql.emit.scope import SqlScope
 from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.plan.aliases import Alias
 from sgmlstore.storage.structure import PathNode, enclosing
@@ -17,7 +18,7 @@ _DENSE_WORDS, _DENSE_COUNT = 150, 50
 _NEAR_IDS = 200
 
 
-def _before(scope: Scope, row: Row, name: str, lower: Row, or_self: bool) -> list[str]:
+def _before(scope: SqlScope, row: SqlRow, name: str, lower: SqlRow, or_self: bool) -> list[str]:
     return [
         f"{row.name} = {name}",
         *scope.dialect.same_document(row, lower),
@@ -25,19 +26,19 @@ def _before(scope: Scope, row: Row, name: str, lower: Row, or_self: bool) -> lis
     ]
 
 
-def _covers(row: Row, lower: Row) -> str:
+def _covers(row: SqlRow, lower: SqlRow) -> str:
     return f"{row.last} > {lower.id}"
 
 
 def _last_before(
-    scope: Scope, row: Row, name: str, lower: Row, or_self: bool, value: str, *tests: str
+    scope: SqlScope, row: SqlRow, name: str, lower: SqlRow, or_self: bool, value: str, *tests: str
 ) -> str:
     inner = scope.inner()
     scope.dialect.seek(inner, row, _before(scope, row, name, lower, or_self), tests, False)
     return inner.first(value, f"{row.id} DESC")
 
 
-def _select_last_before(scope: Scope, row: Row, name: str, lower: Row, or_self: bool) -> str:
+def _select_last_before(scope: SqlScope, row: SqlRow, name: str, lower: SqlRow, or_self: bool) -> str:
     """The whole row, for a lateral join.
 
     PostgreSQL tests all the index page's entries that are in range before it gives the first. So a dense name
@@ -60,7 +61,7 @@ def _is_dense(alias: Alias) -> bool:
     return words < _DENSE_WORDS * count and count > _DENSE_COUNT * documents
 
 
-def _select_nest(scope: Scope, row: Row, name: str, lower: Row, or_self: bool) -> str:
+def _select_nest(scope: SqlScope, row: SqlRow, name: str, lower: SqlRow, or_self: bool) -> str:
     """For a lateral join: the last one to start before a row, and the earlier ones in its nest, if any."""
     last, table = scope.new_row(row.alias), row.sql_name
     earlier = [
@@ -77,7 +78,7 @@ def _select_nest(scope: Scope, row: Row, name: str, lower: Row, or_self: bool) -
     )
 
 
-def id_around(scope: Scope, row: Row, lower: Row, or_self: bool, tests: Sequence[str]) -> str:
+def id_around(scope: SqlScope, row: SqlRow, lower: SqlRow, or_self: bool, tests: Sequence[str]) -> str:
     """The id of the one element of a name that does not nest, if it is around the row and passes."""
     assert row.alias is not None
     value = f"CASE WHEN {both([_covers(row, lower), *tests])} THEN {row.id} END"
@@ -87,7 +88,9 @@ def id_around(scope: Scope, row: Row, lower: Row, or_self: bool, tests: Sequence
     return _last_before(scope, row, name, lower, or_self, value)
 
 
-def join_ancestors(scope: Scope, row: Row, access: p.Ancestors, tests: Sequence[str], optional: bool) -> None:
+def join_ancestors(
+    scope: SqlScope, row: SqlRow, access: p.Ancestors, tests: Sequence[str], optional: bool
+) -> None:
     assert row.alias is not None
     lower, names = scope[access.of], row.alias.name_ids or [0]
     or_self = access.or_self or access.of.is_attribute
@@ -104,10 +107,10 @@ def join_ancestors(scope: Scope, row: Row, access: p.Ancestors, tests: Sequence[
 
 
 def _join_named(
-    scope: Scope,
-    row: Row,
+    scope: SqlScope,
+    row: SqlRow,
     name: str,
-    lower: Row,
+    lower: SqlRow,
     or_self: bool,
     nests: bool,
     by_parents: bool,
@@ -132,13 +135,13 @@ def _join_named(
     dialect.seek(scope, row, keys, tests, optional)
 
 
-def _line_of_parents(scope: Scope, name: str, lower: Row, or_self: bool) -> str:
+def _line_of_parents(scope: SqlScope, name: str, lower: SqlRow, or_self: bool) -> str:
     """The ids of the last element of a name to start before a row, and of the ancestors of that."""
     dialect, tables = scope.dialect, scope.tables
     start, last = scope.inner(), scope.new_row()
     _join_named(start, last, name, lower, or_self, False, False, ())
     start.tests = [test for test in start.tests if test != _covers(last, lower)]
-    line, step, parent = scope.new_row(), Scope(scope.writer), scope.new_row()
+    line, step, parent = scope.new_row(), SqlScope(scope.writer), scope.new_row()
     step.add(line.sql_name, [f"{line.above} >= {line.outermost}"])
     above = (
         f"(SELECT b.name FROM {tables.structure} a JOIN {tables.structure}"
@@ -157,7 +160,7 @@ def _line_of_parents(scope: Scope, name: str, lower: Row, or_self: bool) -> str:
     return dialect.id_list(whole, line.id)
 
 
-def name_by_path(scope: Scope, lower: Row, ends: Mapping[PathNode, PathNode]) -> str:
+def name_by_path(scope: SqlScope, lower: SqlRow, ends: Mapping[PathNode, PathNode]) -> str:
     """The name of the element at the end that the mapping gives a row's path."""
     names = {end.name_id for end in ends.values()}
     if len(names) == 1:
@@ -165,7 +168,7 @@ def name_by_path(scope: Scope, lower: Row, ends: Mapping[PathNode, PathNode]) ->
     return scope.writer.by_path(lower.path, {path: end.name_id for path, end in ends.items()})
 
 
-def climb_keys(scope: Scope, row: Row, access: p.Climb) -> list[str]:
+def climb_keys(scope: SqlScope, row: SqlRow, access: p.Climb) -> list[str]:
     lower, ends, writer = scope[access.of], dict(access.ends), scope.writer
     name = name_by_path(scope, lower, ends)
     # 1 for the row itself, 2 for its parent, and 3 for anything higher.
@@ -193,7 +196,7 @@ def climb_keys(scope: Scope, row: Row, access: p.Climb) -> list[str]:
     return [f"{row.name} = {name}", *scope.dialect.same_document(row, lower), f"{row.id} = {id}"]
 
 
-def location_of(scope: Scope, row: Row, alias: Alias) -> str:
+def location_of(scope: SqlScope, row: SqlRow, alias: Alias) -> str:
     """An element's place, such as /book/chapter[2]/title."""
     dialect, tables = scope.dialect, scope.tables
     lineage, each = scope.new_row(), scope.inner()
@@ -208,7 +211,7 @@ def location_of(scope: Scope, row: Row, alias: Alias) -> str:
     is_wide = nesting > p.WIDE_NEST and not dialect.abilities.is_distributed
     _join_named(inner, above, names.value, row, True, bool(nesting), is_wide, ())
 
-    def name_of(named_row: Row) -> str:
+    def name_of(named_row: SqlRow) -> str:
         return f"(SELECT n.name FROM {tables.name} n WHERE n.id = {named_row.name})"
 
     index = f"CASE WHEN {above.position} > 0 THEN '[' || {above.position} || ']' ELSE '' END"

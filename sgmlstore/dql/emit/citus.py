@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from sgmlstore.dql.emit.fragments import SqlRow, named
 from sgmlstore.dql.emit.postgresql import PostgreSQL, integer_array, number_in
-from sgmlstore.dql.emit.scope import Row, Scope, named
+from sgmlstore.dql.emit.scope import SqlScope
 from sgmlstore.dql.operands.run import Question, Run
 from sgmlstore.errors import NotFound
 from sgmlstore.storage.documents.lookup import document_around
@@ -27,10 +28,10 @@ class Citus(PostgreSQL):
             [f"({self.fenced(each)})" for each in selects] if len(selects) > 1 else selects
         )
 
-    def after(self, scope: Scope, sql: str) -> str:
+    def after(self, scope: SqlScope, sql: str) -> str:
         return ""
 
-    def all_columns(self, scope: Scope, row: Row) -> str:
+    def all_columns(self, scope: SqlScope, row: SqlRow) -> str:
         # Under a UNION, every SELECT of a table must have the document in the same place: first.
         columns = sorted(
             self.columns[row.alias.table if row.alias else "tag"], key=lambda name: name != "document"
@@ -39,8 +40,8 @@ class Citus(PostgreSQL):
 
     def seek(
         self,
-        scope: Scope,
-        row: Row,
+        scope: SqlScope,
+        row: SqlRow,
         keys: Sequence[str],
         tests: Sequence[str],
         optional: bool,
@@ -51,12 +52,10 @@ class Citus(PostgreSQL):
             return
         # If the planner finds a test always false, it drops the keys, which are Citus's proof of colocation.
         guarded = [f"({test} OR {row.id} < 0)" for test in tests]
-        # Citus rewrites a query that has no subquery, and then loses the COLLATE inside `lower` and `upper`.
-        guarded += [f"{row.id} != (SELECT -1)"] if scope.outer is None else []
         super().seek(scope, row, keys, guarded, False)
 
     def seek_ids(
-        self, scope: Scope, row: Row, ids: Question, documents: Question | None, tests: Sequence[str]
+        self, scope: SqlScope, row: SqlRow, ids: Question, documents: Question | None, tests: Sequence[str]
     ) -> None:
         # A list cannot drive seeks on the workers, so the rows of each document are read.
         def each_once(run: Run) -> list[int]:
@@ -68,7 +67,7 @@ class Citus(PostgreSQL):
             [self.is_listed(scope.writer, row.id, ids, "integer", False), *tests],
         )
 
-    def one_row(self, scope: Scope) -> str:
+    def one_row(self, scope: SqlScope) -> str:
         # The left side of an outer join has to be distributed too.
         name = scope.writer.new_name()
         document = f"SELECT {name}.id FROM {self.tables.document} {name} WHERE {name}.id = {scope.document}"

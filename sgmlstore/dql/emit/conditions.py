@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from sgmlstore.dql.emit.scope import FALSE, NUMERIC, Scope, Value, both, either, emit_condition
+from sgmlstore.dql.emit.fragments import FALSE, NUMERIC, SqlValue, both, either
+from sgmlstore.dql.emit.scope import SqlScope, emit_condition
 from sgmlstore.dql.emit.texts import words_of
 from sgmlstore.dql.emit.values import call, constant
 from sgmlstore.dql.emit.words import has_phrase
-from sgmlstore.dql.operands.predicates import Listed, like, listed, regexp, stored_form
+from sgmlstore.dql.operands.predicates import ListOperand, like, listed, regexp, stored_form
 from sgmlstore.dql.operands.run import Run
 from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.syntax import nodes as s
@@ -17,23 +18,23 @@ from sgmlstore.storage.structure import PathNode
 
 
 @emit_condition.register
-def _and(node: s.And, scope: Scope) -> str:
+def _and(node: s.And, scope: SqlScope) -> str:
     return both(map(scope.condition, node.parts))
 
 
 @emit_condition.register
-def _or(node: s.Or, scope: Scope) -> str:
+def _or(node: s.Or, scope: SqlScope) -> str:
     return either(map(scope.condition, node.parts))
 
 
 @emit_condition.register
-def _not(node: s.Not, scope: Scope) -> str:
+def _not(node: s.Not, scope: SqlScope) -> str:
     inner = scope.condition(node.condition)
     return f"NOT {inner}" if isinstance(node.condition, p.Exists) else f"({inner}) IS NOT TRUE"
 
 
 @emit_condition.register
-def _exists(node: p.Exists, scope: Scope) -> str:
+def _exists(node: p.Exists, scope: SqlScope) -> str:
     inner = scope.inner().join(node.block)
     return (
         scope.dialect.exists(inner.select("1"))
@@ -43,7 +44,7 @@ def _exists(node: p.Exists, scope: Scope) -> str:
 
 
 @emit_condition.register
-def _has_count(node: p.HasCount, scope: Scope) -> str:
+def _has_count(node: p.HasCount, scope: SqlScope) -> str:
     inner = scope.inner().join(node.block)
     last = node.block.joins[-1]
     # The nearest first, and no further than it takes to tell.
@@ -53,8 +54,8 @@ def _has_count(node: p.HasCount, scope: Scope) -> str:
 
 
 @emit_condition.register
-def _is_among(node: p.IsAmong, scope: Scope) -> str:
-    inners = [Scope(scope.writer).join(branch) for branch in node.branches]
+def _is_among(node: p.IsAmong, scope: SqlScope) -> str:
+    inners = [SqlScope(scope.writer).join(branch) for branch in node.branches]
     table = scope.writer.common_table(
         scope.dialect.union_all([each.select(f"{each[node.alias].id} AS id") for each in inners])
     )
@@ -62,12 +63,12 @@ def _is_among(node: p.IsAmong, scope: Scope) -> str:
 
 
 @emit_condition.register
-def _on_paths(node: p.OnPaths, scope: Scope) -> str:
+def _on_paths(node: p.OnPaths, scope: SqlScope) -> str:
     return scope.writer.on_paths(scope[node.alias].path, node.paths, node.alias.namesakes)
 
 
 @emit_condition.register
-def _linked(node: p.Linked, scope: Scope) -> str:
+def _linked(node: p.Linked, scope: SqlScope) -> str:
     layers: list[dict[PathNode, int]] = []
     for lower, upper in sorted(node.pairs, key=lambda pair: (pair[0].id, pair[1].id)):
         if (layer := next((each for each in layers if lower not in each), None)) is None:
@@ -80,34 +81,34 @@ def _linked(node: p.Linked, scope: Scope) -> str:
 
 
 @emit_condition.register
-def _inside(node: p.Inside, scope: Scope) -> str:
+def _inside(node: p.Inside, scope: SqlScope) -> str:
     # With + 0, a planner cannot prefer these bounds to the keys that the plan chose.
     inner, outer = f"{scope[node.inner].id} + 0", scope[node.outer]
     return f"({inner} >{'=' * node.or_self} {outer.id} + 0 AND {inner} < {outer.last})"
 
 
 @emit_condition.register
-def _child_of(node: p.ChildOf, scope: Scope) -> str:
+def _child_of(node: p.ChildOf, scope: SqlScope) -> str:
     return f"{scope[node.child].parent} = {scope[node.parent].id} + 0"
 
 
 @emit_condition.register
-def _at_position(node: p.AtPosition, scope: Scope) -> str:
+def _at_position(node: p.AtPosition, scope: SqlScope) -> str:
     return f"{scope[node.alias].position} {'<=' if node.position == 1 else '='} {node.position}"
 
 
 @emit_condition.register
-def _is_long(node: p.IsLong, scope: Scope) -> str:
+def _is_long(node: p.IsLong, scope: SqlScope) -> str:
     return f"{scope[node.alias].value} IS NULL"
 
 
 @emit_condition.register
-def _is_null(node: s.IsNull, scope: Scope) -> str:
+def _is_null(node: s.IsNull, scope: SqlScope) -> str:
     value = scope.value(node.subject)
     return f"{value['id'] if value.alias else value.native} IS {'NOT ' * node.negated}NULL"
 
 
-def _compare_numbers(left: Value, operator: str, right: Value) -> str:
+def _compare_numbers(left: SqlValue, operator: str, right: SqlValue) -> str:
     plain = f"{left.number} {operator} {right.number}"
     if not all(each.may_be_huge or each.about == "huge" for each in (left, right)):
         return plain
@@ -115,12 +116,12 @@ def _compare_numbers(left: Value, operator: str, right: Value) -> str:
     return f"CASE WHEN {is_tie} THEN {left['exact']} {operator} {right['exact']} ELSE {plain} END"
 
 
-def _is_caseless(*values: Value) -> str:
+def _is_caseless(*values: SqlValue) -> str:
     return either(f"{value['caseless']} = 1" for value in values if value.may_be_caseless)
 
 
 @emit_condition.register
-def _comparison(node: s.Comparison, scope: Scope) -> str:
+def _comparison(node: s.Comparison, scope: SqlScope) -> str:
     dialect, operator, is_constant = scope.dialect, node.operator, s.is_constant(node.other)
     left = scope.value(node.subject)
     right = constant(scope, node.other, operator) if is_constant else scope.value(node.other)
@@ -154,18 +155,18 @@ def _comparison(node: s.Comparison, scope: Scope) -> str:
 
 
 @emit_condition.register
-def _in_list(node: s.InList, scope: Scope) -> str:
+def _in_list(node: s.InList, scope: SqlScope) -> str:
     writer, dialect, value = scope.writer, scope.dialect, scope.value(node.subject)
     is_attribute = value.alias is not None and value.alias.is_attribute
 
-    def items(run: Run) -> Listed:
+    def items(run: Run) -> ListOperand:
         return run.once(listed, node.items)
 
     def contents(run: Run) -> tuple[bool, ...]:
         texts = items(run).texts
         return *map(bool, items(run)), all(is_short(text, is_attribute) for text in texts)
 
-    def among(sql: str, kind: str, pick: Callable[[Listed], list[object]]) -> str:
+    def among(sql: str, kind: str, pick: Callable[[ListOperand], list[object]]) -> str:
         return dialect.is_listed(writer, sql, lambda run: pick(items(run)), kind, not value.alias)  # type: ignore[arg-type]
 
     has_texts, has_numbers, has_huge, has_null, are_short = writer.decide(contents)
@@ -194,7 +195,7 @@ def _in_list(node: s.InList, scope: Scope) -> str:
 
 
 @emit_condition.register
-def _search(node: s.Search, scope: Scope) -> str:
+def _search(node: s.Search, scope: SqlScope) -> str:
     writer, dialect = scope.writer, scope.dialect
     if node.operator == "CONTAINS":
         assert isinstance(node.subject, p.Ref)

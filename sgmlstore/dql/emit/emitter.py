@@ -9,9 +9,10 @@ from typing import Any, Literal, TypeAlias
 
 from sgmlstore.dql.emit import conditions, joins  # noqa: F401  (they register their functions)
 from sgmlstore.dql.emit.citus import Citus
+from sgmlstore.dql.emit.fragments import NUMERIC, SqlValue, View
 from sgmlstore.dql.emit.postgresql import PostgreSQL
 from sgmlstore.dql.emit.queries import emit_query
-from sgmlstore.dql.emit.scope import NUMERIC, Compiled, Dialect, Scope, Value, View, Writer
+from sgmlstore.dql.emit.scope import Compiled, Dialect, SqlScope, SqlWriter
 from sgmlstore.dql.emit.sqlite import SQLite
 from sgmlstore.dql.emit.words import matches_of
 from sgmlstore.dql.operands.run import Decisions, Plans, Run
@@ -60,7 +61,7 @@ class Emitter:
         self, plan: s.Node, decide: Decisions, elements: ElementForm | None
     ) -> tuple[Compiled, list[Output]]:
         """`elements` is None if other SQL will read the columns, which are then c0, c1 and so on."""
-        writer = Writer(self._dialect, decide, self._shared)
+        writer = SqlWriter(self._dialect, decide, self._shared)
         query = emit_query(writer, plan)
         if elements == "auto":
             elements = "markup" if len(query.columns) == 1 else "text"
@@ -81,7 +82,7 @@ class Emitter:
                     found = plans.get(
                         run,
                         lambda decide: matches_of(
-                            Scope(Writer(self._dialect, decide, self._shared)), matches
+                            SqlScope(SqlWriter(self._dialect, decide, self._shared)), matches
                         ),
                     )
                     return [(min(len(found(run).ids), most),)]
@@ -92,20 +93,20 @@ class Emitter:
         )
 
     def value_at(self, block: p.Block, order: p.IndexOrder, descending: bool) -> Probe:
-        def write(scope: Scope, skipped: str) -> str:
+        def write(scope: SqlScope, skipped: str) -> str:
             row, direction = scope.join(block)[order.alias], " DESC" * descending
             by = f"{row.number}{direction}, {row.value}{direction}"
             return f"{scope.select(getattr(row, order.column))} ORDER BY {by} LIMIT 1 OFFSET {skipped}"
 
         return self._probe(write)
 
-    def _probe(self, write: Callable[[Scope, str], str]) -> Probe:
+    def _probe(self, write: Callable[[SqlScope, str], str]) -> Probe:
         """It is written only when it is first run."""
         plans: Plans[tuple[Statement, Compiled]] = Plans()
 
         def make(decide: Decisions) -> tuple[Statement, Compiled]:
-            writer = Writer(self._dialect, decide, self._shared)
-            compiled = writer.finish(write(Scope(writer), self._dialect.parameter("given", "integer")))
+            writer = SqlWriter(self._dialect, decide, self._shared)
+            compiled = writer.finish(write(SqlScope(writer), self._dialect.parameter("given", "integer")))
             return Statement(compiled.sql, {}), compiled
 
         def probe(run: Run, given: int) -> Rows:
@@ -115,7 +116,7 @@ class Emitter:
         return probe
 
 
-def _output(value: Value, elements: ElementForm) -> Output:
+def _output(value: SqlValue, elements: ElementForm) -> Output:
     if isinstance(call := value.about, s.Call):
         kind = "any" if call.function == "XPATH" else call.function.lower()
         has_ranges = any(isinstance(each, p.Ranges) for each in call.arguments)
@@ -141,7 +142,7 @@ def _output(value: Value, elements: ElementForm) -> Output:
     return Output("text", "as it is", ("text",))
 
 
-def _plain_output(value: Value) -> Output:
+def _plain_output(value: SqlValue) -> Output:
     if isinstance(call := value.about, s.Call):
         raise s.Mistake(
             f"{call.function} is finished in Python, so other SQL cannot use it; select ID(x)", call

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from sgmlstore.dql.emit.fragments import NUMERIC, SqlType, SqlValue, View, first_of
 from sgmlstore.dql.emit.layers import TYPES, Layer, Subquery, compared, distinct, merged, ranked, rows_layer
-from sgmlstore.dql.emit.scope import NUMERIC, Scope, SqlType, Value, View, emit_value, first_of
+from sgmlstore.dql.emit.scope import SqlScope, emit_value
 from sgmlstore.dql.emit.values import call, constant, of_either, of_number, of_text
 from sgmlstore.dql.functions.arithmetic import INEXACT
 from sgmlstore.dql.plan import nodes as p
@@ -16,7 +17,7 @@ from sgmlstore.dql.syntax import nodes as s
 _ONE = p.Literal(1)
 
 
-def groups_layer(scope: Scope, select: p.Select, nodes: Sequence[s.Node]) -> Layer:
+def groups_layer(scope: SqlScope, select: p.Select, nodes: Sequence[s.Node]) -> Layer:
     assert isinstance(select.source, p.Groups)
     parts = select.source.parts
     found = [each for each in s.walk(*nodes, select.having) if isinstance(each, Aggregate | ColumnNumber)]
@@ -42,19 +43,19 @@ def groups_layer(scope: Scope, select: p.Select, nodes: Sequence[s.Node]) -> Lay
 
 
 @emit_value.register
-def _collect(node: p.Collect, scope: Scope) -> Value:
+def _collect(node: p.Collect, scope: SqlScope) -> SqlValue:
     aggregate = Aggregate(node.function, node.part.inputs[0].argument)
     groups = _Groups(scope, [node.part], [aggregate])
     return groups.aggregate(aggregate).through(lambda sql: f"({groups.select(sql)})")
 
 
 @emit_value.register
-def _literal(node: p.Literal, scope: Scope) -> Value:
+def _literal(node: p.Literal, scope: SqlScope) -> SqlValue:
     return of_number(scope, str(node.number), "integer")
 
 
 class _Groups:
-    def __init__(self, scope: Scope, parts: Sequence[p.Part], calls: Sequence[Aggregate]) -> None:
+    def __init__(self, scope: SqlScope, parts: Sequence[p.Part], calls: Sequence[Aggregate]) -> None:
         self._scope, self._dialect, self._parts, self._calls = scope, scope.dialect, parts, calls
         self._count = len(parts[0].keys) if parts else 0
         self.has_keys = self._count > 0
@@ -98,7 +99,7 @@ class _Groups:
 
     def _counted_in_order(self, layer: Layer) -> Layer:
         key, scope = layer.values[0 if self.has_keys else 1], self._scope
-        short = Value("stored", lambda view: key["short" if view == "text" else view], key.alias)
+        short = SqlValue("stored", lambda view: key["short" if view == "text" else view], key.alias)
 
         def select(*columns: str) -> str:
             return f"{layer.select(*columns)} GROUP BY {key.number}, {key['short']}"
@@ -112,13 +113,13 @@ class _Groups:
         found = (sql(part, layer) for part, layer in zip(self._parts, self._layers, strict=True))
         return self._table.column(*(each or self._dialect.null(kind) for each in found))
 
-    def key(self, index: int) -> Value:
+    def key(self, index: int) -> SqlValue:
         def write(view: View) -> str:
             in_each = tuple(layer.values[index][view] for layer in self._layers)
             return self._keys.get(in_each) or f"min({self._table.column(*in_each)})"
 
         first = self._layers[0].values[index]
-        return Value(first.kind, write, first.alias, "grouped")
+        return SqlValue(first.kind, write, first.alias, "grouped")
 
     def first_row(self) -> str:
         return f"min({self._column('integer', lambda part, layer: layer.order[0] if part.is_own else None)})"
@@ -131,7 +132,7 @@ class _Groups:
             return f"CAST(sum({weights}) AS bigint)"
         return "count(*)" if len(self._parts) == 1 else f"count({weights})"
 
-    def aggregate(self, node: Aggregate) -> Value:
+    def aggregate(self, node: Aggregate) -> SqlValue:
         scope, dialect, function = self._scope, self._dialect, node.function
         if node.argument is None:
             return of_number(scope, self._own_rows(), "integer")
@@ -146,7 +147,7 @@ class _Groups:
                 TYPES.get(view, "integer"), lambda each, _: inner[view] if each is part else None
             )
 
-        value = Value(inner.kind, column, inner.alias)
+        value = SqlValue(inner.kind, column, inner.alias)
         if function == "COUNT":
             if given.count is not None:
                 return of_number(scope, f"CAST(coalesce(sum({value.number}), 0) AS bigint)", "integer")
@@ -165,13 +166,13 @@ class _Groups:
         self._orders.append(order.partition(".")[2])
         if function == "LIST":
             text = dialect.listed_in_group(value.text, order)
-            return Value("list", lambda _: text, about=value.kind)
+            return SqlValue("list", lambda _: text, about=value.kind)
         assert node.separator is not None
         return of_text(
             scope, dialect.joined_in_group(value.text, constant(scope, node.separator).text, order)
         )
 
-    def _extreme(self, pick: str, value: Value) -> Value:
+    def _extreme(self, pick: str, value: SqlValue) -> SqlValue:
         scope, dialect = self._scope, self._dialect
         if value.kind in NUMERIC:
             return of_number(scope, f"{pick}({value.number})", value.kind)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from sgmlstore.dql.emit import ancestors, seeks
-from sgmlstore.dql.emit.scope import Row, Scope, both, emit_join, named
+from sgmlstore.dql.emit.fragments import SqlRow, both, named
+from sgmlstore.dql.emit.scope import SqlScope, emit_join
 from sgmlstore.dql.emit.values import of_number, of_text
 from sgmlstore.dql.emit.words import scores_of
 from sgmlstore.dql.plan import nodes as p
@@ -15,7 +16,7 @@ from sgmlstore.dql.syntax import nodes as s
 
 
 @emit_join.register
-def _join(join: p.Join, scope: Scope) -> None:
+def _join(join: p.Join, scope: SqlScope) -> None:
     alias, access = join.alias, join.access
     if alias.table == "value":
         scope.rows[alias] = _value_row(access, scope, join)
@@ -37,14 +38,14 @@ def _join(join: p.Join, scope: Scope) -> None:
         _seek(access, scope, _bind(scope, join, scope.new_row(alias)), join)
 
 
-def _bind(scope: Scope, join: p.Join, row: Row) -> Row:
+def _bind(scope: SqlScope, join: p.Join, row: SqlRow) -> SqlRow:
     scope.rows[join.alias] = row
     if not scope.document and not join.optional and scope.dialect.has_document_keys:
         scope.document = row.document
     return row
 
 
-def _among(join: p.Join, access: p.Among | p.Referenced, scope: Scope) -> None:
+def _among(join: p.Join, access: p.Among | p.Referenced, scope: SqlScope) -> None:
     dialect, row = scope.dialect, scope.new_row(join.alias)
     found, had_document = _branches(scope, row, access), bool(scope.document)
     _bind(scope, join, row)
@@ -59,11 +60,11 @@ def _among(join: p.Join, access: p.Among | p.Referenced, scope: Scope) -> None:
         scope.document = row.document  # the dialect may have found a column that is known to be in order
 
 
-def _tests(scope: Scope, join: p.Join) -> list[str]:
+def _tests(scope: SqlScope, join: p.Join) -> list[str]:
     return [scope.condition(test) for test in join.tests]
 
 
-def _branches(scope: Scope, row: Row, access: p.Among | p.Referenced) -> list[tuple[Scope, Row]]:
+def _branches(scope: SqlScope, row: SqlRow, access: p.Among | p.Referenced) -> list[tuple[SqlScope, SqlRow]]:
     assert row.alias is not None
     if isinstance(access, p.Referenced):
         return seeks.referenced(scope, row.alias, access)
@@ -71,7 +72,7 @@ def _branches(scope: Scope, row: Row, access: p.Among | p.Referenced) -> list[tu
     return [(inner, inner[row.alias]) for inner in inners]
 
 
-def _picked(join: p.Join, scope: Scope) -> None:
+def _picked(join: p.Join, scope: SqlScope) -> None:
     dialect = scope.dialect
     inner = scope.inner().join(p.Block((p.Join(join.alias, join.access, join.tests),)))
     found, row = inner[join.alias], scope.new_row(join.alias)
@@ -100,10 +101,10 @@ def _picked(join: p.Join, scope: Scope) -> None:
 # Rows that are known without reading a table.
 
 
-class _Chosen(Row):
+class _Chosen(SqlRow):
     """One of several rows, by the number that a piece of SQL gives."""
 
-    def __init__(self, number: str, options: Sequence[Row], default: Row, alias: Alias) -> None:
+    def __init__(self, number: str, options: Sequence[SqlRow], default: SqlRow, alias: Alias) -> None:
         super().__init__("", alias, document=default.document)
         self._number, self._options, self._default = number, options, default
 
@@ -114,7 +115,7 @@ class _Chosen(Row):
         return f"CASE {self._number} {cases} ELSE {getattr(self._default, column)} END"
 
 
-def _without_a_table(join: p.Join, scope: Scope) -> Row | None:
+def _without_a_table(join: p.Join, scope: SqlScope) -> SqlRow | None:
     alias, access, dialect = join.alias, join.access, scope.dialect
     if isinstance(access, p.Deepest):
         ends = [scope[each.end] for each in access.candidates]
@@ -140,7 +141,7 @@ def _without_a_table(join: p.Join, scope: Scope) -> Row | None:
         scope.tests.append(
             f"{source.id} IS NOT NULL"
             if alias.names >= access.of.names
-            else named(Row("", alias, name=source.name))
+            else named(SqlRow("", alias, name=source.name))
         )
         return source
     if join.id_only and isinstance(access, p.Parent):
@@ -163,13 +164,13 @@ def _without_a_table(join: p.Join, scope: Scope) -> Row | None:
     return None
 
 
-def _only_id(alias: Alias, id: str, name: str, lower: Row) -> Row:
-    row = Row("", alias, id=id, name=name, document=lower.document)
+def _only_id(alias: Alias, id: str, name: str, lower: SqlRow) -> SqlRow:
+    row = SqlRow("", alias, id=id, name=name, document=lower.document)
     row.is_whole = False
     return row
 
 
-def _parent_name(scope: Scope, join: p.Join) -> str:
+def _parent_name(scope: SqlScope, join: p.Join) -> str:
     assert isinstance(join.access, p.Parent)
     parents = {
         path: path.parent for path in join.access.of.paths if path.parent and path.parent in join.alias.paths
@@ -177,15 +178,15 @@ def _parent_name(scope: Scope, join: p.Join) -> str:
     return ancestors.name_by_path(scope, scope[join.access.of], parents)
 
 
-def _value_row(access: p.Access, scope: Scope, join: p.Join) -> Row:
-    dialect, row = scope.dialect, Row("")
+def _value_row(access: p.Access, scope: SqlScope, join: p.Join) -> SqlRow:
+    dialect, row = scope.dialect, SqlRow("")
     if isinstance(access, p.Neighbours):
         return dialect.join_pairs(scope, _neighbours(scope, access), join.optional)
     if isinstance(access, p.EqualAttributes):
         return _equal_attributes(scope, access)
     if isinstance(access, p.CollectedIds):
         inner = scope.inner().join(access.block)
-        return Row(
+        return SqlRow(
             "", ids=dialect.hold(scope, dialect.id_list(inner, inner[access.block.joins[-1].alias].id))
         )
     if isinstance(access, p.ScoreOf):
@@ -206,7 +207,7 @@ def _value_row(access: p.Access, scope: Scope, join: p.Join) -> Row:
     return row
 
 
-def _equal_attributes(scope: Scope, access: p.EqualAttributes) -> Row:
+def _equal_attributes(scope: SqlScope, access: p.EqualAttributes) -> SqlRow:
     inner, row = scope.inner().join(access.block), scope.new_row()
     first, text = inner[access.first], inner.value(p.Ref(access.attribute)).text
     totals = ["count(*)", *(f"sum({inner.value(each).number})" for each in access.added_up)]
@@ -216,7 +217,7 @@ def _equal_attributes(scope: Scope, access: p.EqualAttributes) -> Row:
     return row
 
 
-def _neighbours(scope: Scope, access: p.Neighbours) -> str:
+def _neighbours(scope: SqlScope, access: p.Neighbours) -> str:
     """Sources and targets in one order, in which each source takes the nearest target that has gone by."""
     sources, targets = scope.inner().join(access.sources), scope.inner().join(access.targets)
     source, target = sources[access.sources.joins[0].alias], targets[access.targets.joins[0].alias]
@@ -239,7 +240,7 @@ def _neighbours(scope: Scope, access: p.Neighbours) -> str:
 # Rows that an index finds.
 
 
-def _seek(access: p.Access, scope: Scope, row: Row, join: p.Join) -> None:
+def _seek(access: p.Access, scope: SqlScope, row: SqlRow, join: p.Join) -> None:
     tests = _tests(scope, join)
     if isinstance(access, p.Ancestors):
         ancestors.join_ancestors(scope, row, access, tests, join.optional)
@@ -255,7 +256,7 @@ def _seek(access: p.Access, scope: Scope, row: Row, join: p.Join) -> None:
         seeks.seek(access, scope, row, tests)
 
 
-def _step_keys(access: p.Step, scope: Scope, row: Row, join: p.Join) -> tuple[list[str], list[str]]:
+def _step_keys(access: p.Step, scope: SqlScope, row: SqlRow, join: p.Join) -> tuple[list[str], list[str]]:
     """The keys, and the tests that an index cannot serve."""
     source, dialect = scope[access.of], scope.dialect
     if isinstance(access, p.DocumentOf):

@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from sgmlstore.dql.emit.scope import NUMERIC, Scope, SqlType, Value, View, Writer
+from sgmlstore.dql.emit.fragments import NUMERIC, SqlType, SqlValue, View
+from sgmlstore.dql.emit.scope import SqlScope, SqlWriter
 from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.syntax.nodes import Node
 
@@ -24,10 +25,9 @@ TYPES: dict[View, SqlType] = {
 
 @dataclass(frozen=True)
 class Layer:
-    values: Sequence[Value]
+    values: Sequence[SqlValue]
     order: Sequence[str]  # whole numbers
-    # Writes the SELECT with these columns. Call it last, when all the views that are wanted have been asked
-    # for.
+    # Writes the SELECT with these columns. Call it last, because asking for a value's view can add columns.
     select: Callable[..., str]
     # The rows' document, if the tables' keys start with that and each row has only one.
     document: str = ""
@@ -36,7 +36,7 @@ class Layer:
 class Subquery:
     """Gives each piece of SQL that is wanted from a layer a column."""
 
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, writer: SqlWriter) -> None:
         self.name = writer.new_name()
         self._columns: dict[tuple[str, ...], str] = {}
 
@@ -47,7 +47,7 @@ class Subquery:
         return [f"{sql[branch]} AS {name}" for sql, name in self._columns.items()] or ["1"]
 
 
-def rows_layer(scope: Scope, rows: p.Rows, nodes: Sequence[Node], keeps_first: bool = False) -> Layer:
+def rows_layer(scope: SqlScope, rows: p.Rows, nodes: Sequence[Node], keeps_first: bool = False) -> Layer:
     """`keeps_first` says that merged rows can differ in the nodes' values, and the first's count."""
     scope.join(rows.block)
     order = [scope.value(key).number for key in rows.order]
@@ -76,7 +76,7 @@ def rows_layer(scope: Scope, rows: p.Rows, nodes: Sequence[Node], keeps_first: b
     return Layer([value.through(inner.column) for value in layer.values], [*map(inner.column, order)], select)
 
 
-def merged(writer: Writer, layer: Layer, identity: Sequence[str], by_document: bool = False) -> Layer:
+def merged(writer: SqlWriter, layer: Layer, identity: Sequence[str], by_document: bool = False) -> Layer:
     """One row for those that agree on the identity. Of each other column, the least value is kept."""
     inner = Subquery(writer)
     # With the document among the keys, each of several machines can merge its own rows.
@@ -100,20 +100,20 @@ def merged(writer: Writer, layer: Layer, identity: Sequence[str], by_document: b
     )
 
 
-def ranked(writer: Writer, layer: Layer) -> Layer:
+def ranked(writer: SqlWriter, layer: Layer) -> Layer:
     """With one key for its order. The least of each of several keys need not come from one row."""
     order = [writer.dialect.rank(layer.order)] if layer.order else []
     return Layer(layer.values, order, layer.select, layer.document)
 
 
-def compared(value: Value) -> list[str]:
+def compared(value: SqlValue) -> list[str]:
     """What GROUP BY and DISTINCT compare."""
     if value.kind == "any":
         return [value.text, value["result"]]
     return [value.number if value.kind in NUMERIC else value.text]
 
 
-def distinct(writer: Writer, layer: Layer, count: int) -> Layer:
+def distinct(writer: SqlWriter, layer: Layer, count: int) -> Layer:
     """The first of the rows that agree on the first `count` values."""
     return merged(
         writer, ranked(writer, layer), [sql for value in layer.values[:count] for sql in compared(value)]

@@ -6,7 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from sgmlstore.dql.emit.scope import FALSE, TRUE, Dialect, Row, Scope, SqlType, Writer, both, named
+from sgmlstore.dql.emit.fragments import FALSE, TRUE, SqlRow, SqlType, both, named
+from sgmlstore.dql.emit.scope import Dialect, SqlScope, SqlWriter
 from sgmlstore.dql.functions import Function
 from sgmlstore.dql.functions.arithmetic import INEXACT
 from sgmlstore.dql.operands.patterns import Like
@@ -32,7 +33,7 @@ def number_in(text: str) -> str:
     )
 
 
-def integer_array(writer: Writer, items: Question) -> str:
+def integer_array(writer: SqlWriter, items: Question) -> str:
     """As one text, which is far quicker to send than a list."""
     return f"CAST({writer.bind(lambda run: '{' + ','.join(map(str, items(run))) + '}', 'text')} AS bigint[])"
 
@@ -55,18 +56,18 @@ class PostgreSQL(Dialect):
         # The planner misjudges ranges of ids badly. OFFSET keeps it from merging a subquery into its joins.
         return f"{select} OFFSET 0"
 
-    def after(self, scope: Scope, sql: str) -> str:
-        """A further column that makes a subquery depend on the latest table, and so keeps it after that."""
+    def after(self, scope: SqlScope, sql: str) -> str:
+        """An unused column from the latest table, so that the planner cannot join this subquery earlier."""
         return (
             f", {scope.latest} AS after"
             if scope.latest and scope.latest.partition(".")[0] + "." not in sql
             else ""
         )
 
-    def all_columns(self, scope: Scope, row: Row) -> str:
+    def all_columns(self, scope: SqlScope, row: SqlRow) -> str:
         return f"{row.sql_name}.*"
 
-    def lateral(self, scope: Scope, row: Row, where: Sequence[str], ending: str = "") -> str:
+    def lateral(self, scope: SqlScope, row: SqlRow, where: Sequence[str], ending: str = "") -> str:
         name, tests = row.sql_name, both(where)
         rows = (
             f"SELECT {self.all_columns(scope, row)}{self.after(scope, tests)}"
@@ -76,8 +77,8 @@ class PostgreSQL(Dialect):
 
     def seek(
         self,
-        scope: Scope,
-        row: Row,
+        scope: SqlScope,
+        row: SqlRow,
         keys: Sequence[str],
         tests: Sequence[str],
         optional: bool,
@@ -90,8 +91,8 @@ class PostgreSQL(Dialect):
 
     def seek_by_index(
         self,
-        scope: Scope,
-        row: Row,
+        scope: SqlScope,
+        row: SqlRow,
         index: str,
         keys: Sequence[str],
         tests: Sequence[str],
@@ -104,7 +105,12 @@ class PostgreSQL(Dialect):
             scope.add(self.lateral(scope, row, keys), tests, column=row.id)
 
     def seek_among(
-        self, scope: Scope, row: Row, found: Sequence[tuple[Scope, Row]], tests: Sequence[str], optional: bool
+        self,
+        scope: SqlScope,
+        row: SqlRow,
+        found: Sequence[tuple[SqlScope, SqlRow]],
+        tests: Sequence[str],
+        optional: bool,
     ) -> None:
         name = row.sql_name
         is_at_hand = (
@@ -145,7 +151,7 @@ class PostgreSQL(Dialect):
             row.__dict__.update(id=place.id, document=place.document)  # these are known to be in order
 
     def seek_ids(
-        self, scope: Scope, row: Row, ids: Question, documents: Question | None, tests: Sequence[str]
+        self, scope: SqlScope, row: SqlRow, ids: Question, documents: Question | None, tests: Sequence[str]
     ) -> None:
         # The key starts with the document, so that is found first.
         writer, given = scope.writer, scope.new_row()
@@ -165,11 +171,11 @@ class PostgreSQL(Dialect):
             scope, row, [named(row), f"{row.document} = {document}", f"{row.id} = {given.id}"], tests, False
         )
 
-    def seek_words(self, scope: Scope, row: Row, query: str) -> None:
+    def seek_words(self, scope: SqlScope, row: SqlRow, query: str) -> None:
         terms = POSTGRESQL_TERMS.format(words=row.words)
         scope.add(self.lateral(scope, row, [f"{terms} @@ CAST({query} AS tsquery)"]), column=row.id)
 
-    def hold(self, scope: Scope, value: str) -> str:
+    def hold(self, scope: SqlScope, value: str) -> str:
         name = scope.writer.new_name()
         scope.add(
             f"LATERAL ({self.fenced(f'SELECT {value} AS value{self.after(scope, value)}')}) {name}",
@@ -177,17 +183,17 @@ class PostgreSQL(Dialect):
         )
         return f"{name}.value"
 
-    def join_pairs(self, scope: Scope, select: str, optional: bool) -> Row:
+    def join_pairs(self, scope: SqlScope, select: str, optional: bool) -> SqlRow:
         row = scope.new_row()
         scope.add(f"LATERAL ({self.fenced(select)}) {row.sql_name}", (), optional, row.source)
         return row
 
-    def join_score(self, scope: Scope, scores: str, id: str, optional: bool) -> str:
+    def join_score(self, scope: SqlScope, scores: str, id: str, optional: bool) -> str:
         score = f"CAST((SELECT CAST({scores} AS jsonb)) ->> CAST({id} AS text) AS float8)"
         scope.tests += [] if optional else [f"{score} IS NOT NULL"]
         return score
 
-    def join_items(self, scope: Scope, items: str, kind: Literal["integers", "words"]) -> str:
+    def join_items(self, scope: SqlScope, items: str, kind: Literal["integers", "words"]) -> str:
         # On Citus, only immutable functions may stand in FROM.
         name = scope.writer.new_name()
         array = (
@@ -205,18 +211,19 @@ class PostgreSQL(Dialect):
         return self._is_hashed(value, f"ARRAY({select})")
 
     def _is_hashed(self, value: str, array: str) -> str:
-        # Under CASE the values are read once and hashed, if they are thought few, as an array's always are.
+        # CASE keeps IN from becoming a join. The planner hashes a subquery only if it expects few rows, and
+        # it always expects few from an array.
         return (
             f"CASE WHEN {value} IN (SELECT unnest({array})) THEN"
             f" {TRUE} WHEN {value} IS NOT NULL THEN {FALSE} END"
         )
 
-    def is_listed(self, writer: Writer, value: str, items: Question, kind: SqlType, is_key: bool) -> str:
+    def is_listed(self, writer: SqlWriter, value: str, items: Question, kind: SqlType, is_key: bool) -> str:
         if kind == "integer":
             return self._is_hashed(value, integer_array(writer, items))
         return f"{value} = ANY (CAST({writer.bind(items, None)} AS {_TYPES[kind]}[]))"
 
-    def id_list(self, scope: Scope, id: str) -> str:
+    def id_list(self, scope: SqlScope, id: str) -> str:
         return f"ARRAY({scope.select(id)})"
 
     def is_in_id_list(self, id: str, ids: str) -> str:
@@ -254,7 +261,7 @@ class PostgreSQL(Dialect):
         other_text = self.by_code_point(f"CASE WHEN {number} IS NULL THEN {text} END")
         return [other_text, number] if numbers_last else [number, other_text]
 
-    def joined(self, scope: Scope, text: str, order: str = "", limit: str = "") -> str:
+    def joined(self, scope: SqlScope, text: str, order: str = "", limit: str = "") -> str:
         rows = f"{scope.select(text)} ORDER BY {order or scope.latest}" + (f" LIMIT {limit}" if limit else "")
         return f"nullif(array_to_string(ARRAY({rows}), ''), '')"
 
@@ -295,5 +302,5 @@ class PostgreSQL(Dialect):
     def word_query(self, query: WordQuery) -> str:
         return written(query, "postgresql")
 
-    def row_words(self, text_row: Row) -> str:
+    def row_words(self, text_row: SqlRow) -> str:
         return f"split_part({text_row.words}, '{SEAM}', 1)"

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from sgmlstore.dql.emit.fragments import NUMERIC, SqlValue, View, either
 from sgmlstore.dql.emit.groups import groups_layer
 from sgmlstore.dql.emit.layers import Layer, Subquery, distinct, rows_layer
-from sgmlstore.dql.emit.scope import NUMERIC, Scope, Value, View, Writer, either, emit_condition, emit_value
+from sgmlstore.dql.emit.scope import SqlScope, SqlWriter, emit_condition, emit_value
 from sgmlstore.dql.emit.values import call, common_kind
 from sgmlstore.dql.operands.run import NO_LIMIT
 from sgmlstore.dql.plan import nodes as p
@@ -20,12 +21,12 @@ _PER_SELECT = 2**52
 
 
 @dataclass(frozen=True)
-class Query:
-    columns: Sequence[Value]
+class SqlQuery:
+    columns: Sequence[SqlValue]
     select: Callable[..., str]  # writes it with these columns
 
 
-def emit_query(writer: Writer, plan: s.Node, is_ordered: bool = True) -> Query:
+def emit_query(writer: SqlWriter, plan: s.Node, is_ordered: bool = True) -> SqlQuery:
     """Without `is_ordered`, the rows' order only matters if LIMIT or OFFSET cuts them."""
     assert isinstance(plan, p.Select | s.Union)
     if isinstance(plan, p.Select):
@@ -52,17 +53,17 @@ def emit_query(writer: Writer, plan: s.Node, is_ordered: bool = True) -> Query:
         ending += (
             f" OFFSET {writer.bind(lambda run: run.count(plan.offset, 0), 'integer')}" if plan.offset else ""
         )
-    return Query(columns, lambda *columns: layer.select(*columns) + ending)
+    return SqlQuery(columns, lambda *columns: layer.select(*columns) + ending)
 
 
-def _select_layer(writer: Writer, select: p.Select) -> Layer:
+def _select_layer(writer: SqlWriter, select: p.Select) -> Layer:
     nodes = [*select.columns, *(each.value for each in select.order_by)]
     if isinstance(select.source, p.Groups):
-        layer = groups_layer(Scope(writer), select, nodes)
+        layer = groups_layer(SqlScope(writer), select, nodes)
     else:
         outer_limit, writer.limit = writer.limit, writer.bind(lambda run: wanted_rows(run, select), "integer")
         depends_on_more = bool(select.order_by) or any(isinstance(each, p.Collect) for each in nodes)
-        layer = rows_layer(Scope(writer), select.source, nodes, depends_on_more)
+        layer = rows_layer(SqlScope(writer), select.source, nodes, depends_on_more)
         writer.limit = outer_limit
     if not select.distinct:
         return layer
@@ -70,12 +71,12 @@ def _select_layer(writer: Writer, select: p.Select) -> Layer:
     return Layer([_as_text(value) for value in layer.values], layer.order, layer.select)
 
 
-def _as_text(value: Value) -> Value:
+def _as_text(value: SqlValue) -> SqlValue:
     """Equal texts have become one, so it is no longer one element."""
-    return Value(value.kind, value.__getitem__, about=value.about)
+    return SqlValue(value.kind, value.__getitem__, about=value.about)
 
 
-def _union_layer(writer: Writer, union: s.Union) -> Layer:
+def _union_layer(writer: SqlWriter, union: s.Union) -> Layer:
     layers = [_select_layer(writer, each) for each in s.children(union) if isinstance(each, p.Select)]
     if union.distinct:
         first = _end_to_end(writer, layers[: union.distinct], union)
@@ -84,10 +85,10 @@ def _union_layer(writer: Writer, union: s.Union) -> Layer:
     return layers[0] if len(layers) == 1 else _end_to_end(writer, layers, union)
 
 
-def _end_to_end(writer: Writer, layers: Sequence[Layer], union: s.Node) -> Layer:
+def _end_to_end(writer: SqlWriter, layers: Sequence[Layer], union: s.Node) -> Layer:
     table = Subquery(writer)
 
-    def column(values: Sequence[Value]) -> Value:
+    def column(values: Sequence[SqlValue]) -> SqlValue:
         first = values[0]
         if any(_finishing(value) != _finishing(first) for value in values):
             raise s.Mistake(
@@ -102,7 +103,7 @@ def _end_to_end(writer: Writer, layers: Sequence[Layer], union: s.Node) -> Layer
         def write(view: View) -> str:
             return table.column(*(value[view] for value in values))
 
-        return Value(common_kind(values), write, about=about)
+        return SqlValue(common_kind(values), write, about=about)
 
     def place(number: int, layer: Layer) -> str:
         key = (
@@ -120,7 +121,7 @@ def _end_to_end(writer: Writer, layers: Sequence[Layer], union: s.Node) -> Layer
     return Layer([*map(column, zip(*(layer.values for layer in layers), strict=True))], [order], select)
 
 
-def _finishing(value: Value) -> object:
+def _finishing(value: SqlValue) -> object:
     if isinstance(value.about, s.Call):
         return value.about.function, [
             each if s.is_constant(each) else type(each) for each in value.about.arguments
@@ -129,11 +130,11 @@ def _finishing(value: Value) -> object:
 
 
 @emit_value.register
-def _index_order(node: p.IndexOrder, scope: Scope) -> Value:
+def _index_order(node: p.IndexOrder, scope: SqlScope) -> SqlValue:
     return scope.value(p.Ref(node.alias))
 
 
-def _sort_keys(writer: Writer, value: Value, ordering: s.Ordering) -> list[str]:
+def _sort_keys(writer: SqlWriter, value: SqlValue, ordering: s.Ordering) -> list[str]:
     dialect, direction = writer.dialect, " DESC" * ordering.descending
     exact = [value["exact"]] if value.may_be_huge else []
     if isinstance(ordering.value, p.IndexOrder):
@@ -156,7 +157,7 @@ def _sort_keys(writer: Writer, value: Value, ordering: s.Ordering) -> list[str]:
 
 
 @emit_condition.register
-def _in_query(node: s.InQuery, scope: Scope) -> str:
+def _in_query(node: s.InQuery, scope: SqlScope) -> str:
     writer, dialect, value = scope.writer, scope.dialect, scope.value(node.subject)
     query = emit_query(writer, node.query, is_ordered=False)
     [returned] = query.columns

@@ -1,16 +1,24 @@
-"""The parts that SQL is put together from: a statement's parameters, a SELECT's tables, rows and values."""
+"""What SQL is written with: a statement's parameters, a SELECT's tables, and the interface of a dialect."""
 
 from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import singledispatch
 from itertools import count
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
-from sgmlstore.dql.functions import Function, Kind
+from sgmlstore.dql.emit.fragments import (
+    TRUE,
+    SqlRow,
+    SqlType,
+    SqlValue,
+    both,
+    one_of,
+)
+from sgmlstore.dql.functions import Function
 from sgmlstore.dql.operands.patterns import Like
 from sgmlstore.dql.operands.regexps import Regexp
 from sgmlstore.dql.operands.run import Decisions, Question, Run
@@ -22,103 +30,8 @@ from sgmlstore.dql.syntax.nodes import Mistake, Node
 from sgmlstore.storage.structure import PathNode
 from sgmlstore.storage.word_index.queries import WordQuery
 
-TRUE, FALSE = "(1 = 1)", "(1 = 0)"
-NUMERIC = ("number", "integer")
-SqlType: TypeAlias = Literal["text", "number", "integer", "exact", "bytes"]
-# "exact" sorts as the number does, but only for numbers that a double cannot tell apart; it is otherwise
-# NULL.
-# "result" is the number, unless the value is to be shown as text. The rest are only for elements and
-# attributes.
-View: TypeAlias = Literal[
-    "text", "number", "exact", "result", "short", "caseless", "id", "last", "document", "ranges"
-]
 # Up to this many paths are written out in the SQL. More go into a table of digits, indexed by path.
 _FEW_PATHS = 8
-
-
-def both(tests: Iterable[str]) -> str:
-    found = [test for test in tests if test != TRUE]
-    return TRUE if not found else found[0] if len(found) == 1 else f"({' AND '.join(found)})"
-
-
-def either(tests: Iterable[str]) -> str:
-    found = [test for test in tests if test != FALSE]
-    return FALSE if not found else found[0] if len(found) == 1 else f"({' OR '.join(found)})"
-
-
-def first_of(*options: str) -> str:
-    return options[0] if len(options) == 1 else f"coalesce({', '.join(options)})"
-
-
-def one_of(column: str, ids: Collection[int]) -> str:
-    return (
-        f"{column} IN ({', '.join(map(str, sorted(ids)))})"
-        if len(ids) > 1
-        else f"{column} = {max(ids, default=0)}"
-    )
-
-
-class Row:
-    """A row's columns, as attributes that give SQL.
-
-    `last` and `parent` are the ids of its end and its parent.
-    """
-
-    def __init__(self, sql_name: str, alias: Alias | None = None, **columns: str) -> None:
-        self.sql_name, self.alias = sql_name, alias
-        # Whether it has all its table's columns. If not, it has only its id, its name and its document.
-        self.is_whole = True
-        self.held: Value | None = None  # for a value alias
-        self.__dict__.update(columns)
-
-    def __getattr__(self, column: str) -> str:
-        name = self.sql_name
-        if column == "parent":
-            may_be_top = self.alias is None or any(path.parent is None for path in self.alias.namesakes)
-            return f"({name}.id - nullif({name}.up, 0))" if may_be_top else f"({name}.id - {name}.up)"
-        assert self.is_whole, f"the plan reads {column} of a row that it does not join"
-        return f"({name}.id + {name}.span)" if column == "last" else f"{name}.{column}"
-
-
-class Value:
-    """A value that can be seen as text, as a number, and so on. Only the views that are used are written."""
-
-    def __init__(
-        self, kind: Kind, write: Callable[[View], str], alias: Alias | None = None, about: Any = None
-    ) -> None:
-        self.kind, self._write = kind, write
-        self.alias = alias  # if it is an element or an attribute
-        self.about = about  # for a list, its items' kind; for what Python finishes, the call
-        self._views: dict[View, str] = {}
-
-    def __getitem__(self, view: View) -> str:
-        if view not in self._views:
-            self._views[view] = self._write(view)
-        return self._views[view]
-
-    @property
-    def text(self) -> str:
-        return self["text"]
-
-    @property
-    def number(self) -> str:
-        return self["number"]
-
-    @property
-    def native(self) -> str:
-        return self.number if self.kind in NUMERIC else self.text
-
-    @property
-    def may_be_huge(self) -> bool:
-        """Whether it can be a whole number whose digits say more than its double does."""
-        return self.alias.has_numbers if self.alias else self.kind in ("stored", "text", "any")
-
-    @property
-    def may_be_caseless(self) -> bool:
-        return self.alias is not None and self.alias.has_caseless
-
-    def through(self, change: Callable[[str], str]) -> Value:
-        return Value(self.kind, lambda view: change(self[view]), self.alias, self.about)
 
 
 @dataclass(frozen=True)
@@ -135,9 +48,8 @@ class Compiled:
         return self.pattern.sub(lambda found: write(found[1]), self.sql)
 
 
-class Writer:
-    """Writes one statement: it names the tables, and collects the parameters and the common table
-    expressions."""
+class SqlWriter:
+    """Writes one statement: it names the tables, and collects parameters and common table expressions."""
 
     def __init__(self, dialect: Dialect, decide: Decisions, shared: dict[Hashable, Any]) -> None:
         self.dialect, self.decide, self.tables = dialect, decide, dialect.tables
@@ -200,13 +112,13 @@ class Writer:
         return f"{self.by_path(path, dict.fromkeys(wanted, 1))} = 1"
 
 
-class Scope:
+class SqlScope:
     """One SELECT's FROM and WHERE, and the row that stands for each alias in it."""
 
-    def __init__(self, writer: Writer, outer: Scope | None = None) -> None:
+    def __init__(self, writer: SqlWriter, outer: SqlScope | None = None) -> None:
         self.writer, self.dialect, self.tables, self.outer = writer, writer.dialect, writer.tables, outer
-        self.rows: dict[Alias, Row] = {}
-        self.known: dict[Node, Value] = {}  # the values of groups and aggregates
+        self.rows: dict[Alias, SqlRow] = {}
+        self.known: dict[Node, SqlValue] = {}  # the values of groups and aggregates
         self.sources: list[str] = []
         self.tests: list[str] = []
         # The document of a row that is never missing, and a column of the latest table.
@@ -215,21 +127,21 @@ class Scope:
         # SQLite cannot sort a subquery by an outer row, so every row in such a one needs a table.
         self.is_sorted = False
 
-    def inner(self) -> Scope:
-        return Scope(self.writer, self)
+    def inner(self) -> SqlScope:
+        return SqlScope(self.writer, self)
 
-    def __getitem__(self, alias: Alias) -> Row:
+    def __getitem__(self, alias: Alias) -> SqlRow:
         return self.rows[alias] if alias in self.rows or self.outer is None else self.outer[alias]
 
-    def new_row(self, alias: Alias | None = None) -> Row:
+    def new_row(self, alias: Alias | None = None) -> SqlRow:
         name = self.writer.new_name()
         if alias is not None and alias.table == "document":
-            return Row(
+            return SqlRow(
                 name, alias, id=f"({name}.first_id - 1)", last=f"({name}.last_id + 1)", document=f"{name}.id"
             )
-        return Row(name, alias)
+        return SqlRow(name, alias)
 
-    def table_of(self, row: Row) -> str:
+    def table_of(self, row: SqlRow) -> str:
         return str(getattr(self.tables, row.alias.table if row.alias else "tag"))
 
     def add(self, source: str, tests: Sequence[str] = (), optional: bool = False, column: str = "") -> None:
@@ -247,7 +159,7 @@ class Scope:
             self.tests += tests
         self.latest = column
 
-    def join(self, block: p.Block) -> Scope:
+    def join(self, block: p.Block) -> SqlScope:
         for join in block.joins:
             emit_join(join, self)
         if not self.sources and self.dialect.abilities.is_distributed:
@@ -259,7 +171,7 @@ class Scope:
         """True where it holds; elsewhere false or NULL."""
         return emit_condition(node, self)
 
-    def value(self, node: Node) -> Value:
+    def value(self, node: Node) -> SqlValue:
         return (self.known.get(node) if self.known else None) or emit_value(node, self)
 
     def select(self, *columns: str) -> str:
@@ -276,22 +188,21 @@ class Scope:
         return f"({self.select(value)}{by} LIMIT 1)"
 
 
-# The modules beside this one register a function for each kind of node. They call each other only through
-# these.
+# The modules beside this one register a function for each kind of node, and so need not import each other.
 
 
 @singledispatch
-def emit_join(join: Node, scope: Scope) -> None:
+def emit_join(join: Node, scope: SqlScope) -> None:
     raise NotImplementedError(type(join))
 
 
 @singledispatch
-def emit_condition(node: Node, scope: Scope) -> str:
+def emit_condition(node: Node, scope: SqlScope) -> str:
     raise NotImplementedError(type(node))
 
 
 @singledispatch
-def emit_value(node: Node, scope: Scope) -> Value:
+def emit_value(node: Node, scope: SqlScope) -> SqlValue:
     raise NotImplementedError(type(node))
 
 
@@ -313,7 +224,7 @@ class Dialect(ABC):
         """`tables` has the quoted names as attributes, and `columns` has each table's."""
         self.tables, self.columns = tables, columns
 
-    def same_document(self, row: Row, other: Row) -> list[str]:
+    def same_document(self, row: SqlRow, other: SqlRow) -> list[str]:
         return [f"{row.document} = {other.document}"] if self.has_document_keys else []
 
     @abstractmethod
@@ -327,8 +238,8 @@ class Dialect(ABC):
     @abstractmethod
     def seek(
         self,
-        scope: Scope,
-        row: Row,
+        scope: SqlScope,
+        row: SqlRow,
         keys: Sequence[str],
         tests: Sequence[str],
         optional: bool,
@@ -339,8 +250,8 @@ class Dialect(ABC):
     @abstractmethod
     def seek_by_index(
         self,
-        scope: Scope,
-        row: Row,
+        scope: SqlScope,
+        row: SqlRow,
         index: str,
         keys: Sequence[str],
         tests: Sequence[str],
@@ -350,7 +261,12 @@ class Dialect(ABC):
 
     @abstractmethod
     def seek_among(
-        self, scope: Scope, row: Row, found: Sequence[tuple[Scope, Row]], tests: Sequence[str], optional: bool
+        self,
+        scope: SqlScope,
+        row: SqlRow,
+        found: Sequence[tuple[SqlScope, SqlRow]],
+        tests: Sequence[str],
+        optional: bool,
     ) -> None:
         """Join the rows that some SELECTs find, each once.
 
@@ -359,30 +275,30 @@ class Dialect(ABC):
 
     @abstractmethod
     def seek_ids(
-        self, scope: Scope, row: Row, ids: Question, documents: Question | None, tests: Sequence[str]
+        self, scope: SqlScope, row: SqlRow, ids: Question, documents: Question | None, tests: Sequence[str]
     ) -> None: ...
 
     @abstractmethod
-    def seek_words(self, scope: Scope, row: Row, query: str) -> None:
+    def seek_words(self, scope: SqlScope, row: SqlRow, query: str) -> None:
         """Join the text rows that a word query finds."""
 
     @abstractmethod
-    def hold(self, scope: Scope, value: str) -> str:
+    def hold(self, scope: SqlScope, value: str) -> str:
         """Work a value out once for the rows so far, and give the column that has it."""
 
     @abstractmethod
-    def join_pairs(self, scope: Scope, select: str, optional: bool) -> Row:
+    def join_pairs(self, scope: SqlScope, select: str, optional: bool) -> SqlRow:
         """Join a SELECT of `source` and `neighbour` that depends on the rows so far."""
 
     @abstractmethod
-    def join_score(self, scope: Scope, scores: str, id: str, optional: bool) -> str:
+    def join_score(self, scope: SqlScope, scores: str, id: str, optional: bool) -> str:
         """Give the score for an id, from a JSON object."""
 
     @abstractmethod
-    def join_items(self, scope: Scope, items: str, kind: Literal["integers", "words"]) -> str:
+    def join_items(self, scope: SqlScope, items: str, kind: Literal["integers", "words"]) -> str:
         """Join the items of a JSON array of integers, or of a text with spaces, and give their column."""
 
-    def one_row(self, scope: Scope) -> str:
+    def one_row(self, scope: SqlScope) -> str:
         """Something for a first table to be left-joined to."""
         return f"(SELECT 1) {scope.writer.new_name()}"
 
@@ -404,11 +320,11 @@ class Dialect(ABC):
         """IN, for a subquery that depends on no row. It never becomes the way to find the row."""
 
     @abstractmethod
-    def is_listed(self, writer: Writer, value: str, items: Question, kind: SqlType, is_key: bool) -> str:
+    def is_listed(self, writer: SqlWriter, value: str, items: Question, kind: SqlType, is_key: bool) -> str:
         """IN, for a list that is one parameter. `is_key` says that an index is to be sought by it."""
 
     @abstractmethod
-    def id_list(self, scope: Scope, id: str) -> str: ...
+    def id_list(self, scope: SqlScope, id: str) -> str: ...
 
     @abstractmethod
     def is_in_id_list(self, id: str, ids: str) -> str: ...
@@ -455,7 +371,7 @@ class Dialect(ABC):
         """Keys that put numbers before other text. `numbers_last` says where NULL will sort among them."""
 
     @abstractmethod
-    def joined(self, scope: Scope, text: str, order: str = "", limit: str = "") -> str:
+    def joined(self, scope: SqlScope, text: str, order: str = "", limit: str = "") -> str:
         """The texts of a scope's rows as one.
 
         Without `order`, they are text rows that are read by their key.
@@ -495,10 +411,5 @@ class Dialect(ABC):
     def word_query(self, query: WordQuery) -> str: ...
 
     @abstractmethod
-    def row_words(self, text_row: Row) -> str:
+    def row_words(self, text_row: SqlRow) -> str:
         """The word string of a text row."""
-
-
-def named(row: Row) -> str:
-    assert row.alias is not None
-    return one_of(row.name, row.alias.name_ids)

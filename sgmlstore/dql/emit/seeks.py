@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from sgmlstore.dql.emit.ancestors import name_by_path
-from sgmlstore.dql.emit.scope import Row, Scope, either, named, one_of
+from sgmlstore.dql.emit.fragments import SqlRow, either, named, one_of
+from sgmlstore.dql.emit.scope import SqlScope
 from sgmlstore.dql.emit.values import call, constant, of_text, references_in
 from sgmlstore.dql.emit.words import bind_word_query, has_phrase, matches_of
 from sgmlstore.dql.operands.predicates import like, listed, needle, stored_form
@@ -19,7 +20,7 @@ from sgmlstore.storage.word_index.queries import Group, Word, WordQuery
 _LEAST_NUMBER = "-1.7976931348623157e308"
 
 
-def seek(access: p.Access, scope: Scope, row: Row, tests: Sequence[str]) -> None:
+def seek(access: p.Access, scope: SqlScope, row: SqlRow, tests: Sequence[str]) -> None:
     dialect = scope.dialect
     if isinstance(access, p.ValueSeek):
         dialect.seek_by_index(
@@ -53,20 +54,20 @@ def seek(access: p.Access, scope: Scope, row: Row, tests: Sequence[str]) -> None
         dialect.seek_ids(scope, row, ids, None, tests)
 
 
-def _within(scope: Scope, row: Row, around: Row) -> list[str]:
+def _within(scope: SqlScope, row: SqlRow, around: SqlRow) -> list[str]:
     if scope.dialect.has_document_keys:
         return scope.dialect.same_document(row, around)
     return [f"{row.id} >= {around.id}", f"{row.id} < {around.last}"]
 
 
-def _has_value(scope: Scope, row: Row, text: str) -> str:
+def _has_value(scope: SqlScope, row: SqlRow, text: str) -> str:
     """An attribute that is compared without case is indexed in lower case."""
     if row.alias and row.alias.has_caseless:
         return f"{row.value} IN ({text}, {call(scope, 'LOWER', text)})"
     return f"{row.value} = {text}"
 
 
-def _value_keys(scope: Scope, row: Row, access: p.ValueSeek) -> list[str]:
+def _value_keys(scope: SqlScope, row: SqlRow, access: p.ValueSeek) -> list[str]:
     writer, dialect, alias = scope.writer, scope.dialect, row.alias
     assert alias is not None
     is_indexed, is_text = f"{row.value} IS NOT NULL", f"{row.number} IS NULL"
@@ -111,7 +112,7 @@ def _value_keys(scope: Scope, row: Row, access: p.ValueSeek) -> list[str]:
     return keys
 
 
-def seek_words(scope: Scope, row: Row, access: p.WordSeek) -> None:
+def seek_words(scope: SqlScope, row: SqlRow, access: p.WordSeek) -> None:
     search = access.predicate
     scope.dialect.seek_words(scope, row, bind_word_query(scope, search, access.hits))
     # PostgreSQL's index knows which words a row has, but not in which order.
@@ -134,7 +135,7 @@ def _patterns(query: WordQuery) -> list[str]:
     return [f"% {' '.join(word + '%' * is_prefix for word, is_prefix in words)} %"]
 
 
-def _seek_documents(scope: Scope, row: Row, predicate: s.Predicate, tests: Sequence[str]) -> None:
+def _seek_documents(scope: SqlScope, row: SqlRow, predicate: s.Predicate, tests: Sequence[str]) -> None:
     subject, known = predicate.subject, scope.inner()
     assert isinstance(subject, s.Call)
     if subject.function == "DOCUMENT":
@@ -149,7 +150,7 @@ def _seek_documents(scope: Scope, row: Row, predicate: s.Predicate, tests: Seque
     scope.dialect.seek(scope, row, keys, tests, False)
 
 
-def referenced(scope: Scope, alias: Alias, access: p.Referenced) -> list[tuple[Scope, Row]]:
+def referenced(scope: SqlScope, alias: Alias, access: p.Referenced) -> list[tuple[SqlScope, SqlRow]]:
     """SELECTs that find the id attributes which an attribute names, each with its element's key."""
     dialect, ids, document = scope.dialect, access.ids, scope[access.document]
     listed_ids = f"substr({references_in(scope, access.of)}, 2)"
@@ -179,7 +180,7 @@ def referenced(scope: Scope, alias: Alias, access: p.Referenced) -> list[tuple[S
             keys += f"{row.number} {number}", _has_value(scope, row, wanted)
             dialect.seek_by_index(inner, row, "value", keys, tests)
         name = name_by_path(inner, row, {path: path.parent for path in ids.paths if path.parent})
-        element = Row("", alias, id=row.id, name=name, document=row.document)
+        element = SqlRow("", alias, id=row.id, name=name, document=row.document)
         element.is_whole = False
         found.append((inner, element))
     return found

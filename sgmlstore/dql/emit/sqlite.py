@@ -10,7 +10,8 @@ from functools import lru_cache
 from time import monotonic
 from typing import Any, Literal
 
-from sgmlstore.dql.emit.scope import Dialect, Row, Scope, SqlType, Writer, named
+from sgmlstore.dql.emit.fragments import SqlRow, SqlType, named
+from sgmlstore.dql.emit.scope import Dialect, SqlScope, SqlWriter
 from sgmlstore.dql.functions import FUNCTIONS, OPERATORS, Function, arithmetic
 from sgmlstore.dql.operands.patterns import Like
 from sgmlstore.dql.operands.regexps import Regexp
@@ -100,8 +101,8 @@ class SQLite(Dialect):
 
     def seek(
         self,
-        scope: Scope,
-        row: Row,
+        scope: SqlScope,
+        row: SqlRow,
         keys: Sequence[str],
         tests: Sequence[str],
         optional: bool,
@@ -111,8 +112,8 @@ class SQLite(Dialect):
 
     def seek_by_index(
         self,
-        scope: Scope,
-        row: Row,
+        scope: SqlScope,
+        row: SqlRow,
         index: str,
         keys: Sequence[str],
         tests: Sequence[str],
@@ -123,7 +124,12 @@ class SQLite(Dialect):
         scope.add(f"{table} {row.sql_name} INDEXED BY {table}_{index}", [*keys, *tests])
 
     def seek_among(
-        self, scope: Scope, row: Row, found: Sequence[tuple[Scope, Row]], tests: Sequence[str], optional: bool
+        self,
+        scope: SqlScope,
+        row: SqlRow,
+        found: Sequence[tuple[SqlScope, SqlRow]],
+        tests: Sequence[str],
+        optional: bool,
     ) -> None:
         assert row.alias is not None
         ids = [each.select(f"{its.id} AS id") for each, its in found]
@@ -141,42 +147,42 @@ class SQLite(Dialect):
             )
 
     def seek_ids(
-        self, scope: Scope, row: Row, ids: Question, documents: Question | None, tests: Sequence[str]
+        self, scope: SqlScope, row: SqlRow, ids: Question, documents: Question | None, tests: Sequence[str]
     ) -> None:
         self.seek(
             scope, row, [named(row), self.is_listed(scope.writer, row.id, ids, "integer", True)], tests, False
         )
 
-    def seek_words(self, scope: Scope, row: Row, query: str) -> None:
+    def seek_words(self, scope: SqlScope, row: SqlRow, query: str) -> None:
         name, index = row.sql_name, f"{PREFIX}words"
         row.__dict__.update(
             id=f"{name}.rowid", text=f"(SELECT text FROM {self.tables.text} WHERE id = {name}.rowid)"
         )
         scope.add(f"{index} {name}", [f"{name}.{index} MATCH {query}"])
 
-    def hold(self, scope: Scope, value: str) -> str:
+    def hold(self, scope: SqlScope, value: str) -> str:
         # A table-valued function is the only table that may depend on the rows before it.
         name = scope.writer.new_name()
         scope.add(f"json_each(json_array({value})) {name}")
         return f"{name}.value"
 
-    def join_pairs(self, scope: Scope, select: str, optional: bool) -> Row:
+    def join_pairs(self, scope: SqlScope, select: str, optional: bool) -> SqlRow:
         name = scope.writer.new_name()
         scope.add(
             f"json_each((SELECT json_group_object('' || source, neighbour) FROM ({select}))) {name}",
             (),
             optional,
         )
-        return Row(name, source=f"CAST({name}.key AS INTEGER)", neighbour=f"{name}.value")
+        return SqlRow(name, source=f"CAST({name}.key AS INTEGER)", neighbour=f"{name}.value")
 
-    def join_score(self, scope: Scope, scores: str, id: str, optional: bool) -> str:
+    def join_score(self, scope: SqlScope, scores: str, id: str, optional: bool) -> str:
         table = scope.writer.common_table(
             self.fenced(f"SELECT CAST(key AS INTEGER) AS id, value FROM json_each({scores})")
         )
         scope.add(table, [f"{table}.id = {id} + 0"], optional)
         return f"{table}.value"
 
-    def join_items(self, scope: Scope, items: str, kind: Literal["integers", "words"]) -> str:
+    def join_items(self, scope: SqlScope, items: str, kind: Literal["integers", "words"]) -> str:
         name = scope.writer.new_name()
         array = items if kind == "integers" else f"""'[' || replace(json_quote({items}), ' ', '","') || ']'"""
         scope.add(f"json_each({array}) {name}")
@@ -193,11 +199,11 @@ class SQLite(Dialect):
     def is_returned(self, value: str, select: str) -> str:
         return f"+{value} IN ({select})"
 
-    def is_listed(self, writer: Writer, value: str, items: Question, kind: SqlType, is_key: bool) -> str:
+    def is_listed(self, writer: SqlWriter, value: str, items: Question, kind: SqlType, is_key: bool) -> str:
         array = writer.bind(lambda run: json.dumps(items(run), ensure_ascii=False), "text")
         return f"{'' if is_key else '+'}{value} IN (SELECT value FROM json_each({array}))"
 
-    def id_list(self, scope: Scope, id: str) -> str:
+    def id_list(self, scope: SqlScope, id: str) -> str:
         return f"({scope.select(f'json_group_array({id})')}) || ''"
 
     def is_in_id_list(self, id: str, ids: str) -> str:
@@ -240,7 +246,7 @@ class SQLite(Dialect):
     def sort_keys(self, number: str, text: str, numbers_last: bool) -> list[str]:
         return [f"coalesce({number}, {text})"]
 
-    def joined(self, scope: Scope, text: str, order: str = "", limit: str = "") -> str:
+    def joined(self, scope: SqlScope, text: str, order: str = "", limit: str = "") -> str:
         if not order:
             return "(" + scope.select(f"group_concat({text}, '')") + ")"
         rows = f"{scope.select(f'{text} AS part')} ORDER BY {order}" + (f" LIMIT {limit}" if limit else "")
@@ -288,5 +294,5 @@ class SQLite(Dialect):
     def word_query(self, query: WordQuery) -> str:
         return written(query, "sqlite")
 
-    def row_words(self, text_row: Row) -> str:
+    def row_words(self, text_row: SqlRow) -> str:
         return f"{PREFIX}row_words({text_row.text}, {text_row.words})"

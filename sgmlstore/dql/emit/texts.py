@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from sgmlstore.dql.emit.scope import Row, Scope, both, first_of
+from sgmlstore.dql.emit.fragments import SqlRow, both, first_of
+from sgmlstore.dql.emit.scope import SqlScope
 from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.plan.aliases import Alias
 
@@ -11,7 +12,7 @@ ROW_BREAK = "\x1f"
 _FEW_WORDS = 100
 
 
-def text_rows(scope: Scope, element: Row, start: str = "", end: str = "") -> tuple[Scope, Row]:
+def text_rows(scope: SqlScope, element: SqlRow, start: str = "", end: str = "") -> tuple[SqlScope, SqlRow]:
     """The text rows of an element, or those between two ids in its document."""
     inner = scope.inner()
     row = inner.new_row()
@@ -24,7 +25,7 @@ def text_rows(scope: Scope, element: Row, start: str = "", end: str = "") -> tup
     return inner, row
 
 
-def text_of(scope: Scope, row: Row, alias: Alias) -> str:
+def text_of(scope: SqlScope, row: SqlRow, alias: Alias) -> str:
     if alias.table == "text":
         return f"ltrim({row.text}, ' ')"
     if alias.is_attribute:
@@ -41,14 +42,14 @@ def text_of(scope: Scope, row: Row, alias: Alias) -> str:
     return first_of(row.value, *[row.long_value] * alias.has_hidden, f"ltrim({joined}, ' ')")
 
 
-def words_of(scope: Scope, row: Row, alias: Alias) -> str:
+def words_of(scope: SqlScope, row: SqlRow, alias: Alias) -> str:
     inner, text = text_rows(scope, row)
     return first_of(
         *[row.words] * alias.has_hidden, scope.dialect.joined(inner, scope.dialect.row_words(text))
     )
 
 
-def text_without(scope: Scope, node: p.TextWithout, between_rows: str = "") -> str:
+def text_without(scope: SqlScope, node: p.TextWithout, between_rows: str = "") -> str:
     """The space before an element that is left out stands in its first text row, and stays."""
     element, dialect = scope[node.subject], scope.dialect
     inner, row = text_rows(scope, element)
@@ -64,7 +65,8 @@ def text_without(scope: Scope, node: p.TextWithout, between_rows: str = "") -> s
     joined = dialect.joined(
         inner, first_of(instead, f"{between_rows} || {row.text}" if between_rows else row.text)
     )
-    # Each space becomes a pair of marks, and of a run of pairs only the outer two marks stay.
+    # This collapses runs of spaces without a regular expression: each space becomes an opening and a closing
+    # mark, the marks between two spaces cancel out, and each pair that is left becomes one space.
     marked = f"replace(replace(replace({joined}, ' ', '\x1c\x1d'), '\x1d\x1c', ''), '\x1c\x1d', ' ')"
     text = first_of(
         f"ltrim(rtrim({marked}, ' '), ' ')",
@@ -75,7 +77,7 @@ def text_without(scope: Scope, node: p.TextWithout, between_rows: str = "") -> s
     return f"CASE WHEN {element.id} IS NOT NULL THEN {text} END"
 
 
-def touches_both_sides(scope: Scope, element: Row) -> str:
+def touches_both_sides(scope: SqlScope, element: SqlRow) -> str:
     tests = []
     for start in (element.id, element.last):
         inner, row = text_rows(scope, element, start, str(2**62))

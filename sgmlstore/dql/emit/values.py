@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from sgmlstore.dql.emit.ancestors import location_of
-from sgmlstore.dql.emit.scope import NUMERIC, Row, Scope, Value, View, emit_value, first_of, one_of
+from sgmlstore.dql.emit.fragments import NUMERIC, SqlRow, SqlValue, View, first_of, one_of
+from sgmlstore.dql.emit.scope import SqlScope, emit_value
 from sgmlstore.dql.emit.texts import text_of, text_without
 from sgmlstore.dql.functions import Kind, function_named
 from sgmlstore.dql.functions.table import BOUNDS
@@ -21,7 +22,7 @@ from sgmlstore.dql.syntax import nodes as s
 _LONGEST_SQL = 5_000_000
 
 
-def _plain(scope: Scope, kind: Kind, text: Callable[[], str], number: Callable[[], str]) -> Value:
+def _plain(scope: SqlScope, kind: Kind, text: Callable[[], str], number: Callable[[], str]) -> SqlValue:
     def write(view: View) -> str:
         if view == "exact":
             return scope.dialect.exact_of(value.text, value.number)
@@ -29,23 +30,23 @@ def _plain(scope: Scope, kind: Kind, text: Callable[[], str], number: Callable[[
             return value.number if kind in (*NUMERIC, "any") else scope.dialect.null("number")
         return number() if view == "number" else text()
 
-    value = Value(kind, write)
+    value = SqlValue(kind, write)
     return value
 
 
-def of_text(scope: Scope, text: str, kind: Kind = "text", number: str = "") -> Value:
+def of_text(scope: SqlScope, text: str, kind: Kind = "text", number: str = "") -> SqlValue:
     return _plain(scope, kind, lambda: text, lambda: number or scope.dialect.number_of(text))
 
 
-def of_number(scope: Scope, number: str, kind: Kind = "number") -> Value:
+def of_number(scope: SqlScope, number: str, kind: Kind = "number") -> SqlValue:
     return _plain(scope, kind, lambda: scope.dialect.text_of(number), lambda: number)
 
 
-def of_either(scope: Scope, text: str, number: str) -> Value:
+def of_either(scope: SqlScope, text: str, number: str) -> SqlValue:
     return _plain(scope, "any", lambda: text, lambda: number)
 
 
-def call(scope: Scope, name: str, *arguments: Any) -> str:
+def call(scope: SqlScope, name: str, *arguments: Any) -> str:
     sql = scope.dialect.call(name, function_named(name), arguments)
     # A template may repeat its argument, so calls inside one another can multiply the SQL.
     if len(sql) > _LONGEST_SQL:
@@ -55,11 +56,11 @@ def call(scope: Scope, name: str, *arguments: Any) -> str:
 
 @emit_value.register(s.Constant)
 @emit_value.register(s.Parameter)
-def _constant(node: s.Node, scope: Scope) -> Value:
+def _constant(node: s.Node, scope: SqlScope) -> SqlValue:
     return constant(scope, node)
 
 
-def constant(scope: Scope, node: s.Node, compared_by: str = "") -> Value:
+def constant(scope: SqlScope, node: s.Node, compared_by: str = "") -> SqlValue:
     writer, dialect = scope.writer, scope.dialect
     key = (repr(node), compared_by)  # 1 equals 1.0, but is written differently
 
@@ -92,11 +93,11 @@ def constant(scope: Scope, node: s.Node, compared_by: str = "") -> Value:
             lambda run: None if (n := as_number(given(run))) is None else float(n), "number", (key, "number")
         )
 
-    return Value("number" if kind == "huge" else kind, write, about=kind)
+    return SqlValue("number" if kind == "huge" else kind, write, about=kind)
 
 
 @emit_value.register
-def _reference(node: p.Ref, scope: Scope) -> Value:
+def _reference(node: p.Ref, scope: SqlScope) -> SqlValue:
     row, alias = scope[node.alias], node.alias
     if row.held is not None:
         return row.held
@@ -115,11 +116,11 @@ def _reference(node: p.Ref, scope: Scope) -> Value:
                 return f"CASE WHEN {row.caseless} THEN 1 ELSE 0 END"
         return str(getattr(row, view))
 
-    return Value("stored", write, None if alias.table == "text" else alias)
+    return SqlValue("stored", write, None if alias.table == "text" else alias)
 
 
 @emit_value.register
-def _first(node: p.First, scope: Scope) -> Value:
+def _first(node: p.First, scope: SqlScope) -> SqlValue:
     inner = scope.inner()
     inner.is_sorted = bool(node.order)
     inner.join(node.block)
@@ -136,47 +137,47 @@ def _first(node: p.First, scope: Scope) -> Value:
 
 
 @emit_value.register
-def _count(node: p.Count, scope: Scope) -> Value:
+def _count(node: p.Count, scope: SqlScope) -> SqlValue:
     return of_number(scope, f"({scope.inner().join(node.block).select('count(*)')})", "integer")
 
 
 @emit_value.register
-def _total(node: p.Total, scope: Scope) -> Value:
+def _total(node: p.Total, scope: SqlScope) -> SqlValue:
     return of_number(scope, getattr(scope[node.alias], f"total_{node.index}"), "integer")
 
 
 @emit_value.register
-def _text_without(node: p.TextWithout, scope: Scope) -> Value:
+def _text_without(node: p.TextWithout, scope: SqlScope) -> SqlValue:
     return of_text(scope, text_without(scope, node), "stored")
 
 
 @emit_value.register
-def _ranges(node: p.Ranges, scope: Scope) -> Value:
+def _ranges(node: p.Ranges, scope: SqlScope) -> SqlValue:
     inner = scope.inner().join(node.block)
     row = inner[node.block.joins[-1].alias]
     return of_text(scope, scope.dialect.joined(inner, f"{row.id} || ' ' || {row.last} || ' '", row.id))
 
 
 @emit_value.register
-def _truth(node: s.Condition, scope: Scope) -> Value:
+def _truth(node: s.Condition, scope: SqlScope) -> SqlValue:
     return of_number(scope, f"CASE WHEN {scope.condition(node)} THEN 1 ELSE 0 END", "integer")
 
 
-def common_kind(values: Sequence[Value]) -> Kind:
+def common_kind(values: Sequence[SqlValue]) -> Kind:
     kinds = {value.kind for value in values} - {"null"}
     if len(kinds) <= 1:
         return next(iter(kinds), "null")
     return "number" if kinds <= set(NUMERIC) else "stored" if kinds == {"stored", "text"} else "any"
 
 
-def _of_several(scope: Scope, values: Sequence[Value], write: Callable[[View], str]) -> Value:
+def _of_several(scope: SqlScope, values: Sequence[SqlValue], write: Callable[[View], str]) -> SqlValue:
     """Where texts and numbers are mixed, a text that is a number is given as one."""
     kind = common_kind(values)
-    return Value(kind, lambda view: write("number" if view == "result" and kind == "any" else view))
+    return SqlValue(kind, lambda view: write("number" if view == "result" and kind == "any" else view))
 
 
 @emit_value.register
-def _case(node: s.Case, scope: Scope) -> Value:
+def _case(node: s.Case, scope: SqlScope) -> SqlValue:
     tests = [scope.condition(each) for each in node.parts[:-1:2]]
     *results, otherwise = values = [scope.value(each) for each in (*node.parts[1::2], node.parts[-1])]
 
@@ -189,7 +190,7 @@ def _case(node: s.Case, scope: Scope) -> Value:
     return _of_several(scope, values, write)
 
 
-def _coalesce(scope: Scope, values: Sequence[Value]) -> Value:
+def _coalesce(scope: SqlScope, values: Sequence[SqlValue]) -> SqlValue:
     kind = common_kind(values)
 
     def write(view: View) -> str:
@@ -203,7 +204,7 @@ def _coalesce(scope: Scope, values: Sequence[Value]) -> Value:
     return _of_several(scope, values, write)
 
 
-def _null_if(scope: Scope, value: Value, other: Value) -> Value:
+def _null_if(scope: SqlScope, value: SqlValue, other: SqlValue) -> SqlValue:
     if value.kind in NUMERIC:
         return of_number(scope, f"nullif({value.number}, {other.number})")
     compared: View = "number" if other.kind in NUMERIC else "text"
@@ -213,13 +214,13 @@ def _null_if(scope: Scope, value: Value, other: Value) -> Value:
             return f"nullif({value[view]}, {other[view]})"
         return f"CASE WHEN {value[compared]} = {other[compared]} THEN NULL ELSE {value[view]} END"
 
-    return Value(value.kind, write)
+    return SqlValue(value.kind, write)
 
 
 class _Argument:
     """A row as a function's template sees it."""
 
-    def __init__(self, scope: Scope, alias: Alias) -> None:
+    def __init__(self, scope: SqlScope, alias: Alias) -> None:
         self._scope, self._alias = scope, alias
 
     def __getattr__(self, column: str) -> str:
@@ -228,7 +229,7 @@ class _Argument:
 
 
 @emit_value.register
-def _call(node: s.Call, scope: Scope) -> Value:
+def _call(node: s.Call, scope: SqlScope) -> SqlValue:
     if s.is_constant(node):
         return constant(scope, node)
     name, function = node.function, function_named(node.function)
@@ -236,7 +237,7 @@ def _call(node: s.Call, scope: Scope) -> Value:
         element, *others = node.arguments
         ranges = next((scope.value(each) for each in others if isinstance(each, p.Ranges)), None)
         subject = scope.value(element)
-        return Value(
+        return SqlValue(
             function.result,
             lambda view: ranges.text if ranges and view == "ranges" else subject[view],
             about=node,
@@ -262,18 +263,18 @@ def _call(node: s.Call, scope: Scope) -> Value:
 
 
 @emit_value.register
-def _first_id(node: p.FirstId, scope: Scope) -> Value:
+def _first_id(node: p.FirstId, scope: SqlScope) -> SqlValue:
     return of_number(scope, first_of(*(scope[alias].id for alias in node.aliases)), "integer")
 
 
 @emit_value.register
-def _count_present(node: p.CountPresent, scope: Scope) -> Value:
+def _count_present(node: p.CountPresent, scope: SqlScope) -> SqlValue:
     ones = (f"CASE WHEN {scope[alias].id} IS NULL THEN 0 ELSE 1 END" for alias in node.aliases)
     return of_number(scope, f"({' + '.join(ones)})", "integer")
 
 
 @emit_value.register
-def _id_if_missing(node: p.IdIfMissing, scope: Scope) -> Value:
+def _id_if_missing(node: p.IdIfMissing, scope: SqlScope) -> SqlValue:
     id, others = scope[node.alias].id, [scope[alias].id for alias in node.others]
     return of_number(
         scope, f"CASE WHEN {first_of(*others)} IS NULL THEN {id} END" if others else id, "integer"
@@ -281,22 +282,22 @@ def _id_if_missing(node: p.IdIfMissing, scope: Scope) -> Value:
 
 
 @emit_value.register
-def _outermost_id(node: p.OutermostId, scope: Scope) -> Value:
+def _outermost_id(node: p.OutermostId, scope: SqlScope) -> SqlValue:
     return of_number(scope, f"({scope[node.alias].id} - {scope[node.alias].nest})", "integer")
 
 
 @emit_value.register
-def _name_id(node: p.NameId, scope: Scope) -> Value:
+def _name_id(node: p.NameId, scope: SqlScope) -> SqlValue:
     return of_number(scope, first_of(scope[node.alias].name, "0"), "integer")
 
 
-def references_in(scope: Scope, attribute: Alias) -> str:
+def references_in(scope: SqlScope, attribute: Alias) -> str:
     """The attribute's ids without their #, each after a space."""
     return f"replace(' ' || {scope.value(p.Ref(attribute)).text}, ' #', ' ')"
 
 
 @emit_value.register
-def _reference_order(node: p.ReferenceOrder, scope: Scope) -> Value:
+def _reference_order(node: p.ReferenceOrder, scope: SqlScope) -> SqlValue:
     dialect, element, inner = scope.dialect, scope[node.element], scope.inner()
     row = inner.rows[node.ids] = inner.new_row(node.ids)
     keys = [
@@ -314,8 +315,8 @@ def _reference_order(node: p.ReferenceOrder, scope: Scope) -> Value:
 
 
 @emit_value.register
-def _structure_count(node: p.StructureCount, scope: Scope) -> Value:
-    row, alias = Row(scope.writer.new_name()), node.alias
+def _structure_count(node: p.StructureCount, scope: SqlScope) -> SqlValue:
+    row, alias = SqlRow(scope.writer.new_name()), node.alias
     tests = one_of(row.name, alias.name_ids), "NOT " * (not alias.is_attribute) + row.is_attribute
     wanted = scope.writer.on_paths(row.id, node.paths, alias.namesakes)
     count = f'{row.sql_name}."count"' + f" - {row.repeated}" * node.counts_parents
@@ -327,7 +328,7 @@ def _structure_count(node: p.StructureCount, scope: Scope) -> Value:
 
 
 @emit_value.register
-def _difference(node: p.Difference, scope: Scope) -> Value:
+def _difference(node: p.Difference, scope: SqlScope) -> SqlValue:
     return of_number(
         scope, f"({scope.value(node.whole).number} - {scope.value(node.part).number})", "integer"
     )

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from sgmlstore.dql.emit.scope import Scope, Writer, emit_condition
+from sgmlstore.dql.emit.scope import SqlScope, SqlWriter, emit_condition
 from sgmlstore.dql.emit.texts import ROW_BREAK, text_rows, text_without, touches_both_sides
 from sgmlstore.dql.operands.predicates import Hits, needle, word_query
 from sgmlstore.dql.operands.run import NO_LIMIT, Run
@@ -28,12 +28,12 @@ class Found(NamedTuple):
     texts: Sequence[str] = ()
 
 
-def bind_word_query(scope: Scope, predicate: s.Predicate, hits: Hits) -> str:
+def bind_word_query(scope: SqlScope, predicate: s.Predicate, hits: Hits) -> str:
     written = scope.dialect.word_query
     return scope.writer.bind(lambda run: written(run.once(word_query, predicate, hits) or NOTHING), "text")
 
 
-def has_phrase(scope: Scope, word_string: str, search: s.Search, has_joints: bool = True) -> str:
+def has_phrase(scope: SqlScope, word_string: str, search: s.Search, has_joints: bool = True) -> str:
     writer, spaced = scope.writer, f"(' ' || {word_string})"
     if not has_joints and writer.decide(lambda run: bool(run.once(needle, search).plain)):
         return (
@@ -44,7 +44,7 @@ def has_phrase(scope: Scope, word_string: str, search: s.Search, has_joints: boo
 
 
 @emit_condition.register
-def _phrase_at(node: p.PhraseAt, scope: Scope) -> str:
+def _phrase_at(node: p.PhraseAt, scope: SqlScope) -> str:
     inner, row = text_rows(scope, scope[node.element], scope[node.hit].id)
     row_words = scope.dialect.row_words(row)
     inner.tests.append(f"{row.text} <> ''")
@@ -54,12 +54,12 @@ def _phrase_at(node: p.PhraseAt, scope: Scope) -> str:
 
 
 @emit_condition.register
-def _touches(node: p.TouchesBothSides, scope: Scope) -> str:
+def _touches(node: p.TouchesBothSides, scope: SqlScope) -> str:
     return touches_both_sides(scope, scope[node.alias])
 
 
 @emit_condition.register
-def _matches(node: p.Matches, scope: Scope) -> str:
+def _matches(node: p.Matches, scope: SqlScope) -> str:
     found = matches_of(scope, node)
     if node.alias.is_attribute:
         text = scope.value(p.Ref(node.alias)).text
@@ -69,14 +69,14 @@ def _matches(node: p.Matches, scope: Scope) -> str:
     )
 
 
-def scores_of(scope: Scope, node: p.Matches) -> str:
+def scores_of(scope: SqlScope, node: p.Matches) -> str:
     found = matches_of(scope, node)
     return scope.writer.bind(
         lambda run: json.dumps(dict(zip(found(run).ids, found(run).scores, strict=True))), "text"
     )
 
 
-def matches_of(scope: Scope, node: p.Matches) -> Callable[[Run], Found]:
+def matches_of(scope: SqlScope, node: p.Matches) -> Callable[[Run], Found]:
     key, shared = s.changed(node, is_scored=False), scope.writer.shared
     if key not in shared:
         work = (
@@ -84,7 +84,7 @@ def matches_of(scope: Scope, node: p.Matches) -> Callable[[Run], Found]:
         )
 
         def find(run: Run) -> Found:
-            run.has_matches = True
+            run.depends_on_matches = True
             try:
                 return work(run)
             except QueryError as error:
@@ -116,12 +116,12 @@ def _from_index(node: p.Matches) -> Callable[[Run], Found]:
     return find
 
 
-def _from_texts(writer: Writer, node: p.Matches, candidates: p.Block) -> Callable[[Run], Found]:
+def _from_texts(writer: SqlWriter, node: p.Matches, candidates: p.Block) -> Callable[[Run], Found]:
     search, subject = node.search, node.search.subject
 
     def reader(block: p.Block, with_text: bool) -> Callable[[Run], Iterator[Any]]:
-        own = Writer(writer.dialect, writer.decide, writer.shared)
-        scope = Scope(own).join(block)
+        own = SqlWriter(writer.dialect, writer.decide, writer.shared)
+        scope = SqlScope(own).join(block)
         row, text = scope[node.alias], "''"
         if with_text:
             text = (

@@ -14,9 +14,8 @@ from sgmlstore.dql.functions import arithmetic, dates
 Kind: TypeAlias = Literal["stored", "text", "number", "integer", "any", "list", "null"]
 
 # "element" takes a path to an element, and "node" one to an element or an attribute; in a template, these
-# have
-# their row's columns, as in {0.id}. "constant" is a literal or a parameter. "value" is passed on as it is.
-# The others are conversions: "places", "offset" and "length" are whole numbers within `BOUNDS`.
+# have their row's columns, as in {0.id}. "constant" is a literal or a parameter. "value" is passed on as it
+# is. The others are conversions: "places", "offset" and "length" are whole numbers within `BOUNDS`.
 Argument: TypeAlias = Literal[
     "element", "node", "constant", "value", "text", "number", "places", "offset", "length"
 ]
@@ -41,6 +40,7 @@ class Function:
     is_strict: bool = True
     is_aggregate: bool = False
     # Whether Python finishes it after the database, so that it stands only as a whole result column.
+    # Its value comes from the method of that name, in lower case, of storage/elements/rendering/renderer.py.
     is_finished_in_python: bool = False
     takes_except: bool = False
     # A condition, as a template for SQLite, on which the first argument is the result without calling Python.
@@ -72,6 +72,8 @@ def _arithmetic(sql: str, python: Callable[[float, float], float | None]) -> Fun
     return Function(("number", "number"), "number", sql, python)
 
 
+# Citus sends a COLLATE to its workers only where it stands on a constant.
+_IN_UNICODE = """(CHANGE({0} || ('' COLLATE "und-x-icu")) COLLATE "C")"""
 _DOUBLE = "CAST({0} AS float8)"
 _META = (
     "(SELECT m.value FROM {tables.document} d JOIN {tables.meta} m ON m.source = d.source"
@@ -106,8 +108,8 @@ FUNCTIONS: dict[str, Function] = {
     ),
     "COALESCE": Function(("value",), "any", repeats=True, is_strict=False),
     "NULLIF": Function(("value", "value"), "any", is_strict=False),
-    "LOWER": Function(("text",), "text", '(lower({0} COLLATE "und-x-icu") COLLATE "C")', str.lower),
-    "UPPER": Function(("text",), "text", '(upper({0} COLLATE "und-x-icu") COLLATE "C")', str.upper),
+    "LOWER": Function(("text",), "text", _IN_UNICODE.replace("CHANGE", "lower"), str.lower),
+    "UPPER": Function(("text",), "text", _IN_UNICODE.replace("CHANGE", "upper"), str.upper),
     "LENGTH": Function(("text",), "integer", "length({0})"),
     "SUBSTR": Function(("text", "offset", "length"), "text", "substr({0}, {1}, {2})", _substring, (10**9,)),
     "REPLACE": Function(("text", "text", "text"), "text", "replace({0}, {1}, {2})"),

@@ -40,7 +40,7 @@ def stored_form(run: Run, node: s.Node, is_attribute: bool) -> Literal["long", "
     return "long" if not is_short(text, is_attribute) else "plain" if number_of(text) is None else "numeric"
 
 
-class Listed(NamedTuple):
+class ListOperand(NamedTuple):
     """The values of an IN list."""
 
     texts: list[str]
@@ -54,10 +54,10 @@ class Listed(NamedTuple):
         return [*self.numbers, *(number for number in others if number is not None)]
 
 
-def listed(run: Run, items: tuple[s.Node, ...]) -> Listed:
+def listed(run: Run, items: tuple[s.Node, ...]) -> ListOperand:
     given = [compared_as(each, "=") for each in evaluate_list(items, run.arguments)]
     numbers = [each for each in given if isinstance(each, int | float)]
-    return Listed(
+    return ListOperand(
         [storable(each) for each in given if isinstance(each, str)],
         [each for each in numbers if abs(each) < INEXACT],
         [as_text(each) or "" for each in numbers if abs(each) >= INEXACT],

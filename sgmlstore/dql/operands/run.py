@@ -17,12 +17,13 @@ NO_LIMIT = 2**62
 class Run:
     """The arguments and the snapshot that a query runs with."""
 
-    __slots__ = ("_known", "arguments", "has_matches", "session", "wants_elements")
+    __slots__ = ("_known", "arguments", "depends_on_matches", "session", "wants_elements")
 
     def __init__(self, session: Session, arguments: Arguments) -> None:
         self.session, self.arguments = session, arguments
-        # Whether a parameter lists matching elements. That is part of the result, which is never kept.
-        self.has_matches = False
+        # Set once an SQL parameter holds the ids that a MATCH found. Such parameters are not cached,
+        # because results never are.
+        self.depends_on_matches = False
         self.wants_elements = True
         self._known: dict[Hashable, Any] = {}
 
@@ -58,7 +59,7 @@ Question: TypeAlias = Callable[[Run], Any]
 
 
 class Decisions:
-    """The questions that the making of one plan asked of its run: is this a number, is that word rare?"""
+    """Records what planning asked about the arguments, such as whether one is a number or a rare word."""
 
     def __init__(self, run: Run) -> None:
         self.run = run

@@ -46,7 +46,7 @@ class Alias:
 
     @cached_property
     def nesting(self) -> float:
-        """How many elements of one of its names lie within an outermost one, where that is the most."""
+        """The average size of a nest of elements with one name, for the one of its names that nests most."""
         return max(map(self.structure.nesting, self.names), default=0)
 
     @cached_property

@@ -31,7 +31,7 @@ def uses(*nodes: s.Node | None) -> frozenset[Alias]:
 
 
 def reads(*nodes: s.Node) -> frozenset[Alias]:
-    """Those of them of which the nodes need more than the id."""
+    """The aliases of which the nodes need more than the id."""
     return frozenset().union(*(_free(node, "_reads") for node in nodes))
 
 

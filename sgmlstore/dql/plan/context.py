@@ -9,7 +9,7 @@ from sgmlstore.dql.operands.run import Decisions
 from sgmlstore.dql.plan.aliases import Alias, Table
 from sgmlstore.dql.plan.estimates import Estimates
 from sgmlstore.dql.plan.nodes import Select
-from sgmlstore.dql.resolve.variables import Catalog, Variable
+from sgmlstore.dql.resolve.variables import StoreSchema, Variable
 from sgmlstore.dql.syntax.nodes import Node
 from sgmlstore.storage.structure import PathNode
 
@@ -29,7 +29,7 @@ class Abilities:
 
 
 @dataclass(frozen=True)
-class Placement:
+class NamePlacement:
     """Where a first step that is only a name was found, for EXPLAIN and for hints."""
 
     variable: Variable
@@ -44,7 +44,7 @@ class Placement:
 
 @dataclass
 class Context:
-    catalog: Catalog
+    schema: StoreSchema
     decide: Decisions
     estimates: Estimates
     abilities: Abilities
@@ -52,11 +52,11 @@ class Context:
     plan_subquery: Callable[[Node, Context], Node]
     passes: Sequence[Pass]
     # Whether the statement will be part of the caller's own, and so may run in a later snapshot.
-    runs_later: bool = False
+    is_embedded: bool = False
     is_explained: bool = False
     # Whether passes apply wherever they are correct, whatever they cost. Tests reach them so on small stores.
-    is_eager: bool = False
-    placements: dict[Variable, Placement] = field(default_factory=dict)
+    ignores_cost: bool = False
+    placements: dict[Variable, NamePlacement] = field(default_factory=dict)
     # The paths from the FROM element that mean these aliases.
     anchored: dict[Alias, str] = field(default_factory=dict)
     _aliases: dict[Hashable, Alias] = field(default_factory=dict)
@@ -65,11 +65,11 @@ class Context:
         """The same alias for the same key and paths, so that passes can compare the parts of a plan."""
         paths = frozenset(paths)
         if (found := self._aliases.get((key, paths))) is None:
-            found = self._aliases[key, paths] = Alias(label, table, paths, self.catalog.facts.structure)
+            found = self._aliases[key, paths] = Alias(label, table, paths, self.schema.facts.structure)
         return found
 
     def new_alias(self, label: str, paths: Iterable[PathNode] = (), table: Table = "tag") -> Alias:
-        return Alias(label, table, frozenset(paths), self.catalog.facts.structure)
+        return Alias(label, table, frozenset(paths), self.schema.facts.structure)
 
     def note_path(self, variable: Variable, alias: Alias, source: Alias | None) -> None:
         step, start = variable.step, None
@@ -79,11 +79,11 @@ class Context:
             start = variable.source.written if variable.source.axis == "from" else self.anchored.get(source)
         if start:
             rest = step.name.at[1] if variable in self.placements else step.at[0]
-            self.anchored[alias] = start + self.catalog.text[rest : step.at[1]]
+            self.anchored[alias] = start + self.schema.text[rest : step.at[1]]
 
     def trial(self) -> Context:
-        """The same, but what it asks of the run is not asked again of later runs."""
+        """A copy whose questions are not recorded, so that later runs do not ask them again."""
         return replace(self, decide=Decisions(self.decide.run))
 
     def pays(self, by_estimate: bool) -> bool:
-        return by_estimate or self.is_eager
+        return by_estimate or self.ignores_cost

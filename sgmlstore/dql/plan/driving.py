@@ -23,7 +23,7 @@ class Driver:
     routes: tuple[tuple[Route, tuple[p.Join, ...]], ...]
     # Whether the target's rows are just those for which the condition holds.
     is_exact: bool
-    # Whether a match says no more than which element or document the rows lie in.
+    # Whether a match only narrows the search to an enclosing element or a document.
     is_loose: bool
 
     def block(self, note: str = "") -> p.Block:

@@ -184,8 +184,7 @@ class HiddenScan(Access):
     """Those of them that have no text rows, and so are not in the word index."""
 
 
-# Which part of the value index is read. It has each name's numbers in their order, then its other short
-# texts.
+# Which part of the value index is read. For each name, it keeps numbers apart from other short texts.
 ValueRange = OneOf[
     "all", "equal text", "numbers", "texts", "all numbers", "prefix", "listed texts", "listed numbers"
 ]
@@ -522,8 +521,7 @@ class Part(Node):
     once: tuple[Alias, ...] = ()
     # Whether a row that comes twice changes nothing, as with MIN or DISTINCT.
     ignores_repeats: bool = False
-    # Whether WHERE does not bear on the argument's own steps, so that it passes the same rows as for the
-    # groups.
+    # Whether WHERE passes the same rows as for the groups, since it tests none of the argument's own steps.
     is_filtered_alike: bool = False
     # Whether to group these rows by themselves first, as the value index has them in order.
     is_presorted: bool = False

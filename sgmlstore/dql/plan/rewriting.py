@@ -1,4 +1,4 @@
-"""What several passes do to blocks: visit each with its readers, and turn its joins round."""
+"""What several passes do to blocks: visit each with what reads its rows, and invert its joins."""
 
 from __future__ import annotations
 
@@ -123,7 +123,7 @@ def inverse(join: p.Join) -> tuple[p.Join, tuple[s.Node, ...]] | None:
 
 
 def line_up(joins: Sequence[p.Join], alias: Alias) -> list[p.Join] | None:
-    """The joins from an alias back to the first, if each of them can be turned round."""
+    """The joins from an alias back to the first, if each of them can be inverted."""
     by_alias = {join.alias: join for join in joins}
     line: list[p.Join] = []
     while (join := by_alias.get(alias)) is not None:

@@ -1,4 +1,4 @@
-"""A condition turned round: from an index's matches to the elements that the condition is about."""
+"""A condition with its joins inverted, to lead from an index's matches to the elements that it is about."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from sgmlstore.dql.plan.analysis import block_of, conditions_of, is_plain, is_si
 from sgmlstore.dql.plan.context import Context
 from sgmlstore.dql.plan.estimates import Counter
 from sgmlstore.dql.plan.rewriting import start_at
-from sgmlstore.dql.plan.seeks import Kind, Seek, by_name, seek_for
+from sgmlstore.dql.plan.seeks import Seek, SeekKind, by_name, seek_for
 from sgmlstore.dql.syntax import nodes as s
 
 _MOST_ROUTES = 12
@@ -43,7 +43,7 @@ class Option:
     routes: tuple[Route, ...]
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> SeekKind:
         return max(route.seek.kind for route in self.routes)
 
     def counter(self, context: Context) -> Counter:

@@ -25,7 +25,7 @@ from sgmlstore.dql.syntax import nodes as s
 from sgmlstore.storage.constants import is_short
 
 
-class Kind(IntEnum):
+class SeekKind(IntEnum):
     """In the order of how selective each tends to be."""
 
     ID = 0
@@ -38,7 +38,7 @@ class Kind(IntEnum):
 @dataclass(frozen=True, eq=False)
 class Seek:
     alias: Alias
-    kind: Kind
+    kind: SeekKind
     # Together they find each row that passes. Each ends with the alias.
     branches: tuple[p.Block, ...]
     predicate: s.Node | None = None
@@ -55,7 +55,7 @@ class Seek:
 
     def counter(self, context: Context) -> Counter:
         """Counts the index's entries, which is what it costs to follow them."""
-        if self.kind == Kind.PRESENCE:
+        if self.kind == SeekKind.PRESENCE:
             return lambda _, limit: min(self.alias.scanned, limit)
         firsts = [branch.joins[0] for branch in self.branches]
         counted = [
@@ -71,7 +71,7 @@ def _direct(alias: Alias, *accesses: p.Access) -> tuple[p.Block, ...]:
 
 
 def by_name(alias: Alias) -> Seek:
-    return Seek(alias, Kind.PRESENCE, _direct(alias, p.Scan()))
+    return Seek(alias, SeekKind.PRESENCE, _direct(alias, p.Scan()))
 
 
 def seek_for(context: Context, test: s.Node, neighbours: Sequence[s.Node]) -> Seek | None:
@@ -79,7 +79,7 @@ def seek_for(context: Context, test: s.Node, neighbours: Sequence[s.Node]) -> Se
     if isinstance(test, p.Matches):
         if test.alias.is_attribute:
             return None
-        return Seek(test.alias, Kind.WORDS, _direct(test.alias, p.IdSeek(test)), test, (test,))
+        return Seek(test.alias, SeekKind.WORDS, _direct(test.alias, p.IdSeek(test)), test, (test,))
     if not isinstance(test, s.Predicate) or getattr(test, "negated", False):
         return None
     subject = test.subject
@@ -117,7 +117,9 @@ def _by_comparison(
         if context.decide(lambda run: stored_form(run, test.other, alias.is_attribute)) == "long":
             return _by_pattern(context, test, alias)
         proves: tuple[s.Node, ...] = () if alias.has_caseless else (test,)
-        return Seek(alias, Kind.EQUALITY, _direct(alias, p.ValueSeek("equal text", (test,))), test, proves)
+        return Seek(
+            alias, SeekKind.EQUALITY, _direct(alias, p.ValueSeek("equal text", (test,))), test, proves
+        )
     if kind == "null" or (kind == "text" and (alias.has_long or alias.has_caseless)):
         return None
     bounds = tuple(
@@ -135,13 +137,15 @@ def _by_comparison(
         # The index keeps numbers in their own order, so a range of text must look at them all.
         return Seek(
             alias,
-            Kind.RANGE,
+            SeekKind.RANGE,
             _direct(alias, p.ValueSeek("texts", bounds), p.ValueSeek("all numbers", ())),
             test,
         )
     proves = tuple(each for each in bounds if _constant_kind(context, each) != "huge")
     access = p.ValueSeek("texts" if kind == "text" else "numbers", bounds)
-    return Seek(alias, Kind.EQUALITY if is_equality else Kind.RANGE, _direct(alias, access), test, proves)
+    return Seek(
+        alias, SeekKind.EQUALITY if is_equality else SeekKind.RANGE, _direct(alias, access), test, proves
+    )
 
 
 def _by_list(context: Context, test: s.InList, alias: Alias) -> Seek | None:
@@ -157,16 +161,18 @@ def _by_list(context: Context, test: s.InList, alias: Alias) -> Seek | None:
     accesses = [p.ValueSeek("listed texts", (test,))] * has_texts + [
         p.ValueSeek("listed numbers", (test,))
     ] * has_numbers
-    return Seek(alias, Kind.EQUALITY, _direct(alias, *accesses), test) if accesses and not has_long else None
+    return (
+        Seek(alias, SeekKind.EQUALITY, _direct(alias, *accesses), test) if accesses and not has_long else None
+    )
 
 
 def _by_search(context: Context, search: s.Search, alias: Alias) -> Seek | None:
     if search.operator == "CONTAINS":
-        return Seek(alias, Kind.WORDS, word_branches(context, search, alias), search, (search,))
+        return Seek(alias, SeekKind.WORDS, word_branches(context, search, alias), search, (search,))
     # No number starts with a letter, so such texts lie together in the value index.
     can_seek = search.operator == "LIKE" and not alias.has_long and not alias.has_caseless
     if can_seek and context.decide(lambda run: run.once(like, search).pieces[0][:1].isalpha()):
-        return Seek(alias, Kind.RANGE, _direct(alias, p.ValueSeek("prefix", (search,))), search)
+        return Seek(alias, SeekKind.RANGE, _direct(alias, p.ValueSeek("prefix", (search,))), search)
     return _by_pattern(context, search, alias)
 
 
@@ -191,7 +197,7 @@ def word_branches(context: Context, search: s.Search, alias: Alias) -> tuple[p.B
 def _by_pattern(context: Context, test: s.Predicate, alias: Alias) -> Seek | None:
     if alias.is_attribute or context.decide(lambda run: run.once(word_query, test, "pattern") is None):
         return None
-    return Seek(alias, Kind.WORDS, (from_hits(context, test, "pattern", alias), *_hidden(alias)), test)
+    return Seek(alias, SeekKind.WORDS, (from_hits(context, test, "pattern", alias), *_hidden(alias)), test)
 
 
 def by_word_of(context: Context, test: s.Predicate, text: p.TextWithout) -> Seek | None:
@@ -208,14 +214,14 @@ def by_word_of(context: Context, test: s.Predicate, text: p.TextWithout) -> Seek
     touching = p.Join(left_out, p.Scan(), (p.TouchesBothSides(left_out),))
     if context.estimates.has_rows(context.decide.run, p.Block((touching,)), left_out.names):
         branches += (p.Block((touching, p.Join(alias, p.Ancestors(left_out)))),)
-    return Seek(alias, Kind.WORDS, branches, test)
+    return Seek(alias, SeekKind.WORDS, branches, test)
 
 
 def _by_place(context: Context, test: s.Predicate, function: str, alias: Alias) -> Seek | None:
     is_equality = isinstance(test, s.InList) or (isinstance(test, s.Comparison) and test.operator == "=")
-    kind = Kind.EQUALITY if is_equality else Kind.RANGE
+    kind = SeekKind.EQUALITY if is_equality else SeekKind.RANGE
     if function == "ID" and is_equality:
-        return Seek(alias, Kind.ID, _direct(alias, p.IdSeek(test)), test)
+        return Seek(alias, SeekKind.ID, _direct(alias, p.IdSeek(test)), test)
     if function not in ("DOCUMENT", "META"):
         return None
     document = context.alias((alias, "sought document"), "document", table="document")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from sgmlstore.dql.resolve.facts import Paths, children_among, paths_under
-from sgmlstore.dql.resolve.variables import Catalog, Variable
+from sgmlstore.dql.resolve.variables import StoreSchema, Variable
 from sgmlstore.dql.syntax import nodes as s
 from sgmlstore.dql.syntax.lexemes import as_written
 from sgmlstore.dql.syntax.nodes import Mistake
@@ -19,25 +19,25 @@ from sgmlstore.storage.structure import PathNode, enclosing
 class Rewriter:
     """Writes a query anew with one piece changed."""
 
-    catalog: Catalog
+    schema: StoreSchema
     frame: Variable
     source: s.Source | None
 
     def replacing(self, node: s.Node, new: str) -> str:
-        return spliced(self.catalog.text, [(node.at, new)])
+        return spliced(self.schema.text, [(node.at, new)])
 
     def from_frame(self, node: s.Node, rest: str) -> str:
         """The query with a path from the FROM element in place of a node."""
         edits = [(node.at, self.frame.written + rest)]
         if self.frame.written == "*" and self.source:
             edits = [(node.at, f"this{rest}"), ((self.source.at[1],) * 2, " AS this")]
-        return spliced(self.catalog.text, edits)
+        return spliced(self.schema.text, edits)
 
     def kinds(self) -> Iterable[Paths]:
         """The FROM element's paths, for each kind of document."""
         by_kind: dict[PathNode, list[PathNode]] = {}
         for path in sorted(self.frame.paths, key=lambda path: path.id):
-            by_kind.setdefault(self.catalog.facts.kind(path), []).append(path)
+            by_kind.setdefault(self.schema.facts.kind(path), []).append(path)
         return map(frozenset, by_kind.values())
 
 
@@ -64,7 +64,7 @@ def check_later_step(rewriter: Rewriter, step: s.Step, namesake: Variable) -> No
     parent, frame = namesake.source, rewriter.frame
     if namesake.axis not in ("child", "descendant") or parent is None or parent is frame:
         return
-    named = sorted(rewriter.catalog.facts.named(namesake.names), key=lambda path: path.id)
+    named = sorted(rewriter.schema.facts.named(namesake.names), key=lambda path: path.id)
     under_parent = [
         p for p in named if namesake.axis != "child" or (p.parent and p.parent.name in parent.names)
     ]
@@ -129,17 +129,17 @@ def negations(condition: s.Node) -> Iterator[tuple[s.Node, s.Path]]:
 
 def check_negation(rewriter: Rewriter, predicate: s.Node, path: s.Path, variable: Variable) -> None:
     """WHERE kwd != 'review'"""
-    catalog, frames = rewriter.catalog, rewriter.frame.paths
-    named = catalog.facts.named(variable.names)
-    seen = catalog.facts.in_kinds(named, frames) if variable.is_outside else paths_under(named, frames)
+    schema, frames = rewriter.schema, rewriter.frame.paths
+    named = schema.facts.named(variable.names)
+    seen = schema.facts.in_kinds(named, frames) if variable.is_outside else paths_under(named, frames)
     parents = variable.source.names if variable.axis == "child" and variable.source else None
     if variable.axis == "top" or not any(
-        catalog.facts.repeats(each) and each.parent and (parents is None or each.parent.name in parents)
+        schema.facts.repeats(each) and each.parent and (parents is None or each.parent.name in parents)
         for each in seen
     ):
         return
-    before, after = catalog.text[predicate.at[0] : path.at[0]], catalog.text[path.at[1] : predicate.at[1]]
-    whole, name = catalog.written(path), variable.step.name.written
+    before, after = schema.text[predicate.at[0] : path.at[0]], schema.text[path.at[1] : predicate.at[1]]
+    whole, name = schema.written(path), variable.step.name.written
     positive = re.compile(r"(!=|<>)|\bNOT\s+", re.IGNORECASE)
     if positive.search(after):
         none = before + whole + positive.sub(lambda found: "=" * bool(found[1]), after, 1)
@@ -157,7 +157,7 @@ def check_negation(rewriter: Rewriter, predicate: s.Node, path: s.Path, variable
 
 def check_header(rewriter: Rewriter, variable: Variable) -> None:
     """SELECT title-group/article-title FROM article WHERE year = 1999"""
-    facts, name = rewriter.catalog.facts, variable.step.name
+    facts, name = rewriter.schema.facts, variable.step.name
     tops = (path for path in rewriter.frame.paths if path.parent is None) if variable.columns else ()
     for top in sorted(tops, key=lambda path: path.id):
         if any(child.name in variable.names and facts.is_label(child) for child in top.children):
@@ -198,14 +198,14 @@ def _is_named_element(variable: Variable) -> bool:
 
 def _possible_paths(rewriter: Rewriter, variable: Variable, top: PathNode) -> Paths:
     """Where a column's step can stand if FROM is this top element, whatever its filters say."""
-    catalog, tops = rewriter.catalog, frozenset([top])
+    schema, tops = rewriter.schema, frozenset([top])
     if variable.axis == "from":
         return tops
     if variable.axis in ("bare", "own"):
         fields = (
-            catalog.facts.fields(tops, variable.names, catalog.counts) if variable.clause == "column" else ()
+            schema.facts.fields(tops, variable.names, schema.counts) if variable.clause == "column" else ()
         )
-        return frozenset(path for path, _ in fields) or catalog.facts.in_kinds(variable.paths, tops)
+        return frozenset(path for path, _ in fields) or schema.facts.in_kinds(variable.paths, tops)
     if variable.axis not in ("child", "descendant") or variable.source is None:
         return frozenset()
     parents = _possible_paths(rewriter, variable.source, top)

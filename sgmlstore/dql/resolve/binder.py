@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from sgmlstore.dql.resolve import ambiguities
 from sgmlstore.dql.resolve.facts import Paths, children_among, parents_of, paths_under
-from sgmlstore.dql.resolve.variables import Catalog, Clause, NameIn, PathRef, Position, Variable, Without
+from sgmlstore.dql.resolve.variables import Clause, NameIn, PathRef, Position, StoreSchema, Variable, Without
 from sgmlstore.dql.syntax import nodes as s
 from sgmlstore.dql.syntax.names import ID_ATTRIBUTES, check_metadata_key, matching, misplaced, unknown_element
 from sgmlstore.dql.syntax.nodes import Mistake
@@ -20,20 +20,20 @@ NOT_A_CONDITION = "this is a value, where a condition should stand"
 
 # Steps that are written alike from the same element are one variable.
 _Shared: TypeAlias = dict[Hashable, Variable]
-Subquery: TypeAlias = Callable[[s.Node, Catalog], s.Node]
+Subquery: TypeAlias = Callable[[s.Node, StoreSchema], s.Node]
 
 
-def bind_source(source: s.Source, catalog: Catalog, subquery: Subquery) -> Binder:
-    step, facts = source.step, catalog.facts
+def bind_source(source: s.Source, schema: StoreSchema, subquery: Subquery) -> Binder:
+    step, facts = source.step, schema.facts
     names = matching(step.name, facts.structure)
     paths = frozenset(path for path in facts.named(names) if step.axis != "top" or path.parent is None)
-    for name in () if catalog.lenient else _options(step):
+    for name in () if schema.missing_is_null else _options(step):
         if not (stored := matching(name, facts.structure)):
             raise unknown_element(name, facts.structure)
         if not any(path.name in stored for path in paths):
             raise misplaced("top", name, (), "", facts.structure)
     frame = Variable("from", step, names, paths, written=(source.alias or step.name).written)
-    binder = Binder(catalog, frame, subquery, source)
+    binder = Binder(schema, frame, subquery, source)
     frame.filters = binder.filters_of(frame, step.filters)
     return binder
 
@@ -46,14 +46,14 @@ class Binder:
     """Binds the paths of one FROM element: first the columns, from left to right, and then the conditions."""
 
     def __init__(
-        self, catalog: Catalog, frame: Variable, subquery: Subquery, source: s.Source | None = None
+        self, schema: StoreSchema, frame: Variable, subquery: Subquery, source: s.Source | None = None
     ) -> None:
-        self.catalog, self.frame = catalog, frame
+        self.schema, self.frame = schema, frame
         self.bound: list[Variable] = []
         # The first steps that are only a name, each with what it came to mean.
         self.bare_steps: list[tuple[s.Step, Variable]] = []
-        self._facts, self._subquery, self._source = catalog.facts, subquery, source
-        self._rewriter = ambiguities.Rewriter(catalog, frame, source)
+        self._facts, self._subquery, self._source = schema.facts, subquery, source
+        self._rewriter = ambiguities.Rewriter(schema, frame, source)
         self._columns: _Shared = {}
         self._column_paths: list[PathRef] = []
         self._clause: Clause = "column"
@@ -128,7 +128,7 @@ class Binder:
 
     def with_subquery(self, node: s.Node) -> s.Node:
         return (
-            s.changed(node, query=self._subquery(node.query, self.catalog))
+            s.changed(node, query=self._subquery(node.query, self.schema))
             if isinstance(node, s.InQuery)
             else node
         )
@@ -165,8 +165,8 @@ class Binder:
                 whole = s.map_children(node, lambda child: self._value(child, shared))
                 return s.Call("COALESCE", (self._value(s.date_of_parts(*named), shared), whole), at=node.at)
             if node.function == "META":
-                if isinstance(key := node.arguments[0], s.Constant) and not self.catalog.lenient:
-                    check_metadata_key(key, self.catalog.metadata_keys())
+                if isinstance(key := node.arguments[0], s.Constant) and not self.schema.missing_is_null:
+                    check_metadata_key(key, self.schema.metadata_keys())
                 return s.changed(node, arguments=(PathRef(self.frame, at=node.at), *node.arguments))
             if node.function == "TEXT" and isinstance(node.arguments[0], s.Path) and self._in_condition:
                 return self._value(node.arguments[0], shared)
@@ -195,7 +195,7 @@ class Binder:
             steps = [self.frame] if is_frame else [*self._path(first.start, shared, is_whole=False).steps]
         for step in path.steps:
             variable = self._step(step, steps[-1] if steps else None, shared)
-            variable.written = variable.written or self.catalog.text[path.at[0] : step.at[1]]
+            variable.written = variable.written or self.schema.text[path.at[0] : step.at[1]]
             steps.append(variable)
             if step.axis == "bare" and self._source is not None:
                 self.bare_steps.append((step, variable))
@@ -261,7 +261,7 @@ class Binder:
         return [
             Position(each, at=each.at)
             if s.is_constant(each)
-            else Binder(self.catalog, variable, self._subquery).condition(each)
+            else Binder(self.schema, variable, self._subquery).condition(each)
             for each in filters
         ]
 
@@ -334,7 +334,7 @@ class Binder:
         return variable
 
     def _check_found(self, paths: Paths, step: s.Step, context: Variable) -> None:
-        if self.catalog.lenient:
+        if self.schema.missing_is_null:
             return
         structure = self._facts.structure
         for name in _options(step):

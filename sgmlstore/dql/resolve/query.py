@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from sgmlstore.dql.functions import function_named
 from sgmlstore.dql.resolve.binder import NOT_A_CONDITION, Binder, bind_source
-from sgmlstore.dql.resolve.variables import Catalog, PathRef, Variable
+from sgmlstore.dql.resolve.variables import PathRef, StoreSchema, Variable
 from sgmlstore.dql.syntax import nodes as s
 from sgmlstore.dql.syntax.nodes import Mistake
 
@@ -59,16 +59,16 @@ class Query(s.Node):
     __eq__, __hash__ = object.__eq__, object.__hash__
 
 
-def resolve(query: s.Node, catalog: Catalog) -> s.Node:
+def resolve(query: s.Node, schema: StoreSchema) -> s.Node:
     """A Query, or a Union of them."""
     if isinstance(query, s.Select):
-        return _Resolver(query, catalog).query()
+        return _Resolver(query, schema).query()
     assert isinstance(query, s.Union)
     first = query.selects[0]
     order_by = [s.changed(each, value=_union_column(each.value, first)) for each in query.order_by]
     for select in query.selects[: query.distinct]:
         _check_comparable(select, "UNION")
-    selects = tuple(resolve(select, catalog) for select in query.selects)
+    selects = tuple(resolve(select, schema) for select in query.selects)
     return s.changed(query, selects=selects, order_by=tuple(order_by))
 
 
@@ -130,9 +130,9 @@ def _is_made_of(node: s.Node, columns: Sequence[s.Node]) -> bool:
 
 
 class _Resolver:
-    def __init__(self, select: s.Select, catalog: Catalog) -> None:
+    def __init__(self, select: s.Select, schema: StoreSchema) -> None:
         self._select = select
-        self._binder = bind_source(select.source, catalog, resolve)
+        self._binder = bind_source(select.source, schema, resolve)
         self._arguments: list[Argument] = []
         self._written: list[tuple[s.Node, bool]] = []
         self._values: list[s.Node] = []
@@ -180,7 +180,7 @@ class _Resolver:
         try:
             where = self._select.where and binder.condition(self._select.where)
         except Mistake as mistake:
-            written = binder.catalog.text[slice(*mistake.at or (0, 0))]
+            written = binder.schema.text[slice(*mistake.at or (0, 0))]
             if not any(each.alias and each.alias.written == written for each in self._select.columns):
                 raise
             mistake.cause = f"{written} is a column's alias, which WHERE cannot see; write the column's path"

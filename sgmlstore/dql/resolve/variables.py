@@ -15,14 +15,14 @@ _LEAVING_AXES = ("top", "anywhere", "parent", "ancestor", "ref")
 
 
 @dataclass(frozen=True)
-class Catalog:
+class StoreSchema:
     """What a query's names are resolved against."""
 
     facts: Facts
     counts: Counts
     metadata_keys: Callable[[], Collection[str]]
     text: str  # the query's
-    lenient: bool  # whether a name that is not there counts as a missing element
+    missing_is_null: bool  # whether a name that is not there counts as a missing element
 
     def written(self, node: s.Node) -> str:
         return self.text[slice(*node.at)]
@@ -37,7 +37,7 @@ class Variable:
     names: frozenset[str]
     paths: Paths  # every path that it might have
     source: Variable | None = None
-    # The FROM element, or inside a filter the filtered element.
+    # Throughout the compiler, "frame" is the FROM element; inside a filter, it is the filtered element.
     frame: Variable | None = None
     filters: list[s.Node] = field(default_factory=list)
     checks: list[s.Node] = field(default_factory=list)

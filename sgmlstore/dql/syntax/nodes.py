@@ -237,7 +237,7 @@ class Union(Node):
 
 
 @dataclass(frozen=True)
-class Statement:
+class ParsedQuery:
     query: Select | Union
     explain: bool
     parameters: tuple[Parameter, ...]

@@ -48,10 +48,10 @@ def grammar() -> Lark:
     return Lark(text, parser="lalr", start=starts, propagate_positions=True, cache=str(tables))
 
 
-def parse(text: str) -> s.Statement:
+def parse(text: str) -> s.ParsedQuery:
     """A whole query. Like the functions below, it raises a QueryError that points into the text."""
     (explain, query), parameters = _parse(text, "start")
-    return s.Statement(query, explain is not None, parameters)
+    return s.ParsedQuery(query, explain is not None, parameters)
 
 
 def parse_value(text: str) -> s.Node:

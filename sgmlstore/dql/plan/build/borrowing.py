@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.plan.aliases import Alias
-from sgmlstore.dql.plan.build.scope import Scope, is_missing, label_of
+from sgmlstore.dql.plan.build.scope import JoinScope, is_missing, label_of
 from sgmlstore.dql.resolve.facts import Paths, paths_under
 from sgmlstore.dql.resolve.variables import Variable
 from sgmlstore.dql.syntax import nodes as s
@@ -29,9 +29,9 @@ class _Anchor:
 class Borrowing:
     """The tests that keep one step from borrowing from the earlier columns."""
 
-    def __init__(self, scope: Scope, variable: Variable, bound: Sequence[Variable]) -> None:
+    def __init__(self, scope: JoinScope, variable: Variable, bound: Sequence[Variable]) -> None:
         self._scope, self._variable, self._frame = scope, variable, scope[variable.frame]
-        self._facts = scope.context.catalog.facts
+        self._facts = scope.context.schema.facts
         self._known_holders: dict[tuple[PathNode, str, str | None], frozenset[str]] = {}
         self._inside = (
             [] if variable.clause == "condition" else [each for each in bound if not each.is_outside]
@@ -88,8 +88,8 @@ class Borrowing:
     def _holders(self, anchor: PathNode) -> frozenset[str]:
         """Those of the step's names that can hold the anchor's name, other than in a nested record.
 
-        An item can hold a term, but only inside another entry, and the two meet at an entry. So it is no
-        rival.
+        In `SELECT term, item FROM entry`, an item can hold a term only inside another entry. That does not
+        count, or the item would be missing wherever lists can nest.
         """
         kind, names = self._facts.kind(anchor), self._variable.names
         holding = self._facts.holders(names)

@@ -11,7 +11,7 @@ from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.plan.aliases import Alias
 from sgmlstore.dql.plan.analysis import always_has, on_paths, other_tests
 from sgmlstore.dql.plan.build.first_steps import FirstStep
-from sgmlstore.dql.plan.build.scope import Scope, label_of
+from sgmlstore.dql.plan.build.scope import JoinScope, label_of
 from sgmlstore.dql.resolve.facts import children_among, parents_of, paths_under
 from sgmlstore.dql.resolve.variables import NameIn, PathRef, Position, Variable, Without, needed_by
 from sgmlstore.dql.syntax import nodes as s
@@ -22,7 +22,7 @@ from sgmlstore.storage.structure import enclosing
 _FEW = 20
 
 
-def join_variable(scope: Scope, variable: Variable, optional: bool) -> Alias:
+def join_variable(scope: JoinScope, variable: Variable, optional: bool) -> Alias:
     if variable.axis in ("bare", "own"):
         join = FirstStep(scope, variable, filter_tests).join(optional)
     else:
@@ -34,7 +34,7 @@ def join_variable(scope: Scope, variable: Variable, optional: bool) -> Alias:
     return alias
 
 
-def _later_step(scope: Scope, variable: Variable, optional: bool) -> p.Join:
+def _later_step(scope: JoinScope, variable: Variable, optional: bool) -> p.Join:
     context, source, axis = scope.context, scope[variable.source], variable.axis
     paths, pick, tests = variable.paths, 0, []
     access: p.Access
@@ -70,18 +70,18 @@ def _later_step(scope: Scope, variable: Variable, optional: bool) -> p.Join:
     return p.Join(alias, access, (*tests, *filter_tests(scope, variable, alias), *checks), optional, pick)
 
 
-def document_of(scope: Scope, alias: Alias) -> Alias:
+def document_of(scope: JoinScope, alias: Alias) -> Alias:
     document = scope.context.alias((alias, "document"), "document", table="document")
     return scope.helper(p.Join(document, p.DocumentOf(alias)))
 
 
-def id_attributes(scope: Scope, reference: Variable) -> Alias:
-    facts = scope.context.catalog.facts
+def id_attributes(scope: JoinScope, reference: Variable) -> Alias:
+    facts = scope.context.schema.facts
     named = facts.named(facts.structure.attributes.keys() & ID_ATTRIBUTES, attributes=True)
     return scope.context.alias((reference, "ids"), "@id", children_among(named, reference.paths), "attribute")
 
 
-def _is_always_there(scope: Scope, join: p.Join) -> bool:
+def _is_always_there(scope: JoinScope, join: p.Join) -> bool:
     access = join.access
     if not isinstance(access, p.Children | p.Descendants | p.Attributes) or not scope.is_present(access.of):
         return False
@@ -97,16 +97,18 @@ def _is_always_there(scope: Scope, join: p.Join) -> bool:
         or not sources <= enclosing(join.alias.paths)
     ):
         return False
-    counts = scope.context.catalog.counts(access.of.name_ids)
+    counts = scope.context.schema.counts(access.of.name_ids)
     return all(counts[path.id].elements == 1 for path in sources)
 
 
-def filter_tests(scope: Scope, variable: Variable, alias: Alias) -> tuple[s.Node, ...]:
+def filter_tests(scope: JoinScope, variable: Variable, alias: Alias) -> tuple[s.Node, ...]:
     return _tests(scope, variable, alias, variable.filters)
 
 
-def _tests(scope: Scope, variable: Variable, alias: Alias, filters: Sequence[s.Node]) -> tuple[s.Node, ...]:
-    inside = Scope(scope.context)
+def _tests(
+    scope: JoinScope, variable: Variable, alias: Alias, filters: Sequence[s.Node]
+) -> tuple[s.Node, ...]:
+    inside = JoinScope(scope.context)
     inside.aliases[variable] = alias
     return tuple(
         test
@@ -126,12 +128,14 @@ def _position(run: Run, position: Position) -> int:
     return int(index)
 
 
-def _at_position(scope: Scope, variable: Variable, position: Position, earlier: Sequence[s.Node]) -> s.Node:
+def _at_position(
+    scope: JoinScope, variable: Variable, position: Position, earlier: Sequence[s.Node]
+) -> s.Node:
     context, alias = scope.context, scope[variable]
     index = context.decide(lambda run: _position(run, position))
     parents = parents_of(alias.paths)
     siblings = context.new_alias(
-        variable.label, children_among(context.catalog.facts.named(variable.names), parents)
+        variable.label, children_among(context.schema.facts.named(variable.names), parents)
     )
     if index > 0 and not earlier and len(siblings.names | alias.names) <= 1:
         return p.AtPosition(alias, index)
@@ -143,7 +147,7 @@ def _at_position(scope: Scope, variable: Variable, position: Position, earlier: 
     )
 
 
-def condition(scope: Scope, node: s.Node) -> s.Node:
+def condition(scope: JoinScope, node: s.Node) -> s.Node:
     """It holds if some choice of the elements that are not yet joined satisfies it."""
     if isinstance(node, s.Not):
         return s.Not(condition(scope, node.condition))
@@ -161,7 +165,7 @@ def _shared(node: s.Node) -> Iterator[Variable]:
             yield from _shared(child)
 
 
-def unjoined(scope: Scope, variables: Iterable[Variable]) -> list[Variable]:
+def unjoined(scope: JoinScope, variables: Iterable[Variable]) -> list[Variable]:
     """The steps that have yet to be joined to reach these variables, in the order of joining."""
     found: dict[Variable, None] = {}
 
@@ -176,7 +180,7 @@ def unjoined(scope: Scope, variables: Iterable[Variable]) -> list[Variable]:
     return list(found)
 
 
-def _groups(scope: Scope, parts: Sequence[s.Node]) -> list[list[s.Node]]:
+def _groups(scope: JoinScope, parts: Sequence[s.Node]) -> list[list[s.Node]]:
     """The parts of an AND, gathered so that no two groups share a variable that is not yet joined."""
     groups: list[tuple[list[s.Node], set[Variable]]] = []
     for part in parts:
@@ -188,7 +192,7 @@ def _groups(scope: Scope, parts: Sequence[s.Node]) -> list[list[s.Node]]:
     return [members for members, _ in groups]
 
 
-def _group(scope: Scope, parts: list[s.Node]) -> s.Node:
+def _group(scope: JoinScope, parts: list[s.Node]) -> s.Node:
     whole = s.all_of(parts)
     if isinstance(whole, s.Or | s.Not):
         return condition(scope, whole)
@@ -208,7 +212,7 @@ def _group(scope: Scope, parts: list[s.Node]) -> s.Node:
     return p.Exists(inner.block([condition(inner, whole)]))
 
 
-def _predicate(scope: Scope, node: s.Node) -> s.Node:
+def _predicate(scope: JoinScope, node: s.Node) -> s.Node:
     if isinstance(node, NameIn):
         alias = scope[node.subject.variable]
         return p.OnPaths(alias, frozenset(path for path in alias.paths if path.name in node.names))
@@ -247,7 +251,7 @@ def word_search(search: s.Search) -> s.Node:
     return p.Matches(alias, search, p.Block((p.Join(alias, p.Scan(), on_paths(alias, alias.paths)),)))
 
 
-def value(scope: Scope, node: s.Node) -> s.Node:
+def value(scope: JoinScope, node: s.Node) -> s.Node:
     """A path that is not joined stands for its first element."""
     if isinstance(node, s.Condition):
         return _predicate(scope, node) if _is_about_groups(node) else condition(scope, node)
@@ -272,7 +276,7 @@ def _path_read_by(node: s.Node) -> PathRef | None:
     return node if isinstance(node, PathRef) else None
 
 
-def _first(scope: Scope, node: s.Node, path: PathRef) -> s.Node:
+def _first(scope: JoinScope, node: s.Node, path: PathRef) -> s.Node:
     inner, needed = scope.inner(), needed_by(path)
     for variable in unjoined(scope, [path.variable]):
         join_variable(inner, variable, optional=variable not in needed)
@@ -280,14 +284,14 @@ def _first(scope: Scope, node: s.Node, path: PathRef) -> s.Node:
     return p.First(inner.block(), value(inner, node), order)
 
 
-def reference_orders(scope: Scope, steps: Iterable[Variable]) -> list[p.ReferenceOrder]:
+def reference_orders(scope: JoinScope, steps: Iterable[Variable]) -> list[p.ReferenceOrder]:
     references = (step for step in steps if step.axis == "ref")
     return [
         p.ReferenceOrder(scope[step], scope[step.source], id_attributes(scope, step)) for step in references
     ]
 
 
-def _without(scope: Scope, call: s.Call, without: Without) -> s.Node:
+def _without(scope: JoinScope, call: s.Call, without: Without) -> s.Node:
     context, subject, variable = scope.context, scope[without.subject.variable], without.left_out
     left_out = context.alias(variable, variable.label, paths_under(variable.paths, subject.paths))
     tests = filter_tests(scope, variable, left_out)

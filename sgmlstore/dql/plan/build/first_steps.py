@@ -13,8 +13,8 @@ from sgmlstore.dql.plan.aliases import Alias
 from sgmlstore.dql.plan.analysis import always_has, block_of, has_one_at_most, on_paths
 from sgmlstore.dql.plan.build.borrowing import Borrowing
 from sgmlstore.dql.plan.build.meeting import Meeting, meet
-from sgmlstore.dql.plan.build.scope import Filters, Scope, is_missing, label_of
-from sgmlstore.dql.plan.context import Placement
+from sgmlstore.dql.plan.build.scope import Filters, JoinScope, is_missing, label_of
+from sgmlstore.dql.plan.context import NamePlacement
 from sgmlstore.dql.resolve.facts import Paths, children_among, parents_of, paths_under
 from sgmlstore.dql.resolve.variables import Variable
 from sgmlstore.dql.syntax import nodes as s
@@ -41,9 +41,9 @@ class _Branch:
 
 
 class FirstStep:
-    def __init__(self, scope: Scope, variable: Variable, filters: Filters) -> None:
+    def __init__(self, scope: JoinScope, variable: Variable, filters: Filters) -> None:
         self._scope, self._variable, self._filters = scope, variable, filters
-        self._context, self._facts = scope.context, scope.context.catalog.facts
+        self._context, self._facts = scope.context, scope.context.schema.facts
         self._frame = scope[variable.frame]
         self._meeting = Meeting(self._frame, (self._frame.label,))
         self._remarks: list[str] = []
@@ -111,12 +111,11 @@ class FirstStep:
         return [branch.provided(*guards) for branch in branches]
 
     def _fields(self, paths: Paths) -> p.PathPairs:
-        """Those of the paths that are fields, each with its FROM element's, unless that makes no
-        difference."""
+        """The paths that are fields, each with its FROM element's path. Empty if the name has no others."""
         variable, frame = self._variable, self._frame
         if variable.clause != "column" or has_one_at_most(frame.paths, paths):
             return frozenset()
-        every = self._facts.fields(frame.paths, variable.names, self._context.catalog.counts)
+        every = self._facts.fields(frame.paths, variable.names, self._context.schema.counts)
         fields = frozenset(pair for pair in every if pair[0] in paths)
         return fields if frame.nests or len(fields) < len(paths) else frozenset()
 
@@ -140,10 +139,10 @@ class FirstStep:
         self._hint = f"{name} means {meant}; {self._frame_name}//{name} means those at every depth"
         always = [pair for pair, each in steps.items() if all(step.is_always_there for step in each)]
         if meeting is frame:
-            is_sure = frame.paths & enclosing(below.paths) <= {owner for _, owner in always}
+            is_certain = frame.paths & enclosing(below.paths) <= {owner for _, owner in always}
         else:
-            is_sure = not frame.nests and meeting.paths <= {e for pair in always for e in steps[pair][1:]}
-        if is_sure:
+            is_certain = not frame.nests and meeting.paths <= {e for pair in always for e in steps[pair][1:]}
+        if is_certain:
             self._route = routes[0] if len(routes) == 1 else None
             return [_Branch(access, paths, (is_field,))]
 
@@ -249,7 +248,10 @@ class FirstStep:
         return [branch.provided(is_inside), *(each.provided(s.Not(is_inside)) for each in otherwise)]
 
     def _apart_from(self, other: Variable) -> list[_Branch]:
-        """An element around the namesake that passes; else one that lies in no other match of its step."""
+        """As the scene in `div[@type = 'act'], div[@type = 'scene']`, where `other` is the act.
+
+        It is an element around the other that passes, or else one that lies in no different act.
+        """
         variable, frame, namesake = self._variable, self._frame, self._scope[other]
         branches = self._from_meeting([each for each in variable.earlier if not each.follows(other)])
         matches = paths_under(self._facts.named(other.names), frame.paths)
@@ -282,8 +284,8 @@ class FirstStep:
                 if not branch.pick
                 else self._checked(branch, in_no_match(is_other))
             ]
-        # Looking inside the namesake's own outermost match, and apart from that for those in no match at all,
-        # spares looking at every other match's elements for each row.
+        # One branch looks inside this row's act, and one for the scenes that are in no act. A single branch
+        # would read the scenes of all acts for each row.
         outermost = self._passing("outermost", p.Ancestors(namesake, or_self=True), match.paths, 1, other)
         source = branch.access.of
         within = replace(branch, access=p.Descendants(outermost)).testing(
@@ -317,7 +319,7 @@ class FirstStep:
                 f"{variable.label} means only those at {meeting.label}, where it meets"
                 f" {' and '.join(self._meeting.starts)}; {self._frame_name}//{variable.label} means all"
             )
-        placement = Placement(
+        placement = NamePlacement(
             variable, alias, meeting, self._meeting.starts, tuple(self._remarks), anchored, self._hint
         )
         self._context.placements.setdefault(variable, placement)

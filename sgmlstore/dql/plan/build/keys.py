@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.plan.aliases import Alias
 from sgmlstore.dql.plan.build.expressions import reference_orders
-from sgmlstore.dql.plan.build.scope import Scope
+from sgmlstore.dql.plan.build.scope import JoinScope
 from sgmlstore.dql.resolve.variables import Variable, paths_in
 from sgmlstore.dql.syntax.nodes import Node
 
 
-def chains_of(scope: Scope, values: Iterable[Node]) -> tuple[p.Chain, ...]:
+def chains_of(scope: JoinScope, values: Iterable[Node]) -> tuple[p.Chain, ...]:
     chains = []
     for path in paths_in(*values):
         pieces: list[list[Variable]] = []
@@ -33,7 +33,7 @@ def _name_key(chain: p.Chain) -> list[Node]:
     return [p.NameId(chain.attribute)] if chain.attribute and len(chain.attribute.name_ids) > 1 else []
 
 
-def order_keys(scope: Scope, frame: Alias, chains: Sequence[p.Chain]) -> tuple[Node, ...]:
+def order_keys(scope: JoinScope, frame: Alias, chains: Sequence[p.Chain]) -> tuple[Node, ...]:
     """A column's key is its last step's element or, if that is missing, the deepest one that is there."""
     if not chains:
         return (p.FirstId((frame,)),)
@@ -44,7 +44,7 @@ def order_keys(scope: Scope, frame: Alias, chains: Sequence[p.Chain]) -> tuple[N
     return (*keys, p.FirstId((frame,)))
 
 
-def _outermost(scope: Scope, frame: Alias) -> Node:
+def _outermost(scope: JoinScope, frame: Alias) -> Node:
     if not frame.nests:
         return p.FirstId((frame,))
     if len(frame.name_ids) == 1:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from sgmlstore.dql.plan import nodes as p
 from sgmlstore.dql.plan.aliases import Alias
-from sgmlstore.dql.plan.build.scope import Scope, label_of
+from sgmlstore.dql.plan.build.scope import JoinScope, label_of
 from sgmlstore.dql.resolve.facts import Paths, paths_under
 from sgmlstore.dql.resolve.variables import Variable
 from sgmlstore.storage.structure import PathNode
@@ -17,11 +17,12 @@ from sgmlstore.storage.structure import PathNode
 @dataclass(eq=False)
 class _Climb:
     start: Alias
-    # Only the ends that can lie inside the FROM element. Any other counts as the FROM element itself.
+    # For each path of `start`, the path of the ancestor at which its climb stops. Paths that would climb to
+    # the FROM element or above are left out.
     ends: dict[PathNode, PathNode]
     end: Alias | None  # if an alias that is already joined is always the end
     may_leave: bool  # whether an end can also lie above the FROM element, as FROM elements nest
-    is_sure: bool  # whether every row has it
+    is_certain: bool  # whether every row has its end
 
 
 @dataclass(frozen=True)
@@ -30,27 +31,28 @@ class Meeting:
     starts: tuple[str, ...]
 
 
-def meet(scope: Scope, variable: Variable, bound: Sequence[Variable], frame_is_special: bool) -> Meeting:
+def meet(scope: JoinScope, variable: Variable, bound: Sequence[Variable], must_be_exact: bool) -> Meeting:
     """Join the meeting element, unless it is joined already.
 
-    `frame_is_special` says that a rule applies only where the meeting is the FROM element itself.
+    `must_be_exact` is for the rule about a missing parent, which applies only at the FROM element itself.
+    Otherwise the FROM element may stand in for a wrapper that has all its elements of the name.
     """
     frame = scope[variable.frame]
     starts = [each for each in bound if not each.is_outside and each.axis != "attribute"]
     climbs = [climb for start in starts if (climb := _climb(scope, start, variable))]
-    sure = [climb for climb in climbs if climb.is_sure]
+    sure = [climb for climb in climbs if climb.is_certain]
     # A climb from further down passes the same elements, so it ends at least as deep.
     climbs = [climb for climb in climbs if not any(scope.lies_under(s.start, climb.start) for s in sure)]
     depth = max((min((end.depth for end in each.ends.values()), default=0) for each in sure), default=0)
     climbs = [climb for climb in climbs if any(end.depth >= depth for end in climb.ends.values())]
     labels = tuple(dict.fromkeys(climb.start.label for climb in climbs)) or (frame.label,)
     floor = None
-    for climb in (each for each in climbs if each.is_sure):
+    for climb in (each for each in climbs if each.is_certain):
         others = [each for each in climbs if each is not climb]
         if not others or (climb.end and all(scope.lies_under(other.start, climb.end) for other in others)):
             floor = climb
     lower = [climb for climb in climbs if climb is not floor]
-    if not frame_is_special and all(_changes_nothing(climb, frame, variable) for climb in climbs):
+    if not must_be_exact and all(_changes_nothing(climb, frame, variable) for climb in climbs):
         return Meeting(frame, labels)
     default = _end(scope, floor, frame) if floor else frame
     if not lower or (floor and all(_changes_nothing(climb, default, variable) for climb in lower)):
@@ -61,10 +63,10 @@ def meet(scope: Scope, variable: Variable, bound: Sequence[Variable], frame_is_s
     return Meeting(scope.helper(p.Join(alias, p.Deepest(candidates, default))), labels)
 
 
-def _climb(scope: Scope, start: Variable, variable: Variable) -> _Climb | None:
+def _climb(scope: JoinScope, start: Variable, variable: Variable) -> _Climb | None:
     """None if it always ends at the FROM element."""
     alias, frame = scope[start], scope[variable.frame]
-    every = scope.context.catalog.facts.climbs(alias.paths, start.axis == "child", variable.names)
+    every = scope.context.schema.facts.climbs(alias.paths, start.axis == "child", variable.names)
     inside = paths_under(set(every.values()), frame.paths)
     ends = {path: end for path, end in every.items() if end in inside}
     end = _known_end(scope, alias, ends)
@@ -73,15 +75,15 @@ def _climb(scope: Scope, start: Variable, variable: Variable) -> _Climb | None:
     may_leave = (
         end is None and frame.nests and any(_passes(path, end, frame.paths) for path, end in ends.items())
     )
-    is_sure = scope.is_present(alias) and len(ends) == len(alias.paths) and not may_leave
-    return _Climb(alias, ends, end, may_leave, is_sure)
+    is_certain = scope.is_present(alias) and len(ends) == len(alias.paths) and not may_leave
+    return _Climb(alias, ends, end, may_leave, is_certain)
 
 
 def _passes(start: PathNode, end: PathNode, frames: Paths) -> bool:
     return any(path in frames for path in start.upwards() if path.depth > end.depth)
 
 
-def _known_end(scope: Scope, start: Alias, ends: dict[PathNode, PathNode]) -> Alias | None:
+def _known_end(scope: JoinScope, start: Alias, ends: dict[PathNode, PathNode]) -> Alias | None:
     if len(ends) < len(start.paths):
         return None
     if all(end is path for path, end in ends.items()):
@@ -116,12 +118,12 @@ def _changes_nothing(climb: _Climb, around: Alias, variable: Variable) -> bool:
     return True
 
 
-def _end(scope: Scope, climb: _Climb, frame: Alias) -> Alias:
+def _end(scope: JoinScope, climb: _Climb, frame: Alias) -> Alias:
     if climb.end is not None:
         return climb.end
     pairs, paths = frozenset(climb.ends.items()), frozenset(climb.ends.values())
     alias = scope.context.alias((climb.start, pairs), label_of(paths), paths)
     tests = (p.Inside(alias, frame),) if climb.may_leave else ()
     return scope.helper(
-        p.Join(alias, p.Climb(climb.start, pairs, within=frame), tests, optional=not climb.is_sure)
+        p.Join(alias, p.Climb(climb.start, pairs, within=frame), tests, optional=not climb.is_certain)
     )

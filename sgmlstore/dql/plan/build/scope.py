@@ -14,18 +14,18 @@ from sgmlstore.dql.syntax import nodes as s
 from sgmlstore.storage.structure import PathNode
 
 
-class Scope:
-    def __init__(self, context: Context, outer: Scope | None = None) -> None:
+class JoinScope:
+    def __init__(self, context: Context, outer: JoinScope | None = None) -> None:
         self.context, self.outer = context, outer
         self.joins: list[p.Join] = []
         self.aliases: dict[Variable, Alias] = {}
         self._definitions: dict[Alias, p.Join] = {}
 
-    def inner(self) -> Scope:
-        return Scope(self.context, self)
+    def inner(self) -> JoinScope:
+        return JoinScope(self.context, self)
 
-    def _chain(self) -> Iterator[Scope]:
-        scope: Scope | None = self
+    def _chain(self) -> Iterator[JoinScope]:
+        scope: JoinScope | None = self
         while scope is not None:
             yield scope
             scope = scope.outer
@@ -75,7 +75,7 @@ class Scope:
 class Filters(Protocol):
     """Gives the tests that a variable's filters make of an alias."""
 
-    def __call__(self, scope: Scope, variable: Variable, alias: Alias) -> tuple[s.Node, ...]: ...
+    def __call__(self, scope: JoinScope, variable: Variable, alias: Alias) -> tuple[s.Node, ...]: ...
 
 
 def is_missing(alias: Alias) -> s.Node:

@@ -17,7 +17,7 @@ from sgmlstore.dql.plan.build.expressions import (
     word_search,
 )
 from sgmlstore.dql.plan.build.keys import chains_of, identity_keys, order_keys
-from sgmlstore.dql.plan.build.scope import Scope
+from sgmlstore.dql.plan.build.scope import JoinScope
 from sgmlstore.dql.plan.context import Context
 from sgmlstore.dql.resolve.query import Aggregate, Argument, Bindings, Query
 from sgmlstore.dql.resolve.variables import Variable, needed_by, paths_in, value_needs
@@ -30,7 +30,7 @@ def build_select(context: Context, query: Query, keeps_empty: bool) -> p.Select:
     select, source = query.select, _groups(context, query) if query.is_grouped else None
     if source is None:
         keep = None if keeps_empty else _has_something(query.columns)
-        rows = _RowBuilder(Scope(context), query.bindings, keep)
+        rows = _RowBuilder(JoinScope(context), query.bindings, keep)
         columns = [
             rows.list_of(query.arguments[each.argument or 0])
             if isinstance(each, Aggregate)
@@ -41,7 +41,7 @@ def build_select(context: Context, query: Query, keeps_empty: bool) -> p.Select:
         return p.Select(
             rows.finish(), tuple(columns), None, tuple(order_by), select.distinct, select.limit, select.offset
         )
-    scope = Scope(context)
+    scope = JoinScope(context)
     columns = [value(scope, each) for each in query.columns]
     order_by = [s.changed(each, value=value(scope, each.value)) for each in query.order_by]
     having = query.having and condition(scope, query.having)
@@ -65,14 +65,14 @@ def _groups(context: Context, query: Query) -> p.Groups:
         each for each in s.walk(*query.columns, *query.order_by, query.having) if isinstance(each, Aggregate)
     ]
     parts = []
-    own = _RowBuilder(Scope(context), query.bindings)
+    own = _RowBuilder(JoinScope(context), query.bindings)
     if query.bindings.values or not query.arguments or any(call.argument is None for call in calls):
         keys = tuple(map(own.value, query.bindings.values))
         parts.append(p.Part(own.finish(is_ordered=bool(keys)), keys, (), is_own=True))
     for place, argument in enumerate(query.arguments):
         functions = {call.function for call in calls if call.argument == place}
         rows = _RowBuilder(
-            Scope(context), argument.bindings, needed=value_needs(argument.bindings.values[-1])
+            JoinScope(context), argument.bindings, needed=value_needs(argument.bindings.values[-1])
         )
         parts.append(rows.part(place, argument, query.bindings, functions))
     return p.Groups(tuple(parts))
@@ -81,7 +81,7 @@ def _groups(context: Context, query: Query) -> p.Groups:
 def _searches(
     node: s.Node | None, operator: str, filtered: tuple[Variable, ...] = ()
 ) -> Iterator[tuple[s.Search, tuple[Variable, ...]]]:
-    """The searches that a row can pass by, each with the filtered steps that it stands in."""
+    """The MATCH or CONTAINS predicates that are not negated, each with the steps in whose filters it is."""
     if isinstance(node, s.Search) and node.operator == operator and not node.negated:
         yield node, filtered
     if isinstance(node, s.And | s.Or):
@@ -98,7 +98,11 @@ class _RowBuilder:
     """Joins the FROM element and the columns' steps. Ask it for values, and then `finish`."""
 
     def __init__(
-        self, scope: Scope, bindings: Bindings, keep: s.Node | None = None, needed: Iterable[Variable] = ()
+        self,
+        scope: JoinScope,
+        bindings: Bindings,
+        keep: s.Node | None = None,
+        needed: Iterable[Variable] = (),
     ) -> None:
         self._scope, self._bindings = scope, bindings
         conditions = [each for each in (bindings.where, keep) if each is not None]
@@ -153,7 +157,7 @@ class _RowBuilder:
         return set(aliases[aliases.index(last) + 1 :] if last in aliases else aliases)
 
     def list_of(self, argument: Argument) -> s.Node:
-        """WHERE has been applied to the row, and is applied again where the argument's steps bear on it."""
+        """The subquery for LIST(x). It repeats those conditions of WHERE that test x's own steps."""
         inner = _RowBuilder(
             self._scope.inner(), argument.bindings, needed=value_needs(argument.bindings.values[-1])
         )

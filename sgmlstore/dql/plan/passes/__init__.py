@@ -17,7 +17,6 @@ from sgmlstore.dql.plan.passes.join_by_value import join_by_value
 from sgmlstore.dql.plan.passes.narrow_candidates import narrow_candidates
 from sgmlstore.dql.plan.passes.pair_neighbours import pair_neighbours
 from sgmlstore.dql.plan.passes.pick_rows import pick_rows
-from sgmlstore.dql.plan.passes.prune_joins import prune_joins
 from sgmlstore.dql.plan.passes.push_limit import push_limit
 from sgmlstore.dql.plan.passes.read_by_subquery import read_by_subquery
 from sgmlstore.dql.plan.passes.share_rows import share_rows
@@ -49,7 +48,6 @@ PASSES: tuple[Pass, ...] = (
     group_references,
     # Tidy the joins that this has left.
     skip_steps,
-    prune_joins,
     drop_merges,
     align_order,
     # Keep each loop short.

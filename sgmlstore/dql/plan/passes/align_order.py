@@ -1,6 +1,6 @@
 """Order rows by the ids of the enclosing elements first.
 
-The indexes give them so, and no sort is then needed.
+The indexes give them in that order, so no sort is needed, rows stream, and a LIMIT stops early.
 """
 
 from __future__ import annotations

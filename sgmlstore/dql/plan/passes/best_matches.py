@@ -1,5 +1,7 @@
-"""ORDER BY SCORE() DESC with a LIMIT, where each match is one row: pass only the best matches to the
-database."""
+"""For ORDER BY SCORE() DESC with a LIMIT, pass only the best matches to the database.
+
+That is right only where each match gives exactly one row.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,6 @@
 """ORDER BY with a small LIMIT: a bound from the value index spares reading and sorting all the other rows.
 
-If enough rows have a key within the bound, the first rows are among those. So the query starts from the
-bound.
+If enough rows have a key within the bound, the first rows are among those, so the query seeks only them.
 """
 
 from __future__ import annotations
@@ -30,7 +29,7 @@ def bound_top_rows(select: p.Select, context: Context) -> p.Select:
     if (
         not isinstance(rows, p.Rows)
         or not select.order_by
-        or context.runs_later
+        or context.is_embedded
         or context.abilities.is_distributed
     ):
         return select
@@ -82,7 +81,7 @@ def bound_top_rows(select: p.Select, context: Context) -> p.Select:
     start = p.Block((p.Join(key, p.ValueSeek("all numbers" if by_number else "texts", (), is_sorted=True)),))
     nth_key, share = (
         context.estimates.value_at(start, order, first.descending),
-        100 if context.is_eager else _SHARE,
+        100 if context.ignores_cost else _SHARE,
     )
     enough = context.estimates.exact_rows(driven)
 
@@ -112,8 +111,7 @@ def _key_of(value: s.Node) -> Alias | None:
 
 
 def _is_costly(node: s.Node) -> bool:
-    """Whether it may list all its matches first, or read long texts, which each try at a bound would do
-    again."""
+    """Whether it lists all its matches or reads long texts, which each try at a bound would repeat."""
     if isinstance(node, s.Search) and isinstance(node.subject, p.Ref):
         return node.is_for_words or node.subject.alias.has_long
     return isinstance(node, s.InQuery | p.Matches)

@@ -23,7 +23,7 @@ def choose_ancestor_search(select: s.N, context: Context) -> s.N:
         outer = next((each for each in limits if each.table == "tag"), None)
         if outer and isinstance(access, p.Ancestors) and context.pays(alias.scanned <= _FEW * outer.count):
             return s.changed(node, access=s.changed(access, scan_from=outer))
-        is_wide = alias.nesting > (0 if context.is_eager else p.WIDE_NEST)
+        is_wide = alias.nesting > (0 if context.ignores_cost else p.WIDE_NEST)
         if is_wide and not context.abilities.is_distributed:  # Citus has no recursion
             return s.changed(node, access=s.changed(access, by_parents=True))
         return node

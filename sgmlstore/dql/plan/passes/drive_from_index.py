@@ -12,7 +12,7 @@ from sgmlstore.dql.plan.driving import Driver, driver_for
 from sgmlstore.dql.plan.estimates import Counter
 from sgmlstore.dql.plan.rewriting import map_rows, wants_few_rows
 from sgmlstore.dql.plan.routes import options_for
-from sgmlstore.dql.plan.seeks import Kind
+from sgmlstore.dql.plan.seeks import SeekKind
 from sgmlstore.dql.syntax import nodes as s
 
 # Costs, in microseconds: to follow one index entry to its row, to pass one row by, and to test a short text.
@@ -40,10 +40,10 @@ def _driven(context: Context, rows: p.Rows, stops_early: bool) -> p.Rows:
     drivers = sorted(
         (each for each in found if each and context.pays(_may_pay(each, stops_early))), key=_rank
     )
-    drivers = drivers[: 1 if drivers and drivers[0].option.kind == Kind.ID else _MOST_DRIVERS]
+    drivers = drivers[: 1 if drivers and drivers[0].option.kind == SeekKind.ID else _MOST_DRIVERS]
     if not drivers:
         return rows
-    scan = None if context.is_eager else _scan_cost(drivers, block, stops_early)
+    scan = None if context.ignores_cost else _scan_cost(drivers, block, stops_early)
     counters = [each.option.counter(context) for each in drivers]
     choice = (
         0
@@ -57,15 +57,15 @@ def _driven(context: Context, rows: p.Rows, stops_early: bool) -> p.Rows:
     return s.changed(rows, block=drivers[choice].block(note))
 
 
-def _rank(driver: Driver) -> tuple[bool, Kind]:
-    return driver.option.kind == Kind.PRESENCE, max(
-        driver.option.kind, Kind.RANGE if driver.is_loose else Kind.ID
+def _rank(driver: Driver) -> tuple[bool, SeekKind]:
+    return driver.option.kind == SeekKind.PRESENCE, max(
+        driver.option.kind, SeekKind.RANGE if driver.is_loose else SeekKind.ID
     )
 
 
 def _may_pay(driver: Driver, stops_early: bool) -> bool:
     scanned = sum(
-        route.seek.alias.scanned for route in driver.option.routes if route.seek.kind == Kind.PRESENCE
+        route.seek.alias.scanned for route in driver.option.routes if route.seek.kind == SeekKind.PRESENCE
     )
     return not scanned or (
         scanned * (20 if stops_early else 1.5) < driver.target.count and not driver.is_loose
@@ -75,7 +75,7 @@ def _may_pay(driver: Driver, stops_early: bool) -> bool:
 def _scan_cost(drivers: Sequence[Driver], block: p.Block, stops_early: bool) -> float | None:
     """What doing without an index would cost, in hits; None if no seek could cost as much."""
     seek = drivers[0].option.routes[0].seek
-    if any(each.option.kind != Kind.WORDS for each in drivers) or isinstance(seek.predicate, p.Matches):
+    if any(each.option.kind != SeekKind.WORDS for each in drivers) or isinstance(seek.predicate, p.Matches):
         return None
     if stops_early:
         return _MANY / 2  # where matches are common a scan soon has enough, but a seek lists them all first

@@ -12,7 +12,7 @@ from sgmlstore.dql.plan.analysis import fanout, uses
 from sgmlstore.dql.plan.context import Context
 from sgmlstore.dql.plan.rewriting import line_up, map_rows, wants_few_rows
 from sgmlstore.dql.plan.routes import Option, branch_to, options_for
-from sgmlstore.dql.plan.seeks import Kind, from_hits
+from sgmlstore.dql.plan.seeks import SeekKind, from_hits
 from sgmlstore.dql.syntax import nodes as s
 
 # Costs, in microseconds.
@@ -106,7 +106,7 @@ class _Hashing:
         return sum(map(self._cost, s.children(node))) if isinstance(node, s.And | s.Or | s.Not) else 0
 
     def _pays(self, option: Option, alias: Alias, cost: float) -> bool:
-        if self._context.is_eager:
+        if self._context.ignores_cost:
             return cost > 0
         if alias.count * cost < _NOT_WORTH_ASKING:
             return False
@@ -145,13 +145,12 @@ def _sought(join: p.Join) -> list[s.Node]:
 
 
 def _is_usable(option: Option, root: p.Join) -> bool:
-    """A pattern's candidates are better tested where the rows reach them, so it does not stand for a
-    semi-join."""
+    """Not for a pattern on long texts: testing all its candidates costs more than testing the rows."""
     return all(
         line_up([root, *route.joins], route.seek.alias)
         and not (
             route.joins
-            and route.seek.kind == Kind.WORDS
+            and route.seek.kind == SeekKind.WORDS
             and not route.seek.proves
             and route.seek.alias.has_long
         )

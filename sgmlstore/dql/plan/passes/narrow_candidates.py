@@ -1,5 +1,4 @@
-"""For a word search in TEXT(x EXCEPT ...), test only the elements in which the word index has one of its
-words."""
+"""For a word search in TEXT(x EXCEPT ...), read only the elements that have one of its words."""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
-"""NEXT or PREVIOUS with a filter may pass many elements from each source.
+"""Find NEXT or PREVIOUS with a filter for all sources in one sweep.
 
-Pair them all in one sweep instead.
+A search from each source could read the same long run of elements that fail the filter.
 """
 
 from __future__ import annotations

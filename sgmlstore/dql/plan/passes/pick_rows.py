@@ -25,7 +25,7 @@ def _only(context: Context, join: p.Join) -> p.Join:
     access = join.access
     if join.pick or not isinstance(access, p.Children | p.Descendants) or context.abilities.is_distributed:
         return join
-    if join.alias.scanned <= _MANY_NAMESAKES * access.of.count and not context.is_eager:
+    if join.alias.scanned <= _MANY_NAMESAKES * access.of.count and not context.ignores_cost:
         return join
     if not all(isinstance(test, p.AtPosition | p.Linked) for test in other_tests(join)) or not is_single(
         join

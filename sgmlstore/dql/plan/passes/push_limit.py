@@ -1,6 +1,6 @@
-"""With a LIMIT on rows in document order, no loop needs more turns than that.
+"""Push a LIMIT on rows in document order down into each join.
 
-PostgreSQL would take them all.
+Otherwise PostgreSQL would read all of a FROM element's rows, and sort them, before it gave the first.
 """
 
 from __future__ import annotations

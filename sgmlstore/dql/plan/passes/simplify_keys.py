@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import combinations
 
 from sgmlstore.dql.plan import nodes as p
@@ -32,7 +33,14 @@ def _simplified(rows: p.Rows) -> p.Rows:
             wanted = {*chain.steps, chain.attribute or chain.steps[0], *[frame] * (not is_there)}
             if not found or not wanted <= determined(joins, known):
                 found += [chain.reference] if chain.reference and for_order else []
-                found += _chain_keys(chain, required, frame if for_order else None)
+                # An attribute has its element's id, so a list of attributes need not read their elements.
+                is_list_of_attributes = frame not in required and chain.attribute in required
+                keyed = (
+                    replace(chain, steps=(chain.attribute,))
+                    if chain.attribute and is_list_of_attributes
+                    else chain
+                )
+                found += _chain_keys(keyed, required, frame if for_order else None)
                 known |= fixed_by(chain, joins, frame if for_order else None)
         return found, determined(joins, known)
 

@@ -14,7 +14,7 @@ _ROWS_PER_SEEK = 4
 
 
 def scan_lowest(select: p.Select, context: Context) -> p.Select:
-    """Only at the start of a block. Other steps may yet be wanted as a way up from an index."""
+    """Skip only a block's first step. This runs early, when an index may yet need the others to climb by."""
     return map_blocks(select, lambda block, usage: _skipped(context, block, usage, only_scans=True))
 
 

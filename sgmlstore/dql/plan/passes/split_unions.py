@@ -1,4 +1,4 @@
-"""Make a semi-join over several branches into one for each, so that an index can serve each."""
+"""Split a semi-join over a union of branches into an OR of semi-joins, which an index can drive."""
 
 from __future__ import annotations
 
