@@ -143,7 +143,7 @@ class BaseX:
         kept = self.results / f"{_md5(repr(xqueries))}.json.gz"
         if not kept.exists():
             calls = [self._call(self._warm_client, xquery) for xquery in xqueries]
-            answers = [normalized(call(), question.gives_markup) for call in calls]
+            answers = [normalized(call(), question.form) for call in calls]
             result = {"seconds": typical(calls, budget), "answers": answers}
             self.results.mkdir(parents=True, exist_ok=True)
             kept.write_bytes(gzip.compress(json.dumps(result).encode(), compresslevel=1))

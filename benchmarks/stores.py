@@ -33,7 +33,7 @@ class _BenchmarkStore:
         """The seconds that a question takes, and its answer for each value."""
         # Only the first run has a time limit. The timed ones have the default settings, as BaseX's do.
         first_runs = (self.call(question, value, self.timeout)() for value in question.values)
-        answers = [normalized(rows, question.gives_markup) for rows in first_runs]
+        answers = [normalized(rows, question.form) for rows in first_runs]
         return typical([self.call(question, value) for value in question.values], budget), answers
 
 

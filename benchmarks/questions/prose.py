@@ -9,6 +9,16 @@ _SPEECHES_WITH_WORD = "ft:search($db, $v)/ancestor::sp"
 _SPEECHES_BY = "db:attribute($db, $v, 'who')/parent::sp"
 _CAST = "teiHeader/profileDesc/particDesc"
 _CHARACTERS = ("#faust", "#nathan", "#marinelli")
+_AS_MARKDOWN = """
+declare function local:markdown($node) {
+  let $inside := string-join($node/node() ! (if (self::*) then local:markdown(.) else self::text()))
+  return switch (name($node))
+    case 'speaker' return '**' || normalize-space($inside) || '**&#10;&#10;'
+    case 'stage' case 'emph' return '*' || normalize-space($inside) || '*'
+    case 'l' return normalize-space($inside) || '  &#10;'
+    case 'p' return normalize-space($inside) || '&#10;&#10;'
+    default return $inside
+};"""
 
 _SELECTIVE = [
     words("rare word", "sp", ("Fernrohr", "Luftballon", "Schachbrett")),
@@ -99,6 +109,19 @@ _STEPS_AND_FUNCTIONS = [
         "ft:search($db, $v)[not(ancestor::stage | ancestor::speaker)]/ancestor::sp/@who",
         ("lacht", "weint", "leise"),
     ),
+    texts(
+        "a phrase over EXCEPT",
+        "SELECT @who FROM sp WHERE TEXT(sp EXCEPT stage, speaker) CONTAINS :v",
+        "(ft:search($db, tokenize($v)[last()])/ancestor::sp)"
+        "[string-join(.//text() except .//(stage | speaker)//text(), ' ') contains text { $v }]/@who",
+        ("den Degen", "die Freiheit"),
+    ),
+    Question(
+        "MARKDOWN",
+        "SELECT MARKDOWN(sp) FROM sp WHERE @who = :v",
+        f"{_AS_MARKDOWN} {_SPEECHES_BY} ! local:markdown(.)",
+        _CHARACTERS,
+    ),
     Question(
         "MARKUP with EXCEPT",
         "SELECT MARKUP(sp EXCEPT stage) FROM sp WHERE @who = :v",
@@ -161,6 +184,12 @@ _STEPS_AND_FUNCTIONS = [
         "SELECT @who FROM sp WHERE sp CONTAINS :v UNION SELECT @who FROM sp WHERE sp CONTAINS :w",
         f"distinct-values(({_SPEECHES_WITH_WORD}, ft:search($db, $w)/ancestor::sp) ! data(@who))",
         (("Degen", "Dolch"), ("Freiheit", "Vaterland")),
+    ),
+    texts(
+        "UNION ALL",
+        "SELECT stage FROM stage WHERE stage CONTAINS :v UNION ALL SELECT l FROM l WHERE l CONTAINS :v",
+        "let $hits := ft:search($db, $v) return ($hits/ancestor::stage, $hits/ancestor::l)",
+        ("Degen", "Dolch"),
     ),
     Question(
         "XPATH",

@@ -23,8 +23,9 @@ class Question:
     values: tuple = (None,)
 
     @property
-    def gives_markup(self):
-        return "MARKUP(" in self.dql
+    def form(self):
+        """How the answers are compared."""
+        return "markup" if "MARKUP(" in self.dql else "markdown" if "MARKDOWN(" in self.dql else "text"
 
     def params(self, value):
         named = _named(value) | {"like": f"%{value}%"}
