@@ -169,10 +169,17 @@ def test_a_delimiter_is_not_the_end_of_an_identifier_that_the_examples_share_by_
     assert taught([page], *({"name": name, "value": value} for name, value in rows[:2])) == [rows]
 
 
+def test_a_row_is_the_record_though_other_cells_hold_several_of_its_first_value(taught):
+    rows = [("small", "2"), ("large", "8"), ("real</type>, <type>float", "4"), ("text", "9")]
+    row = "<row><entry><type>{}</type></entry><entry>{}</entry></row>"
+    page = f"<table><tbody>{each(row, *rows)}</tbody></table>"
+    [found] = taught([page], {"type": "small", "size": "2"}, syntax="xml")
+    assert [size for _, size in found] == ["2", "8", "4", "9"]
+
+
 def test_words_that_hold_the_examples_number_are_no_label(taught):
-    versions = ["3.5.2", "3.6.0", "4.1.1", "4.2.0"]
-    pages = [f"<h2>Press Release {it} On 2021-03-1{n}</h2>" for n, it in enumerate(versions)]
-    changes = ("3.5.1", "2021-03-01"), ("3.5.2", "2021-03-10")
-    pages[0] += each("<p><b>Changes in version {} ({}):</b></p><ol><li>Some.</ol>", *changes)
-    found = taught(pages, {"version": "3.5.2", "date": "2021-03-10"})
-    assert found == [[(it, f"2021-03-1{n}")] for n, it in enumerate(versions)]
+    page = (
+        "<h1>Log</h1><p><b>Changes in version {0}.1:</b><p>Some text.<p><b>Changes in version {0}.2:</b></p>"
+    )
+    found = taught([page.format("3.5")], {"version": "3.5.2"}, later=[page.format("4.0")])
+    assert found == [[("3.5.2",)], [("4.0.2",)]]

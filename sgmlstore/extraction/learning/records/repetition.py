@@ -190,7 +190,8 @@ class _RepetitionSearch:
         if self._capture.cut.following and first is self._capture.targets[0].node:
             return False
         later = [it for at, it in others if (list_ := records[at].parent) and it.id > list_.last_id]
-        if len(later) >= len(records) > 1 and len(set(later)) == len(later):
+        is_telling = len(records) > 1 or len(families[0]) == 1  # one item of many may just share a footer
+        if is_telling and len(later) >= len(records) and len(set(later)) == len(later):
             return False  # each example has a value of its own beyond the end of this list
         if _differ_in_place(records, families):
             return True
