@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from sgmlstore.errors import QueryTimeout
 from sgmlstore.storage.elements.element import Element
+from sgmlstore.text.strings import shortened
 from sgmlstore.web import inputs
 
 T = TypeVar("T")
@@ -48,10 +49,6 @@ def _in_time(rows: Iterable[T], limit: float | None) -> Iterator[T]:
         if limit is not None and monotonic() - started > limit:
             raise QueryTimeout(f"reading up to this page was stopped at the time limit of {limit:g} s")
         yield row
-
-
-def shortened(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
 def cell(value: object, longest: int = LONGEST_CELL) -> dict[str, Any] | None:

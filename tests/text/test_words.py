@@ -4,7 +4,7 @@ import pytest
 
 from sgmlstore.storage.shredding.texts import word_strings_of
 from sgmlstore.text.characters import is_letter_or_digit
-from sgmlstore.text.runs import collapse
+from sgmlstore.text.strings import collapse
 from sgmlstore.text.words import continuation, open_word, word_string, words
 
 CHARACTERS = "aZ9éß\u0301\u00ad\u200b\u200d .-½⑴㈱ﬁﷺ印かｶﾞ\u3099กำิहि한Жйςأּَ\x02\x03𝐀"

@@ -8,7 +8,7 @@ from sgmlstore.extraction.pages.page import PageTree
 from sgmlstore.extraction.pages.tree import spaced_text
 from sgmlstore.extraction.rules.selectors import PathStep, quoted
 from sgmlstore.storage.elements.tree import Node
-from sgmlstore.text.runs import collapse
+from sgmlstore.text.strings import collapse
 
 LAST = -1
 _NUMBER = re.compile(r"\d+(?:[.,/]\d+)*")

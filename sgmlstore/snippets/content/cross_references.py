@@ -16,7 +16,7 @@ from sgmlstore.storage.elements.rendering.links import LinkTargets
 from sgmlstore.storage.pages import Page
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import structure_of
-from sgmlstore.text.runs import collapse
+from sgmlstore.text.strings import collapse
 
 _TAG = re.compile("<[^<>]*>")
 _NEARBY_IDS = 4

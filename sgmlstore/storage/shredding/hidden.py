@@ -13,7 +13,7 @@ from sgmlstore.storage.shredding.pieces import END, OMITTED_END, RAW_TEXT, START
 from sgmlstore.storage.shredding.spacing import HIDES, SEPARATES
 from sgmlstore.storage.shredding.texts import word_strings_of
 from sgmlstore.storage.shredding.values import value_columns
-from sgmlstore.text.runs import collapse
+from sgmlstore.text.strings import collapse
 
 
 class HiddenText:

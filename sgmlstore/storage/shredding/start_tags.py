@@ -16,7 +16,7 @@ from sgmlstore.storage.shredding.columns import (
 )
 from sgmlstore.storage.shredding.pieces import START, Pieces
 from sgmlstore.storage.shredding.values import value_columns
-from sgmlstore.text.runs import collapse
+from sgmlstore.text.strings import collapse
 
 
 class StartTags:

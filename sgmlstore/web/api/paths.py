@@ -9,7 +9,7 @@ from sgmlstore.storage.elements.ranges import Range, texts_in
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import PathNode
 from sgmlstore.storage.tables import Tables
-from sgmlstore.web.rows import shortened
+from sgmlstore.text.strings import shortened
 
 _MOST_ATTRIBUTES = 30
 _LONGEST_SAMPLE = 160

@@ -14,7 +14,7 @@ from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import PathNode, structure_of
 from sgmlstore.storage.tables import Tables
 from sgmlstore.text.roles import Role, Vocabulary, local_name
-from sgmlstore.web.rows import shortened
+from sgmlstore.text.strings import shortened
 
 _MOST_ENTRIES = 5_000
 _MOST_OF_A_NAME = 20_000

@@ -22,9 +22,9 @@ from sgmlstore.storage.elements.rendering.trees import StartTagCache, read_node
 from sgmlstore.storage.pages import END, OMITTED_END, RAW_TEXT, START, TEXT, Page, parse_start
 from sgmlstore.storage.session import Session
 from sgmlstore.text.roles import Role
+from sgmlstore.text.strings import shortened
 from sgmlstore.web.reading.links import Links
 from sgmlstore.web.reading.matches import Matcher, MatchPart, SearchWords
-from sgmlstore.web.rows import shortened
 
 
 class WindowSize(NamedTuple):

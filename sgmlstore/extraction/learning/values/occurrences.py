@@ -19,6 +19,7 @@ from sgmlstore.extraction.pages.tree import ancestry
 from sgmlstore.extraction.rules.rule import Given
 from sgmlstore.extraction.time_limit import check_time
 from sgmlstore.storage.elements.tree import Node
+from sgmlstore.text.strings import shortened
 from sgmlstore.text.words import is_unspaced
 
 # An occurrence's penalties, in steps through the tree: for being whole text rows but no whole element, part
@@ -228,4 +229,4 @@ def _joined(text: str, place: int) -> bool:
 
 
 def _shown(text: str) -> str:
-    return repr(text if len(text) <= _LONGEST_SHOWN else text[: _LONGEST_SHOWN - 1] + "…")
+    return repr(shortened(text, _LONGEST_SHOWN))

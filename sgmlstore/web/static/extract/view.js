@@ -1,4 +1,4 @@
-// Extract: click a few values, and every like value is highlighted above a table of records.
+// Extract: click a few values, and all those of their kind are highlighted above a table of records.
 
 import { get, post } from "../common/api.js";
 import { documentList } from "../common/document-list.js";
@@ -21,7 +21,7 @@ const NO_RULE = { rule: null, name: "" };
 export function extractView(overview) {
   if (!overview.documents) return { element: h("div.view", {}, emptyStore(overview)), show() {} };
 
-  // The page holds the rule, and the server nothing. The last step is in force: a rule, and its saved name.
+  // The page holds the rule, and the server nothing. Each undo step is a rule with its saved name.
   const kept = remembered("sessionStorage", overview, "rule", [NO_RULE]);
   let steps = kept.get();
   const now = () => steps.at(-1);
@@ -65,7 +65,7 @@ export function extractView(overview) {
     setSteps([...steps, step]);
   }
 
-  // Clicks may come faster than rules. Each waits its turn, since it builds on the records before it.
+  // Clicks can come faster than the server learns. They are queued, since each builds on the last one's records.
   let queue = Promise.resolve();
   function inTurn(change) {
     queue = queue.then(() =>
@@ -91,7 +91,7 @@ export function extractView(overview) {
     saved.show(now());
     const request = rule && root && post("rule/records", { rule: rule.json, within: root });
     const found = await (request && request.catch((error) => ({ error })));
-    if (root !== within) return; // another turn is on its way
+    if (root !== within) return; // the user has opened another document meanwhile
     records = withOwnValues(found?.records ?? []);
     repaint();
     table.show(rule, root, found && { ...found, records });
@@ -123,7 +123,7 @@ export function extractView(overview) {
     }),
   );
 
-  /** The records of the document before go at once, whether or not this one's can be fetched. */
+  /** The previous document's records are cleared at once, in case this one's cannot be fetched. */
   function showDocument() {
     const root = reader.element.hidden ? null : reader.document.root;
     if (root === within) return;

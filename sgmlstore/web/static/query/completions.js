@@ -4,7 +4,7 @@ import { fill, h, keys } from "../common/dom.js";
 import { number } from "../common/wording.js";
 
 const LEAVING = ["ArrowLeft", "ArrowRight", "Home", "End", "PageUp", "PageDown"];
-// These belong to the text until Down has moved into the list.
+// These keys edit the text as usual, until the Down key has moved into the list.
 const LIST_KEYS = ["ArrowUp", "Enter"];
 
 export class Completions {

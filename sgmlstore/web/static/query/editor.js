@@ -52,7 +52,7 @@ export class Editor {
     return [...this.text.slice(0, this.input.selectionEnd)].length;
   }
 
-  /** Until the server has read the new text, what the edit left alone keeps its colours. */
+  /** Until the server has read the new text, the unedited parts keep their colours. */
   #edited(suggest) {
     const [before, now] = [this.#characters, [...this.text]];
     const firstChange = now.findIndex((character, index) => character !== before[index]);
@@ -90,7 +90,7 @@ export class Editor {
     });
   }
 
-  /** The last space gives a mistake at the very end, and an empty last line, something to stand on. */
+  /** A space is added at the end, so that a mistake there can be underlined and an empty last line has a height. */
   #paint(caretAt = -1) {
     const pieces = [];
     let run = null;

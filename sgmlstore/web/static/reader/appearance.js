@@ -39,7 +39,7 @@ const BY_ROLE = new Map(
   }),
 );
 
-// Roles do not tell these HTML elements apart. The first are inert, and so can stand for themselves.
+// Roles do not tell these HTML elements apart. Those under "" are harmless, and are shown as they are.
 const IN_HTML = new Map(
   Object.entries({
     "": "bdi br caption dd del dl dt h1 h2 h3 h4 h5 h6 hr i ins rp rt ruby s small tbody tfoot u",

@@ -23,7 +23,7 @@ export function facetLists(facets, chosen, onChosen) {
   const list = (facet, ...pills) =>
     h("div.pills.facet", { role: "group", "aria-label": facet }, h("code", {}, facet), pills);
   const counted = facets.filter(({ values }) => values.length);
-  // A choice that leaves no hits has no counts, and must still be there to be undone.
+  // A choice that leaves no hits has no counts, but is still shown so that it can be undone.
   const uncounted = chosen.filter(([facet]) => !counted.some((each) => each.facet === facet));
   return [
     counted.map(({ facet, values, more }) =>
