@@ -110,7 +110,7 @@ def _is_null(node: s.IsNull, scope: SqlScope) -> str:
 
 def _compare_numbers(left: SqlValue, operator: str, right: SqlValue) -> str:
     plain = f"{left.number} {operator} {right.number}"
-    if not all(each.may_be_huge or each.about == "huge" for each in (left, right)):
+    if not all(each.may_be_numeral or each.about == "huge" for each in (left, right)):
         return plain
     is_tie = f"{left.number} = {right.number} AND {left['exact']} IS NOT NULL"
     return f"CASE WHEN {is_tie} THEN {left['exact']} {operator} {right['exact']} ELSE {plain} END"
@@ -148,7 +148,7 @@ def _comparison(node: s.Comparison, scope: SqlScope) -> str:
         test = f"CASE WHEN {is_caseless} THEN {lowered} ELSE {left.text} {operator} {right.text} END"
     else:
         test = f"{left.text} {operator} {right.text}"
-    if {left.kind, right.kind} <= {"stored", "any"} and left.may_be_huge and right.may_be_huge:
+    if {left.kind, right.kind} <= {"stored", "any"} and left.may_be_numeral and right.may_be_numeral:
         are_numbers = f"{left.number} IS NOT NULL AND {right.number} IS NOT NULL"
         return f"CASE WHEN {are_numbers} THEN {_compare_numbers(left, operator, right)} ELSE {test} END"
     return test

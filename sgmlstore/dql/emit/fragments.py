@@ -92,8 +92,8 @@ class SqlValue:
         return self.number if self.kind in NUMERIC else self.text
 
     @property
-    def may_be_huge(self) -> bool:
-        """Whether it can be a whole number whose digits say more than its double does."""
+    def may_be_numeral(self) -> bool:
+        """Whether it can be a text that is a number, whose digits may then say more than its double does."""
         return self.alias.has_numbers if self.alias else self.kind in ("stored", "text", "any")
 
     @property

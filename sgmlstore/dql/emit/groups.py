@@ -27,7 +27,11 @@ def groups_layer(scope: SqlScope, select: p.Select, nodes: Sequence[s.Node]) -> 
         value = groups.key(node.index) if isinstance(node, ColumnNumber) else groups.aggregate(node)
         outer.known[node] = value.through(inner.column)
     values = [outer.value(node) for node in nodes]
-    order = [inner.column(groups.first_row())] if groups.has_keys else []
+    order = (
+        [inner.column(groups.first_row())]
+        if groups.has_keys and not groups.is_sorted_by(select.order_by)
+        else []
+    )
     having = outer.condition(select.having) if select.having else ""
 
     def write(*columns: str) -> str:
@@ -121,6 +125,12 @@ class _Groups:
         first = self._layers[0].values[index]
         return SqlValue(first.kind, write, first.alias, "grouped")
 
+    def is_sorted_by(self, order_by: Sequence[s.Ordering]) -> bool:
+        """Whether ORDER BY leaves no ties between groups. Different texts tie if they are the same number."""
+        sorted_by = {each.value.index for each in order_by if isinstance(each.value, ColumnNumber)}
+        keys = self._layers[0].values[: self._count]
+        return len(sorted_by) == len(keys) and not any(key.may_be_numeral for key in keys)
+
     def first_row(self) -> str:
         return f"min({self._column('integer', lambda part, layer: layer.order[0] if part.is_own else None)})"
 
@@ -186,7 +196,7 @@ class _Groups:
             )
             number = number if pick == "min" else f"CASE WHEN {other_text} IS NULL THEN {number} END"
         digits = dialect.text_of(number)
-        if value.may_be_huge:
+        if value.may_be_numeral:
             digits = (
                 f"CASE WHEN abs({number}) >= {INEXACT} THEN"
                 f" {dialect.digits_of(f'{pick}(' + value['exact'] + ')')} ELSE {digits} END"

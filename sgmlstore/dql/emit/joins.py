@@ -256,6 +256,17 @@ def _seek(access: p.Access, scope: SqlScope, row: SqlRow, join: p.Join) -> None:
         seeks.seek(access, scope, row, tests)
 
 
+def _child_name(scope: SqlScope, row: SqlRow, access: p.Children) -> str:
+    """Each of several names would take a seek, but the parent's path often leaves only one."""
+    assert row.alias is not None
+    children = children_among(row.alias.namesakes, access.of.namesakes)
+    by_parent = {path.parent: path for path in children if path.parent}
+    if len(row.alias.name_ids) < 2 or not children or len(by_parent) < len(children):
+        return named(row)
+    name = ancestors.name_by_path(scope, scope[access.of], by_parent)
+    return f"{row.name} = {name}"
+
+
 def _step_keys(access: p.Step, scope: SqlScope, row: SqlRow, join: p.Join) -> tuple[list[str], list[str]]:
     """The keys, and the tests that an index cannot serve."""
     source, dialect = scope[access.of], scope.dialect
@@ -265,7 +276,7 @@ def _step_keys(access: p.Step, scope: SqlScope, row: SqlRow, join: p.Join) -> tu
         return ancestors.climb_keys(scope, row, access), []
     around = scope[access.within] if isinstance(access, p.Following | p.Preceding | p.Listed) else source
     same = dialect.same_document(row, around)
-    keys = [named(row), *same]
+    keys = [_child_name(scope, row, access) if isinstance(access, p.Children) else named(row), *same]
     match access:
         case p.Parent():
             id = source.id if access.of.is_attribute else source.parent

@@ -136,7 +136,7 @@ def _index_order(node: p.IndexOrder, scope: SqlScope) -> SqlValue:
 
 def _sort_keys(writer: SqlWriter, value: SqlValue, ordering: s.Ordering) -> list[str]:
     dialect, direction = writer.dialect, " DESC" * ordering.descending
-    exact = [value["exact"]] if value.may_be_huge else []
+    exact = [value["exact"]] if value.may_be_numeral else []
     if isinstance(ordering.value, p.IndexOrder):
         # As the value index has them, so that LIMIT stops early.
         keys = [value.number, *exact] if ordering.value.column == "number" else [value.number, value["short"]]
