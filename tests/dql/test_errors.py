@@ -151,6 +151,7 @@ def test_unknown_names_can_count_as_missing(module_db_url, magazines):
             ("5", None),
         ]
         assert store.query("SELECT COUNT(*) FROM newspaper").all() == [(0,)]
+        assert store.query("SELECT cell[1], cell[2] FROM grid").all() == []
 
 
 def test_a_misspelt_metadata_key_is_refused_and_any_other_is_null(sqlite_store):

@@ -33,6 +33,13 @@ def test_many_columns_keep_the_rows_that_differ_only_in_a_neighbour(store):
     assert [row[:2] for row in found] == [("x", "before"), ("x", None)]
 
 
+def test_a_word_search_on_one_of_many_columns(store):
+    store.load(f"<r><i>{''.join(f'<c{n}>{n}</c{n}>' for n in range(30))}</i><i/></r>".encode(), name="r.xml")
+    columns = ", ".join(f"c{n}" for n in range(30))
+    for operator in ("CONTAINS", "MATCH"):
+        assert len(store.query(f"SELECT {columns} FROM i WHERE NOT c7 {operator} '8'").all()) == 1
+
+
 def test_equal_paths_are_joined_through_the_value_index(store):
     targets = "".join(f'<s id="s{n}" n="{n}.0"/>' for n in range(SIBLINGS))
     links = '<x to="s7"/><x to="gone"/><x to="9"/>'

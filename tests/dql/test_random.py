@@ -67,6 +67,27 @@ def test_the_store_agrees_with_the_reference_with_each_pass_on_and_off(db_url, s
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+def test_names_that_are_not_stored_count_as_missing(sqlite_store, seed):
+    random, documents = Random(seed), {}
+    asked_of = collection_of({f"{number}.xml": random_document(random) for number in range(3)})
+    load(sqlite_store, documents, {"0.xml": pruned(random, random_document(random))})
+    collection, runners = collection_of(documents), runners_of(sqlite_store)
+    for query in (random_query(random, asked_of) for _ in range(QUERIES)):
+        for name in ("the usual plan", "every pass"):
+            difference = disagreement(runners[name], expected(collection, query), query)
+            # The reference looks for no ambiguity where FROM's name is missing.
+            assert difference is None or "could mean" in str(answer(runners[name], query)), difference
+
+
+def pruned(random, xml):
+    """The document without a third of its names."""
+    root = etree.fromstring(xml)
+    names = sorted({element.tag for element in root.iter("*")} - {root.tag})
+    etree.strip_tags(root, *random.sample(names, len(names) // 3))
+    return etree.tostring(root, encoding="unicode")
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_a_document_of_another_kind_changes_no_answer(sqlite_store, seed):
     random, documents = Random(seed), {}
     load(sqlite_store, documents, {f"{number}.xml": random_document(random) for number in range(3)})

@@ -243,7 +243,7 @@ class FirstStep:
             return [branch]
         otherwise = [each for each in self._from_meeting(variable.earlier) if each.paths]
         is_flat = branch.access == p.Children(frame) and paths == variable.paths and not frame.nests
-        if is_flat and otherwise == [replace(otherwise[0], access=p.Descendants(frame), paths=paths)]:
+        if is_flat and [(each.access, each.paths) for each in otherwise] == [(p.Descendants(frame), paths)]:
             return otherwise
         return [branch.provided(is_inside), *(each.provided(s.Not(is_inside)) for each in otherwise)]
 

@@ -27,7 +27,8 @@ def read_by_subquery(select: p.Select, context: Context) -> p.Select:
         ref = s.children(node)[0] if takes_element else node
         if isinstance(ref, p.Ref) and ref.alias in leaves and not takes_element:
             return p.First(p.Block((s.changed(leaves[ref.alias], optional=False),)), node)
-        is_closed = takes_element or isinstance(node, p.Block | p.Part | p.First)
+        reads_words = isinstance(node, s.Search) and node.is_for_words
+        is_closed = takes_element or reads_words or isinstance(node, p.Block | p.Part | p.First | p.Matches)
         return node if is_closed or uses(node).isdisjoint(leaves) else s.map_children(node, lifted)
 
     # A leaf that is used in some other way has to stay.
