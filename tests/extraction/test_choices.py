@@ -183,3 +183,19 @@ def test_words_that_hold_the_examples_number_are_no_label(taught):
     )
     found = taught([page.format("3.5")], {"version": "3.5.2"}, later=[page.format("4.0")])
     assert found == [[("3.5.2",)], [("4.0.2",)]]
+
+
+def test_a_rejected_row_takes_the_tables_without_its_missing_field_and_leaves_the_others(sqlite_store):
+    def table(*cells):
+        row = "<row><entry><type>int</type></entry><entry>{}</entry></row>"
+        return f"<table><tbody>{each(row, *zip(cells))}</tbody></table>"
+
+    names = ["hue", "tack", "cost", "weight", "grain"]
+    named = [f"<field>{name}</field>" for name in names]
+    page = table(*[""] * 8) + table(*named[:3]) + table(*named[3:]) + table(*[""] * 8)
+    sqlite_store.load(f"<book>{page}</book>".encode(), name="book.xml")
+    rule = sqlite_store.learn("book.xml", [{"type": "int", "name": name} for name in names[:2]])
+    unnamed = sqlite_store.extract(rule)[0]
+    assert unnamed["name"] is None
+    rule = sqlite_store.rules.refine(rule, wrong=[unnamed])
+    assert [record["name"] for record in sqlite_store.extract(rule)] == names

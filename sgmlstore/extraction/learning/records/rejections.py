@@ -1,5 +1,6 @@
 """Turning the records that a user rejects into filters."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import filterfalse
@@ -73,6 +74,8 @@ def _is_one_kind(
         return False
     if not (are_first or kind in MARKUP_KINDS):
         return False
+    if option.needs and _are_whole_lists(gone, kept, shown):
+        return True
     fields = [name for name in rule.fields if name != option.needs]
     like_shown, like_right, like_kept = (
         record_similarity_to(it, fields) for it in (shown, right, kept[:: 1 + len(kept) // 4])
@@ -93,6 +96,16 @@ def _is_one_kind(
     lists = [{it.record.parent for it in each if it.page in pages} for each in (gone, kept)]
     is_other_list = kind == "under" and not headings and list(map(len, lists)) == [1, 1]
     return option.needs in headings or (is_few and (is_other_list or kind in ("class", "bold", "has")))
+
+
+def _are_whole_lists(gone: list[FoundRecord], kept: list[FoundRecord], shown: list[FoundRecord]) -> bool:
+    """Whether the rejected records, and nearly all that go with them, are in lists that lose every record.
+
+    If so, lacking a field marks another kind of table, and not a row that happens to be incomplete.
+    """
+    kept_lists = {it.record.parent for it in kept}
+    sizes = Counter(it.record.parent for it in gone if it.record.parent not in kept_lists)
+    return all(sizes[it.record.parent] > 2 for it in shown) and sizes.total() >= 0.9 * len(gone)
 
 
 def record_similarity_to(
