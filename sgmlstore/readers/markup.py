@@ -49,7 +49,7 @@ _TOKEN = re.compile("<[^>]*>|[^<]+")
 _BYTE_REFERENCES = [(reference.encode(), character.encode()) for reference, character in REFERENCES]
 
 
-class Chunk(NamedTuple):
+class MarkupChunk(NamedTuple):
     """Whole tokens of one document. A long text may go on in the next chunk."""
 
     syntax: Syntax

@@ -5,14 +5,14 @@ from functools import cache, partial
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers.decoding.text import Text, decode
-from sgmlstore.readers.markup import Chunk
+from sgmlstore.readers.markup import MarkupChunk
 from sgmlstore.readers.options import Findings, ReadOptions
 from sgmlstore.readers.syntax import choose_syntax, is_web_page
 from sgmlstore.readers.xml.document import read_if_well_formed, read_xml
 from sgmlstore.sources.source import Source
 
 
-def read_markup(source: Source, options: ReadOptions, findings: Findings) -> Iterator[Chunk]:
+def read_markup(source: Source, options: ReadOptions, findings: Findings) -> Iterator[MarkupChunk]:
     """The markup of a source's documents, of which each top-level element is one. Raises ReadError."""
     text = decode(source, options.encoding, findings, is_page=is_web_page(source, options.syntax))
     if text.is_short and (not text.head or text.head.isspace()):

@@ -39,7 +39,7 @@ _MAX_CHUNKS_ABOVE = 200
 _HTML_TOPS = ("html", "head", "body")
 
 
-class Choice(NamedTuple):
+class SyntaxChoice(NamedTuple):
     syntax: Syntax
     has_dtd: bool = False  # it has a DOCTYPE, or is plainly DocBook
     xml_if_well_formed: bool = False
@@ -52,12 +52,12 @@ def is_web_page(source: Source, wanted: Syntax | None) -> bool:
     return _PAGE_START.match(next(source.blocks(), b"")) is not None
 
 
-def choose_syntax(text: Text, wanted: Syntax | None) -> Choice:
+def choose_syntax(text: Text, wanted: Syntax | None) -> SyntaxChoice:
     suffix = text.source.suffix
     if wanted in ("xml", "html"):
-        return Choice(wanted)
+        return SyntaxChoice(wanted)
     if wanted is None and suffix in XML_SUFFIXES:
-        return Choice("xml")
+        return SyntaxChoice("xml")
     start = _START.match(text.head)
     assert start
     if start.lastgroup is None and not text.is_short:  # a long licence, say, stands above the markup
@@ -65,28 +65,28 @@ def choose_syntax(text: Text, wanted: Syntax | None) -> Choice:
         assert start
     has_doctype = start["declaration"] is not None
     if wanted == "sgml":
-        return Choice("sgml", has_doctype or _is_docbook(text))
+        return SyntaxChoice("sgml", has_doctype or _is_docbook(text))
     is_html = (start["type"] or "").lower() == "html" or (start["name"] or "").lower() in _HTML_TOPS
     says_xml = _XML_DECLARATION.match(text.head) is not None
     if suffix in HTML_SUFFIXES:
-        return Choice("html", xml_if_well_formed=says_xml and is_html and _needs_xml_parser(text))
+        return SyntaxChoice("html", xml_if_well_formed=says_xml and is_html and _needs_xml_parser(text))
     if is_html:
         is_fragment = (start["name"] or "html").lower() != "html"
-        return Choice("html", xml_if_well_formed=says_xml or is_fragment)
+        return SyntaxChoice("html", xml_if_well_formed=says_xml or is_fragment)
     has_namespaces = "xmlns" in (start["attributes"] or "")
     if says_xml and not (has_doctype or has_namespaces) and _omits_end_tags(text.head):
-        return Choice("sgml", xml_if_well_formed=True)
+        return SyntaxChoice("sgml", xml_if_well_formed=True)
     if says_xml or (has_namespaces and suffix not in SGML_SUFFIXES):
-        return Choice("xml")
+        return SyntaxChoice("xml")
     if not has_doctype and suffix not in SGML_SUFFIXES and _is_piece_of_html(start["name"], text.head):
-        return Choice("html", xml_if_well_formed=True)
+        return SyntaxChoice("html", xml_if_well_formed=True)
     has_dtd = has_doctype or _is_docbook(text)
     if has_dtd and suffix in SGML_SUFFIXES:
         # SGML can be well-formed by chance and still mean another tree, so it must show signs of XML.
-        return Choice(
+        return SyntaxChoice(
             "sgml", True, "XML" in (start["identifiers"] or "") or bool(_SIGNS_OF_XML.search(text.head))
         )
-    return Choice("sgml", has_dtd, xml_if_well_formed=True)
+    return SyntaxChoice("sgml", has_dtd, xml_if_well_formed=True)
 
 
 def _needs_xml_parser(page: Text) -> bool:

@@ -215,7 +215,7 @@ def _as_path(within: str | None, structure: Structure) -> str:
     """A stored name needs no quotes here, whatever characters it has."""
     if within is None or within == "":
         return "/*"
-    names = structure.spellings.get(within.casefold(), ()) if isinstance(within, str) else ()
+    names = structure.names_by_folded.get(within.casefold(), ()) if isinstance(within, str) else ()
     return " | ".join(quoted(name) for name in sorted(names) if name in structure.elements) or within
 
 

@@ -19,7 +19,7 @@ from sgmlstore.sources.containers.interface import Container, Member
 from sgmlstore.sources.contents import Compressed, Content, OnDisk
 from sgmlstore.sources.globs import matches_glob
 from sgmlstore.sources.limits import MAX_NESTING, ExpandsTooMuch, expands_too_much, expansion_limit
-from sgmlstore.sources.listing import HIDDEN, NO_DOCUMENT, Listing, Scope
+from sgmlstore.sources.listing import HIDDEN, NO_DOCUMENT, Listing, ScannedPlace
 from sgmlstore.sources.screening import (
     HEAD_BYTES,
     head_of,
@@ -40,9 +40,10 @@ _MAX_LINKS_IN_A_ROW = 8
 
 
 def classify(source: Source, is_named: bool = False, head: bytes = b"") -> Container | bool:
-    """The kind of archive that a file is, or else whether it is a document. One that was named always is.
+    """Gives the file's Container if it is an archive, and otherwise whether it is a document.
 
-    `head` is the start of its decompressed bytes, if that is at hand.
+    A file that the user named always counts as a document. `head` is the start of its decompressed bytes, if
+    that is at hand.
     """
     if not is_named and (verdict := told_by_name(source)) is not None:
         return verdict
@@ -92,7 +93,9 @@ class ArchiveLister:
         for source in self._documents:
             listing.add(source)
         if top.location:
-            listing.scopes.append(Scope(top.location + os.sep, bool(self._documents), self._wanted or "**"))
+            listing.scanned.append(
+                ScannedPlace(top.location + os.sep, bool(self._documents), self._wanted or "**")
+            )
             if len(listing.failed) == failures:
                 listing.whole_archives.update(self._listed_archives)
         return bool(self._documents) or len(listing.failed) > failures
@@ -112,7 +115,7 @@ class ArchiveLister:
             self._listing.failed.append(ReadError(error.strerror or str(error), source.name))
 
     def _add(self, member: Member, parent: Source, depth: int) -> None:
-        inner = _as_path(member.name) if member.is_page else _inner_path(member.name)
+        inner = _as_path(member.name) if member.is_crawled else _inner_path(member.name)
         content, head = self._content_of(member)
         source = _member_source(member, inner, content, parent, self._archive)
         if source.location:
@@ -126,7 +129,7 @@ class ArchiveLister:
             return
         suffix = os.path.splitext(self._wanted)[1]
         is_named = is_chosen and (inner == self._wanted or (bool(suffix) and inner.endswith(suffix)))
-        kind = _judged(member, source, inner, head, is_named)
+        kind = _container_or_reason(member, source, inner, head, is_named)
         if isinstance(kind, str):
             self._listing.passed_over[source.name] = kind
         elif member.size > self._limit:
@@ -147,7 +150,7 @@ class ArchiveLister:
         head, chunks = peek(member.chunks, HEAD_BYTES)
         head, is_compressed = head[:HEAD_BYTES], member.compression or compression_of(head)
         # Servers often call an image a page, whereas a file's suffix is taken at its word.
-        is_wanted = is_compressed or (not member.is_page and told_by_name(Source(member.name)))
+        is_wanted = is_compressed or (not member.is_crawled and told_by_name(Source(member.name)))
         if not is_wanted and is_binary(head) and not _container_of(head, ""):
             return None, b""  # images and the like, which are often most of an archive
         content = self._listing.spool.append_compressed(chunks)
@@ -193,32 +196,32 @@ class _ArchiveFile:
         return self._lister.temporary_file().append(self.chunks())
 
 
-def _judged(
+def _container_or_reason(
     member: Member, source: Source, inner: str, head: bytes, is_named: bool
 ) -> Container | str | None:
-    """The kind of archive that a member is, the reason to pass it over, or None for a document."""
+    """Gives a Container for an archive, the reason as text for a member to pass over, None for a document."""
     if member.link is not None:
         return "it is a link"
     if source.content is None:
         return member.why_passed_over or NO_DOCUMENT
-    if not is_named and not member.is_page and _HIDDEN_STEP.search(inner):
+    if not is_named and not member.is_crawled and _HIDDEN_STEP.search(inner):
         return HIDDEN
     kind = classify(source, is_named, head)
     if kind is True:
         return None
-    return NO_DOCUMENT if kind is False or member.is_page else kind
+    return NO_DOCUMENT if kind is False or member.is_crawled else kind
 
 
 def _member_source(
     member: Member, inner: str, content: Content | None, parent: Source, archive: Archive
 ) -> Source:
     shown = printable(inner)
-    is_address = member.is_page and _ADDRESS.match(inner)
+    is_address = member.is_crawled and _ADDRESS.match(inner)
     # An address may be as long as an index allows, so a page's location has only a digest of it.
     place = sha256(shown.encode()).hexdigest()[:16] if is_address else shown
     return Source(
         shown if is_address else parent.name + os.sep + shown,
-        None if member.is_page else f"{parent.file}{os.sep}{inner}",
+        None if member.is_crawled else f"{parent.file}{os.sep}{inner}",
         content,
         member.size,
         parent.location and parent.location + os.sep + place,

@@ -11,7 +11,7 @@ from sgmlstore.errors import ReadError
 from sgmlstore.sources.archives import ArchiveLister, classify
 from sgmlstore.sources.folders import Resolver, Walker
 from sgmlstore.sources.globs import is_glob, split_glob
-from sgmlstore.sources.listing import NO_DOCUMENT, Listing, Scope
+from sgmlstore.sources.listing import NO_DOCUMENT, Listing, ScannedPlace
 from sgmlstore.sources.source import Source, printable
 from sgmlstore.sources.streams import BLOCK_BYTES, peek
 
@@ -53,7 +53,7 @@ class _Finder:
         if kind == stat.S_IFDIR:
             folder = os.path.realpath(target)
             found = self._add_files(self._walker(folder).walk(folder))
-            self.listing.scopes.append(Scope(_as_prefix(folder), found))
+            self.listing.scanned.append(ScannedPlace(_as_prefix(folder), found))
         elif kind == stat.S_IFIFO:  # such as <(command) in a shell, which can be read only once
             with open(target, "rb") as pipe:
                 self.add_content(pipe, self._name or target)
@@ -86,7 +86,7 @@ class _Finder:
         paths = list(self._walker(folder).matches(pattern))
         # A glob for one kind of file, such as *.svg, names each of them.
         found = self._add_files(paths, os.path.splitext(pattern)[1])
-        self.listing.scopes.append(Scope(_as_prefix(folder), found, pattern))
+        self.listing.scanned.append(ScannedPlace(_as_prefix(folder), found, pattern))
         return bool(paths) or len(self.listing.passed_over) > passed_over
 
     def _add_members(self, target: str) -> bool:

@@ -20,7 +20,7 @@ HIDDEN = "it is hidden"
 _ESCAPED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 
 
-class Scope(NamedTuple):
+class ScannedPlace(NamedTuple):
     """A folder, a glob or an archive. Stored files within it that were not found may have vanished."""
 
     prefix: str  # of every location within it
@@ -38,7 +38,7 @@ class Listing:
     sources: dict[str, Source] = field(default_factory=dict)  # by name, in load order
     passed_over: dict[str, str] = field(default_factory=dict)  # names, each with the reason
     failed: list[ReadError] = field(default_factory=list)  # archives that could not be read to their end
-    scopes: list[Scope] = field(default_factory=list)
+    scanned: list[ScannedPlace] = field(default_factory=list)
     # The locations of all that archives hold, documents or not, and of the archives that were wholly read.
     members: set[str] = field(default_factory=set)
     whole_archives: set[str] = field(default_factory=set)

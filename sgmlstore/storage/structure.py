@@ -87,7 +87,7 @@ class Structure:
         return self._holders[names]
 
     @cached_property
-    def spellings(self) -> dict[str, list[str]]:
+    def names_by_folded(self) -> dict[str, list[str]]:
         """The stored names by their case-folded forms, with their prefixes and without."""
         found: dict[str, list[str]] = {}
         for name in {*self.elements, *self.attributes}:

@@ -14,8 +14,7 @@ import pytest
 from sqlalchemy import create_engine, event, make_url
 
 from sgmlstore import NotFound, Store, StoreError
-from sgmlstore.storage.loading import store as storing
-from sgmlstore.storage.loading import workers
+from sgmlstore.storage.loading import transactions, workers
 from tests.loading.tables import run
 from tests.postgresql_server import administer
 
@@ -66,7 +65,7 @@ def folder(store, tmp_path, monkeypatch, small_batches):
     write_all(tmp_path, "old")
     store.load(tmp_path)
     write_all(tmp_path, "new")
-    monkeypatch.setattr(storing, "TRANSACTION_IDS", 1_000)
+    monkeypatch.setattr(transactions, "TRANSACTION_IDS", 1_000)
     return tmp_path
 
 

@@ -13,8 +13,7 @@ from sqlalchemy import create_engine
 
 from sgmlstore import LoadError, NotFound, ReadError, Store, StoreError
 from sgmlstore.storage.elements.tree import read_tree
-from sgmlstore.storage.loading import store as storing
-from sgmlstore.storage.loading import workers
+from sgmlstore.storage.loading import transactions, workers
 from sgmlstore.storage.pages import Page
 from sgmlstore.storage.shredding import limits, lookahead
 from sgmlstore.storage.word_index.lexicon import words_containing, words_with_prefix
@@ -190,7 +189,7 @@ def test_the_measures_for_big_loads_change_no_result(store, tmp_path, monkeypatc
     monkeypatch.setattr(upkeep, "BULK_IDS", 1_000)
     monkeypatch.setattr(upkeep, "REBUILD_IDS", 3_000)
     monkeypatch.setattr(vocabulary_edits, "WORDS_IN_MEMORY", 500)
-    monkeypatch.setattr(storing, "TRANSACTION_IDS", 1)
+    monkeypatch.setattr(transactions, "TRANSACTION_IDS", 1)
     for word in ("old", "new"):
         write(tmp_path, a=records(500, word), b=records(500, word), big=records(3_000, word))
         assert store.load(tmp_path).elements == 8_003

@@ -8,7 +8,7 @@ from threading import Event
 import pytest
 
 from sgmlstore import Store, StoreError
-from sgmlstore.storage.loading import store as storing
+from sgmlstore.storage.loading import transactions
 from sgmlstore.storage.loading.workers import read_all
 from sgmlstore.storage.writing import upkeep, vocabulary_edits, writer
 from tests.conftest import BACKENDS
@@ -19,8 +19,8 @@ pytestmark = pytest.mark.parametrize("db_url", BACKENDS[1:], indirect=True)
 
 @pytest.fixture(autouse=True)
 def every_load_is_large(monkeypatch, small_batches):
-    monkeypatch.setattr(storing, "is_large", lambda _: True)
-    monkeypatch.setattr(storing, "read_all", lambda *given, **_: read_all(*given, in_workers=False))
+    monkeypatch.setattr(transactions, "is_large", lambda _: True)
+    monkeypatch.setattr(transactions, "read_all", lambda *given, **_: read_all(*given, in_workers=False))
 
 
 def records(word, count=3):

@@ -21,7 +21,7 @@ def matching(name: Name | Choice, structure: Structure, attributes: bool = False
         return frozenset({name.key} if name.key in stored else ())
     if name.is_wildcard:
         return frozenset(stored)
-    return frozenset(each for each in structure.spellings.get(name.key, ()) if each in stored)
+    return frozenset(each for each in structure.names_by_folded.get(name.key, ()) if each in stored)
 
 
 def _offer(name: Name, stored: Iterable[str], mark: str = "") -> str:

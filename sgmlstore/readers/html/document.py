@@ -10,14 +10,14 @@ from sgmlstore.readers.html.guards import check_page
 from sgmlstore.readers.html.normalising import normalised_markup
 from sgmlstore.readers.html.parsing import parse
 from sgmlstore.readers.html.scanning import scan_page
-from sgmlstore.readers.markup import Chunk
+from sgmlstore.readers.markup import MarkupChunk
 from sgmlstore.readers.options import Findings, ReadOptions
 from sgmlstore.readers.repairs import Repairs
 
 _DOCTYPE = re.compile(r"(?:\s++|<!--.*?-->|<\?[^>]*+>)*+(<!doctype[^>]*+>)", re.IGNORECASE | re.DOTALL)
 
 
-def read_html(text: Text, options: ReadOptions, findings: Findings) -> Chunk:
+def read_html(text: Text, options: ReadOptions, findings: Findings) -> MarkupChunk:
     file, repairs = text.source.name, Repairs(options.strict)
     try:
         page = _whole(text, file)
@@ -33,7 +33,7 @@ def read_html(text: Text, options: ReadOptions, findings: Findings) -> Chunk:
     # Lexbor writes a DOCTYPE without its identifiers, which decide how tables are nested.
     doctype = match[1] if (match := _DOCTYPE.match(page)) else None
     findings.notes += repairs.summary()
-    return Chunk("html", normalised_markup(parse(page), doctype).encode(), True)
+    return MarkupChunk("html", normalised_markup(parse(page), doctype).encode(), True)
 
 
 def _whole(chunks: Iterable[str], file: str) -> str:

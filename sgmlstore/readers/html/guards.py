@@ -33,7 +33,7 @@ def check_page(page: str, bytes_copied_per_tag: int) -> None:
     if count // longest_step > _MAX_CHECKS:
         raise ReadError(_TOO_MANY_COPIES)
     tags, passed = re.finditer("<", page), 0
-    # Nesting costs its square, so with steps of the square root the worst step costs linear time.
+    # Parsing time grows as the square of the depth. Steps of the square root keep each step linear.
     while passed + (step := min(longest_step, max(8_000, 100 * isqrt(passed)))) < count:
         passed += step
         tag = next(islice(tags, step - 1, None))
@@ -46,7 +46,7 @@ def check_page(page: str, bytes_copied_per_tag: int) -> None:
 
 
 def _open_depth(root: LexborNode) -> int:
-    """How deep the end of a page is. What is open is a last child, or stands just before a table."""
+    """The depth at the end of a page. An open element is a last child, or stands just before a table."""
     level, depth = [root], 0
     while level and depth <= limits.MAX_DEPTH:
         level = [child for parent in level for child in islice(_elements_backwards(parent), 2)]

@@ -35,12 +35,12 @@ _NAMESAKE_TAGS = {
 }
 
 
-class Scan(NamedTuple):
-    bytes_copied_per_tag: int  # at most what the formatting elements weigh that are open at one time
+class PageScan(NamedTuple):
+    bytes_copied_per_tag: int  # the most bytes of formatting elements that are open at one time
     self_closed: list[tuple[str, int]]  # each `<title/>` and the like that has no end tag, and where it ends
 
 
-def scan_page(page: str) -> Scan:
+def scan_page(page: str) -> PageScan:
     formatting = _OpenFormatting()
     self_closed = []
     position = open_svgs = 0
@@ -63,11 +63,11 @@ def scan_page(page: str) -> Scan:
             while namesake and not namesake[1]:
                 namesake = _NAMESAKE_TAGS[name].search(page, namesake.end())
             position = namesake.start() if namesake else len(page)
-    return Scan(formatting.heaviest, self_closed)
+    return PageScan(formatting.heaviest, self_closed)
 
 
 class _OpenFormatting:
-    """Follows how much the open formatting elements weigh."""
+    """Follows the total size of the open formatting elements' tags."""
 
     def __init__(self) -> None:
         self.heaviest = self._weight = 1

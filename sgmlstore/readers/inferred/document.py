@@ -9,12 +9,12 @@ from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
 from sgmlstore.readers.decoding.text import Text
 from sgmlstore.readers.entities import entity_text
-from sgmlstore.readers.inferred.evidence import Evidence, Usage
+from sgmlstore.readers.inferred.evidence import NameUsage, TagEvidence
 from sgmlstore.readers.inferred.tokens import ATTRIBUTE, EMPTY, END, LITERAL, OTHER, START, Token, tokens
 from sgmlstore.readers.markup import (
     CASELESS_WITHOUT_DTD,
     CHUNK_BYTES,
-    Chunk,
+    MarkupChunk,
     escape_text,
     start_tag,
     verbatim,
@@ -37,24 +37,24 @@ class Ending(Enum):
 
 @dataclass(slots=True)
 class _Open:
-    usage: Usage
+    usage: NameUsage
     ending: Ending
     has_text: bool = False
 
 
-def read_inferred(text: Text, options: ReadOptions, findings: Findings) -> Iterator[Chunk]:
+def read_inferred(text: Text, options: ReadOptions, findings: Findings) -> Iterator[MarkupChunk]:
     file = text.source.name
-    evidence, repairs = Evidence(tokens(text, file), file), Repairs(options.strict)
+    evidence, repairs = TagEvidence(tokens(text, file), file), Repairs(options.strict)
     evidence.check_complete()
     for pieces, is_last in _Builder(evidence, repairs, file).batches(tokens(text, file)):
-        yield Chunk("sgml", "".join(pieces).encode(), is_last, CASELESS_WITHOUT_DTD)
+        yield MarkupChunk("sgml", "".join(pieces).encode(), is_last, CASELESS_WITHOUT_DTD)
     findings.notes += repairs.summary()
 
 
 class _Builder:
     """The second pass. Every element gets an end tag, so that its export needs no inference."""
 
-    def __init__(self, evidence: Evidence, repairs: Repairs, file: str) -> None:
+    def __init__(self, evidence: TagEvidence, repairs: Repairs, file: str) -> None:
         self._evidence = evidence
         self._repairs = repairs
         self._file = file
@@ -105,7 +105,7 @@ class _Builder:
         self._close_from(0)
         yield self._pieces, True
 
-    def _start(self, usage: Usage, markup: str, is_closed: bool, text: str, is_empty: bool) -> str:
+    def _start(self, usage: NameUsage, markup: str, is_closed: bool, text: str, is_empty: bool) -> str:
         """Opens an element, and returns what is left of the text after its tag."""
         stack = self._open
         if stack and stack[-1].ending is not Ending.TAG:
@@ -130,7 +130,7 @@ class _Builder:
             self._finished.append(self._pieces)
             self._pieces, self._has_element = [], False
 
-    def _start_unclosed(self, usage: Usage, text: str) -> str:
+    def _start_unclosed(self, usage: NameUsage, text: str) -> str:
         stack = self._open
         if usage.has_children:
             self._repair("no end tag where the file has one elsewhere", usage.name, "inferred")
@@ -141,7 +141,7 @@ class _Builder:
         stack.append(_Open(usage, Ending.SIBLING))
         return text
 
-    def _start_field(self, usage: Usage, text: str) -> str:
+    def _start_field(self, usage: NameUsage, text: str) -> str:
         """Opens an element that has no end tag and no children, and closes it at once if it has no value."""
         amid_text = bool(self._open) and self._open[-1].has_text
         is_mostly_bare = usage.with_text * 2 <= usage.starts
@@ -156,7 +156,7 @@ class _Builder:
         self._open.append(_Open(usage, Ending.FIELD))
         return text
 
-    def _end_implied_by(self, usage: Usage, is_closed: bool) -> None:
+    def _end_implied_by(self, usage: NameUsage, is_closed: bool) -> None:
         """Closes the open elements without end tags that this start tag ends."""
         stack = self._open
         if stack[-1].ending is Ending.FIELD and not (usage.is_inline if is_closed else _is_break(usage)):
@@ -248,6 +248,6 @@ class _Builder:
         return chr(code) if 0 < code <= 0x10FFFF else self._kept_as_text(reference[0])
 
 
-def _is_break(usage: Usage) -> bool:
+def _is_break(usage: NameUsage) -> bool:
     """Whether it stands amid text and never ends, like `<BR>`."""
     return usage.interrupts_text and not usage.ends

@@ -32,7 +32,7 @@ _DATA_ENTITY = re.compile(r"<!ENTITY\s++(\S++)[^<>]*?\sNDATA\s", re.IGNORECASE)
 
 
 @dataclass(eq=False)
-class Usage:
+class NameUsage:
     """How the file uses one name, whatever its case."""
 
     name: str  # as written; in lower case if the file writes it in several ways
@@ -49,9 +49,9 @@ class Usage:
     interrupts_text: bool = False  # it has no end tag, and stands within a line of its parent's text
     repeats: bool = False  # it has no end tag, more than once in one parent
     opens_parent: bool = False  # it has no end tag, and is the first child of its parent
-    first_child: "Usage | None" = None
+    first_child: "NameUsage | None" = None
     first_child_varies: bool = False
-    followers: set["Usage"] = field(default_factory=set)  # what starts right after its end tag
+    followers: set["NameUsage"] = field(default_factory=set)  # what starts right after its end tag
 
     @cached_property
     def start_tag(self) -> str:
@@ -89,33 +89,33 @@ class Usage:
 
 
 # A start tag that waits for its end tag: its usage, number and line, and whether it is within a line of text.
-_Waiting = tuple[Usage, int, int, bool]
+_Waiting = tuple[NameUsage, int, int, bool]
 
 
-class Evidence:
+class TagEvidence:
     """Matches end tags to start tags, and notes for each name what surrounds it."""
 
     def __init__(self, tokens: Iterable[Token], file: str) -> None:
-        self.usages: dict[str, Usage] = {}  # by each way in which the name is written
+        self.usages: dict[str, NameUsage] = {}  # by each way in which the name is written
         self.is_closed = bytearray()  # for each start tag, whether it has an end tag
         self.lacks_end_tags = False
         self._file = file
         self._waiting: list[_Waiting] = []
-        self._open: Counter[Usage] = Counter()
+        self._open: Counter[NameUsage] = Counter()
         self._room = _MAX_WAITING
         self._names = 0
-        self._first: Usage | None = None
+        self._first: NameUsage | None = None
         self._gather(tokens)
         self._note_unclosed(self._waiting, -1)
 
-    def usage_of(self, written: str) -> Usage | None:
+    def usage_of(self, written: str) -> NameUsage | None:
         return self.usages.get(written) or self.usages.get(written.lower())
 
     def _gather(self, tokens: Iterable[Token]) -> None:
         usages, waiting, is_closed, open_names = self.usages, self._waiting, self.is_closed, self._open
-        previous: Usage | None = None  # a start tag with only white space after it so far
-        just_ended: Usage | None = None
-        before_previous: Usage | None = None  # the element that ended just before `previous`
+        previous: NameUsage | None = None  # a start tag with only white space after it so far
+        just_ended: NameUsage | None = None
+        before_previous: NameUsage | None = None  # the element that ended just before `previous`
         in_line = False
         data_entities: set[str] = set()
         first_without_text = 0  # no text has come since the start tag of this number
@@ -166,13 +166,13 @@ class Evidence:
                 first_without_text = len(is_closed)
             in_line = has_text and not text.rstrip(" \t").endswith("\n")
 
-    def _usage_for(self, written: str, line: int) -> Usage:
+    def _usage_for(self, written: str, line: int) -> NameUsage:
         folded = written.lower()
         if folded not in self.usages:
             self._names += 1
             if self._names > _MAX_NAMES:
                 raise ReadError(f"the file has more than {_MAX_NAMES:,} element names", self._file, line)
-        usage = self.usages.setdefault(folded, Usage(written))
+        usage = self.usages.setdefault(folded, NameUsage(written))
         if len(self.usages) < 2 * _MAX_NAMES:  # this entry only speeds up the next look-up
             self.usages[written] = usage
         # Lower-casing İ gives a combining mark, which no name may hold.
@@ -181,7 +181,7 @@ class Evidence:
         self._first = self._first or usage
         return usage
 
-    def _close(self, usage: Usage, text_follows: bool, first_without_text: int) -> None:
+    def _close(self, usage: NameUsage, text_follows: bool, first_without_text: int) -> None:
         waiting = self._waiting
         index = len(waiting) - 1
         while waiting[index][0] is not usage:
@@ -209,9 +209,9 @@ class Evidence:
                 usage.interrupts_text |= in_line and parent >= 0
 
     def _forget_oldest(self) -> None:
-        """Bounds the waiting tags: within the limit on depth, only a name's first and latest can close."""
+        """Keeps memory flat. Under the depth limit, only a name's first and latest tags can still close."""
         kept: list[_Waiting] = []
-        passed: Counter[Usage] = Counter()
+        passed: Counter[NameUsage] = Counter()
         for tag in self._waiting:
             passed[tag[0]] += 1
             if passed[tag[0]] == 1 or self._open[tag[0]] - passed[tag[0]] <= limits.MAX_DEPTH:
@@ -247,7 +247,7 @@ class Evidence:
 def empty_elements(text: Iterable[str]) -> list[str]:
     """The names of the elements that a file shows to be empty."""
     with suppress(ReadError):
-        usages = Evidence(tokens(text, ""), "").usages.values()
+        usages = TagEvidence(tokens(text, ""), "").usages.values()
         return sorted({usage.name for usage in usages if usage.is_empty})
     return []
 

@@ -3,9 +3,9 @@
 import re
 
 from sgmlstore.readers.sgml.delimiters import Delimiters
-from sgmlstore.readers.sgml.dtd import Content, Dtd, Entity, EntityKind
+from sgmlstore.readers.sgml.dtd import DeclaredContent, Dtd, Entity, EntityKind
 from sgmlstore.readers.sgml.inputs import Input, Inputs
-from sgmlstore.readers.sgml.output import Output
+from sgmlstore.readers.sgml.output import MarkupOutput
 from sgmlstore.readers.sgml.parameters import find_file
 from sgmlstore.readers.sgml.references import RECORD_END, RECORD_START, References, character
 from sgmlstore.readers.sgml.syntax import unsupported
@@ -23,7 +23,7 @@ class Characters:
         references: References,
         delimiters: Delimiters,
         tree: Tree,
-        output: Output,
+        output: MarkupOutput,
     ) -> None:
         self._dtd = dtd
         self._inputs = inputs
@@ -32,7 +32,7 @@ class Characters:
         self._delimiters = delimiters
         self._tree = tree
         self._output = output
-        self.raw_section: Content | None = None  # an open CDATA or RCDATA marked section
+        self.raw_section: DeclaredContent | None = None  # an open CDATA or RCDATA marked section
 
     @property
     def is_raw(self) -> bool:

@@ -9,7 +9,7 @@ from sgmlstore.readers.sgml.dtd import (
     ALL_ELEMENTS,
     EMPTY_MAP,
     Attribute,
-    Content,
+    DeclaredContent,
     Dtd,
     ElementType,
     Entity,
@@ -144,9 +144,9 @@ def declare_element(tokens: Tokens, dtd: Dtd) -> None:
     if tokens.skip("("):
         leaves: list[str] = []
         model = (_model_group(tokens, leaves, 1),)
-        content = Content.MIXED if PCDATA in leaves else Content.ELEMENTS
+        content = DeclaredContent.MIXED if PCDATA in leaves else DeclaredContent.ELEMENTS
     elif tokens.next.upper() in ("ANY", "EMPTY", "CDATA", "RCDATA"):
-        content = Content[tokens.take().upper()]
+        content = DeclaredContent[tokens.take().upper()]
     else:
         raise MalformedDeclaration
     exceptions: dict[str, frozenset[str]] = {"+(": frozenset(), "-(": frozenset()}

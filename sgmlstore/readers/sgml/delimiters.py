@@ -11,7 +11,7 @@ _SECTION_END = r"\]\]>(?P<section_end>)"
 
 
 class Delimiters:
-    """Each alternative begins with a plain character, which lets `re` skip the text between them quickly."""
+    """Patterns for the next delimiter. Each alternative begins with a literal, so `re` skips text quickly."""
 
     def __init__(self, dtd: Dtd, element_start: str, entity_start: str) -> None:
         self._dtd = dtd

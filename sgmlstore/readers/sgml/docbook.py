@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from sgmlstore.readers.sgml import docbook_facts as facts
-from sgmlstore.readers.sgml.dtd import ALL_ELEMENTS, Attribute, Content, Dtd, ElementType
+from sgmlstore.readers.sgml.dtd import ALL_ELEMENTS, Attribute, DeclaredContent, Dtd, ElementType
 from sgmlstore.readers.sgml.models import PCDATA, Particle, Position
 
 _LATEST = "4.5"
@@ -55,15 +55,15 @@ def _elements(version: str) -> dict[str, ElementType]:
     }
 
 
-def _content(name: str, version: str) -> Content:
+def _content(name: str, version: str) -> DeclaredContent:
     if version < "4.0" and name in ("graphic", "inlinegraphic"):
-        return Content.CDATA
+        return DeclaredContent.CDATA
     if version < "4.2" and name == "synopfragmentref":
-        return Content.RCDATA
+        return DeclaredContent.RCDATA
     if name in facts.EMPTY:
-        return Content.EMPTY
+        return DeclaredContent.EMPTY
     is_container = name in facts.CONTAINERS and not (name == "caption" and version >= "4.3")
-    return Content.ELEMENTS if is_container else Content.MIXED
+    return DeclaredContent.ELEMENTS if is_container else DeclaredContent.MIXED
 
 
 @cache

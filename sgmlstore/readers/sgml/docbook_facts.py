@@ -59,7 +59,7 @@ CONTAINERS = DIVISIONS | INFOS | _OTHER_CONTAINERS
 _COMPONENTS = "appendix article chapter partintro preface"
 _SECTIONS = f"{_COMPONENTS} sect1 sect2 sect3 sect4 sect5 section"
 
-# The only parents of the elements that give a document its shape.
+# For sections, list items and other structural elements: the only parents that they may have.
 PARENTS = {
     name: _names(parents)
     for names, parents in {
@@ -127,7 +127,7 @@ HOLD_NO_BLOCKS = _names("""
     refnamediv refpurpose row seg seglistitem segtitle set simpara tbody term tfoot tgroup thead
     varlistentry""")
 
-# An attribute and its default, for these elements.
+# Each entry has an attribute, its default, and the elements that have it.
 _VERBATIM = "address funcsynopsisinfo literallayout programlisting screen synopsis"
 DEFAULTS = {
     ("format", "linespecific"): f"{_VERBATIM} classsynopsisinfo",

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.markup import CASELESS_WITHOUT_DTD, Caseless, Chunk, verbatim
+from sgmlstore.readers.markup import CASELESS_WITHOUT_DTD, Caseless, MarkupChunk, verbatim
 from sgmlstore.readers.options import Findings, ReadOptions
 from sgmlstore.readers.sgml.dtd import ALL_ELEMENTS, Dtd
 from sgmlstore.readers.sgml.inputs import Inputs
@@ -20,7 +20,7 @@ def read_sgml(
     options: ReadOptions,
     findings: Findings,
     empty_elements: Callable[[], list[str]] = list,
-) -> Iterator[Chunk]:
+) -> Iterator[MarkupChunk]:
     """The documents of a file: one, unless more follow the first one's end.
 
     Where the DTD is missing, `empty_elements` is asked which elements the file itself shows to be empty.
@@ -39,14 +39,14 @@ def read_sgml(
     findings.notes += [*notes, *inputs.repairs.summary()]
 
 
-def _documents(dtd: Dtd, prolog: list[str], inputs: Inputs) -> Iterator[Chunk]:
+def _documents(dtd: Dtd, prolog: list[str], inputs: Inputs) -> Iterator[MarkupChunk]:
     """The top-level elements that follow one prolog. Each document gets a copy of it."""
     scanner, caseless = Scanner(dtd, inputs), _caseless_attributes(dtd)
     opening = "".join(map(verbatim, [WritingRules.of(dtd).markup(), *prolog])).encode()
     while True:
         before = opening
         for markup, is_last in scanner.read_document():
-            yield Chunk("sgml", before + markup, is_last, caseless)
+            yield MarkupChunk("sgml", before + markup, is_last, caseless)
             before = b""
         if not scanner.has_more_elements:
             return

@@ -13,7 +13,7 @@ ALL_ELEMENTS = "#ALL"
 EMPTY_MAP = "#EMPTY"
 
 
-class Content(Enum):
+class DeclaredContent(Enum):
     ELEMENTS = auto()  # a model without #PCDATA: white space only separates
     MIXED = auto()
     ANY = auto()
@@ -58,7 +58,7 @@ class Attribute:
 @dataclass(frozen=True, slots=True)
 class ElementType:
     name: str
-    content: Content = Content.ANY
+    content: DeclaredContent = DeclaredContent.ANY
     model: Position = ()
     omit_start: bool = False
     omit_end: bool = False

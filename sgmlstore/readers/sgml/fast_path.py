@@ -6,18 +6,20 @@ It does what the scanner, the tree and the output would do, and stops at the fir
 from sgmlstore.readers.limits import MAX_DEPTH
 from sgmlstore.readers.markup import OMITTED_END
 from sgmlstore.readers.sgml.inputs import Input
-from sgmlstore.readers.sgml.output import Line, Output
+from sgmlstore.readers.sgml.output import Line, MarkupOutput
 from sgmlstore.readers.sgml.states import State, Transition
-from sgmlstore.readers.sgml.tags import Tag
+from sgmlstore.readers.sgml.tags import StartTag
 from sgmlstore.readers.sgml.tree import Tree
 
-# The window is split at once, and what follows a stop was split in vain.
+# A window is split all at once, so a large one wastes time whenever the loop stops early.
 _WINDOW = 2_400
 _MOST_TAGS_IN_WINDOW = _WINDOW // len("<a>")
 _TRANSITIONS_KEPT = 100  # for each state
 
 
-def read_plain(source: Input, tree: Tree, output: Output, known: dict[str, Tag], in_section: bool) -> None:
+def read_plain(
+    source: Input, tree: Tree, output: MarkupOutput, known: dict[str, StartTag], in_section: bool
+) -> None:
     """Reads on from a `<`, in a state where only tags and references are delimiters."""
     while len(tree.outer) + _MOST_TAGS_IN_WINDOW < MAX_DEPTH:
         window = source.text[source.position : source.position + _WINDOW]
@@ -34,7 +36,7 @@ def read_plain(source: Input, tree: Tree, output: Output, known: dict[str, Tag],
             return
 
 
-def _read_window(window: str, tree: Tree, output: Output, known: dict[str, Tag]) -> int:
+def _read_window(window: str, tree: Tree, output: MarkupOutput, known: dict[str, StartTag]) -> int:
     """Reads tags, each with the text after it, and gives the number of characters that were read."""
     state, outer, pieces = tree.state, tree.outer, output.pieces
     # In the loop, a line end that is held back stands at the end of the last piece. An end tag removes it.
@@ -89,7 +91,7 @@ def _read_window(window: str, tree: Tree, output: Output, known: dict[str, Tag])
     return length
 
 
-def _transition(state: State, written: str, known: dict[str, Tag]) -> Transition | None:
+def _transition(state: State, written: str, known: dict[str, StartTag]) -> Transition | None:
     """What a tag does in this state, if that is known and simple. `written` lacks the angle brackets."""
     transition: Transition
     if written in state.end_tags:

@@ -17,7 +17,7 @@ class Line(Enum):
     DATA = auto()
 
 
-class Output:
+class MarkupOutput:
     def __init__(self) -> None:
         self.pieces: list[str] = []
         self.characters = 0  # about how many the pieces hold

@@ -102,7 +102,7 @@ class Parameters:
         try:
             path = find_file(entity, self._inputs)
         except OutOfReach:
-            if self._inputs.locator.folder and not is_standard:  # to a stream, every file is missing
+            if self._inputs.locator.folder and not is_standard:  # a stream has no folder to look in
                 raise
             path = None
         self.files_used.append((entity, path))

@@ -11,7 +11,7 @@ from sgmlstore.readers.locating.reach import OutOfReach
 from sgmlstore.readers.sgml.declarations import MalformedDeclaration, Tokens
 from sgmlstore.readers.sgml.delimited import read_comment, read_instruction
 from sgmlstore.readers.sgml.docbook import add_docbook_facts, is_docbook
-from sgmlstore.readers.sgml.dtd import Content, Dtd, ElementType, Entity, EntityKind, missing_dtd
+from sgmlstore.readers.sgml.dtd import DeclaredContent, Dtd, ElementType, Entity, EntityKind, missing_dtd
 from sgmlstore.readers.sgml.inputs import Inputs
 from sgmlstore.readers.sgml.parameters import Parameters
 from sgmlstore.readers.sgml.subset import SubsetReader, add_external_subset
@@ -122,7 +122,7 @@ def _read_doctype(
     note = f"{dtd.missing} was not found; the tags were taken as they are written"
     if empty := [name for name in map(dtd.syntax.name, empty_elements()) if name not in dtd.elements]:
         dtd.elements = dtd.elements | {
-            name: ElementType(name, Content.EMPTY, declared=False) for name in empty
+            name: ElementType(name, DeclaredContent.EMPTY, declared=False) for name in empty
         }
         note += f", and these elements as empty: {', '.join(empty[:20])}{', ...' * (len(empty) > 20)}"
     return Prolog(dtd, markup, [note])

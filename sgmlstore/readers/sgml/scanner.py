@@ -9,14 +9,14 @@ from sgmlstore.readers.sgml.characters import Characters
 from sgmlstore.readers.sgml.declarations import MalformedDeclaration, Tokens
 from sgmlstore.readers.sgml.delimited import read_comment, read_instruction, skip_ignored_section
 from sgmlstore.readers.sgml.delimiters import Delimiters
-from sgmlstore.readers.sgml.dtd import EMPTY_MAP, Content, Dtd
+from sgmlstore.readers.sgml.dtd import EMPTY_MAP, DeclaredContent, Dtd
 from sgmlstore.readers.sgml.fast_path import read_plain
 from sgmlstore.readers.sgml.inputs import Input, Inputs
-from sgmlstore.readers.sgml.output import Output
+from sgmlstore.readers.sgml.output import MarkupOutput
 from sgmlstore.readers.sgml.parameters import Parameters
 from sgmlstore.readers.sgml.references import References
 from sgmlstore.readers.sgml.syntax import unsupported
-from sgmlstore.readers.sgml.tags import Tags
+from sgmlstore.readers.sgml.tags import TagReader
 from sgmlstore.readers.sgml.tree import Tree
 
 _DECLARATION = re.compile(r"<!([A-Za-z]+)")
@@ -32,8 +32,8 @@ class Scanner:
         self._repairs = inputs.repairs
         self._parameters = Parameters(dtd, inputs)
         references = References(dtd, inputs)
-        self._tags = Tags(dtd, inputs, references)
-        self._output = Output()
+        self._tags = TagReader(dtd, inputs, references)
+        self._output = MarkupOutput()
         self._tree = Tree(dtd, self._tags, inputs.repairs, self._output)
         self._delimiters = Delimiters(dtd, self._tags.name_start, references.name_start)
         self._characters = Characters(dtd, inputs, references, self._delimiters, self._tree, self._output)
@@ -94,7 +94,7 @@ class Scanner:
     def _scan_raw(self, source: Input) -> None:
         state = self._tree.state
         pattern = self._delimiters.in_raw(
-            has_references=(self._characters.raw_section or state.element.content) is Content.RCDATA,
+            has_references=(self._characters.raw_section or state.element.content) is DeclaredContent.RCDATA,
             can_end=len(self._inputs.stack) <= self._raw_level,
             is_section=self._characters.raw_section is not None,
             in_null_ended=state.scope.in_null_ended,
@@ -191,7 +191,7 @@ class Scanner:
             return
         self._open_sections += 1
         if status != "INCLUDE":
-            self._characters.raw_section, self._raw_level = Content[status], len(self._inputs.stack)
+            self._characters.raw_section, self._raw_level = DeclaredContent[status], len(self._inputs.stack)
 
     def _section_end(self, source: Input) -> None:
         source.position += len("]]>")

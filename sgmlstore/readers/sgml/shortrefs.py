@@ -8,7 +8,7 @@ from sgmlstore.readers.sgml.references import RECORD_END, RECORD_START
 
 MAX_DELIMITERS, MAX_DELIMITER_LENGTH = 250, 50
 
-# The longest delimiter is recognised even if the map has no entity for it, so these hide shorter ones.
+# SGML recognises the longest delimiter even if the map has no entity for it, so these can hide shorter ones.
 _STANDARD = (
     RECORD_START + "B" + RECORD_END, RECORD_START + RECORD_END, RECORD_START + "B", RECORD_START,
     "B" + RECORD_END, "BB", "--", RECORD_END,

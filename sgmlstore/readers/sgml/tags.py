@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers.markup import start_tag
-from sgmlstore.readers.sgml.dtd import ALL_ELEMENTS, Attribute, Content, Dtd
+from sgmlstore.readers.sgml.dtd import ALL_ELEMENTS, Attribute, DeclaredContent, Dtd
 from sgmlstore.readers.sgml.inputs import Input, Inputs
 from sgmlstore.readers.sgml.references import References, check_name, name_patterns
 
@@ -14,7 +14,7 @@ _CACHED = 20_000
 _LONGEST_CACHED = 300
 
 
-class Tag(NamedTuple):
+class StartTag(NamedTuple):
     markup: str  # normalised
     name: str
     is_empty: bool
@@ -26,7 +26,7 @@ class _Definitions(NamedTuple):
     implicit: list[Attribute]  # those that matter when a tag leaves them out
 
 
-class Tags:
+class TagReader:
     """Reads tags, and completes their attributes from the DTD."""
 
     def __init__(self, dtd: Dtd, inputs: Inputs, references: References) -> None:
@@ -36,7 +36,7 @@ class Tags:
         self._definitions: dict[str, _Definitions] = {}
         self._current: dict[Attribute, str] = {}
         # For the fast path: valid start tags that mean the same everywhere, by what is between < and >.
-        self.known: dict[str, Tag] = {}
+        self.known: dict[str, StartTag] = {}
 
         self.name_start = name_patterns(dtd.elements)[0]
         rest = name_patterns({*dtd.elements}.union(*dtd.attributes.values()))[1]
@@ -50,7 +50,7 @@ class Tags:
         )
         self._end_tag = re.compile(rf"</({name})\s*(>?)")
 
-    def read_start(self, source: Input) -> tuple[Tag, str]:
+    def read_start(self, source: Input) -> tuple[StartTag, str]:
         """The tag, and how it is closed: by `>`, `/`, `/>` or nothing."""
         match = source.peek(self._start_tag)
         assert match, "the scanner has seen the start of a name"
@@ -84,19 +84,19 @@ class Tags:
             self._inputs.repairs.add("a stray character in an end tag", f"</{match[1]}", "the tag ends there")
         return self._dtd.syntax.name(check_name(match[1])), match[1]
 
-    def implied(self, name: str) -> Tag:
+    def implied(self, name: str) -> StartTag:
         tag = self._complete(name, [])[0]
         self._inputs.budget.spend(len(tag.markup))
         return tag
 
-    def _cache(self, written: str, tag: Tag, size: int) -> None:
+    def _cache(self, written: str, tag: StartTag, size: int) -> None:
         # A tag that defaults make much longer is read each time, so that the expansion budget counts it.
         if len(written) <= _LONGEST_CACHED and size <= 2 * len(written) + 80:
             if len(self.known) >= _CACHED:
                 self.known.clear()
             self.known[written] = tag
 
-    def _complete(self, name: str, written: list[tuple[str, ...]]) -> tuple[Tag, bool]:
+    def _complete(self, name: str, written: list[tuple[str, ...]]) -> tuple[StartTag, bool]:
         element, repairs = self._dtd.element(name), self._inputs.repairs
         if not element.declared and not self._dtd.missing:
             repairs.add("an undeclared element", name, "kept")
@@ -107,7 +107,7 @@ class Tags:
             if key in values:
                 repairs.add("a repeated attribute", f"{name}/@{key}", "the first is kept")
             values.setdefault(key, value)
-        is_empty, is_constant = element.content is Content.EMPTY, True
+        is_empty, is_constant = element.content is DeclaredContent.EMPTY, True
         for attribute in definitions.implicit:
             key, default = attribute.name, attribute.default
             if attribute.keyword == "#CURRENT":
@@ -122,7 +122,7 @@ class Tags:
             elif key not in values:
                 repairs.add("a required attribute is missing", f"{name}/@{key}", "left out")
         markup = start_tag(name, [part for pair in values.items() for part in pair])
-        return Tag(markup, name, is_empty), is_constant
+        return StartTag(markup, name, is_empty), is_constant
 
     def _specified(
         self, parts: tuple[str, ...], element: str, definitions: _Definitions, checked: bool

@@ -8,23 +8,23 @@ from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
 from sgmlstore.readers.markup import OMITTED_END
 from sgmlstore.readers.repairs import Repairs
-from sgmlstore.readers.sgml.dtd import Content, Dtd, missing_dtd
+from sgmlstore.readers.sgml.dtd import DeclaredContent, Dtd, missing_dtd
 from sgmlstore.readers.sgml.models import next_names, required_name
-from sgmlstore.readers.sgml.output import Output
-from sgmlstore.readers.sgml.states import Move, State, States
-from sgmlstore.readers.sgml.tags import Tag, Tags
+from sgmlstore.readers.sgml.output import MarkupOutput
+from sgmlstore.readers.sgml.states import ChildStart, State, States
+from sgmlstore.readers.sgml.tags import StartTag, TagReader
 
 Found = TypeVar("Found")
 
 _MOST_IMPLIED_STARTS = 30
-# A fault costs a search of the open elements. The steps are limited to this many, plus this many a search.
+# Each fault costs a search of the open elements. All searches get a fixed number of steps, plus some each.
 _FREE_STEPS, _STEPS_PER_SEARCH = 1_000_000, 50
 
 
 class Tree:
     """`state` is that of the innermost open element, and `outer` has those of the elements around it."""
 
-    def __init__(self, dtd: Dtd, tags: Tags, repairs: Repairs, output: Output) -> None:
+    def __init__(self, dtd: Dtd, tags: TagReader, repairs: Repairs, output: MarkupOutput) -> None:
         self.states = States(dtd, dtd.syntax.empty_tags)
         self.state = self.states.top(dtd.name)
         self.outer: list[State] = []  # where each open element's parent will be once that has ended
@@ -41,7 +41,7 @@ class Tree:
     def next_document(self) -> None:
         self.state, self.is_complete = self.states.top(self._dtd.name), False
 
-    def start(self, tag: Tag, is_null_ended: bool = False) -> None:
+    def start(self, tag: StartTag, is_null_ended: bool = False) -> None:
         name = tag.name
         move = self.states.move(self.state, name)
         move = move or self._imply(lambda state: self.states.move(state, name)) or self._misplace(name)
@@ -85,7 +85,7 @@ class Tree:
     def use_map(self, name: str) -> None:
         self.state = self.states.with_scope(self.state, self.state.scope._replace(map=name))
 
-    def _open(self, move: Move, tag: Tag, is_null_ended: bool = False) -> None:
+    def _open(self, move: ChildStart, tag: StartTag, is_null_ended: bool = False) -> None:
         if len(self.outer) >= limits.MAX_DEPTH:
             raise ReadError(limits.TOO_DEEP)
         self._output.start(tag.markup, move.child.scope.is_included)
@@ -123,10 +123,10 @@ class Tree:
         self._close()
 
     def _imply(self, attempt: Callable[[State], Found | None]) -> Found | None:
-        """Imply end tags and required start tags until the attempt succeeds; if it never does, none."""
+        """Implies end tags and required start tags until the attempt succeeds, or else none at all."""
         state, depth = self.state, len(self.outer)
         implied_parents: list[State] = []
-        steps: list[Move | None] = []  # None is an end tag
+        steps: list[ChildStart | None] = []  # None is an end tag
         starts = 0
         while starts <= _MOST_IMPLIED_STARTS:
             if state.can_end:
@@ -143,7 +143,7 @@ class Tree:
                 move = self.states.forced_move(state, name)
                 steps.append(move)
                 starts += 1
-                if move.child.element.content is Content.EMPTY:
+                if move.child.element.content is DeclaredContent.EMPTY:
                     state = move.after
                 else:
                     implied_parents.append(move.after)
@@ -159,7 +159,7 @@ class Tree:
         element = self._dtd.element(name)
         return element.declared and (element.omit_start or bool(state.scope.name))
 
-    def _take_steps(self, steps: list[Move | None]) -> None:
+    def _take_steps(self, steps: list[ChildStart | None]) -> None:
         for previous, move in pairwise([None, *steps]):
             if move is None:
                 if previous:
@@ -171,10 +171,10 @@ class Tree:
                     self._repairs.add("a start tag is missing", f"<{name}>", "supplied")
                 self._open(move, self._tags.implied(name))
 
-    def _misplace(self, name: str) -> Move:
+    def _misplace(self, name: str) -> ChildStart:
         """Find room for an element that is not allowed here: inside the only child that could hold it."""
         root = self._dtd.element(self._dtd.name)
-        if not self.outer and root.omit_start and root.content is not Content.EMPTY:
+        if not self.outer and root.omit_start and root.content is not DeclaredContent.EMPTY:
             self._take_steps([self.states.forced_move(self.state, root.name)])
         state, depth = self.state, len(self.outer)
         is_declared = self._dtd.element(name).declared
@@ -194,7 +194,7 @@ class Tree:
             self._repairs.add("an element where the DTD does not allow it", where, "kept")
         return self.states.forced_move(self.state, name)
 
-    def _holders(self, state: State, name: str) -> list[Move | None]:
+    def _holders(self, state: State, name: str) -> list[ChildStart | None]:
         if name in state.scope.exclusions:
             return []
         names = next_names(state.position) & self._dtd.elements.keys()
@@ -209,7 +209,7 @@ class Tree:
         return may_begin and name not in element.exclusions
 
     def _count_up_to(self, wanted: Callable[[State], bool]) -> int:
-        """How many elements are open from the innermost that is wanted on; 0 if none is."""
+        """How many open elements must end to close the innermost wanted one; 0 if none is wanted."""
         if self.outer and wanted(self.state):
             return 1
         for count, state in enumerate(reversed(self.outer), 2):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, pairwise
 
 from sgmlstore.readers.markup import Event, Start, Verbatim
-from sgmlstore.readers.sgml.dtd import Content, Dtd
+from sgmlstore.readers.sgml.dtd import DeclaredContent, Dtd
 
 _RULES = re.compile(r'<\?sgmlstore cdata="([^"]*)" included="([^"]*)" mapped="([^"]*)" spaced="([^"]*)">')
 _SHORT_REFERENCE_NOTE = re.compile(
@@ -30,12 +30,14 @@ class WritingRules:
     @classmethod
     def of(cls, dtd: Dtd) -> "WritingRules":
         elements = dtd.elements.values()
-        raw = {each.name for each in elements if each.content in (Content.CDATA, Content.RCDATA)}
+        raw = {
+            each.name for each in elements if each.content in (DeclaredContent.CDATA, DeclaredContent.RCDATA)
+        }
         return cls(
-            frozenset(each.name for each in elements if each.content is Content.CDATA),
+            frozenset(each.name for each in elements if each.content is DeclaredContent.CDATA),
             frozenset().union(*{each.inclusions for each in elements}),
             frozenset(name for name, used in dtd.used_maps.items() if used in dtd.maps) - raw,
-            frozenset(each.name for each in elements if each.content is Content.ELEMENTS),
+            frozenset(each.name for each in elements if each.content is DeclaredContent.ELEMENTS),
         )
 
     @classmethod

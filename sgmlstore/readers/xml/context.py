@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _REOPENING_COST = 1_000
 
 
-class Context:
+class XmlContext:
     """`is_trial` says that the file may not be XML at all, so that no fault in it is repaired."""
 
     def __init__(self, text: Text, options: ReadOptions, findings: Findings, is_trial: bool = False) -> None:

@@ -17,7 +17,7 @@ from sgmlstore.errors import ReadError
 from sgmlstore.readers import limits
 from sgmlstore.readers.entities import entity_text
 from sgmlstore.readers.locating.reach import OutOfReach
-from sgmlstore.readers.xml.context import Context
+from sgmlstore.readers.xml.context import XmlContext
 from sgmlstore.readers.xml.faults import Malformed, cause_of
 from sgmlstore.sources.source import Source
 
@@ -56,7 +56,7 @@ class DtdReader:
     def __init__(
         self,
         parser: XMLParserType,
-        context: Context,
+        context: XmlContext,
         declared: Declarations,
         source: Source,
         open_entities: int,

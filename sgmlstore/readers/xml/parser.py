@@ -18,7 +18,7 @@ from sgmlstore.readers import limits
 from sgmlstore.readers.decoding.text import Text
 from sgmlstore.readers.markup import CHUNK_BYTES, escape_text, start_tag, verbatim
 from sgmlstore.readers.xml.characters import CharacterMask
-from sgmlstore.readers.xml.context import Context
+from sgmlstore.readers.xml.context import XmlContext
 from sgmlstore.readers.xml.dtd import Declarations, DtdReader, ExternalEntity
 from sgmlstore.readers.xml.faults import Malformed, MalformedSubset, cause_of
 from sgmlstore.readers.xml.feed import Feed
@@ -43,13 +43,13 @@ _HANDLERS = (
 )
 
 
-class Position(NamedTuple):
+class LineAndColumn(NamedTuple):
     line: int = 1
     column: int = 1
 
-    def plus(self, line: int, offset: int) -> "Position":
+    def plus(self, line: int, offset: int) -> "LineAndColumn":
         """The position in the file, given Expat's line and offset for a parser that started here."""
-        return Position(self.line + line - 1, offset + (self.column if line == 1 else 1))
+        return LineAndColumn(self.line + line - 1, offset + (self.column if line == 1 else 1))
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +67,7 @@ class XmlFile:
         cls,
         text: Text,
         chunks: Iterator[str],
-        context: Context,
+        context: XmlContext,
         within: tuple[Path, ...] = (),
         depth: int = 0,
     ) -> "XmlFile":
@@ -91,8 +91,10 @@ def _normalised_run(except_names: frozenset[str]) -> re.Pattern[bytes]:
 class XmlParser:
     """Reads from the feed's position to the end of the input, or to where the next document starts."""
 
-    def __init__(self, file: XmlFile, context: Context, declared: Declarations, start: Position) -> None:
-        self.next_document: Position | None = None
+    def __init__(
+        self, file: XmlFile, context: XmlContext, declared: Declarations, start: LineAndColumn
+    ) -> None:
+        self.next_document: LineAndColumn | None = None
         self._file, self._feed, self._name = file, file.feed, file.text.source.name
         self._context = context
         self._start = start
@@ -308,7 +310,7 @@ class XmlParser:
         within = (*self._file.within, path)
         file = XmlFile.of(text, chain([first], chunks, ["</_>"]), context, within, reference.open_entities)
         parser = XmlParser(
-            file, context, self._dtd.declared, Position(1, 1 + len(declaration) - len(wrapper))
+            file, context, self._dtd.declared, LineAndColumn(1, 1 + len(declaration) - len(wrapper))
         )
         yield from parser.markup()
         if parser.next_document:

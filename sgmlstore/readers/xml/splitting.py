@@ -7,16 +7,16 @@ from itertools import chain
 
 from sgmlstore.errors import ReadError
 from sgmlstore.readers.decoding.text import Text, declared_codec
-from sgmlstore.readers.xml.context import Context
+from sgmlstore.readers.xml.context import XmlContext
 from sgmlstore.readers.xml.dtd import Declarations
 from sgmlstore.readers.xml.faults import Malformed, MalformedSubset
-from sgmlstore.readers.xml.parser import Position, XmlFile, XmlParser
+from sgmlstore.readers.xml.parser import LineAndColumn, XmlFile, XmlParser
 from sgmlstore.readers.xml.subset_repair import repair_subset
 
 _OPENING_BYTES = 200
 
 
-def documents_of(text: Text, context: Context) -> Iterator[Iterator[bytes]]:
+def documents_of(text: Text, context: XmlContext) -> Iterator[Iterator[bytes]]:
     """The markup of each document, in pieces. Includes are not followed."""
     documents = _documents(text, text, context)
     try:
@@ -33,12 +33,12 @@ def documents_of(text: Text, context: Context) -> Iterator[Iterator[bytes]]:
     yield from documents
 
 
-def _documents(chunks: Iterable[str], text: Text, context: Context) -> Iterator[Iterator[bytes]]:
+def _documents(chunks: Iterable[str], text: Text, context: XmlContext) -> Iterator[Iterator[bytes]]:
     file = XmlFile.of(text, iter(chunks), context)
     # Blank lines above the XML declaration break the standard, and are harmless.
     space = text.head[: len(text.head) - len(text.head.lstrip(" \t\r\n"))]
     file.feed.position = len(file.feed.peek(len(space)))
-    start: Position | None = Position(1 + space.count("\n"), len(space) - space.rfind("\n"))
+    start: LineAndColumn | None = LineAndColumn(1 + space.count("\n"), len(space) - space.rfind("\n"))
     declared = Declarations()
     while start:
         parser, pieces = _started(file, context, declared, start)
@@ -55,7 +55,7 @@ def _documents(chunks: Iterable[str], text: Text, context: Context) -> Iterator[
 
 
 def _started(
-    file: XmlFile, context: Context, declared: Declarations, start: Position, may_repair: bool = True
+    file: XmlFile, context: XmlContext, declared: Declarations, start: LineAndColumn, may_repair: bool = True
 ) -> tuple[XmlParser, Iterator[bytes]]:
     """A parser that has got past the prolog, and all of its markup."""
     origin = file.feed.position
@@ -72,7 +72,7 @@ def _started(
     return _started(file, context, declared, start, may_repair=False)
 
 
-def _check_encoding(opening: bytes, text: Text, context: Context, position: Position) -> None:
+def _check_encoding(opening: bytes, text: Text, context: XmlContext, position: LineAndColumn) -> None:
     source = text.source
     if context.options.encoding or source.encoding or source.charset:
         return

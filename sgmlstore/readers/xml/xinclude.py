@@ -17,9 +17,9 @@ from sgmlstore.readers.markup import (
     start_tag,
     verbatim,
 )
-from sgmlstore.readers.xml.context import Context
+from sgmlstore.readers.xml.context import XmlContext
 from sgmlstore.readers.xml.splitting import documents_of
-from sgmlstore.readers.xml.xpointer import Scope, expanded_name, scope_within, select, with_scope
+from sgmlstore.readers.xml.xpointer import Namespaces, expanded_name, scope_within, select, with_scope
 
 _NAMESPACES = ("http://www.w3.org/2001/XInclude", "http://www.w3.org/2003/XInclude")
 _INCLUDE = {f"{{{namespace}}}include" for namespace in _NAMESPACES}
@@ -28,7 +28,7 @@ _CONTROL_CHARACTERS = dict.fromkeys({*range(32), 0xFFFE, 0xFFFF} - {9, 10, 13}, 
 
 
 class Includer:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: XmlContext) -> None:
         self._context = context
 
     def resolve(self, pieces: Iterable[bytes], text: Text) -> Iterator[bytes]:
@@ -63,7 +63,7 @@ class Includer:
         yield "".join(tokens).encode()
 
     def _resolved(
-        self, events: Iterator[Event], text: Text, scope: Scope, within: tuple[Path, ...], level: int = 0
+        self, events: Iterator[Event], text: Text, scope: Namespaces, within: tuple[Path, ...], level: int = 0
     ) -> Iterator[Event]:
         if level > limits.MAX_ENTITY_DEPTH:
             raise ReadError(limits.ENTITIES_TOO_DEEP, text.source.name)
@@ -84,7 +84,7 @@ class Includer:
     def _included(
         self,
         include: Start,
-        scope: Scope,
+        scope: Namespaces,
         fallback: list[Event] | None,
         text: Text,
         within: tuple[Path, ...],
@@ -135,7 +135,7 @@ def _top_elements(events: Iterable[Event]) -> Iterator[Event]:
             yield event
 
 
-def _fallback(events: Iterator[Event], scope: Scope) -> list[Event] | None:
+def _fallback(events: Iterator[Event], scope: Namespaces) -> list[Event] | None:
     """Read to the end of an include element, and give the content of its fallback."""
     content: list[Event] | None = None
     depth, is_inside = 1, False

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from lxml.etree import _Element
 
 # The xmlns attributes in force, with their values.
-Scope: TypeAlias = dict[str, str]
+Namespaces: TypeAlias = dict[str, str]
 
 _XML_NAMESPACE = "http://www.w3.org/XML/1998/namespace"
 _SCHEME = re.compile(r"\s*([\w:.-]+)\(")
@@ -21,7 +21,7 @@ _WIDE_STEP = re.compile(r"//|::|\.\.|[\[(,=<>|]\s*/|\s/")
 _MAX_WIDE_STEPS = 2
 
 
-def scope_within(start: Start, outer: Scope) -> Scope:
+def scope_within(start: Start, outer: Namespaces) -> Namespaces:
     attributes = start[1]
     declared = {
         name: value
@@ -31,13 +31,13 @@ def scope_within(start: Start, outer: Scope) -> Scope:
     return outer | declared if declared else outer
 
 
-def with_scope(start: Start, scope: Scope) -> Start:
+def with_scope(start: Start, scope: Namespaces) -> Start:
     """The start tag with the declarations that it needs when taken out of its place."""
     own = start[1][::2]
     return start[0], [*start[1], *(part for pair in scope.items() if pair[0] not in own for part in pair)]
 
 
-def expanded_name(name: str, scope: Scope) -> str:
+def expanded_name(name: str, scope: Namespaces) -> str:
     """The name as `{namespace}local`, or bare if it is in none."""
     prefix, _, local = name.rpartition(":")
     namespace = _XML_NAMESPACE if prefix == "xml" else scope.get(f"xmlns:{prefix}" if prefix else "xmlns")
@@ -99,12 +99,12 @@ def _xpath(scheme: str, data: str) -> str:
     return _ID_CALL.sub(r"(//*[@xml:id=\1 or @id=\1])[1]", data)
 
 
-def _tree(events: list[Event]) -> tuple["_Element", dict["_Element", tuple[Start, list[int], Scope]]]:
+def _tree(events: list[Event]) -> tuple["_Element", dict["_Element", tuple[Start, list[int], Namespaces]]]:
     """The first top element, and for each element its start tag, its range of events and its scope."""
     from lxml import etree
 
     builder: Any = etree.TreeBuilder()  # the stubs do not know that start gives the element
-    places: dict[_Element, tuple[Start, list[int], Scope]] = {}
+    places: dict[_Element, tuple[Start, list[int], Namespaces]] = {}
     open_elements: list[_Element] = []
     for index, event in enumerate(events):
         if isinstance(event, tuple):

@@ -20,7 +20,7 @@ def as_dql(path: str, structure: Structure) -> str:
         if token["position"] or _PLAIN_NAME.fullmatch(token[0]):
             return token[0]
         # Quotes make a name exact, so it must be written as it is stored.
-        names = sorted(structure.spellings.get(token[0].casefold(), [token[0]]))
+        names = sorted(structure.names_by_folded.get(token[0].casefold(), [token[0]]))
         is_attribute = path.endswith("@", 0, token.start())
         return quoted(names[0]) if is_attribute or len(names) == 1 else f"({' | '.join(map(quoted, names))})"
 

@@ -20,7 +20,7 @@ class Member:
     why_passed_over: str | None = None  # if there is more to say than that it is no document
     compression: Compression | None = None  # of the chunks, if their first bytes do not show it
     # A crawled page is named by its address, and has what its HTTP header says.
-    is_page: bool = False
+    is_crawled: bool = False
     charset: str | None = None
     media_suffix: str | None = None
 
@@ -40,7 +40,8 @@ class ArchiveFile(Protocol):
 
 
 class Container(Protocol):
-    SUFFIXES: frozenset[str]  # that claim a file even if `recognises` does not
+    # A file with such a suffix is taken for this kind of archive even if its first bytes are not recognised.
+    SUFFIXES: frozenset[str]
 
     def recognises(self, head: bytes) -> bool:
         """Whether a file that starts with these bytes, 512 or more if it has them, is of this kind."""

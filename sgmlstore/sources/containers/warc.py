@@ -71,27 +71,27 @@ def _page(record: Any, block: Any, address: str) -> Member:
     if record.get_header("WARC-Type") == "response":
         lines = _HeaderLines(block)
         if not (status_line := lines.readline()).startswith(b"HTTP/"):
-            return Member(address, is_page=True)
+            return Member(address, is_crawled=True)
         headers = lines.parse(status_line)
         if (status := headers.get_statuscode()) not in ("200", "203"):
             reason = f"its HTTP status is {status if _STATUS.fullmatch(status) else 'unreadable'}"
-            return Member(address, is_page=True, why_passed_over=reason)
+            return Member(address, is_crawled=True, why_passed_over=reason)
     content_type = Message()
     content_type["Content-Type"] = headers.get_header("Content-Type") or ""
     media_type = content_type.get_content_type()
     is_xml = media_type.endswith("+xml") and not media_type.startswith("image/")
     if (suffix := _MEDIA_SUFFIXES.get(media_type, ".xml" if is_xml else None)) is None:
-        return Member(address, is_page=True)
+        return Member(address, is_crawled=True)
     size, is_chunked = block.limit, "chunked" in (headers.get_header("Transfer-Encoding") or "").lower()
     head, body = peek(_rest_of(block, ChunkedDataReader(block) if is_chunked else block), _HEAD_BYTES)
     if len(head) < _HEAD_BYTES and not head.strip():
-        return Member(address, is_page=True, why_passed_over="it is empty")
+        return Member(address, is_crawled=True, why_passed_over="it is empty")
     return Member(
         address,
         size,
         chunks=body,
         compression=_compression(headers.get_header("Content-Encoding") or "", head),
-        is_page=True,
+        is_crawled=True,
         charset=content_type.get_content_charset(),
         media_suffix=suffix,
     )

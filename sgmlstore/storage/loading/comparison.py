@@ -18,7 +18,7 @@ from sgmlstore.storage.loading.fingerprints import Fingerprint, Fingerprints, co
 from sgmlstore.storage.loading.stored_sources import StoredSource, read_sources
 
 
-class Move(NamedTuple):
+class Rename(NamedTuple):
     """A stored source that was found under another name, or a crawled page that was found in another file."""
 
     old: StoredSource
@@ -26,34 +26,36 @@ class Move(NamedTuple):
 
 
 @dataclass(slots=True)
-class Comparison:
-    """Each of its mappings is by the name of a source."""
+class LoadPlan:
+    """What a load has to do with each file. The keys are the names of sources."""
 
     has_store: bool = True
-    stored: dict[str, StoredSource] = field(default_factory=dict)  # those that the load found too
+    stored: dict[str, StoredSource] = field(
+        default_factory=dict
+    )  # the stored sources that the load also found
     metadata: dict[str, dict[str, str]] = field(default_factory=dict)
-    unchanged: dict[str, Fingerprint] = field(default_factory=dict)  # need not be read, once they are moved
-    moves: dict[str, Move] = field(default_factory=dict)  # by the new name
+    unchanged: dict[str, Fingerprint] = field(default_factory=dict)  # these need no reading, at most a rename
+    renames: dict[str, Rename] = field(default_factory=dict)  # by the new name
     vanished: dict[str, StoredSource] = field(default_factory=dict)
     prunable: set[str] = field(default_factory=set)  # those of them that cannot be on an unmounted disk
 
     def forget(self, name: str) -> None:
         """Treats a source as one that has to be read."""
-        self.moves.pop(name, None)
+        self.renames.pop(name, None)
         self.unchanged.pop(name, None)
 
     def old_fingerprints(self, names: Iterable[str]) -> dict[str, Fingerprint]:
         """Those of the stored versions, which stay in the store if the new ones cannot be read."""
-        stored = self.stored | {name: move.new for name, move in self.moves.items()}
+        stored = self.stored | {name: move.new for name, move in self.renames.items()}
         return {name: stored[name].fingerprint for name in names if name in stored}
 
     def stored_name(self, name: str) -> str:
-        return self.moves[name].old.name if name in self.moves else name
+        return self.renames[name].old.name if name in self.renames else name
 
 
 def compare(
     database: Database, listing: Listing, fingerprints: Fingerprints, with_metadata: bool
-) -> Comparison:
+) -> LoadPlan:
     result = _read_stored(database, listing, with_metadata)
     mounts = Mounts()
     for name, old in result.vanished.items():
@@ -76,24 +78,24 @@ def compare(
         else:
             continue
         if (old.name, old.location) != (name, source.location):
-            result.moves[name] = Move(old, StoredSource(name, source.location, fingerprint))
+            result.renames[name] = Rename(old, StoredSource(name, source.location, fingerprint))
         if fingerprints.matches(source, content, fingerprint):
             result.unchanged[name] = fingerprint
     return result
 
 
-def _read_stored(database: Database, listing: Listing, with_metadata: bool) -> Comparison:
-    result = Comparison()
+def _read_stored(database: Database, listing: Listing, with_metadata: bool) -> LoadPlan:
+    result = LoadPlan()
     try:
         with database.read() as session:
             result.stored = read_sources(session, listing.sources)
             gone = set()
-            for scope in listing.scopes:
-                for name, location in sources_under(session, scope.prefix):
+            for place in listing.scanned:
+                for name, location in sources_under(session, place.prefix):
                     is_absent = name not in listing.sources
-                    if is_absent and location and scope.contains(location) and listing.has_gone(location):
+                    if is_absent and location and place.contains(location) and listing.has_gone(location):
                         gone.add(name)
-                        if scope.has_documents:
+                        if place.has_documents:
                             result.prunable.add(name)
             if gone:
                 result.vanished = dict(sorted(read_sources(session, gone).items()))

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from sgmlstore.errors import ReadError
-from sgmlstore.readers.markup import Chunk
+from sgmlstore.readers.markup import MarkupChunk
 from sgmlstore.readers.options import Findings, ReadOptions
 from sgmlstore.readers.read import read_markup
 from sgmlstore.sources.source import Source
@@ -32,15 +32,15 @@ class SourceRead(NamedTuple):
     documents: int
 
 
-class Whole(NamedTuple):
+class FinishedSources(NamedTuple):
     """The rows of several whole sources, or the last rows of one that came in parts."""
 
     batch: Batch
     sources: list[SourceRead]
 
 
-class Part(NamedTuple):
-    """Rows of a large source. More of it follows, until a Whole or a Failure."""
+class SourcePart(NamedTuple):
+    """Some rows of a large source. The source ends with a later FinishedSources or Failure."""
 
     batch: Batch
     source: str
@@ -51,7 +51,7 @@ class Failure(NamedTuple):
     error: ReadError
 
 
-Message: TypeAlias = Whole | Part | Failure
+Message: TypeAlias = FinishedSources | SourcePart | Failure
 
 
 @dataclass(slots=True)
@@ -74,7 +74,7 @@ class _Markup:
         self.last_ends = ends_document
 
     def take_unfinished_text(self, size: int) -> bytes:
-        """Takes the text at the end, which may go on; of one over half of `size`, only its last word."""
+        """Removes the final text, which the next chunk may continue; if long, only its last word."""
         last = self.markups[-1]
         start = last.rfind(b">") + 1
         if len(last) - start > size // 2:
@@ -137,7 +137,11 @@ class Reading:
         documents = 0
         for batch in shred(pieces(), self._roles):
             documents += batch.documents.size
-            yield Whole(batch, [read(documents)]) if ends_source.popleft() else Part(batch, source.name)
+            yield (
+                FinishedSources(batch, [read(documents)])
+                if ends_source.popleft()
+                else SourcePart(batch, source.name)
+            )
 
     def _flush(self) -> list[Message]:
         waiting, self._waiting, self._waiting_bytes = self._waiting, [], 0
@@ -153,9 +157,9 @@ class Reading:
         except ReadError as error:
             if len(sources) == 1:
                 return [_failure(sources[0][0].name, error)]
-            # Only one by one does it show whose fault it is.
+            # Shredding them one by one shows which is at fault.
             return [message for source in sources for message in self._shred_together([source])]
-        return [Whole(batch, [source for source, _ in sources])]
+        return [FinishedSources(batch, [source for source, _ in sources])]
 
 
 def _failure(source: str, error: ReadError | OSError) -> Failure:
@@ -167,7 +171,7 @@ def _failure(source: str, error: ReadError | OSError) -> Failure:
 
 
 def _in_batches(chunks: Iterator[tuple[bytes, DocumentKind, bool]], size: int) -> Iterator[_Markup]:
-    """At least one, and none empty."""
+    """Groups chunks into batches of about `size` bytes. There is at least one, and none is empty."""
     batch = _Markup()
     for markup, document, ends_document in chunks:
         if batch.size >= size and markup:
@@ -181,8 +185,8 @@ def _in_batches(chunks: Iterator[tuple[bytes, DocumentKind, bool]], size: int) -
     yield batch
 
 
-def _with_kinds(chunks: Iterator[Chunk]) -> Iterator[tuple[bytes, DocumentKind, bool]]:
-    """A document's vocabulary shows only some way into its top element, so its first chunks are joined."""
+def _with_kinds(chunks: Iterator[MarkupChunk]) -> Iterator[tuple[bytes, DocumentKind, bool]]:
+    """Adds each chunk's DocumentKind. A document's first chunks are joined until they show its vocabulary."""
     document, markup = None, b""
     for chunk in chunks:
         markup += chunk.markup

@@ -17,7 +17,7 @@ from sgmlstore.storage.citus import across_nodes
 from sgmlstore.storage.constants import COUNTS
 from sgmlstore.storage.maintenance.index_checks import index_problems, word_index_entries
 from sgmlstore.storage.maintenance.replay import CHECKED_TABLES, WORD_INDEX, Expected, replay
-from sgmlstore.storage.maintenance.stored_pages import StoredDocument, stored_documents
+from sgmlstore.storage.maintenance.stored_pages import PagedDocument, stored_documents
 from sgmlstore.storage.session import Session, SessionSource
 
 _NAMED = 3
@@ -45,9 +45,7 @@ def _rows(session: Session, table: Table, *columns: str) -> Iterator[tuple[Any, 
         yield from rows
 
 
-def _document_problems(
-    session: Session, documents: list[StoredDocument], expected: Expected
-) -> Iterator[str]:
+def _document_problems(session: Session, documents: list[PagedDocument], expected: Expected) -> Iterator[str]:
     tables = session.database.tables
     names = {document: name for document, name, *_ in documents}
     last_ids = [document.last_id for document in documents]
@@ -77,7 +75,7 @@ def _document_problems(
             yield "the state table would give out ids that are in use"
 
 
-def _source_problems(session: Session, documents: list[StoredDocument], expected: Expected) -> Iterator[str]:
+def _source_problems(session: Session, documents: list[PagedDocument], expected: Expected) -> Iterator[str]:
     used: dict[str, set[int]] = {}
     for document, _, source, *_ in documents:
         used.setdefault(source, set()).update(expected.names[document])

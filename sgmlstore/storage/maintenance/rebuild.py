@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from sgmlstore.errors import StoreError
-from sgmlstore.storage.maintenance.stored_pages import DAMAGE, StoredDocument, in_groups, shred_again
+from sgmlstore.storage.maintenance.stored_pages import DAMAGE, PagedDocument, in_groups, shred_again
 from sgmlstore.storage.writing.placement import Placement
 from sgmlstore.storage.writing.writer import Writer
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def rebuild(
-    session: Session, documents: Sequence[StoredDocument], on_progress: Callable[[int, int], object]
+    session: Session, documents: Sequence[PagedDocument], on_progress: Callable[[int, int], object]
 ) -> None:
     """Those tables must be empty and the counts zero. Progress is told in ids: so many done, of so many."""
     done, total = 0, sum(document.last_id - document.first_id + 1 for document in documents)

@@ -11,7 +11,7 @@ import numpy as np
 from sqlalchemy import Table, select
 
 from sgmlstore.storage.constants import COUNTS
-from sgmlstore.storage.maintenance.stored_pages import DAMAGE, StoredDocument, in_groups, shred_again
+from sgmlstore.storage.maintenance.stored_pages import DAMAGE, PagedDocument, in_groups, shred_again
 from sgmlstore.storage.shredding.columns import Array, Columns, cells, objects
 from sgmlstore.storage.shredding.shredder import Batch
 from sgmlstore.storage.writing.placement import Placement, StoredIds
@@ -37,7 +37,7 @@ class Expected:
             self.counts[path] = self.counts.get(path, 0) + more
 
 
-def replay(session: Session, documents: Sequence[StoredDocument]) -> Expected:
+def replay(session: Session, documents: Sequence[PagedDocument]) -> Expected:
     expected, stored = Expected(), _stored_ids(session)
     groups = list(in_groups(documents))
     while groups:
@@ -66,7 +66,7 @@ def _stored_ids(session: Session) -> StoredIds:
     return StoredIds(dict(names), {step[:3]: step[3] for step in steps})
 
 
-def _expected_of(session: Session, group: Sequence[StoredDocument], stored: StoredIds) -> Expected:
+def _expected_of(session: Session, group: Sequence[PagedDocument], stored: StoredIds) -> Expected:
     expected, placement = Expected(), Placement(group[0].id, group[0].first_id)
     for batch in shred_again(session, group):
         placement.look_up(batch, stored)

@@ -28,7 +28,7 @@ GROUP_IDS, PAGES_AT_ONCE = 100_000, 128
 DAMAGE = (ZstdError, NotFound, ReadError, ValueError, LookupError, TypeError)
 
 
-class StoredDocument(NamedTuple):
+class PagedDocument(NamedTuple):
     id: int
     name: str
     source: str
@@ -39,7 +39,7 @@ class StoredDocument(NamedTuple):
     kind: DocumentKind
 
 
-def stored_documents(session: Session) -> list[StoredDocument]:
+def stored_documents(session: Session) -> list[PagedDocument]:
     """All documents, in order."""
     caseless = _caseless_attributes(session)
     # A query of its own, because Citus cannot join these tables in a transaction that has written to both.
@@ -49,13 +49,13 @@ def stored_documents(session: Session) -> list[StoredDocument]:
         for document, name, source, first_id, last_id, root, syntax, vocabulary in rows:
             kind = DocumentKind(syntax, vocabulary, caseless.get(document, frozenset()))
             documents.append(
-                StoredDocument(document, name, source, first_id, last_id, root, roles.get(source), kind)
+                PagedDocument(document, name, source, first_id, last_id, root, roles.get(source), kind)
             )
     return documents
 
 
 def _caseless_attributes(session: Session) -> dict[int, Caseless]:
-    """By document. Pages do not tell, as it was the DTD that said so."""
+    """Each document's caseless attributes. The pages do not show them, because they came from the DTD."""
     pairs = {
         path: (element, name) for path, element, name in session.fetch(session.database.statement(_pairs))
     }
@@ -67,9 +67,9 @@ def _caseless_attributes(session: Session) -> dict[int, Caseless]:
     return {document: shared.setdefault(frozenset(own), frozenset(own)) for document, own in found.items()}
 
 
-def in_groups(documents: Sequence[StoredDocument]) -> Iterator[list[StoredDocument]]:
+def in_groups(documents: Sequence[PagedDocument]) -> Iterator[list[PagedDocument]]:
     """Documents whose ids follow each other, and that were loaded with the same roles."""
-    group: list[StoredDocument] = []
+    group: list[PagedDocument] = []
     for document in documents:
         if group:
             last = group[-1]
@@ -86,11 +86,11 @@ def in_groups(documents: Sequence[StoredDocument]) -> Iterator[list[StoredDocume
         yield group
 
 
-def shred_again(session: Session, group: Sequence[StoredDocument]) -> Iterator[Batch]:
+def shred_again(session: Session, group: Sequence[PagedDocument]) -> Iterator[Batch]:
     return shred(_pieces(session, group), json.loads(group[0].roles or "{}"), is_stored=True)
 
 
-def _pieces(session: Session, group: Sequence[StoredDocument]) -> Iterator[Pieces]:
+def _pieces(session: Session, group: Sequence[PagedDocument]) -> Iterator[Pieces]:
     next_id, number = group[0].first_id, 0
     while number < len(group):
         first_id, first_number, pages, stops = next_id, number, [], []

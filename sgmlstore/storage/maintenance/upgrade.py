@@ -13,7 +13,7 @@ from sgmlstore.readers.options import PAGE_SYNTAXES
 from sgmlstore.storage.documents.conditions import is_listed, listed
 from sgmlstore.storage.elements.ranges import Range, pages_in
 from sgmlstore.storage.maintenance.rebuild import rebuild
-from sgmlstore.storage.maintenance.stored_pages import StoredDocument, stored_documents
+from sgmlstore.storage.maintenance.stored_pages import PagedDocument, stored_documents
 from sgmlstore.storage.shredding.pieces import DocumentKind
 from sgmlstore.text.roles import OPENING, vocabulary_of
 from sgmlstore.text.words import words
@@ -42,7 +42,7 @@ def finish_upgrade(session: Session, on_progress: Callable[[int, int], object]) 
     rebuild(session, documents, on_progress)
 
 
-def _kind_of(session: Session, document: StoredDocument) -> DocumentKind:
+def _kind_of(session: Session, document: PagedDocument) -> DocumentKind:
     syntax, opening = document.kind.syntax, ""
     if syntax not in PAGE_SYNTAXES:
         # No piece is shorter than one character, but for an omitted end tag.

@@ -8,7 +8,7 @@ import numpy as np
 from sgmlstore.storage.pages import unescape
 from sgmlstore.storage.shredding.columns import Array, Columns, covered, objects
 from sgmlstore.storage.shredding.limits import Allowance
-from sgmlstore.storage.shredding.outline import Outline
+from sgmlstore.storage.shredding.nesting import Nesting
 from sgmlstore.storage.shredding.pieces import END, OMITTED_END, RAW_TEXT, START, TEXT
 from sgmlstore.storage.shredding.spacing import HIDES, SEPARATES
 from sgmlstore.storage.shredding.texts import word_strings_of
@@ -22,22 +22,22 @@ class HiddenText:
         self._open: list[tuple[int, int, list[str]]] = []  # id, spacing, text so far
         self._texts: dict[int, str] = {}  # by id
 
-    def read(self, outline: Outline) -> Array:
+    def read(self, nesting: Nesting) -> Array:
         """Notes the text of the hidden elements, and tells which pieces are in one."""
-        elements, pieces = outline.elements, outline.pieces
-        hides = (elements["spacing"] == HIDES) & (elements["end"] >= outline.first_id)
+        elements, pieces = nesting.elements, nesting.pieces
+        hides = (elements["spacing"] == HIDES) & (elements["end"] >= nesting.first_id)
         if not hides.any():
             return np.zeros(pieces.size, bool)
         firsts, lasts = (
-            np.clip(elements[name][hides] - outline.first_id, 0, pieces.size - 1) for name in ("id", "end")
+            np.clip(elements[name][hides] - nesting.first_id, 0, pieces.size - 1) for name in ("id", "end")
         )
         is_hidden = covered(pieces.size, firsts, lasts)
-        spacings = iter(elements["spacing"][outline.new][is_hidden[outline.starts]].tolist())
+        spacings = iter(elements["spacing"][nesting.new][is_hidden[nesting.starts]].tolist())
         for place, kind in zip(
             np.flatnonzero(is_hidden).tolist(), pieces.kinds[is_hidden].tolist(), strict=True
         ):
             if kind == START:
-                self._open.append((place + outline.first_id, next(spacings), []))
+                self._open.append((place + nesting.first_id, next(spacings), []))
             elif kind in (TEXT, RAW_TEXT):
                 text = pieces.piece(place)
                 self._allowance.earn(len(text))

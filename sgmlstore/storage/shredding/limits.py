@@ -1,4 +1,6 @@
-"""Limits on what the tables repeat, which grows as depth times size: gigabytes, for a small file."""
+"""Limits on what the tables store more than once. That grows as depth times size, so a small file could
+fill gigabytes.
+"""
 
 from sgmlstore.errors import ReadError
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from sgmlstore.storage.pages import PIECES_PER_MARK, NamespaceChange, pack_page
 from sgmlstore.storage.shredding.columns import Array, Columns, objects, run_starts
-from sgmlstore.storage.shredding.outline import Outline
+from sgmlstore.storage.shredding.nesting import Nesting
 from sgmlstore.storage.shredding.pieces import START, Pieces
 from sgmlstore.storage.shredding.start_tags import StartTags
 
@@ -23,10 +23,10 @@ class Pager:
         # For each open element that declares namespaces: its id, and what they were before it.
         self._shadowed: list[tuple[int, list[tuple[str, str | None]]]] = []
 
-    def pages(self, outline: Outline, tags: StartTags) -> Columns:
+    def pages(self, nesting: Nesting, tags: StartTags) -> Columns:
         """Page rows without their documents. No page reaches past a document's end or the batch's."""
-        pieces = outline.pieces
-        changes = list(self._namespace_changes(outline, tags))[::-1]
+        pieces = nesting.pieces
+        changes = list(self._namespace_changes(nesting, tags))[::-1]
         # Every page repeats what is in force, which must not come to outweigh its pieces.
         stops = _page_stops(pieces, max(PAGE_BYTES, self._most_in_force))
         contents, start = [], 0
@@ -38,32 +38,32 @@ class Pager:
                 pack_page(namespaces, pieces.kinds[start:stop].data, marks.data, pieces.data[first:last].data)
             )
             start = stop
-        return Columns(id=stops - 1 + outline.first_id, content=objects(contents))
+        return Columns(id=stops - 1 + nesting.first_id, content=objects(contents))
 
-    def _namespace_changes(self, outline: Outline, tags: StartTags) -> Iterator[NamespaceChange]:
+    def _namespace_changes(self, nesting: Nesting, tags: StartTags) -> Iterator[NamespaceChange]:
         """The changes in the batch, in order, each at the place of the tag after which it holds."""
-        ids = outline.elements["id"]
+        ids = nesting.elements["id"]
         used = np.flatnonzero(np.bincount(tags.attribute_names)).tolist()
         xmlns = [name for name in used if self._names[name].partition(":")[0] == "xmlns"]
         chosen = np.isin(tags.attribute_names, xmlns)
         declared: dict[int, list[tuple[str, str]]] = {}
         for element, name, value in zip(
-            ids[outline.new][tags.owners[chosen]].tolist(),
+            ids[nesting.new][tags.owners[chosen]].tolist(),
             tags.attribute_names[chosen].tolist(),
             tags.attribute_values[chosen].tolist(),
             strict=True,
         ):
             declared.setdefault(element, []).append((self._names[name], tags.values[value]))
-        closing = np.isin(ids[outline.ended], [*declared, *(element for element, _ in self._shadowed)])
-        places = [element - outline.first_id for element in declared] + outline.ends[closing].tolist()
+        closing = np.isin(ids[nesting.ended], [*declared, *(element for element, _ in self._shadowed)])
+        places = [element - nesting.first_id for element in declared] + nesting.ends[closing].tolist()
         now: dict[str, str | None] = dict(self._in_force)
         self._most_in_force = size = sum(map(_declaration_size, now, now.values()))
         for place in sorted(places):
             changed: list[tuple[str, str | None]]
-            if outline.pieces.kinds[place] == START:
-                changed = [*declared[place + outline.first_id]]
+            if nesting.pieces.kinds[place] == START:
+                changed = [*declared[place + nesting.first_id]]
                 self._shadowed.append(
-                    (place + outline.first_id, [(name, now.get(name)) for name, _ in changed])
+                    (place + nesting.first_id, [(name, now.get(name)) for name, _ in changed])
                 )
             else:
                 changed = self._shadowed.pop()[1]

@@ -13,7 +13,7 @@ from sgmlstore.storage.shredding import limits, spacing
 from sgmlstore.storage.shredding.columns import Array, Columns, Numbering, nulls, objects, stable_order
 from sgmlstore.storage.shredding.hidden import HiddenText
 from sgmlstore.storage.shredding.lookahead import Lookahead
-from sgmlstore.storage.shredding.outline import Outline, Paths
+from sgmlstore.storage.shredding.nesting import Nesting, Paths
 from sgmlstore.storage.shredding.paging import Pager
 from sgmlstore.storage.shredding.pieces import Pieces
 from sgmlstore.storage.shredding.start_tags import StartTags
@@ -77,20 +77,20 @@ class _Shredder:
             if len(name) > MAX_NAME_LENGTH and self._pager:
                 raise ReadError(NAME_TOO_LONG)
             limits.check_name(name)
-        outline = Outline(pieces, start_tags.names, self._next_id, self._held, self._paths)
-        self._describe_elements(outline, start_tags)
-        attributes = self._attributes(outline, start_tags)
+        nesting = Nesting(pieces, start_tags.names, self._next_id, self._held, self._paths)
+        self._describe_elements(nesting, start_tags)
+        attributes = self._attributes(nesting, start_tags)
         self._path_steps.earn(pieces.size)
         self._path_steps.spend(sum(self._paths.depths[known_steps:]))
-        self._add_text(outline)
+        self._add_text(nesting)
         pages = Columns()
         if self._pager:
-            pages = self._pager.pages(outline, start_tags)
+            pages = self._pager.pages(nesting, start_tags)
             pages["document"] = self._documents_of(pieces, pages["id"])
-        documents = self._ended_documents(outline)
+        documents = self._ended_documents(nesting)
         self._next_id += pieces.size
         self._next_document += documents.size
-        tags, texts = self._finished_tags(outline), self._text_rows.take_finished(self._next_document)
+        tags, texts = self._finished_tags(nesting), self._text_rows.take_finished(self._next_document)
         terms = packed_terms(texts["terms"])
         return Batch(
             self._names[known_names:],
@@ -109,15 +109,15 @@ class _Shredder:
     def _documents_of(self, pieces: Pieces, ids: Array) -> Array:
         return np.searchsorted(pieces.document_stops + self._next_id, ids, "right") + self._next_document
 
-    def _describe_elements(self, outline: Outline, start_tags: StartTags) -> None:
+    def _describe_elements(self, nesting: Nesting, start_tags: StartTags) -> None:
         """Gives the new elements their `document` and `spacing`."""
-        elements, pieces = outline.elements, outline.pieces
-        documents = self._documents_of(pieces, elements["id"][outline.new])
-        elements.setdefault("document", np.zeros(elements.size, np.int64))[outline.new] = documents
+        elements, pieces = nesting.elements, nesting.pieces
+        documents = self._documents_of(pieces, elements["id"][nesting.new])
+        elements.setdefault("document", np.zeros(elements.size, np.int64))[nesting.new] = documents
         vocabularies = [document.vocabulary for document in pieces.documents]
         spacings = self._looked_up(self._spacing, vocabularies, documents, start_tags.names)
         spacings[start_tags.having(self._paths.names.get("break"), "no")] = spacing.GLUES
-        elements.setdefault("spacing", np.zeros(elements.size, np.int8))[outline.new] = spacings
+        elements.setdefault("spacing", np.zeros(elements.size, np.int8))[nesting.new] = spacings
 
     def _looked_up(
         self, fact: Callable[[Any, int], int], settings: Sequence[Hashable], documents: Array, keys: Array
@@ -145,22 +145,22 @@ class _Shredder:
         element_name, attribute_name = self._names[steps[parent][1]], self._names[attribute]
         return (element_name, attribute_name) in caseless or ("", attribute_name) in caseless
 
-    def _attributes(self, outline: Outline, start_tags: StartTags) -> Columns:
-        owners, names = start_tags.owners + outline.new.start, start_tags.attribute_names
-        rows = Columns({name: outline.elements[name][owners] for name in ("id", "document")}, name=names)
-        rows["path"] = self._paths.below(outline.elements["path"][owners], names, is_attribute=True)
+    def _attributes(self, nesting: Nesting, start_tags: StartTags) -> Columns:
+        owners, names = start_tags.owners + nesting.new.start, start_tags.attribute_names
+        rows = Columns({name: nesting.elements[name][owners] for name in ("id", "document")}, name=names)
+        rows["path"] = self._paths.below(nesting.elements["path"][owners], names, is_attribute=True)
         is_caseless = np.zeros(rows.size, bool)
-        if any(caseless := [document.caseless for document in outline.pieces.documents]):
+        if any(caseless := [document.caseless for document in nesting.pieces.documents]):
             is_caseless = self._looked_up(self._is_caseless, caseless, rows["document"], rows["path"]) > 0
         rows.update(start_tags.value_columns(is_caseless))
         return rows.take(stable_order(names))
 
-    def _add_text(self, outline: Outline) -> None:
-        pieces = outline.pieces
-        runs, is_hidden = Runs(pieces, pieces.is_text & ~pieces.is_indentation), self._hidden.read(outline)
-        outline.elements["has_text"][outline.owners(runs.places[~runs.is_blank])] = True
+    def _add_text(self, nesting: Nesting) -> None:
+        pieces = nesting.pieces
+        runs, is_hidden = Runs(pieces, pieces.is_text & ~pieces.is_indentation), self._hidden.read(nesting)
+        nesting.elements["has_text"][nesting.owners(runs.places[~runs.is_blank])] = True
         is_row = ~runs.is_blank & ~is_hidden[runs.places]
-        has_space, touches = self._spaces.before_rows(outline, runs, is_row, is_hidden)
+        has_space, touches = self._spaces.before_rows(nesting, runs, is_row, is_hidden)
         texts, had_space = runs.strings()[is_row], runs.starts_with_space[is_row]
         texts[has_space & ~had_space] = " " + texts[has_space & ~had_space]
         texts[had_space & ~has_space] = objects([text[1:] for text in texts[had_space & ~has_space]])
@@ -174,22 +174,22 @@ class _Shredder:
             words=words[is_row],
             word_count=word_counts[is_row],
         )
-        self._text_rows.add(outline, rows, touches)
-        self._values.measure(outline, rows)
+        self._text_rows.add(nesting, rows, touches)
+        self._values.measure(nesting, rows)
 
-    def _ended_documents(self, outline: Outline) -> Columns:
-        pieces, elements = outline.pieces, outline.elements
+    def _ended_documents(self, nesting: Nesting) -> Columns:
+        pieces, elements = nesting.pieces, nesting.elements
         count = len(pieces.document_stops)
-        is_new_top = outline.is_top & (elements["id"] >= self._next_id)
+        is_new_top = nesting.is_top & (elements["id"] >= self._next_id)
         roots = self._root.followed_by(
             Columns(root=elements["id"][is_new_top], root_name=elements["name"][is_new_top])
         )
         firsts = np.append(self._document_first_id, pieces.document_stops + self._next_id)
-        before = np.searchsorted(outline.starts, pieces.document_stops) + self._elements
+        before = np.searchsorted(nesting.starts, pieces.document_stops) + self._elements
         before = np.append(self._elements_before, before)
         self._root = roots.take(slice(count, None))
         self._document_first_id, self._elements_before = int(firsts[-1]), int(before[-1])
-        self._elements += len(outline.starts)
+        self._elements += len(nesting.starts)
         return Columns(
             id=np.arange(count) + self._next_document,
             syntax=objects([document.syntax for document in pieces.documents[:count]]),
@@ -200,8 +200,8 @@ class _Shredder:
             **roots.take(slice(count)),
         )
 
-    def _finished_tags(self, outline: Outline) -> Columns:
-        elements, is_held = outline.elements, outline.unfinished()
+    def _finished_tags(self, nesting: Nesting) -> Columns:
+        elements, is_held = nesting.elements, nesting.unfinished()
         self._held = elements.take(is_held)
         rows = np.flatnonzero(~is_held)
         rows = rows[stable_order(elements["name"][rows])]

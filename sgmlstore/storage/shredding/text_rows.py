@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from sgmlstore.storage.shredding.columns import Array, Columns, objects
-from sgmlstore.storage.shredding.joins import MOST_PARTS, Junction, SplitWord
-from sgmlstore.storage.shredding.outline import OPEN, Outline
+from sgmlstore.storage.shredding.nesting import OPEN, Nesting
+from sgmlstore.storage.shredding.split_words import MOST_PARTS, Junction, SplitWord
 from sgmlstore.storage.word_index.terms import JOIN_START, JOINT, LONG_WORD, SEAM
 from sgmlstore.text.words import CUT, continuation, open_word
 
@@ -43,20 +43,20 @@ class TextRows:
         self._more_terms: dict[int, str] = defaultdict(str)
         self._joins: dict[tuple[int, int], str] = defaultdict(str)  # with the document
 
-    def add(self, outline: Outline, rows: Columns, touches: Array) -> None:
+    def add(self, nesting: Nesting, rows: Columns, touches: Array) -> None:
         """Rows have an `id`, a `document`, a `text`, and the `words` and `word_count` of that text alone.
 
-        Those that go on with a word of the row that they touch get `goes_on` and their true words here.
+        A row that continues the last word of the row before it gets `goes_on` here, and its words are redone.
         """
         rows["goes_on"] = goes_on = self._find_continuations(rows, touches)
         has_words, first_new = rows["word_count"] > 0, self._waiting.size
         self._wordless = rows.take(~has_words)
         self._waiting = waiting = self._waiting.followed_by(rows.take(has_words))
         for row in (np.flatnonzero(goes_on[has_words]) + first_new).tolist():
-            self._add_part(row, self._junction_between(outline, *waiting["id"][row - 1 : row + 1].tolist()))
+            self._add_part(row, self._junction_between(nesting, *waiting["id"][row - 1 : row + 1].tolist()))
         if waiting.size:
-            stop = outline.first_id + outline.pieces.size
-            self._junction = self._outermost_tag(outline, int(waiting["id"][-1]), stop)
+            stop = nesting.first_id + nesting.pieces.size
+            self._junction = self._outermost_tag(nesting, int(waiting["id"][-1]), stop)
 
     def take_finished(self, open_document: int) -> Columns:
         """Rows in order, with their `terms`. `is_plain` tells where those follow from the rows' text."""
@@ -93,24 +93,24 @@ class TextRows:
         self._open_end = open_end if open_end_of == rows.size - 1 else open_word(texts[-1])
         return goes_on
 
-    def _outermost_tag(self, outline: Outline, after: int, before: int) -> Junction:
+    def _outermost_tag(self, nesting: Nesting, after: int, before: int) -> Junction:
         """Among the tags between two ids, of which the first may lie in an earlier batch."""
-        found = self._junction if after < outline.first_id else _NO_JUNCTION
-        between = slice(max(after + 1 - outline.first_id, 0), before - outline.first_id)
-        steps = outline.steps[between]
+        found = self._junction if after < nesting.first_id else _NO_JUNCTION
+        between = slice(max(after + 1 - nesting.first_id, 0), before - nesting.first_id)
+        steps = nesting.steps[between]
         if steps.any():
-            depths = np.where(steps == 0, OPEN, outline.depths[between] - (steps > 0))
+            depths = np.where(steps == 0, OPEN, nesting.depths[between] - (steps > 0))
             place = int(depths.argmin())
-            found = min(found, Junction(int(depths[place]), outline.first_id + between.start + place))
+            found = min(found, Junction(int(depths[place]), nesting.first_id + between.start + place))
         return found
 
-    def _junction_between(self, outline: Outline, after: int, before: int) -> Junction:
-        found = self._outermost_tag(outline, after, before)
+    def _junction_between(self, nesting: Nesting, after: int, before: int) -> Junction:
+        found = self._outermost_tag(nesting, after, before)
         # Where only a comment parts two rows, they have the same elements around them.
         return (
             found
             if found != _NO_JUNCTION
-            else Junction(int(outline.depths[before - outline.first_id]), before)
+            else Junction(int(nesting.depths[before - nesting.first_id]), before)
         )
 
     def _add_part(self, row: int, junction: Junction) -> None:
@@ -131,7 +131,9 @@ class TextRows:
     def _end_word(self) -> None:
         if self._word is None:
             return
-        self._more_terms[self._word.rows[-1]] += ""  # its part may differ from the first word of its text
+        self._more_terms[self._word.rows[-1]] += (
+            ""  # marks the row: its first word may not follow from its text
+        )
         for joined, join_row, leading_rows in self._word.joins():
             for row in leading_rows:
                 self._more_terms[row] += f"{JOIN_START}{joined} "

@@ -6,7 +6,7 @@ import numpy as np
 
 from sgmlstore.storage.constants import LONGEST_NUMBER, SHORT_VALUE
 from sgmlstore.storage.shredding.columns import Array, Columns, lengths, numbered, objects, offsets
-from sgmlstore.storage.shredding.outline import Outline
+from sgmlstore.storage.shredding.nesting import Nesting
 from sgmlstore.text.numbers import number_of
 
 _NUMBER_STARTS = "+-.0123456789"
@@ -34,18 +34,19 @@ class ElementValues:
         self._words = self._characters = 0
         self._recent = ""  # as much of the text so far as a value can reach back to
 
-    def measure(self, outline: Outline, rows: Columns) -> None:
+    def measure(self, nesting: Nesting, rows: Columns) -> None:
         """Gives the elements that end here their `value`, `number` and `word_count`."""
-        elements, starts, ends = outline.elements, outline.starts, outline.ends
-        rows_before = outline.counted_before(rows["id"] - outline.first_id)
+        elements, starts, ends = nesting.elements, nesting.starts, nesting.ends
+        rows_before = nesting.counted_before(rows["id"] - nesting.first_id)
         characters = offsets(rows["length"], self._characters)
         words = offsets(rows["word_count"] - rows["goes_on"], self._words)
         first_character = elements.setdefault("first_character", np.zeros(elements.size, np.int64))
         word_count = elements.setdefault("word_count", np.zeros(elements.size, np.int64))
-        first_character[outline.new] = characters[rows_before[starts]]
-        word_count[outline.new] = -words[rows_before[starts]]
-        word_count[outline.ended] += words[rows_before[ends]]
-        # A word counts for the elements that it starts in, and for those that start in it.
+        first_character[nesting.new] = characters[rows_before[starts]]
+        word_count[nesting.new] = -words[rows_before[starts]]
+        word_count[nesting.ended] += words[rows_before[ends]]
+        # A word that tags run through counts for the elements in which it starts, and for those that start
+        # in the middle of it.
         if rows["goes_on"].any():
             begun = np.flatnonzero((first_character >= self._characters) & (first_character < characters[-1]))
             first_rows = np.searchsorted(characters, first_character[begun])
@@ -55,15 +56,15 @@ class ElementValues:
 
         text = self._recent + "".join(rows["text"].tolist())
         origin = self._characters - len(self._recent)
-        firsts, stops = first_character[outline.ended] - origin, characters[rows_before[ends]] - origin
+        firsts, stops = first_character[nesting.ended] - origin, characters[rows_before[ends]] - origin
         chosen, firsts, stops = _possible_values(text, firsts, stops)
         found = value_columns(
             objects([text[a:b] for a, b in zip(firsts.tolist(), stops.tolist(), strict=True)])
         )
         for name, kind in (("value", object), ("number", float)):
             column = elements.setdefault(name, np.zeros(elements.size, kind))
-            column[outline.new] = None
-            column[outline.ended[chosen]] = found[name]
+            column[nesting.new] = None
+            column[nesting.ended[chosen]] = found[name]
         self._characters, self._words = int(characters[-1]), int(words[-1])
         self._recent = text[-max(SHORT_VALUE, LONGEST_NUMBER) - 1 :]
 

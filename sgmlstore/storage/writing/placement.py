@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from sgmlstore.storage.shredding.outline import NO_PATH
+from sgmlstore.storage.shredding.nesting import NO_PATH
 
 if TYPE_CHECKING:
     from sgmlstore.storage.shredding.shredder import Batch

@@ -65,8 +65,8 @@ class StructureCounts:
 
     def save(self) -> None:
         session = self._session
-        changes_a_gap = self._changes_a_gap()
-        if self._update_counts() or changes_a_gap:
+        changes_what_is_required = self._changes_what_is_required()
+        if self._update_counts() or changes_what_is_required:
             session.shape = randbits(62)
             self._fetch(_set_shape, drawn=session.shape)
         # Another loader may be about to commit elements at an unused path. The last to finish cleans up.
@@ -74,8 +74,8 @@ class StructureCounts:
             names = {name for (name,) in self._fetch(_delete_unused_paths)}
             self._fetch(_delete_unused_names, names=listed(session, names))
 
-    def _changes_a_gap(self) -> bool:
-        """Whether a path that no element above it lacked will be lacked, or the other way round."""
+    def _changes_what_is_required(self) -> bool:
+        """Whether some path starts or stops being one that every element at its parent path has."""
         unchanged = np.zeros(len(COUNTS), np.int64)
         for path, parent, lacking in self._fetch(_gaps, parents=listed(self._session, self.changes)):
             change = self.changes.get(path, unchanged)
@@ -120,7 +120,7 @@ def _counts(tables: Tables) -> Select[Any]:
 
 
 def _gaps(tables: Tables) -> Select[Any]:
-    """The paths under some parents, each with how many of the parent's elements lack it."""
+    """The paths under some parent paths, each with the number of parent elements that lack it."""
     path, parent = tables.structure.c, tables.structure.alias("above").c
     return select(path.id, path.parent, parent["count"] - path["count"] + path.repeated).where(
         is_listed(tables, parent.id, "parents"), path.parent == parent.id

@@ -48,8 +48,8 @@ class Upkeep:
         self.added += added
         self.removed += removed
 
-    def use_pause(self) -> None:
-        """Call this when no rows will be added for a while."""
+    def clean_in_background(self) -> None:
+        """Call this when the server has time for upkeep."""
 
     def finish(self) -> None:
         """Call this last in a transaction that went well."""
@@ -157,10 +157,10 @@ class SideBySideUpkeep(PostgresqlUpkeep):
 
     def note(self, added: int = 0, removed: int = 0) -> None:
         if self.added - self._cleaned_at >= _CLEANED_IDS:
-            self.use_pause()
+            self.clean_in_background()
         super().note(added, removed)
 
-    def use_pause(self) -> None:
+    def clean_in_background(self) -> None:
         self._cleaners = [thread for thread in self._cleaners if thread.is_alive()]
         if not self._cleaners:
             self._start_cleaner()

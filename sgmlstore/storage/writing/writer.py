@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 # Begins another transaction. The argument tells whether it takes the writers' lock.
 Begin: TypeAlias = Callable[[bool], "Session"]
 
-# A small file can pull in large ones.
+# This many more are reserved for a large source, since even a small file can pull in large ones.
 SPARE_IDS, SPARE_DOCUMENTS = 1 << 30, 1_000
 
 
@@ -93,7 +93,7 @@ class Writer:
         self._names_of_parts = set()
 
     def reserve_amply(self, first: Batch, size: int) -> None:
-        """The same for a source of about `size` bytes, of which only the first batch is at hand.
+        """Reserves ids for a source of about `size` bytes, of which only the first batch has been read.
 
         Real markup has an id for every 10 or 20 bytes. What is left over is given back, if possible.
         """
@@ -183,7 +183,7 @@ class Writer:
     def _lock(self) -> None:
         """From here on, the session holds the writers' lock."""
         if self._begin_another:
-            self.upkeep.use_pause()
+            self.upkeep.clean_in_background()
             self._vocabulary.prepare()
             self._session.lock()
             self._begin_another = None

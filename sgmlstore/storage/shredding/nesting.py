@@ -35,7 +35,7 @@ class Paths:
         return paths[which]
 
 
-class Outline:
+class Nesting:
     """The elements that start in some pieces, after those held over from earlier ones, in document order.
 
     Held over are the open elements and, under each of those, the last child of each name. `starts` and

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from sgmlstore.errors import ReadError
 from sgmlstore.readers.options import ReadOptions
 from sgmlstore.sources.source import Source
-from sgmlstore.storage.loading.reading import Failure, Message, Part, SourceRead, Whole
+from sgmlstore.storage.loading.reading import Failure, FinishedSources, Message, SourcePart, SourceRead
 from sgmlstore.storage.loading.report import Progress
 from sgmlstore.storage.loading.workers import is_large, read_all
 from sgmlstore.storage.revisions import import_migrations
@@ -65,10 +65,10 @@ def store_sources(
 
 
 class _Run(NamedTuple):
-    """The messages of one shredder. Without `last`, they are the first of a large source."""
+    """The messages of one shredder. If `last` is None, they begin a large source, and more will follow."""
 
-    parts: list[Part]
-    last: Whole | None
+    parts: list[SourcePart]
+    last: FinishedSources | None
 
 
 class _Failed(Exception):
@@ -104,10 +104,10 @@ class _Transactions:
             run = left_over or self._next_run(messages)
 
     def _next_run(self, messages: Iterator[Message]) -> _Run | None:
-        """A source of a few parts is waited for, so that it can share a transaction without risk to it."""
-        parts: list[Part] = []
+        """Waits for the end of a small source, so that its failure cannot undo a shared transaction."""
+        parts: list[SourcePart] = []
         for message in messages:
-            if isinstance(message, Whole):
+            if isinstance(message, FinishedSources):
                 return _Run(parts, message)
             if isinstance(message, Failure):
                 self._fail(message)
@@ -120,7 +120,7 @@ class _Transactions:
         return None
 
     def _transaction(self, first: _Run, messages: Iterator[Message], side_by_side: bool) -> _Run | None:
-        """Commits one large source or some small ones. Gives back a run that it could not use."""
+        """Commits one large source or some small ones. Gives back the start of a large one that it met."""
         stored: dict[str, Stored] = {}
         left_over = None
         with self._begin(lock=not side_by_side) as session:
@@ -135,7 +135,7 @@ class _Transactions:
         return left_over
 
     def _add_large(
-        self, writer: Writer, parts: list[Part], messages: Iterator[Message], stored: dict[str, Stored]
+        self, writer: Writer, parts: list[SourcePart], messages: Iterator[Message], stored: dict[str, Stored]
     ) -> None:
         name = parts[0].source
         writer.remove([name])
@@ -165,13 +165,13 @@ class _Transactions:
                 self._fail(message)
                 raise _Failed
             self._progress.elements += message.batch.tags.size
-            if isinstance(message, Whole):
+            if isinstance(message, FinishedSources):
                 break
             writer.add_part(message.batch, message.source)
             elements += int(message.batch.documents["elements"].sum())
             self._progress.name = message.source
             self._tell()
-        assert isinstance(message, Whole)
+        assert isinstance(message, FinishedSources)
         writer.add(message.batch, [self._row_of(read) for read in message.sources])
         documents = iter(message.batch.documents["elements"].tolist())
         for read in message.sources:

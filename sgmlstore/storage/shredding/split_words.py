@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from sgmlstore.text.words import shortened
 
-# Up to this many parts in a row make a word. More do only if some element has just those.
+# Any run of up to this many parts is indexed as a word. A longer run is, if some element holds exactly it.
 MOST_JOINED = 8
 # A word of more parts is taken as several, so that memory stays flat.
 MOST_PARTS = 1_000
 
 
 class Junction(NamedTuple):
-    """The outermost tag between two parts. Exactly the elements that have both are strictly around it."""
+    """The outermost tag between two parts of a word. Just the elements around it hold both parts."""
 
     depth: int  # how many those are
     id: int
