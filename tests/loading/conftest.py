@@ -3,7 +3,7 @@ import re
 import pytest
 
 from sgmlstore.readers.read import read_markup
-from sgmlstore.storage.loading import reading, store
+from sgmlstore.storage.loading import reading, transactions
 
 
 def in_small_chunks(*arguments):
@@ -17,5 +17,5 @@ def in_small_chunks(*arguments):
 def small_batches(monkeypatch):
     """Makes a file of over 10 KB come in parts, and one of over 50 KB get a transaction of its own."""
     monkeypatch.setattr(reading, "BATCH_BYTES", 10_000)
-    monkeypatch.setattr(store, "AWAITED_BYTES", 50_000)
+    monkeypatch.setattr(transactions, "AWAITED_BYTES", 50_000)
     monkeypatch.setattr(reading, "read_markup", in_small_chunks)

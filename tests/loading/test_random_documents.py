@@ -15,7 +15,7 @@ from sgmlstore.sources.source import Source
 from sgmlstore.storage.constants import COUNTS
 from sgmlstore.storage.loading import reading
 from sgmlstore.storage.maintenance import stored_pages
-from sgmlstore.storage.shredding import joins, lookahead, paging, pieces
+from sgmlstore.storage.shredding import lookahead, paging, pieces, split_words
 from tests.loading import reference
 from tests.loading.tables import index_of, pages_of, rows_of
 
@@ -119,7 +119,7 @@ def test_the_tables_follow_the_rules(store, tmp_path, monkeypatch, seed):
     monkeypatch.setattr(reading, "read_markup", a_token_at_a_time)
     monkeypatch.setattr(pieces, "LONGEST_TEXT", 24)
     monkeypatch.setattr(paging, "PAGE_BYTES", 150)
-    monkeypatch.setattr(joins, "MOST_JOINED", 3)
+    monkeypatch.setattr(split_words, "MOST_JOINED", 3)
     monkeypatch.setattr(lookahead, "SPOOLED_IN_MEMORY", 1_000)
     monkeypatch.setattr(stored_pages, "PAGES_AT_ONCE", 1 + seed % 3)
     random = Random(seed)
