@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sgmlstore.readers.markup import Verbatim
 from sgmlstore.storage.constants import is_short
-from sgmlstore.storage.shredding import joins
+from sgmlstore.storage.shredding import split_words
 from sgmlstore.text.characters import is_letter_or_digit
 from sgmlstore.text.numbers import number_of
 from sgmlstore.text.roles import Role, Spacing, vocabulary_named
@@ -152,7 +152,7 @@ def _indexed_runs(word, nodes):
     runs = {
         tuple(word[first : first + size])
         for first in range(len(word))
-        for size in range(1, joins.MOST_JOINED + 1)
+        for size in range(1, split_words.MOST_JOINED + 1)
     }
     return (runs | {tuple(part for part in word if node.id < part[1] < node.end) for node in nodes}) - {()}
 

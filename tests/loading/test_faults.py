@@ -25,7 +25,7 @@ import sys
 from sgmlstore import Store
 from sgmlstore.storage.loading import reading, transactions
 from tests.loading.conftest import in_small_chunks
-reading.BATCH_BYTES, reading.read_markup, store.TRANSACTION_IDS = 10_000, in_small_chunks, 1_000
+reading.BATCH_BYTES, reading.read_markup, transactions.TRANSACTION_IDS = 10_000, in_small_chunks, 1_000
 transactions.AWAITED_BYTES = 50_000
 Store(sys.argv[1]).load(sys.argv[2], progress=lambda step: print(step.files_done, flush=True))
 print("stored", flush=True)
