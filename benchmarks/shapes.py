@@ -43,6 +43,12 @@ def play(size):
     return f"<play>{acts}{loose}</play>"
 
 
+def links(size):
+    targets = "".join(f'<target id="t{number}" n="{number}"/>' for number in range(size))
+    sources = "".join(f'<link to="#t{number}" key="t{number}"/>' for number in reversed(range(size)))
+    return f"<links>{targets}{sources}</links>"
+
+
 def depth(size):
     return int(size * LEVELS_PER_ITEM)
 
@@ -76,6 +82,8 @@ SHAPES = [
         "SELECT div[@type = 'act']/@n, div[@type = 'scene']/@n FROM play",
         lambda size: size // 10 * (1 + LOOSE_SCENES),
     ),
+    Shape(links, "SELECT REF(@to)/@n FROM link"),
+    Shape(links, "SELECT @key FROM link WHERE @key = //target/@id"),
     Shape(nest, "SELECT line FROM nest WHERE remark = 'x'", lambda size: 2 * depth(size)),
     Shape(nest, "SELECT part/name, remark FROM nest", depth),
 ]

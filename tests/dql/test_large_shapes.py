@@ -89,5 +89,6 @@ def test_equal_references_are_followed_once_in_each_document(store):
         "SELECT REF(@who)/@k, COUNT(*), COUNT(l) FROM sp GROUP BY 1",
         "SELECT REF(@who)/name, COUNT(l) FROM sp WHERE REF(@who)/@k = 0 GROUP BY 1",
     ]:
-        assert "equal attributes" in store.explain(dql).plan
+        if store.database.backend == "sqlite":
+            assert "equal attributes" in store.explain(dql).plan
         assert store.query(dql, elements="text").all() == evaluate(Collection(documents), dql)

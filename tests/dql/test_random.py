@@ -75,8 +75,7 @@ def test_names_that_are_not_stored_count_as_missing(sqlite_store, seed):
     for query in (random_query(random, asked_of) for _ in range(QUERIES)):
         for name in ("the usual plan", "every pass"):
             difference = disagreement(runners[name], expected(collection, query), query)
-            # The reference looks for no ambiguity where FROM's name is missing.
-            assert difference is None or "could mean" in str(answer(runners[name], query)), difference
+            assert difference is None, difference
 
 
 def pruned(random, xml):

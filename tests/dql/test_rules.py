@@ -72,6 +72,16 @@ def test_a_field_follows_the_counts_though_no_path_comes_or_goes(sqlite_store):
     assert texts(sqlite_store, "SELECT t FROM a") == [("own",), ("inner",), ("own",), ("own",)]
 
 
+def test_a_label_of_the_top_name_is_not_ambiguous_though_only_inner_elements_have_it(sqlite_store):
+    sqlite_store.load(b"<d><d><t>in</t><p>4</p></d><list><p>5</p></list></d>", name="d")
+    assert texts(sqlite_store, "SELECT t FROM d WHERE p = 4") == [("in",)]
+
+
+def test_a_star_after_brackets_is_a_step_or_begins_a_comment(library):
+    dql = "SELECT (info | offer)/*, COUNT(*)/* rows */ FROM book WHERE book/*/name GROUP BY 1"
+    assert texts(library, dql) == [("Presswork", 1), ("5", 1)]
+
+
 def test_running_text_is_no_field_though_an_abstract_has_one_paragraph(sqlite_store):
     def article(paragraphs):
         return f"<a><abstract><p>short</p></abstract><body>{'<p>long</p>' * paragraphs}</body></a>".encode()

@@ -108,6 +108,11 @@ def _is_null(node: s.IsNull, scope: SqlScope) -> str:
     return f"{value['id'] if value.alias else value.native} IS {'NOT ' * node.negated}NULL"
 
 
+def _tested(scope: SqlScope, node: s.Node) -> SqlValue:
+    value = scope.value(node)
+    return value.through(scope.dialect.unindexed) if isinstance(node, p.Ref) and value.alias else value
+
+
 def _compare_numbers(left: SqlValue, operator: str, right: SqlValue) -> str:
     plain = f"{left.number} {operator} {right.number}"
     if not all(each.may_be_numeral or each.about == "huge" for each in (left, right)):
@@ -123,8 +128,8 @@ def _is_caseless(*values: SqlValue) -> str:
 @emit_condition.register
 def _comparison(node: s.Comparison, scope: SqlScope) -> str:
     dialect, operator, is_constant = scope.dialect, node.operator, s.is_constant(node.other)
-    left = scope.value(node.subject)
-    right = constant(scope, node.other, operator) if is_constant else scope.value(node.other)
+    left = _tested(scope, node.subject)
+    right = constant(scope, node.other, operator) if is_constant else _tested(scope, node.other)
     if left.kind in NUMERIC or right.kind in NUMERIC:
         return _compare_numbers(left, operator, right)
     if (
@@ -156,7 +161,7 @@ def _comparison(node: s.Comparison, scope: SqlScope) -> str:
 
 @emit_condition.register
 def _in_list(node: s.InList, scope: SqlScope) -> str:
-    writer, dialect, value = scope.writer, scope.dialect, scope.value(node.subject)
+    writer, dialect, value = scope.writer, scope.dialect, _tested(scope, node.subject)
     is_attribute = value.alias is not None and value.alias.is_attribute
 
     def items(run: Run) -> ListOperand:
@@ -200,7 +205,7 @@ def _search(node: s.Search, scope: SqlScope) -> str:
     if node.operator == "CONTAINS":
         assert isinstance(node.subject, p.Ref)
         return has_phrase(scope, words_of(scope, scope[node.subject.alias], node.subject.alias), node)
-    text = scope.value(node.subject).text
+    text = _tested(scope, node.subject).text
     if node.operator == "REGEXP":
         found = dialect.regexp(
             text, writer.bind(lambda run: dialect.regexp_pattern(run.once(regexp, node)), "text")

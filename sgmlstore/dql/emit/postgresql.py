@@ -204,6 +204,10 @@ class PostgreSQL(Dialect):
         scope.add(f"unnest({array}) {name} (value)", column=f"{name}.value")
         return f"{name}.value"
 
+    def unindexed(self, column: str) -> str:
+        # With old statistics, the planner would read all of a value's index entries to test one row.
+        return column if self.abilities.is_distributed else f"coalesce({column})"
+
     def exists(self, select: str) -> str:
         return f"EXISTS ({select} OFFSET 0)"
 

@@ -312,6 +312,10 @@ class Dialect(ABC):
     def with_tables(self, common: Sequence[str], select: str) -> str:
         return f"WITH {', '.join(common)} {select}" if common else select
 
+    def unindexed(self, column: str) -> str:
+        """A column in a test, which must not make the database choose another index than the plan's."""
+        return column
+
     def exists(self, select: str) -> str:
         return f"EXISTS ({select})"
 

@@ -160,7 +160,8 @@ def check_header(rewriter: Rewriter, variable: Variable) -> None:
     facts, name = rewriter.schema.facts, variable.step.name
     tops = (path for path in rewriter.frame.paths if path.parent is None) if variable.columns else ()
     for top in sorted(tops, key=lambda path: path.id):
-        if any(child.name in variable.names and facts.is_label(child) for child in top.children):
+        named = facts.in_kinds(variable.paths, [top])
+        if any(path.parent and path.parent.name == top.name and facts.is_label(path) for path in named):
             continue
         meetings: set[PathNode] = set()
         for column in variable.columns:
@@ -176,7 +177,7 @@ def check_header(rewriter: Rewriter, variable: Variable) -> None:
         ):
             continue
         around = enclosing(meetings)
-        headers, named = meetings - around, facts.in_kinds(variable.paths, [top])
+        headers = meetings - around
         if named - paths_under(named, headers) - children_among(named, around):
             header = min(headers, key=lambda path: path.id)
             steps = reversed([*takewhile(lambda path: path.parent, header.upwards())])

@@ -63,11 +63,9 @@ class _Select:
     def __init__(self, select, collection):
         self.select = select
         self.subquery = cache(lambda inner: run(inner, collection))
-        self.matchers = {
-            structure: Matcher(structure, self.subquery)
-            for structure in collection.structures
-            if any(self.is_origin(node) for node in structure.elements)
-        }
+        kinds = [each for each in collection.structures if any(map(self.is_origin, each.elements))]
+        # Some queries are ambiguous even if there is no FROM element.
+        self.matchers = {each: Matcher(each, self.subquery) for each in kinds or [*collection.structures][:1]}
 
     def is_origin(self, node):
         origin = self.select.origin
