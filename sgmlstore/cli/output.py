@@ -70,7 +70,8 @@ def upgrade_reporter() -> Callable[[int, int], None]:
         nonlocal last
         if monotonic() - last >= _SECONDS_BETWEEN_REPORTS:
             last = monotonic()
-            say(f"Upgrading the store to this release's format: {done / (total or 1):.0%}")
+            share = f": {done / total:.0%}" if done and total else " ..."
+            say(f"Upgrading the store to this release's format{share}")
 
     return report
 

@@ -8,6 +8,7 @@ from lxml import etree
 from sqlalchemy import create_engine
 
 from sgmlstore import Store
+from sgmlstore.cli import output
 from tests.manual import MANUAL
 
 
@@ -169,3 +170,11 @@ def test_copy(cli, manual_file, db_url):
 
 def test_a_bare_command_needs_a_terminal(cli):
     assert "sgmlstore repl" in cli(status=2).stderr
+
+
+def test_an_upgrade_is_reported_at_once_and_then_every_few_seconds(capsys, monkeypatch):
+    report = output.upgrade_reporter()
+    for second, done in (0, 0), (1, 10), (5, 50):
+        monkeypatch.setattr(output, "monotonic", lambda second=second: second)
+        report(done, 100)
+    assert [line.partition("format")[2] for line in capsys.readouterr().err.splitlines()] == [" ...", ": 50%"]
