@@ -34,7 +34,7 @@ _BRACKETS: dict[Role | None, tuple[str, str]] = {Role.QUOTE: ("“", "”"), Rol
 _ARGUMENT_BRACKETS = {"opt": ("[", "]"), "req": ("{", "}")}
 
 
-class StartTag:
+class RoleTag:
     """A parsed start tag, with the role that its name and attributes give. Equal tags share one object.
 
     `brackets` and `separator` are the punctuation implied around its content and between its children.
@@ -107,7 +107,7 @@ class RoleNode:
 
     __slots__ = ("content", "has_block", "has_text", "id", "rest", "tag")
 
-    def __init__(self, id: int, tag: StartTag) -> None:
+    def __init__(self, id: int, tag: RoleTag) -> None:
         self.id, self.tag = id, tag
         self.content: list[RoleNode | str] = []
         self.rest: Iterator[RoleNode | str] | None = None

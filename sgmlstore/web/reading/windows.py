@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from sgmlstore.markdown.nodes import StartTag
+from sgmlstore.markdown.nodes import RoleTag
 from sgmlstore.storage.documents.lookup import DocumentInfo
 from sgmlstore.storage.documents.roles import document_vocabulary
 from sgmlstore.storage.elements import tags
@@ -103,7 +103,7 @@ class Windows:
     def _enclosing(self, stored: tags.Tag, first_id: int) -> Start:
         """An element that began before the window, with its item number or its column headings."""
         attributes = dict(zip(stored.attributes[::2], stored.attributes[1::2], strict=True))
-        tag = StartTag(stored.name, attributes, self._tags.vocabulary)
+        tag = RoleTag(stored.name, attributes, self._tags.vocabulary)
         start = _start(stored.id, stored.name, stored.attributes, tag)
         if tag.role is Role.ITEM:
             start["position"] = stored.position
@@ -163,7 +163,7 @@ class Windows:
             event["link"] = link
 
 
-def _start(id: int, name: str, attributes: list[str], tag: StartTag) -> Start:
+def _start(id: int, name: str, attributes: list[str], tag: RoleTag) -> Start:
     pairs = zip(attributes[::2], attributes[1::2], strict=True)
     shown = [(attribute, shortened(value, _LONGEST_ATTRIBUTE)) for attribute, value in pairs]
     start = {"id": id, "name": name, "attributes": shown, "role": tag.role, "spacing": tag.spacing.value}

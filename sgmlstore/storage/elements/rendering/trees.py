@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sgmlstore.markdown.nodes import RoleNode, StartTag
+from sgmlstore.markdown.nodes import RoleNode, RoleTag
 from sgmlstore.readers.markup import unescape_text
 from sgmlstore.storage.elements.rendering.tokens import Token
 from sgmlstore.storage.pages import END, OMITTED_END, RAW_TEXT, START, TEXT, parse_start
@@ -15,18 +15,18 @@ _DEEPEST = 80
 _MOST_TAGS_KEPT = 20_000
 
 
-class StartTagCache(dict[str, StartTag]):
+class StartTagCache(dict[str, RoleTag]):
     """Start tags, each parsed once."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
 
-    def __missing__(self, markup: str) -> StartTag:
+    def __missing__(self, markup: str) -> RoleTag:
         if len(self) > _MOST_TAGS_KEPT:
             self.clear()
         name, attributes = parse_start(markup)
         pairs = dict(zip(attributes[::2], attributes[1::2], strict=True))
-        tag = self[markup] = StartTag(name, pairs, self.vocabulary)
+        tag = self[markup] = RoleTag(name, pairs, self.vocabulary)
         return tag
 
 
@@ -90,7 +90,7 @@ class _TreeReader:
                 self._depth -= 1
                 return
 
-    def _flattened(self, tag: StartTag | None) -> str:
+    def _flattened(self, tag: RoleTag | None) -> str:
         """Reads to the end of the element that has just begun. Gives its text, or "" without a tag."""
         parts, shown = [], [tag is not None and tag.role is not Role.HIDDEN]
         gaps = [" " if shown[0] and tag and tag.spacing is Spacing.SEPARATES else ""]
