@@ -67,6 +67,9 @@ class Citus(PostgreSQL):
             [self.is_listed(scope.writer, row.id, ids, "integer", False), *tests],
         )
 
+    def value_index_within(self, row: SqlRow, around: SqlRow) -> list[str]:
+        return [named(row), *self.same_document(row, around)]
+
     def one_row(self, scope: SqlScope) -> str:
         # The left side of an outer join has to be distributed too.
         name = scope.writer.new_name()

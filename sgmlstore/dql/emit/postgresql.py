@@ -204,6 +204,14 @@ class PostgreSQL(Dialect):
         scope.add(f"unnest({array}) {name} (value)", column=f"{name}.value")
         return f"{name}.value"
 
+    def value_index_within(self, row: SqlRow, around: SqlRow) -> list[str]:
+        # The statistics may know nothing of a new name or a large document. The planner would then expect one
+        # row, and read them all by the primary key. It cannot look up a subquery's value or these bounds.
+        assert row.alias is not None
+        names = [f"(SELECT {name})" for name in row.alias.name_ids or [0]]
+        is_named = f"{row.name} IN ({', '.join(names)})" if len(names) > 1 else f"{row.name} = {names[0]}"
+        return [is_named, f"{row.document} BETWEEN {around.document} AND {around.document}"]
+
     def unindexed(self, column: str) -> str:
         # With old statistics, the planner would read all of a value's index entries to test one row.
         return column if self.abilities.is_distributed else f"coalesce({column})"

@@ -16,6 +16,7 @@ from sgmlstore.dql.emit.fragments import (
     SqlType,
     SqlValue,
     both,
+    named,
     one_of,
 )
 from sgmlstore.dql.functions import Function
@@ -311,6 +312,10 @@ class Dialect(ABC):
 
     def with_tables(self, common: Sequence[str], select: str) -> str:
         return f"WITH {', '.join(common)} {select}" if common else select
+
+    def value_index_within(self, row: SqlRow, around: SqlRow) -> list[str]:
+        """Keys of the value index for the row's names inside an element, or on PostgreSQL its document."""
+        return [named(row), f"{row.id} >= {around.id}", f"{row.id} < {around.last}"]
 
     def unindexed(self, column: str) -> str:
         """A column in a test, which must not make the database choose another index than the plan's."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from sgmlstore.dql.emit.ancestors import name_by_path
-from sgmlstore.dql.emit.fragments import SqlRow, either, named, one_of
+from sgmlstore.dql.emit.fragments import SqlRow, either, named
 from sgmlstore.dql.emit.scope import SqlScope
 from sgmlstore.dql.emit.values import call, constant, of_text, references_in
 from sgmlstore.dql.emit.words import bind_word_query, has_phrase, matches_of
@@ -33,7 +33,7 @@ def seek(access: p.Access, scope: SqlScope, row: SqlRow, tests: Sequence[str]) -
         else:
             keys = [f"{row.number} IS NULL", _has_value(scope, row, known.text)]
         dialect.seek_by_index(
-            scope, row, "value", [named(row), *keys, *_within(scope, row, scope[access.within])], tests
+            scope, row, "value", [*dialect.value_index_within(row, scope[access.within]), *keys], tests
         )
     elif isinstance(access, p.HiddenScan):
         dialect.seek_by_index(scope, row, "hidden", [named(row), f"{row.words} IS NOT NULL"], tests)
@@ -52,12 +52,6 @@ def seek(access: p.Access, scope: SqlScope, row: SqlRow, tests: Sequence[str]) -
             return sorted({int(each) for each in run.once(listed, given).all_as_numbers if abs(each) < 2**62})
 
         dialect.seek_ids(scope, row, ids, None, tests)
-
-
-def _within(scope: SqlScope, row: SqlRow, around: SqlRow) -> list[str]:
-    if scope.dialect.has_document_keys:
-        return scope.dialect.same_document(row, around)
-    return [f"{row.id} >= {around.id}", f"{row.id} < {around.last}"]
 
 
 def _has_value(scope: SqlScope, row: SqlRow, text: str) -> str:
@@ -162,7 +156,7 @@ def referenced(scope: SqlScope, alias: Alias, access: p.Referenced) -> list[tupl
         wanted = listed_ids if is_array else dialect.join_items(inner, listed_ids, "words")
         equals = "{} = ANY (string_to_array({}, ' '))" if is_array else "{} = {}"
         row = inner.rows[ids] = inner.new_row(ids)
-        keys = [one_of(row.name, ids.name_ids), *_within(scope, row, document)]
+        keys = dialect.value_index_within(row, document)
         written = inner.value(p.Ref(ids)).text
         is_same = equals.format(written, wanted)
         if ids.has_caseless:
