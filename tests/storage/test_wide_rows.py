@@ -49,8 +49,8 @@ def test_wide_rows_after_narrow_ones(any_database):
 
 def test_a_small_result_that_grows_long_is_whole(any_database):
     limit = ":last" if any_database.backend == "sqlite" else "%(last)s"
-    statement = Statement(f"{numbers(20_000).sql} WHERE n <= {limit}", {})
-    for last in (5, 5, 8000, 8001, 5, 0, 20_000):
+    statement = Statement(f"{numbers(40_000).sql} WHERE n <= {limit}", {})
+    for last in (5, 5, 8000, 8001, 5, 0, 32_000, 32_001, 40_000):
         with any_database.read() as session:
             rows = [n for batch in session.stream(statement, {"last": last}) for (n,) in batch]
         assert rows == list(range(1, last + 1))

@@ -31,7 +31,8 @@ _LEAP_YEAR = "(?:[0-9]{2}(?:0[48]|[2468][048]|[13579][26])|(?:[02468][048]|[1357
 _DAY_OF_ANY_YEAR = (
     "(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31"
 )
-_VALID = f"^=((?!0000)(?:[0-9]{{4}}-(?:{_DAY_OF_ANY_YEAR})|{_LEAP_YEAR}-02-29))$"
+_EXISTS = f"(?:[0-9]{{4}}-(?:{_DAY_OF_ANY_YEAR})|{_LEAP_YEAR}-02-29)"
+_VALID = f"^=((?!0000){_EXISTS})$"
 # With a modifier, SQLite carries a day that does not exist over into the next month.
 IS_ISO_ON_SQLITE = "date({0}, '+0 days') = {0} AND {0} >= '0001'"
 
@@ -69,6 +70,6 @@ def postgresql_template() -> str:
         sql = f"replace({sql}, '{name}', '{number}')"
     valid = literal(_VALID)
     return (
-        f"CASE WHEN ('=' || {{0}}) ~ {valid} THEN {{0}} ELSE"
+        f"CASE WHEN {{0}} ~ {literal(f'^{_EXISTS}$')} AND {{0}} NOT LIKE '0000-__-__' THEN {{0}} ELSE"
         f" substring({rewritten(sql, _AFTER_MONTHS)}, {valid}) END"
     )

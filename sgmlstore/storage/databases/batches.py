@@ -12,7 +12,8 @@ from sgmlstore.storage.databases.statement import Rows
 Batch = Sequence[tuple[Any, ...]]
 
 # A batch grows by a few rows at a time, until it has this many rows or about this much text.
-STEP_ROWS = 8
+STEP_ROWS = 32
+FIRST_ROWS = 8  # where nothing is known yet of their size
 BATCH_ROWS = 1000
 BATCH_BYTES = 2 << 20
 
@@ -56,7 +57,7 @@ def next_batch_rows(previous: int, sample: Batch) -> int:
 
 def expanded(batches: Iterable[Batch], expand: Callable[[Batch], Batch]) -> Generator[Batch, None, None]:
     """Applies a function that may make rows much larger, such as one that turns ids into markup."""
-    count = STEP_ROWS
+    count = FIRST_ROWS
     for batch in batches:
         while batch:
             done, batch = expand(batch[:count]), batch[count:]

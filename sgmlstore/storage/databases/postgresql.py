@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from itertools import count, islice
 from math import ceil, inf
 from time import sleep
-from typing import Any
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from psycopg import AsyncConnection, Cursor, Error, ProgrammingError, capabilities
@@ -17,7 +17,7 @@ from psycopg.rows import tuple_row
 from sqlalchemy import URL, Engine, create_engine
 
 from sgmlstore.errors import StoreError
-from sgmlstore.storage.databases.batches import STEP_ROWS, batched, cell_sizes, next_batch_rows
+from sgmlstore.storage.databases.batches import FIRST_ROWS, STEP_ROWS, batched, cell_sizes, next_batch_rows
 from sgmlstore.storage.databases.lease import Lease, Owner
 from sgmlstore.storage.databases.spool import spooled
 from sgmlstore.storage.databases.statement import Rows, Statement, Values
@@ -38,10 +38,17 @@ _WRITING_SETTINGS = (
 )
 _LOCK_SPACE = int.from_bytes(b"sgml")
 _PLANS_KEPT = 256
-# A small result has at most this many rows, of at most this many bytes each.
-_SMALL_ROWS, _SMALL_ROW_BYTES = 8000, 16_000
 
-_PROBATION = 20
+
+class _Size(NamedTuple):
+    rows: float
+    row_bytes: float
+
+
+# A result is small if it fits one of these. Each comes to the same number of bytes.
+_CAPS = (_Size(8000, 16_000), _Size(1000, 128_000), _Size(32_000, 4000))
+# How much of an earlier, larger result still counts after each smaller one.
+_FADING = 0.9
 
 _cursor_numbers = count()
 
@@ -51,11 +58,11 @@ def _reading_settings(local: bool) -> str:
     return f"SELECT {', '.join(calls)}"
 
 
-def _capped(sql: str) -> str:
-    """A SELECT that gives one row more than a small result has at most, and fails at a row too wide."""
+def _capped(sql: str, cap: _Size) -> str:
+    """A SELECT that gives one row more than the cap at most, and fails at a row too wide."""
     return (
-        f"SELECT * FROM (SELECT * FROM ({sql}\n) AS whole LIMIT {_SMALL_ROWS + 1}) AS head "
-        f"WHERE 1 / CAST(pg_column_size(head.*) <= {_SMALL_ROW_BYTES} AS integer) = 1"
+        f"SELECT * FROM (SELECT * FROM ({sql}\n) AS whole LIMIT {cap.rows + 1}) AS head "
+        f"WHERE 1 / CAST(pg_column_size(head.*) <= {cap.row_bytes} AS integer) = 1"
     )
 
 
@@ -66,10 +73,8 @@ class _State:
         self.process = process
         self.is_tuned = False
         self.has_citus: bool | None = None
-        # The capped form of each statement whose last result was small.
-        self.small: dict[str, str] = {}
-        # For a statement that broke the cap: how many small results must come before it is capped again.
-        self.on_probation: dict[str, int] = {}
+        # The size of each statement's recent results.
+        self.sizes: dict[str, _Size] = {}
 
 
 class PostgresqlLease(Lease):
@@ -224,46 +229,43 @@ class PostgresqlLease(Lease):
 
     def stream(self, statement: Statement, values: Values) -> Generator[Rows, None, None]:
         """A cursor is planned anew each time, which takes longer than most queries run. So a statement whose
-        last result was small is first tried as a prepared statement, capped in case this one is not.
+        recent results were small is first tried as a prepared statement, capped in case this one is not.
         """
-        small = self._state.small
-        if (capped := small.pop(statement.sql, None)) and (
-            rows := self._if_small(capped, values)
-        ) is not None:
-            small[statement.sql] = capped
+        sizes = self._state.sizes
+        recent = sizes.pop(statement.sql, None)
+        # Going back to the savepoint after a failed try would close the cursors of other streams.
+        may_try = self._is_reading and len(self.streams) <= 1
+        fitting = (
+            cap for cap in _CAPS if recent and recent.rows <= cap.rows and recent.row_bytes <= cap.row_bytes
+        )
+        cap = next(fitting, None) if may_try else None
+        if recent and cap and (rows := self._if_within(cap, statement.sql, values)) is not None:
+            sizes[statement.sql] = recent
             if rows:
                 yield rows
             return
-        waiting = self._state.on_probation
-        to_wait = waiting.pop(statement.sql, 0)
-        rows_left = _SMALL_ROWS if self._is_reading else -1
+        count = widest = 0
         for rows in self._through_cursor(statement.sql, values):
-            rows_left -= len(rows)
-            if rows_left >= 0 and max(cell_sizes(rows), default=0) > _SMALL_ROW_BYTES // 2:
-                rows_left = -1
+            count, widest = count + len(rows), max(widest, max(cell_sizes(rows), default=0))
             yield rows
-        # A result that breaks the cap is worked out twice, so a statement whose results varyuses cursors.
-        if rows_left < 0 and (capped or to_wait):
-            waiting[statement.sql] = _PROBATION
-        elif to_wait:
-            waiting[statement.sql] = to_wait - 1
-        elif rows_left >= 0 and not self._has_citus():
-            small[statement.sql] = _capped(statement.sql)
-        for kept in (small, waiting):
-            if len(kept) > _PLANS_KEPT:
-                del kept[next(iter(kept))]
+        if self._is_reading and not self._has_citus():
+            # A result that breaks its cap is worked out twice, so the larger size is remembered for a while.
+            before = recent or _Size(0, 0)
+            broken = 2 * cap.row_bytes if cap and count <= cap.rows else 0
+            sizes[statement.sql] = _Size(
+                max(count, _FADING * before.rows), max(2 * widest, broken, _FADING * before.row_bytes)
+            )
+            if len(sizes) > _PLANS_KEPT:
+                del sizes[next(iter(sizes))]
 
-    def _if_small(self, capped: str, values: Values) -> Rows | None:
-        # Going back to the savepoint would close the cursors of other streams.
-        if not self._is_reading or len(self.streams) > 1:
-            return None
+    def _if_within(self, cap: _Size, sql: str, values: Values) -> Rows | None:
         try:
-            rows = self._fetch(capped, values)
+            rows = self._fetch(_capped(sql, cap), values)
         except DivisionByZero:
             self._command("ROLLBACK TO sgmlstore_small")
             self._set_statement_timeout()
             return None
-        return rows if len(rows) <= _SMALL_ROWS else None
+        return rows if len(rows) <= cap.rows else None
 
     def _has_citus(self) -> bool:
         """Citus would gather a capped statement's rows on its coordinator, and plans each run anyway."""
@@ -274,7 +276,7 @@ class PostgresqlLease(Lease):
     def _through_cursor(self, sql: str, values: Values) -> Generator[Rows, None, None]:
         name = f"sgmlstore_{next(_cursor_numbers)}"
         self._send(f"DECLARE {name} NO SCROLL CURSOR FOR {sql}", values, prepare=False)
-        wanted = STEP_ROWS
+        wanted = FIRST_ROWS
         while True:
             fetched, rows = 0, []
             # Rows may be far wider than those before them. They then wait on disk, with the connection free.

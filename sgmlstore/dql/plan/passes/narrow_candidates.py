@@ -26,14 +26,11 @@ def narrow_candidates(select: p.Select, context: Context) -> p.Select:
             lambda run: run.once(needle, search).longest == 1
         ):
             # A word in a text row that stays is a match. One that tags run through is in a row without text.
-            certain, first = (_with_text(first, operator) for operator in ("!=", "="))
+            has_no_text = s.Comparison(p.Ref(first.joins[0].alias), "=", s.Constant(""))
+            certain = s.changed(first, tests=(*first.tests, s.Not(has_no_text)))
+            first = block_of(first.joins, (*first.tests, has_no_text))
         candidates = p.Block((p.Join(node.alias, p.Among((first, *others))),))
         improved = [choose_ancestor_search(each, context) if each else None for each in (candidates, certain)]
         return s.changed(node, candidates=improved[0], certain=improved[1])
 
     return transform(select, visit)
-
-
-def _with_text(block: p.Block, operator: str) -> p.Block:
-    hit = p.Ref(block.joins[0].alias)
-    return block_of(block.joins, (*block.tests, s.Comparison(hit, operator, s.Constant(""))))
