@@ -1,9 +1,7 @@
-"""Keeping the machine's other users out.
+"""Keeping the machine's other users out: a token in the printed address, and then a cookie.
 
-The printed address has a token, which is new at each start. The page exchanges it for a key, and sends that
-with every request. The key is derived from a secret in the user's own folder, so it outlives a restart and
-bookmarks keep working. It is not a cookie, because browsers send a cookie to every port of a host, and so
-to other users' servers.
+The token is new at each start. The cookie is derived from a secret in the user's own folder, so it
+outlives a restart and bookmarks keep working.
 """
 
 import hmac
@@ -12,11 +10,12 @@ import secrets
 from pathlib import Path
 from tempfile import mkstemp
 
-from flask import Flask, request
+from flask import Flask, Response, request
 from werkzeug.exceptions import Unauthorized
 
 _SECRET_BYTES = 32
-# The page's own files hold nothing of the store.
+_COOKIE_SECONDS = 365 * 24 * 3600
+# The page's own files hold nothing of the store. Without a cookie, the page says how to get one.
 _PUBLIC = ("page", "static")
 
 
@@ -35,20 +34,31 @@ def kept_secret(file: Path) -> bytes:
     return file.read_bytes()
 
 
-def require_token(app: Flask, secret: bytes, port: int) -> str:
-    """Refuse requests that have neither the token nor the key. Returns the token."""
+def require_token(app: Flask, secret: bytes, store_name: str) -> str:
+    """Refuse requests that have neither the token nor the cookie. Gives the token."""
     token = secrets.token_hex(24)
-    # A browser keeps each port's storage separately, so each port has a key of its own.
-    key = hmac.new(secret, str(port).encode(), "sha256").hexdigest()
+    # Browsers share cookies between ports, so each store has its own, under a name of its own.
+    digest = hmac.new(secret, os.fsencode(store_name), "sha512").hexdigest()
+    cookie_name, cookie_value = f"sgmlstore-{digest[:12]}", digest[-64:]
+
+    def has_token() -> bool:
+        in_header = request.authorization.token if request.authorization else None
+        return _same(request.args.get("token") or in_header, token)
+
+    def is_admitted() -> bool:
+        return has_token() or _same(request.cookies.get(cookie_name), cookie_value)
 
     @app.before_request
     def refuse_strangers() -> None:
-        shown = (request.args.get("token"), request.authorization.token if request.authorization else None)
-        is_admitted = any(_same(each, valid) for each in shown for valid in (token, key))
-        if request.endpoint not in _PUBLIC and not is_admitted:
+        if request.endpoint not in _PUBLIC and not is_admitted():
             raise Unauthorized("Open the address that `sgmlstore serve` printed, with its token.")
 
-    app.add_url_rule("/api/key", "key", lambda: {"key": key})
+    @app.after_request
+    def set_cookie(response: Response) -> Response:
+        if has_token() or (request.endpoint == "page" and is_admitted()):
+            response.set_cookie(cookie_name, cookie_value, _COOKIE_SECONDS, httponly=True, samesite="Strict")
+        return response
+
     return token
 
 

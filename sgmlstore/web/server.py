@@ -35,8 +35,7 @@ def serve(
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a request that waits its turn is no news
     with listener:
         app = create_app(store, timeout)
-        port = listener.getsockname()[1]
-        token = require_token(app, secret, port)
+        token = require_token(app, secret, store.database.name)
         server = create_server(
             app,
             sockets=[listener],
@@ -44,5 +43,5 @@ def serve(
             max_request_body_size=LARGEST_REQUEST,
             channel_request_lookahead=1,  # or waitress does not notice a client that has gone
         )
-        on_listening(f"http://{LOOPBACK}:{port}/?token={token}")
+        on_listening(f"http://{LOOPBACK}:{listener.getsockname()[1]}/?token={token}")
         server.run()

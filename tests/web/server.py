@@ -20,7 +20,7 @@ class ThreadServer:
         app = create_app(store, 300)
         self.store, self._server = app.extensions["store"], make_server("127.0.0.1", 0, app, threaded=True)
         self.bare_address = f"http://127.0.0.1:{self._server.port}/"
-        self.address = f"{self.bare_address}?token={require_token(app, b'secret', self._server.port)}"
+        self.address = f"{self.bare_address}?token={require_token(app, b'secret', store.database.name)}"
 
     def __enter__(self):
         Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()

@@ -11,9 +11,8 @@ import pytest
 from click.testing import CliRunner
 
 from sgmlstore.cli.group import sgmlstore
-from sgmlstore.web.access import require_token
-from sgmlstore.web.app import create_app
 from sgmlstore.web.server import serve
+from tests.web.server import Server
 
 
 @pytest.fixture
@@ -90,7 +89,7 @@ def test_a_browser_may_keep_the_pages_files_but_neither_the_page_nor_any_data(se
             return response.headers["Cache-Control"]
 
     assert "max-age=31536000" in caching(f"{static}/main.js")
-    assert {caching(path) for path in ("/", "/api/key", "/api/documents")} == {"no-store"}
+    assert {caching(path) for path in ("/", "/api/documents")} == {"no-store"}
 
 
 def test_a_taken_port_and_a_missing_store_are_explained(served, tmp_path, monkeypatch):
@@ -113,28 +112,22 @@ def test_the_command_passes_on_its_time_limit(served, tmp_path, monkeypatch):
     assert limits == [7]
 
 
-def test_the_api_needs_the_token_or_the_key_that_it_buys(address, server):
-    bare, key = server.bare_address, json.loads(ask(address, "/api/key")[1])["key"]
-    for path in ("/api/overview", "/api/key", "/api/documents?token=", "/api/nothing"):
-        assert ask(bare, path)[0] == 401
-    assert ask(bare, "/api/documents", Authorization=f"Bearer {key[:-1]}")[0] == 401
-    assert ask(bare, "/api/documents", Authorization=f"Bearer {key}")[0] == 200
+def test_the_api_needs_the_token_or_a_cookie_that_outlives_a_restart(address, server):
+    with urlopen(address) as response:
+        cookie, *flags = response.headers["Set-Cookie"].split("; ")
+    assert {"HttpOnly", "SameSite=Strict"} <= set(flags) and any("Max-Age" in flag for flag in flags)
     assert (server.settings / "sgmlstore" / "workbench-secret").stat().st_mode & 0o077 == 0
+    with Server(server.database, server.settings) as restarted:
+        bare, old_token = restarted.bare_address, urlsplit(address).query
+        for path in ("/api/overview", "/api/documents?token=", f"/api/documents?{old_token}", "/api/nothing"):
+            assert ask(bare, path)[0] == 401
+        assert ask(bare, "/api/documents", Cookie=cookie[:-1])[0] == 401
+        assert ask(bare, "/api/documents", Cookie=cookie)[0] == 200
+        with urlopen(bare) as response:
+            assert "Set-Cookie" not in response.headers
 
 
-def test_a_key_outlives_a_restart_on_its_own_port_alone_and_a_token_does_not(served):
-    def started(port):
-        app = create_app(served, 1)
-        return app.test_client(), require_token(app, b"secret", port)
-
-    first, token = started(8879)
-    key = first.get(f"/api/key?token={token}").json["key"]
-    for port, shown, status in ((8879, key, 200), (8879, token, 401), (8880, key, 401)):
-        assert started(port)[0].get(f"/api/documents?token={shown}").status_code == status
-
-
-def test_the_browser_has_no_cookie_to_send_to_other_ports(page):
+def test_a_bookmark_works_once_the_printed_address_has_been_opened(page):
     page.open("query")
-    assert page.driver.get_cookies() == []
     page.driver.get(page.server.bare_address)
     page.find(".name", "wide")

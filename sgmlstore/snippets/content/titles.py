@@ -12,6 +12,7 @@ from sgmlstore.snippets.content.documents import QuotedDocument
 from sgmlstore.snippets.content.kinds import ElementKind, ElementKinds
 from sgmlstore.snippets.content.outline import Outline, TagRow, read_tags
 from sgmlstore.storage.session import Session
+from sgmlstore.text.strings import shortened
 
 _LONGEST_TITLE = 300
 _PERMALINK = "¶"  # which documentation generators put at the end of each heading
@@ -68,7 +69,7 @@ def title_texts(session: Session, titles: Iterable[TagRow]) -> dict[TagRow, str]
     def read(unread: list[TagRow]) -> Iterator[tuple[TagRow, str]]:
         rows = fetch_texts(session, merged_ranges(title.ids for title in unread))
         outline = Outline([], list(rows), list(rows.values()))
-        return ((title, _shortened("".join(outline.texts[outline.text_rows(title)]))) for title in unread)
+        return ((title, _as_title("".join(outline.texts[outline.text_rows(title)]))) for title in unread)
 
     return cache_of(session).keep_each("title text", titles, read)
 
@@ -82,6 +83,5 @@ def _belongs_to(title: TagRow, element: TagRow) -> bool:
     return title.parent_id == element.id or not element.up
 
 
-def _shortened(title: str) -> str:
-    title = title.removesuffix(_PERMALINK).strip()
-    return title if len(title) <= _LONGEST_TITLE else title[: _LONGEST_TITLE - 1] + "…"
+def _as_title(title: str) -> str:
+    return shortened(title.removesuffix(_PERMALINK).strip(), _LONGEST_TITLE)

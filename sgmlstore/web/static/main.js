@@ -1,6 +1,6 @@
 // Shows the view that the address names. A view is built once, and keeps its state while it is hidden.
 
-import { get, signIn } from "./common/api.js";
+import { get } from "./common/api.js";
 import { fill } from "./common/dom.js";
 import { here } from "./common/route.js";
 import { tasksFor } from "./common/tasks.js";
@@ -42,12 +42,10 @@ function showView(overview, change) {
   if (change !== "followed" && !view.element.contains(document.activeElement)) view.focus?.();
 }
 
-// The token must stay out of bookmarks and shared addresses.
-const token = new URLSearchParams(location.search).get("token");
+// The token has become a cookie by now. It stays out of bookmarks and shared addresses.
 history.replaceState(history.state, "", location.pathname + location.hash);
 
 tasksFor(main)(async () => {
-  if (token) await signIn(token);
   const overview = await get("overview");
   const totals = ["document", "element", "path"].map((noun) => counted(overview[`${noun}s`], noun));
   fill(document.querySelector("#totals"), totals.join(" · "));

@@ -1,14 +1,5 @@
 // Talking to the server. Aborting a request closes its connection, and the server then cancels its work.
 
-import { remembered } from "./memory.js";
-
-const key = remembered("localStorage", { store: "any" }, "key", "");
-
-/** Exchanges the token of the printed address for the key that every later request shows. */
-export async function signIn(token) {
-  key.set((await get("key", { token })).key);
-}
-
 export async function get(path, values = {}, signal = undefined) {
   const given = Object.entries(values).filter(([, value]) => value !== undefined && value !== null);
   return (await ask(`api/${path}?${new URLSearchParams(given)}`, { signal })).json();
@@ -35,8 +26,7 @@ function withBody(method, values, signal) {
 
 /** The response; or an Error, which for a wrong query has its `offset`, `length` and `rewrites`. */
 async function ask(url, options) {
-  const headers = { ...options.headers, Authorization: `Bearer ${key.get()}` };
-  const response = await fetch(url, { ...options, headers }).catch((error) => {
+  const response = await fetch(url, options).catch((error) => {
     throw error.name === "AbortError"
       ? error
       : new Error("The server does not answer. Is `sgmlstore serve` running?");
