@@ -82,6 +82,12 @@ def test_a_star_after_brackets_is_a_step_or_begins_a_comment(library):
     assert texts(library, dql) == [("Presswork", 1), ("5", 1)]
 
 
+def test_what_lies_inside_an_earlier_columns_parent_is_not_borrowed(sqlite_store):
+    elsewhere = "<td><c>code<em>in code</em></c></td>"
+    sqlite_store.load(f"<r><t>a<em>b<n>name</n><c>own</c></em></t>{elsewhere}</r>".encode(), name="r")
+    assert texts(sqlite_store, "SELECT n, c FROM t") == [("name", "own")]
+
+
 def test_running_text_is_no_field_though_an_abstract_has_one_paragraph(sqlite_store):
     def article(paragraphs):
         return f"<a><abstract><p>short</p></abstract><body>{'<p>long</p>' * paragraphs}</body></a>".encode()

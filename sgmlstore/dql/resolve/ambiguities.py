@@ -178,7 +178,7 @@ def check_header(rewriter: Rewriter, variable: Variable) -> None:
             continue
         around = enclosing(meetings)
         headers = meetings - around
-        if named - paths_under(named, headers) - children_among(named, around):
+        if named - {top} - paths_under(named, headers) - children_among(named, around):
             header = min(headers, key=lambda path: path.id)
             steps = reversed([*takewhile(lambda path: path.parent, header.upwards())])
             route = "".join(f"/{as_written(path.name)}" for path in steps)

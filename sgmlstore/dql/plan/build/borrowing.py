@@ -53,8 +53,8 @@ class Borrowing:
         return found
 
     @property
-    def may_lack_parent(self) -> bool:
-        return bool(self._parents)
+    def may_apply(self) -> bool:
+        return bool(self._parents or self._anchors)
 
     def lacking_parent(self, meeting: Alias) -> list[s.Node]:
         frame = self._frame

@@ -87,7 +87,7 @@ class FirstStep:
         if variable.axis == "own":
             return self._frame_or_descendants()
         borrowing = Borrowing(self._scope, variable, bound)
-        self._meeting = meet(self._scope, variable, bound, borrowing.may_lack_parent)
+        self._meeting = meet(self._scope, variable, bound, borrowing.may_apply)
         meeting = self._meeting.alias
         named, others = meeting.paths & variable.paths, meeting.paths - variable.paths
         is_named = () if not others else (p.OnPaths(meeting, named),)

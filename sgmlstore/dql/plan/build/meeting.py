@@ -34,8 +34,8 @@ class Meeting:
 def meet(scope: JoinScope, variable: Variable, bound: Sequence[Variable], must_be_exact: bool) -> Meeting:
     """Join the meeting element, unless it is joined already.
 
-    `must_be_exact` is for the rule about a missing parent, which applies only at the FROM element itself.
-    Otherwise the FROM element may stand in for a wrapper that has all its elements of the name.
+    The FROM element may stand in for a wrapper that has all its elements of the name. `must_be_exact` forbids
+    that, for the rules on borrowing, which ask where the meeting is.
     """
     frame = scope[variable.frame]
     starts = [each for each in bound if not each.is_outside and each.axis != "attribute"]
@@ -55,7 +55,9 @@ def meet(scope: JoinScope, variable: Variable, bound: Sequence[Variable], must_b
     if not must_be_exact and all(_changes_nothing(climb, frame, variable) for climb in climbs):
         return Meeting(frame, labels)
     default = _end(scope, floor, frame) if floor else frame
-    if not lower or (floor and all(_changes_nothing(climb, default, variable) for climb in lower)):
+    if not lower or (
+        floor and not must_be_exact and all(_changes_nothing(climb, default, variable) for climb in lower)
+    ):
         return Meeting(default, labels if lower or not floor else (floor.start.label,))
     candidates = tuple(p.Candidate(_end(scope, climb, frame), climb.start) for climb in climbs)
     paths = frozenset().union(*(each.end.paths for each in candidates), () if sure else frame.paths)
