@@ -126,21 +126,27 @@ def compare(store, arguments, scratch):
         return store.search(written(terms), within=arguments.within)
 
     first, _ = timed(partial(ours, next(iter(kinds.values())).pop()))
-    systems = [ours, ours, rival, *filter(None, [tantivy])]
+    systems = [ours, ours, rival, rival, *filter(None, [tantivy])]
     times = {
         kind: [[timed(partial(system, terms))[0] for system in systems] for terms in searches]
         for kind, searches in kinds.items()
     }
     times["all"] = [each for kind in times.values() for each in kind]
-    names = ["sgmlstore", "again", "FTS5" if on_sqlite else "ts_rank", *["tantivy"] * arguments.tantivy]
+    names = [
+        "sgmlstore",
+        "again",
+        "FTS5" if on_sqlite else "ts_rank",
+        "again",
+        *["tantivy"] * arguments.tantivy,
+    ]
     title = f"Ten of {len(texts):,} elements, median ms; the first search took {milliseconds(first)}"
     header = ["search", *names, f"times {names[2]}'s speed (worst)", "again (worst)"]
     print_table(title, header, [[kind, *summary(each)] for kind, each in times.items()])
 
 
 def summary(times):
-    """Each system's median, and the geometric mean and the worst of our two speeds beside the rival's."""
-    ratios = ([each[2] / each[ours] for each in times] for ours in (0, 1))
+    """Each system's median, and the geometric mean and the worst of our speed, at first and again."""
+    ratios = ([each[2 + turn] / each[turn] for each in times] for turn in (0, 1))
     medians = (milliseconds(median(each)) for each in zip(*times, strict=True))
     return [*medians, *(f"{geometric_mean(each):.1f} ({min(each):.2f})" for each in ratios)]
 
