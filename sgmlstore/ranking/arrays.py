@@ -1,6 +1,7 @@
 """Columns of whole numbers from the database, without a Python object for each."""
 
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from sgmlstore.storage.tables import Tables
 Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]
+T = TypeVar("T", np.int64, np.float64)
 
 NO_INTS: Ints = np.zeros(0, np.int64)
 
@@ -31,7 +33,7 @@ def ints(values: Any) -> Ints:
     return np.array(values, np.int64)
 
 
-def run_starts(values: Ints) -> Ints:
+def _run_starts(values: Ints) -> Ints:
     """Where each run of equal values begins."""
     is_start = np.ones(len(values), np.bool_)
     np.not_equal(values[1:], values[:-1], out=is_start[1:])
@@ -41,10 +43,22 @@ def run_starts(values: Ints) -> Ints:
 def tally(values: Ints) -> tuple[Ints, Ints]:
     """As `np.unique` with counts, but several times as quick for values that are nearly in order."""
     values = np.sort(values, kind="stable")
-    starts = run_starts(values)
+    starts = _run_starts(values)
     counts = np.full(len(starts), len(values))
     counts[:-1] = starts[1:]
     return values[starts], counts - starts
+
+
+def sums_by_key(keys: Sequence[Ints], values: Sequence[NDArray[T]]) -> tuple[Ints, NDArray[T]]:
+    """The distinct keys in order, and the sum of each one's values. Each array of keys is a set, in order."""
+    if len(keys) == 1:
+        return keys[0], values[0]
+    all_keys = np.concatenate(keys)
+    # A stable sort merges the runs that are already in order.
+    order = all_keys.argsort(kind="stable")
+    all_keys = all_keys[order]
+    starts = _run_starts(all_keys)
+    return all_keys[starts], np.add.reduceat(np.concatenate(values)[order], starts)
 
 
 def is_among(values: Ints, ordered: Ints) -> Flags:

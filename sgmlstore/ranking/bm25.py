@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgmlstore.ranking.arrays import NO_INTS, Flags, Floats, Ints, is_among, run_starts
+from sgmlstore.ranking.arrays import NO_INTS, Flags, Floats, Ints, is_among, sums_by_key
 from sgmlstore.ranking.patterns import Pattern
 from sgmlstore.ranking.query import SearchQuery
 
@@ -58,15 +58,13 @@ def scored_without_signs(query: SearchQuery, postings: Mapping[Pattern, Postings
     The scores are rounded, so that those which differ only by the order of adding are ties.
     """
     weights = _weights(query, postings)
-    positions = np.concatenate([NO_INTS, *(postings[pattern].holders for pattern in weights)])
-    scores = np.concatenate([NO_INTS, *(postings[each].saturations * weights[each] for each in weights)])
-    if len(weights) > 1 and len(positions):
-        # A stable sort merges the runs that are already in order.
-        order = positions.argsort(kind="stable")
-        positions = positions[order]
-        starts = run_starts(positions)
-        positions, scores = positions[starts], np.add.reduceat(scores[order], starts)
-    return positions, scores.astype(np.float64, copy=False).round(_DECIMALS)
+    if not weights:
+        return NO_INTS, np.zeros(0)
+    positions, scores = sums_by_key(
+        [postings[pattern].holders for pattern in weights],
+        [postings[pattern].saturations * weight for pattern, weight in weights.items()],
+    )
+    return positions, scores.round(_DECIMALS)
 
 
 def _obey_signs(query: SearchQuery, postings: Mapping[Pattern, Postings], positions: Ints) -> Flags:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Select, bindparam, func, select
 
-from sgmlstore.ranking.arrays import NO_INTS, Ints, ints, packed, tally, unpacked
+from sgmlstore.ranking.arrays import NO_INTS, Flags, Ints, ints, packed, sums_by_key, tally, unpacked
 from sgmlstore.ranking.bm25 import Collection
 from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.id_ranges import IdRange, Selection, fetch_in_ranges, id_list, is_listed
@@ -85,18 +85,21 @@ class Elements:
 
     def count(self, firsts: Ints, lasts: Ints) -> tuple[Ints, Ints]:
         """The elements around some ranges of ids, and how many of the ranges each has."""
-        innermost = self.innermost(firsts, lasts)
-        holders, counts = tally(innermost[innermost >= 0])
-        if not self.is_nested:
-            return holders, counts
-        totals = np.zeros(len(self), np.int64)
-        while len(holders):
-            totals[holders] += counts
-            parents = self.parents[holders]
-            holders, groups = np.unique(parents[parents >= 0], return_inverse=True)
-            counts = np.bincount(groups, counts[parents >= 0]).astype(np.int64)
-        holders = np.flatnonzero(totals)
-        return holders, totals[holders]
+        found = self.innermost(firsts, lasts)
+        holders, counts = tally(found[found >= 0])
+        levels = [(holders, counts)]
+        while self.is_nested and (is_inner := self.parents[holders] >= 0).any():
+            holders, groups = np.unique(self.parents[holders[is_inner]], return_inverse=True)
+            counts = np.bincount(groups, counts[is_inner]).astype(np.int64)
+            levels.append((holders, counts))
+        return sums_by_key([level[0] for level in levels], [level[1] for level in levels])
+
+    @cached_property
+    def nesting(self) -> Flags:
+        """Which elements contain another of these, or lie inside one."""
+        flags = self.depths > 0
+        flags[:-1] |= self.ids[1:] < self.ends[:-1]
+        return flags
 
     @cached_property
     def outermost(self) -> Elements:

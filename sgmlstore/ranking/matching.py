@@ -12,7 +12,7 @@ import numpy as np
 
 from sgmlstore.errors import QueryError
 from sgmlstore.ranking import bm25
-from sgmlstore.ranking.arrays import Floats, Ints, ints
+from sgmlstore.ranking.arrays import Flags, Floats, Ints, ints, is_among
 from sgmlstore.ranking.elements import Elements
 from sgmlstore.ranking.finding import Finder
 from sgmlstore.ranking.occurrences import occurrences
@@ -58,11 +58,18 @@ class Matches:
     def may_nest(self) -> bool:
         return self._among.is_nested
 
+    @property
+    def nesting(self) -> Flags:
+        """Which of them contain, or lie inside, another of the elements that were ranked."""
+        return self._among.nesting[self._positions]
+
     def counts(self, pattern: Pattern) -> Ints:
         """How often each element has one of the search's patterns."""
-        found = np.zeros(len(self._among), np.int64)
-        found[self._postings[pattern].holders] = self._postings[pattern].counts
-        return found[self._positions]
+        holders, counts, *_ = self._postings[pattern]
+        has_it = is_among(self._positions, holders)
+        found = np.zeros(len(self), np.int64)
+        found[has_it] = counts[holders.searchsorted(self._positions[has_it])]
+        return found
 
     def take(self, which: Any) -> Matches:
         return Matches(self._among, self._postings, self._positions[which], self.scores[which])

@@ -4,19 +4,29 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sgmlstore.ranking.arrays import Flags
 from sgmlstore.ranking.matching import Matches
 from sgmlstore.ranking.patterns import Pattern
 
 
 def without_repeats(matches: Matches, patterns: Sequence[Pattern]) -> Matches:
+    """Looks only at the matches that nest, which are often few."""
+    nesting = matches.nesting
+    nested = matches.take(nesting)
+    if not nested.elements.is_nested:
+        return matches
+    is_hit = ~nesting
+    is_hit[nesting] = _are_hits(nested, patterns)
+    return matches.take(is_hit)
+
+
+def _are_hits(matches: Matches, patterns: Sequence[Pattern]) -> Flags:
     """Keeps an outer match if it adds to those inside it, and then drops them if it outscores them all.
 
     It adds to them if it has a match in text of its own, or more of the terms than any one of them has. One
     that does not outscore them stays only for a term that none of them has.
     """
     elements, scores, count = matches.elements, matches.scores, len(matches)
-    if not elements.is_nested:
-        return matches
     inner = np.flatnonzero(elements.parents >= 0)
     outer = elements.parents[inner]
     terms = np.zeros(count, np.int64)
@@ -40,4 +50,5 @@ def without_repeats(matches: Matches, patterns: Sequence[Pattern]) -> Matches:
     is_covered = np.zeros(count, np.bool_)
     for level in reversed(levels):
         is_covered[level] = wins[elements.parents[level]] | is_covered[elements.parents[level]]
-    return matches.take((wins | has_own_term) & ~is_covered)
+    is_hit: Flags = (wins | has_own_term) & ~is_covered
+    return is_hit

@@ -2,7 +2,9 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import accumulate
+from math import inf
 from typing import NamedTuple
 
 from sgmlstore.ranking.finding import Finder
@@ -31,7 +33,6 @@ class Content:
     def __init__(self, passages: Iterable[Passage]) -> None:
         self.passages = list(passages)
         self.text = text = "".join([passage.text + "\n" for passage in self.passages])
-        self.sentences = sentence_starts(text)
         self.clusters = cluster_starts([passage.gap for passage in self.passages[1:]])
         self._starts = [0, *accumulate([len(passage.text) + 1 for passage in self.passages])]
         placed = list(zip(self._starts, self.passages, strict=False))
@@ -46,12 +47,17 @@ class Content:
         sample = text[:: len(text) // _SAMPLE + 1]
         unspaced = not sample.isascii() and 3 * len(UNSPACED.findall(sample)) > len(sample)
         self.density, self.ellipsis = (2, "…") if unspaced else (1, "… ")
+        has_minor = any(passage.is_minor for passage in self.passages)
+        self._whole_length = inf if has_minor else self.shown_length(0, len(text) - 1)
+
+    @cached_property
+    def sentences(self) -> list[int]:
+        """The offset of each sentence, then the text's length. A text that is quoted whole needs none."""
+        return sentence_starts(self.text)
 
     def fits_whole(self, budget: int) -> bool:
-        """Whether a snippet of so many characters is all of the text."""
-        return self.shown_length(0, len(self.text) - 1) <= budget and not any(
-            passage.is_minor for passage in self.passages
-        )
+        """Whether a snippet of so many characters is all of the text. Minor passages are never part of it."""
+        return self._whole_length <= budget
 
     def passage_at(self, offset: int) -> int:
         return bisect_right(self._starts, offset) - 1
@@ -61,7 +67,7 @@ class Content:
 
     def is_boundary(self, offset: int) -> bool:
         """Whether this lies between sentences."""
-        return self.sentences[self.sentence_at(offset)] == offset
+        return offset in (0, len(self.text)) or self.sentences[self.sentence_at(offset)] == offset
 
     def is_prose(self, end: int) -> bool:
         """Whether the sentence or passage that ends here has a full stop."""
