@@ -76,6 +76,7 @@ def with_lxml(files):
 def best_of_three(make):
     times = []
     for _ in range(3):
+        frame = None  # so that freeing the last one is not timed
         start = time.perf_counter()
         frame = make()
         times.append(time.perf_counter() - start)

@@ -13,6 +13,7 @@ from sgmlstore.dql.operands.run import Run
 from sgmlstore.dql.syntax import nodes as s
 from sgmlstore.errors import QueryError
 from sgmlstore.results.result import Batch
+from sgmlstore.storage.databases.batches import columns_of
 from sgmlstore.storage.elements.element import Element
 from sgmlstore.storage.elements.markup import MarkupReader
 from sgmlstore.storage.session import Session
@@ -27,7 +28,7 @@ def finisher(run: Run, outputs: Sequence[Output], snippet: Snippeter) -> Callabl
     finishers = [_column_finisher(run, output, snippet) for output in outputs]
 
     def finish(batch: Batch) -> Batch:
-        parts = zip(*batch, strict=True)
+        parts = iter(columns_of(batch))
         columns = [
             each(*islice(parts, len(output.views))) for each, output in zip(finishers, outputs, strict=True)
         ]

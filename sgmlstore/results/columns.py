@@ -5,6 +5,7 @@ from enum import Enum
 from itertools import islice
 from typing import Any, TypeAlias
 
+from sgmlstore.storage.databases.batches import columns_of
 from sgmlstore.storage.databases.spool import spooled
 
 Columns: TypeAlias = list[Sequence[Any]]
@@ -88,10 +89,10 @@ def _batches(kinds: Sequence[str], rows: Iterator[Sequence[Any]]) -> Iterator[Co
     """Batches grow while they stay small in memory, so that whole books as cells come a few at a time."""
     count = _FIRST_BATCH_ROWS
     while batch := list(islice(rows, count)):
-        columns: Columns = [*zip(*batch, strict=True)]
+        columns = columns_of(batch)
         characters = 1
         for place, kind in enumerate(kinds):
-            if kind == "element":
+            if kind == "element" and not {*map(type, columns[place])} <= {str, type(None)}:
                 columns[place] = [None if cell is None else str(cell) for cell in columns[place]]
             if kind not in ("number", "any", "list"):
                 characters += sum(map(len, filter(None, columns[place])))

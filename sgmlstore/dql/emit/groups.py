@@ -10,6 +10,7 @@ from sgmlstore.dql.emit.scope import SqlScope, emit_value
 from sgmlstore.dql.emit.values import call, constant, of_either, of_number, of_text
 from sgmlstore.dql.functions.arithmetic import INEXACT
 from sgmlstore.dql.plan import nodes as p
+from sgmlstore.dql.plan.analysis import other_tests
 from sgmlstore.dql.plan.rewriting import counts_by_element, names_of
 from sgmlstore.dql.resolve.query import Aggregate, ColumnNumber
 from sgmlstore.dql.syntax import nodes as s
@@ -56,6 +57,21 @@ def _collect(node: p.Collect, scope: SqlScope) -> SqlValue:
 @emit_value.register
 def _literal(node: p.Literal, scope: SqlScope) -> SqlValue:
     return of_number(scope, str(node.number), "integer")
+
+
+def _is_read_in_order(parts: Sequence[p.Part]) -> bool:
+    """Whether the rows are one range of the primary key, which gives them in document order."""
+    part, joins = parts[0], parts[0].rows.block.joins
+    if len(parts) != 1 or len(joins) != 1:
+        return False
+    [join] = joins
+    return (
+        isinstance(join.access, p.Children | p.Descendants)
+        and len(join.alias.name_ids) == 1
+        and part.rows.order == (p.FirstId((join.alias,)),)
+        and not (other_tests(join) or part.rows.block.tests)
+        and not (part.rows.identity or part.once or part.ignores_repeats)
+    )
 
 
 class _Groups:
@@ -210,7 +226,7 @@ class _Groups:
         rows = self._dialect.union_all(
             [layer.select(*self._table.columns(at)) for at, layer in enumerate(self._layers)]
         )
-        if self._orders:
+        if self._orders and (self.has_keys or not _is_read_in_order(self._parts)):
             rows = self._dialect.in_order(rows, self._orders)
         grouping = f" GROUP BY {', '.join(self._keys.values())}" if self.has_keys else ""
         return f"SELECT {', '.join(columns)} FROM ({rows}) {self._table.name}{grouping}{having}"

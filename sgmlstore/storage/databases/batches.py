@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import chain
-from operator import length_hint
+from operator import itemgetter, length_hint
 from typing import Any
 
 from sgmlstore.storage.databases.statement import Rows
@@ -21,6 +21,11 @@ BATCH_BYTES = 2 << 20
 def cell_sizes(rows: Batch) -> Iterator[int]:
     """The length of each string, and 0 for each number."""
     return map(length_hint, chain.from_iterable(rows))
+
+
+def columns_of(rows: Sequence[Sequence[Any]]) -> list[Sequence[Any]]:
+    """`zip(*rows)` would make an iterator for each row, and so many objects set off the garbage collector."""
+    return [[*map(itemgetter(place), rows)] for place in range(len(rows[0]) if rows else 0)]
 
 
 def batched(take: Callable[[int], Rows]) -> Generator[Rows, None, None]:
