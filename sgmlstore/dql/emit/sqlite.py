@@ -27,7 +27,7 @@ _SIGNS = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "%": "rem
 # With more names than this, an element is sought by its name and id together.
 _FEW_NAMES = 3
 _BRACKETS = re.compile(r"((?<!AS )\((?:SELECT |WITH )|[()])")  # no literal of ours holds one
-_PARSER_DEPTH = 11  # in brackets, where a subquery counts as three
+_PARSER_DEPTH = 9  # in brackets, where a subquery counts as three
 
 
 def _function_name(name: str) -> str:
