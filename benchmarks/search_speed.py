@@ -5,8 +5,9 @@
 The others get a table with one row for each element's text. On SQLite that is FTS5 with `ORDER BY rank` and
 `snippet()`. On PostgreSQL it is a stored tsvector under a GIN index, with `ts_rank` and `ts_headline`.
 Searches are drawn from the corpus at random, without stop words. No two searches for single words share one,
-so the first timing finds nothing about them in a cache; "again" is a second timing. FTS5 stems only English,
-so in another language it finds and ranks fewer elements than the others do.
+so the first timing finds nothing about them in a cache; "again" is a second timing. The last row combines
+the common words anew, so their statistics are kept but the hits are new. FTS5 stems only English, so in
+another language it finds and ranks fewer elements than the others do.
 """
 
 import argparse
@@ -127,11 +128,18 @@ def compare(store, arguments, scratch):
 
     first, _ = timed(partial(ours, next(iter(kinds.values())).pop()))
     systems = [ours, ours, rival, rival, *filter(None, [tantivy])]
-    times = {
-        kind: [[timed(partial(system, terms))[0] for system in systems] for terms in searches]
-        for kind, searches in kinds.items()
-    }
-    times["all"] = [each for kind in times.values() for each in kind]
+
+    def time_each(searches):
+        return [[timed(partial(system, terms))[0] for system in systems] for terms in searches]
+
+    times = {kind: time_each(searches) for kind, searches in kinds.items()}
+    times["all of these"] = [each for kind in times.values() for each in kind]
+    known, chance = (
+        [word for terms in next(iter(kinds.values())) for word in terms],
+        random.Random(arguments.seed),
+    )
+    mixed = [chance.sample(known, chance.randint(3, 5)) for _ in range(arguments.searches)]
+    times["the common words in new combinations"] = time_each(mixed)
     names = [
         "sgmlstore",
         "again",
