@@ -16,6 +16,7 @@ from sgmlstore.dql.plan.aliases import Alias
 from sgmlstore.dql.syntax import nodes as s
 from sgmlstore.storage.constants import LAST_CHARACTER, SHORT_ATTRIBUTE
 from sgmlstore.storage.word_index.queries import Group, Word, WordQuery
+from sgmlstore.storage.word_index.terms import SEAM
 
 _LEAST_NUMBER = "-1.7976931348623157e308"
 
@@ -126,7 +127,9 @@ def _patterns(query: WordQuery) -> list[str]:
     words = [
         each for each in (query.parts if isinstance(query, Group) else [query]) if isinstance(each, Word)
     ]
-    return [f"% {' '.join(word + '%' * is_prefix for word, is_prefix in words)} %"]
+    phrase = " ".join(word + "%" * is_prefix for word, is_prefix in words)
+    # Where a word goes on in the next row, a JOINT stands between the row's last word and the SEAM.
+    return [f"% {phrase.replace(f' {SEAM}', f' %{SEAM}')} %"]
 
 
 def _seek_documents(scope: SqlScope, row: SqlRow, predicate: s.Predicate, tests: Sequence[str]) -> None:
