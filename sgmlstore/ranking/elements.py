@@ -12,7 +12,7 @@ from sqlalchemy import Select, bindparam, func, select
 from sgmlstore.ranking.arrays import NO_INTS, Flags, Ints, ints, packed, sums_by_key, tally, unpacked
 from sgmlstore.ranking.bm25 import Collection
 from sgmlstore.ranking.cache import cache_of
-from sgmlstore.ranking.id_ranges import IdRange, Selection, fetch_in_ranges, id_list, is_listed
+from sgmlstore.ranking.id_ranges import IdRange, Selection, fetch_in_ranges, id_list, is_in_id_list
 from sgmlstore.storage.databases.statement import Values
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.tables import Tables
@@ -184,7 +184,7 @@ def _in_order(columns: Ints) -> Elements:
 def _totals(tables: Tables) -> Select[Any]:
     path = tables.structure.c
     totals = select(func.sum(path["count"]), func.sum(path.word_count))
-    return totals.where(is_listed(tables, path.name), ~path.is_attribute)
+    return totals.where(is_in_id_list(tables, path.name), ~path.is_attribute)
 
 
 def _of_name(tables: Tables) -> Select[Any]:
@@ -195,7 +195,7 @@ def _of_name(tables: Tables) -> Select[Any]:
 
 def _of_names(tables: Tables) -> Select[Any]:
     tag = tables.tag.c
-    return select(*(tag[column] for column in _COLUMNS)).where(is_listed(tables, tag.name))
+    return select(*(tag[column] for column in _COLUMNS)).where(is_in_id_list(tables, tag.name))
 
 
 def _documents(tables: Tables) -> Select[Any]:

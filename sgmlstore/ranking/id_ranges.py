@@ -55,7 +55,7 @@ def merged_ranges(ranges: Iterable[IdRange]) -> list[IdRange]:
 def fetch_in_ranges(
     session: Session, selection: Selection, ranges: Sequence[IdRange], names: Iterable[int] = ()
 ) -> Rows:
-    """The selected rows, in no order, and once for each range that has them. `names` is for `is_listed`."""
+    """The selected rows, in no order, and once for each range that has them. `names` becomes `listed`."""
     if not ranges:
         return []
     values = {"listed": id_list(session, names)}
@@ -80,7 +80,9 @@ def fetch_by_keys(session: Session, selection: Selection, keys: Mapping[int, tup
     return session.fetch(session.database.statement(_by_keys(selection)), values)
 
 
-def is_listed(tables: Tables, column: ColumnElement[int], parameter: str = "listed") -> ColumnElement[bool]:
+def is_in_id_list(
+    tables: Tables, column: ColumnElement[int], parameter: str = "listed"
+) -> ColumnElement[bool]:
     """Whether a column is among the ids in a parameter, which `id_list` makes."""
     if tables.backend == "sqlite":
         return column.in_(select(func.json_each(bindparam(parameter)).table_valued("value")))

@@ -14,7 +14,7 @@ from sgmlstore.ranking.bm25 import Postings, postings_of
 from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.elements import Elements, all_elements, collection_of, elements_around
 from sgmlstore.ranking.finding import Finder
-from sgmlstore.ranking.id_ranges import id_list, is_listed
+from sgmlstore.ranking.id_ranges import id_list, is_in_id_list
 from sgmlstore.ranking.occurrences import candidates_for, occurrences
 from sgmlstore.ranking.patterns import Pattern
 from sgmlstore.storage.session import Session
@@ -71,7 +71,7 @@ def _hidden_texts(session: Session, names: tuple[int, ...]) -> dict[int, Finder]
 def _hidden(tables: Tables) -> Select[Any]:
     tag = tables.tag.c
     return select(tag.id, func.coalesce(tag.value, tag.long_value, "")).where(
-        is_listed(tables, tag.name), tag.words.is_not(None)
+        is_in_id_list(tables, tag.name), tag.words.is_not(None)
     )
 
 

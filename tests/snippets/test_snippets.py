@@ -211,7 +211,8 @@ def test_the_budget_is_never_passed(library, body, query):
         snippet = library.snippet("random.html", query, length=length)
         assert len(snippet.text) <= length
         assert "".join(part for part, _ in snippet.parts()) == snippet.text
-        assert {re.sub("(ink)+", "ink", word.lower()) for word in marked(snippet)} <= {
+        # Pieces can touch, and "inké" has the stem of "ink".
+        assert {re.sub("(ink)+(e\u0301)?", "ink", word.lower()) for word in marked(snippet)} <= {
             "ink",
             "dries",
             "印刷",

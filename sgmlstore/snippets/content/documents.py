@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable
-from functools import partial
 from typing import Any, NamedTuple
 
 from sqlalchemy import Select, select
 
 from sgmlstore.ranking.cache import cache_of
-from sgmlstore.ranking.id_ranges import id_list, is_listed
 from sgmlstore.snippets.content.kinds import ElementKinds
+from sgmlstore.storage.documents.conditions import is_listed, listed
+from sgmlstore.storage.documents.roles import stored_vocabulary
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import structure_of
 from sgmlstore.storage.tables import Tables
-from sgmlstore.text.roles import vocabulary_named
 
 
 class QuotedDocument(NamedTuple):
@@ -25,26 +23,32 @@ class QuotedDocument(NamedTuple):
 
 
 def documents_of(session: Session, ids: Iterable[int]) -> dict[int, QuotedDocument]:
-    """Those that the store's cache lacks are read in one statement."""
-    cache = cache_of(session)
+    """Those that the store's cache lacks are read together."""
+    cache, statement = cache_of(session), session.database.statement
 
     def kinds(vocabulary: str, roles: str | None) -> ElementKinds:
-        return ElementKinds(
-            structure_of(session), vocabulary_named(vocabulary).overridden(json.loads(roles or "{}"))
+        return cache.keep(
+            ("kinds", vocabulary, roles),
+            lambda: ElementKinds(structure_of(session), stored_vocabulary(vocabulary, roles)),
         )
 
     def read(unread: list[int]) -> Iterable[tuple[int, QuotedDocument]]:
-        rows = session.fetch(session.database.statement(_documents), {"listed": id_list(session, unread)})
-        for document, name, root, *roles in rows:
-            yield document, QuotedDocument(name, root, cache.keep(("kinds", *roles), partial(kinds, *roles)))
+        # After a load in the same transaction, Citus refuses to join these two tables across shards.
+        rows = session.fetch(statement(_documents), {"ids": listed(session, unread)})
+        sources = listed(session, {row[1] for row in rows})
+        roles: dict[str, str | None] = dict(session.fetch(statement(_roles), {"sources": sources}))
+        for document, source, name, root, vocabulary in rows:
+            yield document, QuotedDocument(name, root, kinds(vocabulary, roles[source]))
 
     return cache.keep_each("document", ids, read)
 
 
 def _documents(tables: Tables) -> Select[Any]:
-    document, source = tables.document.c, tables.source.c
-    return (
-        select(document.id, document.name, document.root, document.vocabulary, source.roles)
-        .join_from(tables.document, tables.source, source.name == document.source)
-        .where(is_listed(tables, document.id))
-    )
+    document = tables.document.c
+    columns = document.id, document.source, document.name, document.root, document.vocabulary
+    return select(*columns).where(is_listed(tables, document.id, "ids"))
+
+
+def _roles(tables: Tables) -> Select[Any]:
+    source = tables.source.c
+    return select(source.name, source.roles).where(is_listed(tables, source.name, "sources"))

@@ -16,7 +16,7 @@ from sgmlstore.ranking.id_ranges import (
     fetch_by_keys,
     fetch_in_ranges,
     fetch_texts,
-    is_listed,
+    is_in_id_list,
     merged_ranges,
 )
 from sgmlstore.storage.session import Session
@@ -111,13 +111,13 @@ def _tags(tables: Tables) -> Select[Any]:
 
 
 def _named_tags(tables: Tables) -> Select[Any]:
-    return _tags(tables).where(is_listed(tables, tables.tag.c.name))
+    return _tags(tables).where(is_in_id_list(tables, tables.tag.c.name))
 
 
 def _attributes(tables: Tables) -> Select[Any]:
     attribute = tables.attribute.c
     value = func.coalesce(attribute.long_value, attribute.value).label("written")
-    return select(attribute.id, attribute.path, value).where(is_listed(tables, attribute.name))
+    return select(attribute.id, attribute.path, value).where(is_in_id_list(tables, attribute.name))
 
 
 _known_names: WeakKeyDictionary[Structure, dict[str, set[int]]] = WeakKeyDictionary()

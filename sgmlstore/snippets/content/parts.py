@@ -9,7 +9,7 @@ from sqlalchemy import Select, bindparam
 
 from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.elements import Elements, packed_elements, read_elements
-from sgmlstore.ranking.id_ranges import id_list, is_listed
+from sgmlstore.ranking.id_ranges import id_list, is_in_id_list
 from sgmlstore.ranking.matching import match_among
 from sgmlstore.ranking.query import SearchQuery
 from sgmlstore.snippets.content.kinds import ElementKind, ElementKinds
@@ -59,8 +59,8 @@ def _parts_of(session: Session, whole: TagRow, kinds: ElementKinds) -> Elements:
 def _at_paths(tables: Tables) -> Select[Any]:
     tag = tables.tag.c
     return packed_elements(tables).where(
-        is_listed(tables, tag.name),
-        is_listed(tables, tag.path, "paths"),
+        is_in_id_list(tables, tag.name),
+        is_in_id_list(tables, tag.path, "paths"),
         tag.document == bindparam("document"),
         tag.id.between(bindparam("first"), bindparam("last")),
     )

@@ -18,8 +18,13 @@ if TYPE_CHECKING:
 def document_vocabulary(session: Session, document_id: int) -> Vocabulary:
     """The vocabulary that a document was loaded with, and the roles that the user gave."""
     for name, roles in session.fetch(session.database.statement(_vocabulary), {"id": document_id}):
-        return vocabulary_named(name).overridden(json.loads(roles or "{}"))
+        return stored_vocabulary(name, roles)
     raise NotFound(f"no stored document has the id {document_id}; it may have been deleted or replaced")
+
+
+def stored_vocabulary(name: str, roles: str | None) -> Vocabulary:
+    """From the columns `document.vocabulary` and `source.roles`."""
+    return vocabulary_named(name).overridden(json.loads(roles or "{}"))
 
 
 def _vocabulary(tables: Tables) -> Select[Any]:
