@@ -41,16 +41,17 @@ class Chunk:
 
 def chunks(
     runner: Runner,
-    names: Sequence[str],
+    names: Sequence[str] | None,
     length: int,
     where: str | None,
     params: Parameters,
 ) -> Iterator[Chunk]:
+    """The chunks of these documents, or with None of all documents."""
     if type(length) is not int or length < SHORTEST_PIECE:
         raise Error(f"length must be a whole number of at least {SHORTEST_PIECE} characters, not {length!r}")
     session = runner.database.read()
     try:
-        documents = list(select_documents(session, names) if names else list_documents(session))
+        documents = list(list_documents(session) if names is None else select_documents(session, names))
         if where is not None:
             scope = SearchScope(runner, session, None, where, params)
             documents = list(

@@ -303,8 +303,7 @@ class Store:
         """
         from sgmlstore.chunks import chunks
 
-        names = _chosen(documents)
-        return iter(()) if names == () else chunks(self._runner, names or (), length, where, params)
+        return chunks(self._runner, _chosen(documents), length, where, params)
 
     @cached_property
     def search_settings(self) -> SearchSettings:

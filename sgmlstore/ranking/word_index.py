@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -30,6 +29,7 @@ from sgmlstore.ranking.finding import Finder
 from sgmlstore.ranking.languages import composed, decomposed, stems
 from sgmlstore.ranking.patterns import Pattern, WordPattern
 from sgmlstore.storage.constants import LAST_CHARACTER
+from sgmlstore.storage.documents.conditions import is_listed, listed
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.tables import POSTGRESQL_TERMS, PREFIX, Tables
 from sgmlstore.storage.word_index.queries import Needle, Word, written
@@ -63,7 +63,7 @@ def all_words(session: Session) -> list[str]:
 
 
 def _words_beginning(session: Session, beginnings: Sequence[str]) -> list[str]:
-    firsts = _word_list(session, list(map(decomposed, beginnings)))
+    firsts = {"words": listed(session, map(decomposed, beginnings))}
     [(found,)] = session.fetch(session.database.statement(_words_from), firsts)
     return composed(found or "").split()
 
@@ -80,14 +80,14 @@ def _words_by_stem(session: Session, language: str) -> dict[str, list[str]]:
 
 def frequencies(session: Session, stored: Sequence[str]) -> dict[str, int]:
     """How often each of these words stands in the store."""
-    return dict(session.fetch(session.database.statement(_frequencies), _word_list(session, stored)))
+    return dict(session.fetch(session.database.statement(_frequencies), {"words": listed(session, stored)}))
 
 
 def places_of(session: Session, pattern: WordPattern) -> Ints:
     """In order, a place for each occurrence of a word that fits."""
     if not (stored := words_like(session, pattern)):
         return NO_INTS
-    [(found,)] = session.fetch(session.database.statement(_occurrences), _word_list(session, stored))
+    [(found,)] = session.fetch(session.database.statement(_occurrences), {"words": listed(session, stored)})
     return np.sort(unpacked(found), kind="stable")
 
 
@@ -113,35 +113,22 @@ def _size_of_words(found: list[str]) -> int:
     return 70 * len(found)
 
 
-def _word_list(session: Session, stored: Sequence[str]) -> dict[str, str]:
-    listed = json.dumps(stored, ensure_ascii=False)
-    return {"words": listed if session.database.backend == "sqlite" else f"{{{listed[1:-1]}}}"}
-
-
 def _listed_words(tables: Tables) -> Any:
     if tables.backend == "sqlite":
         return func.json_each(bindparam("words")).table_valued("value")
-    return (
-        func.unnest(cast(cast(bindparam("words"), Text), ARRAY(Text))).table_valued("value").render_derived()
-    )
-
-
-def _split(text: ColumnElement[str]) -> ColumnElement[Any]:
-    return func.string_to_array(text, literal_column("' '"), type_=ARRAY(Text))
+    return func.unnest(cast(bindparam("words"), ARRAY(Text))).table_valued("value").render_derived()
 
 
 def _words_from(tables: Tables) -> Select[Any]:
-    word, listed = tables.vocabulary.c.word, _listed_words(tables)
-    last = listed.c.value.concat(literal_column(f"'{LAST_CHARACTER}'", Text))
-    beginning_so = select(packed(tables, word)).where(word >= listed.c.value, word <= last)
-    return select(packed(tables, beginning_so.correlate(listed).scalar_subquery())).select_from(listed)
+    word, given = tables.vocabulary.c.word, _listed_words(tables)
+    last = given.c.value.concat(literal_column(f"'{LAST_CHARACTER}'", Text))
+    beginning_so = select(packed(tables, word)).where(word >= given.c.value, word <= last)
+    return select(packed(tables, beginning_so.correlate(given).scalar_subquery())).select_from(given)
 
 
 def _frequencies(tables: Tables) -> Select[Any]:
     vocabulary = tables.vocabulary.c
-    return select(vocabulary.word, vocabulary["count"]).where(
-        vocabulary.word.in_(select(_listed_words(tables)))
-    )
+    return select(vocabulary.word, vocabulary["count"]).where(is_listed(tables, vocabulary.word, "words"))
 
 
 def _has_terms(query: Any) -> ColumnElement[bool]:
@@ -151,13 +138,15 @@ def _has_terms(query: Any) -> ColumnElement[bool]:
 
 
 def _occurrences(tables: Tables) -> Select[Any]:
-    listed = _listed_words(tables)
+    given = _listed_words(tables)
     if tables.backend == "sqlite":
         return select(packed(tables, _SQLITE_OCCURRENCES.c.doc)).where(
-            _SQLITE_OCCURRENCES.c.term.in_(select(listed))
+            _SQLITE_OCCURRENCES.c.term.in_(select(given))
         )
-    text, word = tables.text.c, listed.c.value
-    times = func.cardinality(func.array_positions(_split(text.words), word))
+    text, word = tables.text.c, given.c.value
+    times = func.cardinality(
+        func.array_positions(func.string_to_array(text.words, literal_column("' '")), word)
+    )
     # Splitting a row into words is slow, so it is done only where the word occurs twice as a substring.
     removed = func.octet_length(text.words) - func.octet_length(
         func.replace(text.words, word, literal_column("''"))
@@ -168,7 +157,7 @@ def _occurrences(tables: Tables) -> Select[Any]:
         else_=place,
     )
     return select(packed(tables, repeated)).select_from(
-        listed.join(tables.text, _has_terms(func.quote_literal(word)))
+        given.join(tables.text, _has_terms(func.quote_literal(word)))
     )
 
 

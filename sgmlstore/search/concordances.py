@@ -99,7 +99,7 @@ def _elements(session: Session, scope: SearchScope, query: SearchQuery, has_exce
 
 def _obeying_signs(session: Session, query: SearchQuery, elements: Elements, left_out: Elements) -> Elements:
     """Those in which `+must` and `-not` hold for the text that remains."""
-    postings = {}
+    postings, collection = {}, bm25.Collection.of(elements.lengths)
     for pattern in query.patterns.values():
         rows = [
             excerpt.rows_of(span)
@@ -107,9 +107,7 @@ def _obeying_signs(session: Session, query: SearchQuery, elements: Elements, lef
             for span in spans
         ]
         holders, counts = elements.count(*ints(rows).reshape(-1, 2).T)
-        postings[pattern] = bm25.postings_of(
-            holders, counts, elements.lengths, bm25.Collection.of(elements.lengths)
-        )
+        postings[pattern] = bm25.postings_of(holders, counts, elements.lengths, collection)
     return elements.take(bm25.scored(query, postings)[0])
 
 

@@ -59,6 +59,10 @@ def _locked_state(tables: Tables) -> ClauseElement:
     return select(tables.state.c.shape, tables.state.c.version).with_for_update()
 
 
+def _quoted(columns: Sequence[str]) -> str:
+    return ", ".join(f'"{column}"' for column in columns)
+
+
 class Session:
     """A context manager. A writing session commits if its block succeeds; `close` never commits."""
 
@@ -152,13 +156,11 @@ class Session:
 
     def copy(self, table: TableClause, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         """Insert many rows, on any driver."""
-        names = ", ".join(f'"{column}"' for column in columns)
-        self.lease.copy(self.database.quoted(table), names, rows)
+        self.lease.copy(self.database.quoted(table), _quoted(columns), rows)
 
     def copy_csv(self, table: TableClause, columns: Sequence[str], blocks: Iterable[bytes]) -> None:
         """The same for rows in CSV, on PostgreSQL."""
-        names = ", ".join(f'"{column}"' for column in columns)
-        self.lease.copy_csv(self.database.quoted(table), names, blocks)
+        self.lease.copy_csv(self.database.quoted(table), _quoted(columns), blocks)
 
     def deliver(self, batches: Iterable[T]) -> Generator[T, None, None]:
         """Hand to the user what is being read from this session, and close the session after it.

@@ -44,7 +44,7 @@ def lineages_of(session: Session, elements: Collection[TagRow]) -> dict[TagRow, 
     while level:
         unread = {}
         for row in level:
-            parent, parent_path = row.id - row.up, paths[row.path].parent
+            parent, parent_path = row.parent_id, paths[row.path].parent
             if parent_path and parent not in known and parent not in read:
                 if lineage := cache.get(("lineage", parent)):
                     known[parent] = lineage
@@ -56,7 +56,7 @@ def lineages_of(session: Session, elements: Collection[TagRow]) -> dict[TagRow, 
     def lineage_of(row: TagRow) -> Lineage:
         name = paths[row.path].name
         step = f"/{name}[{row.position}]" if row.position else f"/{name}"
-        return Lineage(row, known[row.id - row.up] if row.up else None, step)
+        return Lineage(row, known[row.parent_id] if row.up else None, step)
 
     for element in sorted(read):
         known[element] = lineage_of(read[element])

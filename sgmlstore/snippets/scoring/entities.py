@@ -30,7 +30,6 @@ _QUESTIONS = {
     "|いく[つら]|ど[のれ][くぐ]らい|何[人個回歳名%％a-zァ-ヺ本冊台件位番号分度倍種]",
     "name": r"\b(?:who|whom|whose|where|named?|called)\b|誰|だれ|どこ|名[前称]",
 }
-_CUES = {kind: re.compile(cue) for kind, cue in _QUESTIONS.items()}
 
 
 def recognise(sentence: str) -> Iterator[tuple[int, int, str]]:
@@ -51,4 +50,4 @@ def entities_of(sentence: str, recogniser: Recogniser) -> Iterator[tuple[int, in
 def kind_asked_for(query: str) -> str | None:
     """The kind of entity that would answer a who, when or how-many question."""
     lowered = query.lower()
-    return next((kind for kind, cue in _CUES.items() if cue.search(lowered)), None)
+    return next((kind for kind, cue in _QUESTIONS.items() if re.search(cue, lowered)), None)

@@ -50,9 +50,6 @@ class RuledElements(NamedTuple):
     stop: frozenset[int] = frozenset()
 
 
-_UNRULED = RuledElements()
-
-
 def rules_of(session: Session) -> tuple[PathRule, ...]:
     def read() -> tuple[PathRule, ...]:
         return tuple(_restored(session, stored) for stored in get_setting(session, "snippet_rules", []))
@@ -76,13 +73,10 @@ def check_rule(session: Session, rule: PathRule) -> None:
 
 def ruled_elements(session: Session, rules: tuple[PathRule, ...], document: str, root: int) -> RuledElements:
     """By the rule with the longest pattern that fits the document's name, or the last part of its name."""
-    fitting = [
-        rule
-        for rule in rules
-        if fnmatchcase(document, rule.pattern) or fnmatchcase(document.rpartition("/")[2], rule.pattern)
-    ]
+    names = document, document.rpartition("/")[2]
+    fitting = [rule for rule in rules if any(fnmatchcase(name, rule.pattern) for name in names)]
     if not fitting:
-        return _UNRULED
+        return RuledElements()
     rule = max(fitting, key=lambda rule: len(rule.pattern))
 
     def find() -> RuledElements:
