@@ -4,10 +4,12 @@
 
 The others get a table with one row for each element's text. On SQLite that is FTS5 with `ORDER BY rank` and
 `snippet()`. On PostgreSQL it is a stored tsvector under a GIN index, with `ts_rank` and `ts_headline`.
-Searches are drawn from the corpus at random, without stop words. No two searches for single words share one,
-so the first timing finds nothing about them in a cache; "again" is a second timing. The last row combines
-the common words anew, so their statistics are kept but the hits are new. FTS5 stems only English, so in
-another language it finds and ranks fewer elements than the others do.
+Searches are drawn from the corpus at random, without stop words. Those of the first kind are words that
+stand together in some element, as from someone who is looking for it. The other kinds each take words of one
+frequency, and never a word that an earlier search had. So the first timing finds nothing about them in a
+cache; "again" is a second timing. The last row combines the common words anew, so their statistics are kept
+but the hits are new. FTS5 stems only English, so in another language it finds and ranks fewer elements than
+the others do.
 """
 
 import argparse
@@ -17,7 +19,7 @@ import sqlite3
 import tempfile
 from collections import Counter
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from statistics import geometric_mean, median
 
@@ -26,6 +28,7 @@ from sgmlstore import Store
 from sgmlstore.ranking.languages import stem, stop_words
 
 SAMPLED_TEXTS = 40_000
+COMMON = "3 to 5 of the 300 commonest words"
 
 
 def draw_searches(texts, language, count, seed):
@@ -35,13 +38,24 @@ def draw_searches(texts, language, count, seed):
         re.findall(r"\w+", text.lower()) for text in chance.sample(texts, min(len(texts), SAMPLED_TEXTS))
     ]
     counts = Counter(word for text in sample for word in dict.fromkeys(text))
-    stems = {}
-    for word, _ in counts.most_common():
-        if len(word) > 2 and word.isalpha() and word not in stop_words(language):
-            stems.setdefault(stem(word, language), word)
-    ranked = list(stems.values())
+    usable = {
+        word: stem(word, language)
+        for word, _ in counts.most_common()
+        if len(word) > 2 and word.isalpha() and word not in stop_words(language)
+    }
+    ranked = {}
+    for word, stemmed in usable.items():
+        ranked.setdefault(stemmed, word)
+    ranked = list(ranked.values())
+    choices = ([word for word in dict.fromkeys(text) if word in usable] for text in sample)
+    of_elements = [
+        chance.sample(words, chance.randint(2, 4))
+        for words in islice((words for words in choices if len(words) >= 4), count)
+    ]
+    used = {usable[word] for words in of_elements for word in words}
 
     def searches(pool, fewest, most):
+        pool = [term for term in pool if usable.get(term) not in used]
         chance.shuffle(pool)
         return [[pool.pop() for _ in range(chance.randint(fewest, most))] for _ in range(count)]
 
@@ -49,7 +63,8 @@ def draw_searches(texts, language, count, seed):
         " ".join(pair) for text in sample for pair in pairwise(text) if stop_words(language).isdisjoint(pair)
     )
     return {
-        "3 to 5 of the 300 commonest words": searches(ranked[:300], 3, 5),
+        "2 to 4 words of a random element": of_elements,
+        COMMON: searches(ranked[:300], 3, 5),
         "2 or 3 of the next 3,000": searches(ranked[300:3300], 2, 3),
         "1 or 2 rare words": searches(ranked[3300:], 1, 2),
         "a common phrase of two words": searches([pair for pair, _ in pairs.most_common(2000)], 1, 1),
@@ -126,7 +141,7 @@ def compare(store, arguments, scratch):
     def ours(terms):
         return store.search(written(terms), within=arguments.within)
 
-    first, _ = timed(partial(ours, next(iter(kinds.values())).pop()))
+    first, _ = timed(partial(ours, kinds[COMMON].pop()))
     systems = [ours, ours, rival, rival, *filter(None, [tantivy])]
 
     def time_each(searches):
@@ -134,10 +149,7 @@ def compare(store, arguments, scratch):
 
     times = {kind: time_each(searches) for kind, searches in kinds.items()}
     times["all of these"] = [each for kind in times.values() for each in kind]
-    known, chance = (
-        [word for terms in next(iter(kinds.values())) for word in terms],
-        random.Random(arguments.seed),
-    )
+    known, chance = [word for terms in kinds[COMMON] for word in terms], random.Random(arguments.seed)
     mixed = [chance.sample(known, chance.randint(3, 5)) for _ in range(arguments.searches)]
     times["the common words in new combinations"] = time_each(mixed)
     names = [
