@@ -38,7 +38,9 @@ def upgrade(op: Operations, schema: str | None) -> None:
     )
     op.create_index("sgmlstore_metadata_value", "sgmlstore_metadata", ["key", "value"], schema=schema)
     if not on_sqlite:
-        _copy_privileges(op, _quoted(op, "source", schema), _quoted(op, "metadata", schema))
+        _create_posting_table(op, schema)
+        for model, new in (("source", "metadata"), ("text", "posting")):
+            _copy_privileges(op, _quoted(op, model, schema), _quoted(op, new, schema))
     structure = sa.table("sgmlstore_structure", *map(sa.column, COUNTS), schema=schema)
     op.execute(structure.update().values(dict.fromkeys(COUNTS, 0)))
     source = sa.table("sgmlstore_source", sa.column("name"), sa.column("location"), schema=schema)
@@ -71,6 +73,27 @@ def _change_columns(op: Operations, schema: str | None) -> None:
     ]
     for table, column in added:
         op.add_column(f"sgmlstore_{table}", column, schema=schema)
+
+
+def _create_posting_table(op: Operations, schema: str | None) -> None:
+    columns: dict[str, Any] = {
+        "first_id": ID,
+        "last_id": ID,
+        # Citus keeps tables side by side only if the columns that it shards by have one type.
+        "document": ID if _is_distributed(op, schema) else sa.Integer,
+        "part": sa.Integer,
+        "words": sa.ARRAY(TEXT),
+        "places": sa.ARRAY(sa.LargeBinary),
+    }
+    op.create_table(
+        "sgmlstore_posting",
+        *(sa.Column(name, kind, nullable=False) for name, kind in columns.items()),
+        sa.PrimaryKeyConstraint("first_id", "document", "part"),
+        schema=schema,
+    )
+    op.create_index(
+        "sgmlstore_posting_words", "sgmlstore_posting", ["words"], schema=schema, postgresql_using="gin"
+    )
 
 
 def _narrow_integers(op: Operations, schema: str | None) -> None:

@@ -18,15 +18,14 @@ NO_INTS: Ints = np.zeros(0, np.int64)
 
 
 def packed(tables: Tables, column: ColumnElement[Any]) -> ColumnElement[str]:
-    """An aggregate that gives a whole column as one text."""
-    space: ColumnElement[str] = literal_column("' '")
+    """An aggregate that gives a whole column as one text, with commas between its values."""
     if tables.backend == "sqlite":
-        return func.group_concat(column, space)
-    return func.string_agg(cast(column, Text), space)
+        return func.group_concat(column)
+    return func.string_agg(cast(column, Text), literal_column("','"))
 
 
 def unpacked(text: str | None) -> Ints:
-    return np.fromstring(text, np.int64, sep=" ") if text else NO_INTS
+    return np.fromstring(text, np.int64, sep=",") if text else NO_INTS
 
 
 def ints(values: Any) -> Ints:

@@ -47,14 +47,18 @@ class Cache:
         return value
 
     def keep_each(
-        self, kind: Hashable, keys: Iterable[K], make: Callable[[list[K]], Iterable[tuple[K, T]]]
+        self,
+        kind: Hashable,
+        keys: Iterable[K],
+        make: Callable[[list[K]], Iterable[tuple[K, T]]],
+        size: Callable[[T], int] = lambda _: 0,
     ) -> dict[K, T]:
-        """Small values of one kind. `make` is given all the keys that are missing, and gives their values."""
-        found = {key: self.get((kind, key)) for key in set(keys)}
+        """Values of one kind. `make` is given all the keys that are missing, and gives their values."""
+        found = {key: self.get((kind, key)) for key in keys}
         if missing := [key for key, value in found.items() if value is None]:
             for key, value in make(missing):
                 found[key] = value
-                self.put((kind, key), value)
+                self.put((kind, key), value, size(value))
         return found
 
 

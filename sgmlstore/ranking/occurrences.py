@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -31,23 +31,30 @@ class Candidates(NamedTuple):
     in_one_row: Ints
     across_rows: Ints = NO_INTS  # rows in which a match may start, to end in a later row
 
-    @property
-    def places(self) -> Ints:
-        return np.concatenate(self)
+
+def candidates_for(session: Session, patterns: Iterable[Pattern]) -> dict[Pattern, Candidates]:
+    def read(unread: list[Pattern]) -> Iterator[tuple[Pattern, Candidates]]:
+        by_one_word = {
+            pattern: rarest_word(session, pattern) if pattern.near else pattern.words[0]
+            for pattern in unread
+            if pattern.near or len(pattern.words) == 1
+        }
+        places = places_of(session, by_one_word.values())
+        for pattern in unread:
+            if pattern.near:
+                yield pattern, Candidates(NO_INTS, places[by_one_word[pattern]])
+            elif pattern in by_one_word:
+                yield pattern, Candidates(places[by_one_word[pattern]])
+            else:
+                phrase = tuple(Word(decomposed(word.word), word.is_prefix) for word in pattern.words)
+                yield pattern, Candidates(*places_of_phrase(session, Needle((phrase,))))
+
+    return cache_of(session).keep_each("places", patterns, read, lambda found: 8 * sum(map(len, found)))
 
 
-def candidates_for(session: Session, pattern: Pattern) -> Candidates:
-    read = partial(_read_candidates, session, pattern)
-    return cache_of(session).keep(("places", pattern), read, lambda found: sum(each.nbytes for each in found))
-
-
-def _read_candidates(session: Session, pattern: Pattern) -> Candidates:
-    if pattern.near:
-        return Candidates(NO_INTS, places_of(session, rarest_word(session, pattern)))
-    if len(pattern.words) == 1:
-        return Candidates(places_of(session, pattern.words[0]))
-    needle = Needle((tuple(Word(decomposed(word.word), word.is_prefix) for word in pattern.words),))
-    return Candidates(*places_of_phrase(session, needle))
+def all_places(session: Session, patterns: Iterable[Pattern]) -> Ints:
+    """The candidates for any of some patterns, in no order."""
+    return np.concatenate([NO_INTS, *chain.from_iterable(candidates_for(session, patterns).values())])
 
 
 def rarest_word(session: Session, pattern: Pattern) -> WordPattern:
@@ -59,7 +66,7 @@ def occurrences(session: Session, pattern: Pattern, elements: Elements) -> tuple
 
     The index does not say how often a row has a phrase, so a phrase counts once in each.
     """
-    in_one_row, across_rows = map(elements.between, candidates_for(session, pattern))
+    in_one_row, across_rows = map(elements.between, candidates_for(session, [pattern])[pattern])
     if pattern.is_one_word:
         return in_one_row, in_one_row
     found: list[tuple[int, int]] = []
@@ -103,7 +110,6 @@ def _rows_of(pattern: Pattern, excerpt: Excerpt) -> Iterator[tuple[int, int]]:
 
 def _with_all_words(session: Session, pattern: Pattern, places: Ints, elements: Elements) -> Ints:
     """The places whose element has every word of the pattern."""
-    for word in set(pattern.words):
-        others = places_of(session, word)
+    for others in places_of(session, pattern.words).values():
         places = places[np.isin(elements.innermost(places, places), elements.innermost(others, others))]
     return places

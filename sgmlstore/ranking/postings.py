@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Select, func, select
 
-from sgmlstore.ranking.arrays import NO_INTS, Ints, ints
+from sgmlstore.ranking.arrays import Ints, ints
 from sgmlstore.ranking.bm25 import Postings, postings_of
 from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.elements import Elements, all_elements, collection_of, elements_around
 from sgmlstore.ranking.finding import Finder
 from sgmlstore.ranking.id_ranges import id_list, is_in_id_list
-from sgmlstore.ranking.occurrences import candidates_for, occurrences
+from sgmlstore.ranking.occurrences import all_places, candidates_for, occurrences
 from sgmlstore.ranking.patterns import Pattern
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import structure_of
@@ -39,20 +39,17 @@ def stored_postings(
             counts = every[holders]
         return postings_of(holders, counts, elements.lengths, collection_of(session, names))
 
+    def of_all(unread: list[Pattern]) -> Iterator[tuple[Pattern, Postings]]:
+        candidates_for(session, unread)  # in one statement
+        return ((pattern, postings(pattern, elements)) for pattern in unread)
+
     def places() -> Ints:
-        return np.concatenate(
-            [NO_INTS, ints(list(hidden)), *(candidates_for(session, pattern).places for pattern in patterns)]
-        )
+        return np.concatenate([ints(list(hidden)), all_places(session, patterns)])
 
     if (some := elements_around(session, names, places)) is not None:
         return some, {pattern: postings(pattern, some) for pattern in patterns}
     elements = all_elements(session, names)
-    return elements, {
-        pattern: kept.keep(
-            ("postings", names, pattern), partial(postings, pattern, elements), _size_of_postings
-        )
-        for pattern in patterns
-    }
+    return elements, kept.keep_each(("postings", names), patterns, of_all, _size_of_postings)
 
 
 def counts_in(finders: Iterable[Finder], pattern: Pattern) -> Ints:

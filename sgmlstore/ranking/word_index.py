@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,6 @@ from sqlalchemy import (
     Select,
     Text,
     bindparam,
-    case,
     cast,
     column,
     func,
@@ -32,6 +31,7 @@ from sgmlstore.storage.constants import LAST_CHARACTER
 from sgmlstore.storage.documents.conditions import is_listed, listed
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.tables import POSTGRESQL_TERMS, PREFIX, Tables
+from sgmlstore.storage.word_index.postings import ids_from
 from sgmlstore.storage.word_index.queries import Needle, Word, written
 from sgmlstore.storage.word_index.terms import SEAM
 
@@ -42,30 +42,42 @@ _SAMPLE_ROWS = 30
 
 def words_like(session: Session, pattern: WordPattern) -> list[str]:
     """The stored words that fit a pattern, as the index has them."""
+    return _words_like_each(session, [pattern])[pattern]
 
-    def read() -> list[str]:
-        if pattern.is_literal:
-            return list(frequencies(session, [decomposed(pattern.word)]))
-        if pattern.beginnings != ("",):
-            fitting = pattern.select(_words_beginning(session, pattern.beginnings))
-        elif pattern.language and not pattern.edits:
-            fitting = _words_by_stem(session, pattern.language).get(pattern.stem, [])
-        else:
-            fitting = pattern.select(all_words(session))
-        return sorted(map(decomposed, set(fitting)))
 
-    return cache_of(session).keep(("words", pattern), read, _size_of_words)
+def _words_like_each(session: Session, patterns: Iterable[WordPattern]) -> dict[WordPattern, list[str]]:
+    def read(unread: list[WordPattern]) -> Iterator[tuple[WordPattern, list[str]]]:
+        begun = {each for pattern in unread if not pattern.is_literal for each in pattern.beginnings}
+        candidates = _words_beginning(session, begun - {""})
+        for pattern in unread:
+            if pattern.is_literal:
+                fitting = [pattern.word] if frequencies(session, [decomposed(pattern.word)]) else []
+            elif pattern.beginnings != ("",):
+                fitting = pattern.select([word for each in pattern.beginnings for word in candidates[each]])
+            elif pattern.language and not pattern.edits:
+                fitting = _words_by_stem(session, pattern.language).get(pattern.stem, [])
+            else:
+                fitting = pattern.select(all_words(session))
+            yield pattern, sorted(map(decomposed, set(fitting)))
+
+    return cache_of(session).keep_each("words", patterns, read, _size_of_words)
 
 
 def all_words(session: Session) -> list[str]:
     """The stored words, composed."""
-    return cache_of(session).keep("all words", lambda: _words_beginning(session, [""]), _size_of_words)
+    return cache_of(session).keep("all words", lambda: _words_beginning(session, {""})[""], _size_of_words)
 
 
-def _words_beginning(session: Session, beginnings: Sequence[str]) -> list[str]:
-    firsts = {"words": listed(session, map(decomposed, beginnings))}
-    [(found,)] = session.fetch(session.database.statement(_words_from), firsts)
-    return composed(found or "").split()
+def _words_beginning(session: Session, beginnings: set[str]) -> dict[str, list[str]]:
+    if not beginnings:
+        return {}
+    firsts = {"words": listed(session, set(map(decomposed, beginnings)))}
+    found: dict[str, str | None] = dict(session.fetch(session.database.statement(_words_from), firsts))
+    return {each: _split(found[decomposed(each)]) for each in beginnings}
+
+
+def _split(words: str | None) -> list[str]:
+    return composed(words).split(",") if words else []
 
 
 def _words_by_stem(session: Session, language: str) -> dict[str, list[str]]:
@@ -83,21 +95,32 @@ def frequencies(session: Session, stored: Sequence[str]) -> dict[str, int]:
     return dict(session.fetch(session.database.statement(_frequencies), {"words": listed(session, stored)}))
 
 
-def places_of(session: Session, pattern: WordPattern) -> Ints:
-    """In order, a place for each occurrence of a word that fits."""
-    if not (stored := words_like(session, pattern)):
-        return NO_INTS
-    [(found,)] = session.fetch(session.database.statement(_occurrences), {"words": listed(session, stored)})
-    return np.sort(unpacked(found), kind="stable")
+def places_of(session: Session, patterns: Collection[WordPattern]) -> dict[WordPattern, Ints]:
+    """For each pattern, in order, a place for each occurrence of a word that fits."""
+    stored = _words_like_each(session, patterns)
+    places = _places_of_words(session, {word for words in stored.values() for word in words})
+    return {
+        pattern: np.sort(
+            np.concatenate([NO_INTS, *(places.get(word, NO_INTS) for word in words)]), kind="stable"
+        )
+        for pattern, words in stored.items()
+    }
+
+
+def _places_of_words(session: Session, words: set[str]) -> dict[str, Ints]:
+    if not words:
+        return {}
+    rows = session.fetch(session.database.statement(_occurrences), {"words": listed(session, words)})
+    if session.database.backend == "sqlite":
+        return {word: unpacked(ids) for word, ids in rows}
+    return {word: ids_from(unpacked(firsts), unpacked(sizes), places) for word, firsts, sizes, places in rows}
 
 
 def places_of_phrase(session: Session, needle: Needle) -> tuple[Ints, Ints]:
     """In order, the text rows that have a phrase, and those in which it may start and run on."""
-    backend, statement = session.database.backend, session.database.statement
-    [(whole,)] = session.fetch(
-        statement(_phrase), {"query": written(needle.within_a_row, backend), "phrase": needle.plain}
-    )
-    [(begun,)] = session.fetch(statement(_places), {"query": written(needle.across_rows, backend)})
+    backend = session.database.backend
+    queries = {"whole": written(needle.within_a_row, backend), "begun": written(needle.across_rows, backend)}
+    [(whole, begun)] = session.fetch(session.database.statement(_phrase), queries | {"phrase": needle.plain})
     return np.sort(unpacked(whole), kind="stable"), np.sort(unpacked(begun), kind="stable")
 
 
@@ -123,7 +146,7 @@ def _words_from(tables: Tables) -> Select[Any]:
     word, given = tables.vocabulary.c.word, _listed_words(tables)
     last = given.c.value.concat(literal_column(f"'{LAST_CHARACTER}'", Text))
     beginning_so = select(packed(tables, word)).where(word >= given.c.value, word <= last)
-    return select(packed(tables, beginning_so.correlate(given).scalar_subquery())).select_from(given)
+    return select(given.c.value, beginning_so.correlate(given).scalar_subquery())
 
 
 def _frequencies(tables: Tables) -> Select[Any]:
@@ -139,42 +162,36 @@ def _has_terms(query: Any) -> ColumnElement[bool]:
 
 def _occurrences(tables: Tables) -> Select[Any]:
     given = _listed_words(tables)
+    word = given.c.value
     if tables.backend == "sqlite":
-        return select(packed(tables, _SQLITE_OCCURRENCES.c.doc)).where(
-            _SQLITE_OCCURRENCES.c.term.in_(select(given))
-        )
-    text, word = tables.text.c, given.c.value
-    times = func.cardinality(
-        func.array_positions(func.string_to_array(text.words, literal_column("' '")), word)
-    )
-    # Splitting a row into words is slow, so it is done only where the word occurs twice as a substring.
-    removed = func.octet_length(text.words) - func.octet_length(
-        func.replace(text.words, word, literal_column("''"))
-    )
-    place = cast(text.id, Text)
-    repeated = case(
-        (removed > func.octet_length(word), func.repeat(place.concat(literal_column("' '")), times)),
-        else_=place,
-    )
-    return select(packed(tables, repeated)).select_from(
-        given.join(tables.text, _has_terms(func.quote_literal(word)))
+        ids = select(packed(tables, _SQLITE_OCCURRENCES.c.doc)).where(_SQLITE_OCCURRENCES.c.term == word)
+        return select(word, ids.correlate(given).scalar_subquery())
+    posting = tables.posting.c
+    places = posting.places[func.array_position(posting.words, word)]
+    has_word = posting.words.bool_op("@>")(func.array_append(literal_column("'{}'"), word))
+    return (
+        select(word, packed(tables, posting.first_id), packed(tables, func.length(places)))
+        .add_columns(func.string_agg(places, literal_column("''")))
+        .select_from(given.join(tables.posting, has_word))
+        .group_by(word)
     )
 
 
-def _places(tables: Tables) -> Select[Any]:
+def _places(tables: Tables, query: str) -> Select[Any]:
     if tables.backend == "sqlite":
         index = _SQLITE_WORDS.c
-        return select(packed(tables, index.rowid)).where(index.words.bool_op("MATCH")(bindparam("query")))
-    return select(packed(tables, tables.text.c.id)).where(_has_terms(bindparam("query")))
+        return select(packed(tables, index.rowid)).where(index.words.bool_op("MATCH")(bindparam(query)))
+    return select(packed(tables, tables.text.c.id)).where(_has_terms(bindparam(query)))
 
 
 def _phrase(tables: Tables) -> Select[Any]:
-    if tables.backend == "sqlite":
-        return _places(tables)
-    # PostgreSQL's index has no positions, so it finds every row that has all the words.
-    own_words = func.split_part(tables.text.c.words, literal_column(f"'{SEAM}'"), literal_column("1"))
-    spaced = literal_column("' '", Text).concat(own_words)
-    return _places(tables).where(func.strpos(spaced, bindparam("phrase")) > literal_column("0"))
+    whole = _places(tables, "whole")
+    if tables.backend == "postgresql":
+        # Its index has no positions, so it finds every row that has all the words.
+        own_words = func.split_part(tables.text.c.words, literal_column(f"'{SEAM}'"), literal_column("1"))
+        spaced = literal_column("' '", Text).concat(own_words)
+        whole = whole.where(func.strpos(spaced, bindparam("phrase")) > literal_column("0"))
+    return select(whole.scalar_subquery(), _places(tables, "begun").scalar_subquery())
 
 
 def _sample(tables: Tables) -> Select[Any]:

@@ -10,16 +10,15 @@ import numpy as np
 
 from sgmlstore.dql.runner import Parameters, Runner
 from sgmlstore.ranking import bm25
-from sgmlstore.ranking.arrays import NO_INTS, ints
+from sgmlstore.ranking.arrays import ints
 from sgmlstore.ranking.elements import Elements
 from sgmlstore.ranking.excerpts import Excerpt, excerpts_around
 from sgmlstore.ranking.finding import Span, merged
 from sgmlstore.ranking.id_ranges import IdRange
 from sgmlstore.ranking.matching import loosened, match_query
-from sgmlstore.ranking.occurrences import candidates_for, rarest_word
+from sgmlstore.ranking.occurrences import all_places, rarest_word
 from sgmlstore.ranking.patterns import Pattern
 from sgmlstore.ranking.query import SearchQuery, read_query
-from sgmlstore.ranking.word_index import places_of
 from sgmlstore.search.hits import check_count
 from sgmlstore.search.innermost import innermost_elements
 from sgmlstore.search.scope import SearchScope, split_at_except
@@ -127,12 +126,10 @@ def _found(
 ) -> Iterator[tuple[Excerpt, list[Span]]]:
     """Excerpts with all the occurrences, and at least `width` characters around each."""
     if left_out is None:
-        places = np.concatenate([NO_INTS, *(candidates_for(session, pattern).places for pattern in patterns)])
+        places = all_places(session, patterns)
     else:
         # The index knows no phrase that runs over what is left out.
-        places = np.concatenate(
-            [NO_INTS, *(places_of(session, rarest_word(session, each)) for each in patterns)]
-        )
+        places = all_places(session, [Pattern((rarest_word(session, each),)) for each in patterns])
         places = places[left_out.innermost(places, places) < 0]
     other_words = max((len(pattern.words) + pattern.gap - 1 for pattern in patterns), default=0)
 

@@ -7,6 +7,7 @@ in load order, and are never used again, so an element is the range from its `id
 from typing import Any
 
 from sqlalchemy import (
+    ARRAY,
     BigInteger,
     Boolean,
     Column,
@@ -40,6 +41,7 @@ class Tables:
     SQLite also has three FTS5 tables, which the migration makes:
     `sgmlstore_words` (contentless; the rowid is a text row's id, the column `words`),
     `sgmlstore_occurrences` (its fts5vocab instances) and `sgmlstore_trigrams` (over the vocabulary).
+    Only PostgreSQL has `posting`.
     """
 
     def __init__(self, backend: str, schema: str | None = None) -> None:
@@ -233,6 +235,18 @@ class Tables:
             trigrams = text("string_to_array(trigrams, ' ')")
             self.vocabulary.append_constraint(
                 Index(f"{PREFIX}vocabulary_trigrams", trigrams, postgresql_using="gin")
+            )
+            # A row for some of the words in one segment of the text rows (word_index/postings.py).
+            self.posting = self._table(
+                "posting",
+                _column("first_id", _Id),  # of the segment's first and last text rows
+                _column("last_id", _Id),
+                _column("document", Integer),  # the segment's first when it was loaded; it picks a shard
+                _column("part", Integer),  # from 0 in each segment
+                _column("words", ARRAY(_Text)),
+                _column("places", ARRAY(LargeBinary)),  # for each word
+                PrimaryKeyConstraint("first_id", "document", "part"),
+                Index(f"{PREFIX}posting_words", "words", postgresql_using="gin"),
             )
 
     def _table(self, name: str, *parts: Any, **options: Any) -> Table:

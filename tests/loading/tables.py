@@ -7,9 +7,9 @@ from sgmlstore.storage.pages import Page
 
 def rows_of(store, table):
     table = getattr(store.database.tables, table)
-    order = table.c.id if "id" in table.c else table.c.name
+    order = [table.c.id] if "id" in table.c else table.primary_key
     with store.database.read() as session:
-        return [dict(row) for row in session.connection.execute(select(table).order_by(order)).mappings()]
+        return [dict(row) for row in session.connection.execute(select(table).order_by(*order)).mappings()]
 
 
 def run(store, sql):

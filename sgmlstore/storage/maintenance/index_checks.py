@@ -9,6 +9,7 @@ from sqlalchemy import select, text
 
 from sgmlstore.storage.tables import PREFIX
 from sgmlstore.storage.word_index.lexicon import SQLITE_TRIGRAMS, trigrams
+from sgmlstore.storage.word_index.postings import stored_occurrences
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
@@ -35,9 +36,13 @@ def index_problems(session: Session) -> Iterator[str]:
 
 
 def word_index_entries(session: Session) -> Iterator[tuple[Any, ...]]:
-    """Term, text row and place of all that SQLite's word index holds. PostgreSQL keeps its own in step."""
+    """The term and the text row of each entry that we put in the word index. On SQLite its place follows."""
     if session.database.backend == "sqlite":
         yield from _rows(session, text(f'SELECT term, doc, "offset" FROM {PREFIX}occurrences'))
+        return
+    posting = session.database.tables.posting.c
+    for first_id, words, places in _rows(session, select(posting.first_id, posting.words, posting.places)):
+        yield from stored_occurrences(first_id, [(words, places)]).pairs()
 
 
 def _trigrams_agree(session: Session) -> bool:

@@ -14,6 +14,7 @@ from sgmlstore.storage.constants import COUNTS
 from sgmlstore.storage.maintenance.stored_pages import DAMAGE, PagedDocument, in_groups, shred_again
 from sgmlstore.storage.shredding.columns import Array, Columns, cells, objects
 from sgmlstore.storage.shredding.shredder import Batch
+from sgmlstore.storage.word_index.postings import occurrences_in
 from sgmlstore.storage.writing.placement import Placement, StoredIds
 from sgmlstore.storage.writing.text_table import index_entries, text_table_rows
 
@@ -90,11 +91,14 @@ def _note(session: Session, batch: Batch, expected: Expected) -> None:
     for rows in (batch.tags, batch.attributes):
         for document, name_id in zip(rows["document"].tolist(), rows["name"].tolist(), strict=True):
             expected.names[document].add(name_id)
+    owners_by_id = dict(zip(texts["id"].tolist(), texts["document"].tolist(), strict=True))
     if database.backend == "sqlite":
-        owners_by_id = dict(zip(texts["id"].tolist(), texts["document"].tolist(), strict=True))
         for row_id, terms in index_entries(texts["id"], batch.terms):
             hashes = (hash((term, row_id, place)) for place, term in enumerate(terms.decode().split()))
             expected.sums[WORD_INDEX, owners_by_id[row_id]] += sum(hashes)
+    else:
+        for entry in occurrences_in(texts["id"], batch.terms).pairs():
+            expected.sums[WORD_INDEX, owners_by_id[entry[1]]] += hash(entry)
     expected.add_counts(
         batch.counts["path"].tolist(), np.stack([batch.counts[name] for name in COUNTS], axis=1)
     )

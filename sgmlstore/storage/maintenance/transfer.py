@@ -11,9 +11,12 @@ from sgmlstore.storage.citus import across_nodes
 from sgmlstore.storage.constants import COUNTS
 from sgmlstore.storage.maintenance.rebuild import rebuild
 from sgmlstore.storage.maintenance.stored_pages import stored_documents
+from sgmlstore.storage.tables import PREFIX
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session, SessionSource
+
+_MADE_FROM_PAGES = ("tag", "attribute", "text", "vocabulary", "posting")
 
 
 def copy_store(source: SessionSource, target: SessionSource) -> int:
@@ -28,7 +31,7 @@ def copy_store(source: SessionSource, target: SessionSource) -> int:
         writing.connection.execute(delete(tables.state))
         with across_nodes(first) as reading:
             for table in tables.metadata.sorted_tables:
-                if table not in (tables.tag, tables.attribute, tables.text, tables.vocabulary):
+                if table.name.removeprefix(PREFIX) not in _MADE_FROM_PAGES:
                     _copy_table(reading, writing, table)
             documents = stored_documents(reading)
         rebuild(writing, documents, lambda *_: None)

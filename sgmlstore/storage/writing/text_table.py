@@ -1,4 +1,4 @@
-"""The text table and its word index, which PostgreSQL keeps by itself and which on SQLite we fill."""
+"""The text table and its word index. We fill SQLite's FTS5 table, and PostgreSQL's posting table."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from sgmlstore.storage.shredding.texts import word_strings_of
 from sgmlstore.storage.tables import PREFIX, Tables
 from sgmlstore.storage.word_index.terms import JOINT, SEAM
 from sgmlstore.storage.writing.bulk import insert_rows
+from sgmlstore.storage.writing.posting_table import insert_postings
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
@@ -48,6 +49,8 @@ def insert_texts(session: Session, batch: Batch) -> None:
     database = session.database
     insert_rows(session, database.tables.text, text_table_rows(database.backend, batch))
     _edit_index(session, INDEX_ROW, batch.texts["id"], batch.terms)
+    if database.backend == "postgresql":
+        insert_postings(session, batch.texts, batch.terms)
 
 
 def unindex_texts(session: Session, ids: Array, terms: bytes) -> None:

@@ -125,14 +125,21 @@ class PostgresqlUpkeep(Upkeep):
         # The transaction may be the caller's, and go on.
         for name, value in self._settings_before.items():
             self._set(name, value)
-        if self.added:
+        if self.added or self.removed:
             _clean_pending_lists(self._session)
         self._analyze(self._session)
 
     def _analyze(self, session: Session) -> None:
         database, tables = session.database, session.database.tables
         if self.added + self.removed > min(self.earlier // 5, _ANALYZED_IDS):
-            changed = [tables.document, tables.tag, tables.attribute, tables.text, tables.page]
+            changed = [
+                tables.document,
+                tables.tag,
+                tables.attribute,
+                tables.text,
+                tables.posting,
+                tables.page,
+            ]
             # Citus cannot analyze a reference table in a transaction that has used it; autovacuum will.
             if not has_citus(session):
                 changed += tables.source, tables.name, tables.structure, tables.vocabulary
@@ -197,6 +204,6 @@ _CLEAN = text(
 
 
 def _clean_pending_lists(session: Session) -> None:
-    database = session.database
-    for table in (database.tables.vocabulary, database.tables.text):
+    database, tables = session.database, session.database.tables
+    for table in (tables.vocabulary, tables.text, tables.posting):
         session.connection.execute(_CLEAN, {"table": database.quoted(table)})

@@ -14,6 +14,7 @@ from sgmlstore.storage.shredding.columns import Array, Columns, objects, offsets
 from sgmlstore.storage.state import mark_changed
 from sgmlstore.storage.writing.bulk import insert_rows
 from sgmlstore.storage.writing.placement import Placement
+from sgmlstore.storage.writing.posting_table import remove_postings
 from sgmlstore.storage.writing.registry import Registry, Reservation
 from sgmlstore.storage.writing.removal import remove_documents, take_sources
 from sgmlstore.storage.writing.structure_counts import StructureCounts, hold_paths
@@ -82,9 +83,12 @@ class Writer:
             self._remove(sources, [])
 
     def _remove(self, sources: Iterable[str], spared: list[tuple[int, int]]) -> None:
-        for extent, names in take_sources(self._session, sources, spared):
+        taken = take_sources(self._session, sources, spared)
+        for extent, names in taken:
             self.upkeep.note(removed=extent.last_id - extent.first_id + 1)
             remove_documents(self._session, extent, names, self._counts, self._vocabulary)
+        if self._session.database.backend == "postgresql":
+            remove_postings(self._session, [extent for extent, _ in taken])
 
     def reserve(self, documents: int, ids: int) -> None:
         """Call this before adding the batches of one shredder, with what they have together."""

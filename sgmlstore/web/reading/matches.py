@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from sgmlstore.ranking.finding import merged
-from sgmlstore.ranking.occurrences import candidates_for
+from sgmlstore.ranking.occurrences import all_places
 from sgmlstore.ranking.query import read_query
 from sgmlstore.snippets.api import Snippet, highlighter
 from sgmlstore.storage.documents.lookup import DocumentInfo
@@ -78,11 +78,11 @@ class Matcher:
             yield from sorted(found, reverse=not is_later)
             low, high = (ids.stop, high) if is_later else (low, ids.start - 1)
 
-    def _candidates(self, low: int, high: int) -> Iterator[int]:
+    def _candidates(self, low: int, high: int) -> list[int]:
         words, plain, exact = self._search
-        for pattern in read_query(self._session, words, plain=plain, exact=exact).sought:
-            places = candidates_for(self._session, pattern).places
-            yield from places[(low <= places) & (places <= high)].tolist()
+        places = all_places(self._session, read_query(self._session, words, plain=plain, exact=exact).sought)
+        found: list[int] = places[(low <= places) & (places <= high)].tolist()
+        return found
 
     def _with_neighbours(self, pages: Sequence[Page]) -> list[Page]:
         def page_with(id: int) -> list[Page]:
