@@ -8,8 +8,8 @@ Searches are drawn from the corpus at random, without stop words. Those of the f
 stand together in some element, as from someone who is looking for it. The other kinds each take words of one
 frequency, and never a word that an earlier search had. So the first timing finds nothing about them in a
 cache; "again" is a second timing. The last row combines the common words anew, so their statistics are kept
-but the hits are new. FTS5 stems only English, so in another language it finds and ranks fewer elements than
-the others do.
+but the hits are new. FTS5 stems only English, so in another language it is given texts and searches
+that are stemmed already.
 """
 
 import argparse
@@ -18,7 +18,7 @@ import re
 import sqlite3
 import tempfile
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 from itertools import islice, pairwise
 from pathlib import Path
 from statistics import geometric_mean, median
@@ -26,6 +26,7 @@ from statistics import geometric_mean, median
 from benchmarks.timing import milliseconds, print_table, timed
 from sgmlstore import Store
 from sgmlstore.ranking.languages import stem, stop_words
+from sgmlstore.text.words import words
 
 SAMPLED_TEXTS = 40_000
 COMMON = "3 to 5 of the 300 commonest words"
@@ -49,10 +50,10 @@ def draw_searches(texts, language, count, seed):
     ranked = list(ranked.values())
     choices = ([word for word in dict.fromkeys(text) if word in usable] for text in sample)
     of_elements = [
-        chance.sample(words, chance.randint(2, 4))
-        for words in islice((words for words in choices if len(words) >= 4), count)
+        chance.sample(terms, chance.randint(2, 4))
+        for terms in islice((terms for terms in choices if len(terms) >= 4), count)
     ]
-    used = {usable[word] for words in of_elements for word in words}
+    used = {usable[word] for terms in of_elements for word in terms}
 
     def searches(pool, fewest, most):
         pool = [term for term in pool if usable.get(term) not in used]
@@ -78,13 +79,18 @@ def written(terms, between=" "):
 def fts5(texts, language, scratch):
     database = sqlite3.connect(Path(scratch, "fts5.db"))
     tokenizer = "porter unicode61" if language == "english" else "unicode61"
+    stem_of = cache(partial(stem, language=language))
+
+    def prepared(text):
+        return text if language == "english" else " ".join(map(stem_of, words(text)))
+
     with database:
         database.execute(f"CREATE VIRTUAL TABLE plain USING fts5(text, tokenize='{tokenizer}')")
-        database.executemany("INSERT INTO plain VALUES (?)", zip(texts))
+        database.executemany("INSERT INTO plain VALUES (?)", zip(map(prepared, texts)))
         database.execute("INSERT INTO plain(plain) VALUES ('optimize')")
     sql = """SELECT rowid, snippet(plain, 0, '[', ']', '…', 32) FROM plain
         WHERE plain MATCH ? ORDER BY rank LIMIT 10"""
-    return lambda terms: database.execute(sql, [written(terms, " OR ")]).fetchall()
+    return lambda terms: database.execute(sql, [written(map(prepared, terms), " OR ")]).fetchall()
 
 
 def ts_rank(texts, language, url):
