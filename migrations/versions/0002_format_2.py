@@ -94,6 +94,11 @@ def _create_posting_table(op: Operations, schema: str | None) -> None:
     op.create_index(
         "sgmlstore_posting_words", "sgmlstore_posting", ["words"], schema=schema, postgresql_using="gin"
     )
+    # Statistics on the elements of arrays would double the time of ANALYZE, and no query uses them.
+    op.get_bind().exec_driver_sql(
+        f"ALTER TABLE {_quoted(op, 'posting', schema)} "
+        "ALTER words SET STATISTICS 0, ALTER places SET STATISTICS 0"
+    )
 
 
 def _narrow_integers(op: Operations, schema: str | None) -> None:

@@ -32,20 +32,18 @@ def ints(values: Any) -> Ints:
     return np.array(values, np.int64)
 
 
-def _run_starts(values: Ints) -> Ints:
-    """Where each run of equal values begins."""
-    is_start = np.ones(len(values), np.bool_)
-    np.not_equal(values[1:], values[:-1], out=is_start[1:])
-    return is_start.nonzero()[0]
+def _are_firsts(values: Ints) -> Flags:
+    """Which values begin a run of equal ones. One more flag marks the end."""
+    flags = np.ones(len(values) + 1, np.bool_)
+    np.not_equal(values[1:], values[:-1], out=flags[1:-1])
+    return flags
 
 
 def tally(values: Ints) -> tuple[Ints, Ints]:
     """As `np.unique` with counts, but several times as quick for values that are nearly in order."""
     values = np.sort(values, kind="stable")
-    starts = _run_starts(values)
-    counts = np.full(len(starts), len(values))
-    counts[:-1] = starts[1:]
-    return values[starts], counts - starts
+    starts = _are_firsts(values).nonzero()[0]
+    return values.take(starts[:-1]), starts[1:] - starts[:-1]
 
 
 def sums_by_key(keys: Sequence[Ints], values: Sequence[NDArray[T]]) -> tuple[Ints, NDArray[T]]:
@@ -55,12 +53,32 @@ def sums_by_key(keys: Sequence[Ints], values: Sequence[NDArray[T]]) -> tuple[Int
     all_keys = np.concatenate(keys)
     # A stable sort merges the runs that are already in order.
     order = all_keys.argsort(kind="stable")
-    all_keys = all_keys[order]
-    starts = _run_starts(all_keys)
-    return all_keys[starts], np.add.reduceat(np.concatenate(values)[order], starts)
+    all_keys, all_values = all_keys.take(order), np.concatenate(values).take(order)
+    is_first = _are_firsts(all_keys)[:-1]
+    sums, repeats = all_values[is_first], (~is_first).nonzero()[0]
+    np.add.at(sums, repeats - np.arange(1, len(repeats) + 1), all_values.take(repeats))
+    return all_keys[is_first], sums
 
 
 def is_among(values: Ints, ordered: Ints) -> Flags:
     """As `np.isin`, where the second array is already in order."""
     found: Flags = ordered.searchsorted(values, "right") > ordered.searchsorted(values)
     return found
+
+
+class SortedIds:
+    """Finds many places in a long array three times as fast as a binary search, which waits for memory."""
+
+    def __init__(self, ids: Ints) -> None:
+        self._ids, self._first = np.append(ids, np.iinfo(np.int64).max), ids[0]
+        # The ids are cut into about as many blocks as there are of them.
+        self._shift = max(int((ids[-1] - ids[0]) // len(ids)).bit_length() - 1, 0)
+        self._before_block = np.bincount(((ids - ids[0]) >> self._shift) + 1).cumsum(dtype=np.int32)
+
+    def count_below(self, values: Ints) -> Ints:
+        blocks = (values - self._first) >> self._shift
+        found: Ints = self._before_block.take(blocks, mode="clip").astype(np.int64)
+        found += self._ids[found] < values
+        crowded = (self._ids[found] < values).nonzero()[0]
+        found[crowded] = self._ids.searchsorted(values[crowded])
+        return found

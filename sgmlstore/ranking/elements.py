@@ -9,7 +9,17 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Select, bindparam, func, select
 
-from sgmlstore.ranking.arrays import NO_INTS, Flags, Ints, ints, packed, sums_by_key, tally, unpacked
+from sgmlstore.ranking.arrays import (
+    NO_INTS,
+    Flags,
+    Ints,
+    SortedIds,
+    ints,
+    packed,
+    sums_by_key,
+    tally,
+    unpacked,
+)
 from sgmlstore.ranking.bm25 import Collection
 from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.id_ranges import IdRange, Selection, fetch_in_ranges, id_list, is_in_id_list
@@ -20,6 +30,8 @@ from sgmlstore.storage.tables import Tables
 _COLUMNS = ("id", "span", "word_count", "document", "name")
 # A row that is fetched by itself costs as much as this many in a packed column.
 _COST_OF_A_ROW = 3
+# With fewer, a binary search is the quickest way to find the places among the elements.
+MANY_ELEMENTS, MANY_PLACES = 20_000, 200
 
 
 class Elements:
@@ -33,7 +45,7 @@ class Elements:
 
     def size(self) -> int:
         """About how many bytes they take."""
-        return 56 * len(self)
+        return 70 * len(self)
 
     def take(self, which: Any) -> Elements:
         columns = self.ids, self.ends, self.lengths, self.documents, self.names
@@ -72,7 +84,8 @@ class Elements:
 
     def innermost(self, firsts: Ints, lasts: Ints) -> Ints:
         """The innermost element strictly around each range of ids."""
-        found = self.ids.searchsorted(firsts) - 1
+        are_many = len(self) >= MANY_ELEMENTS and len(firsts) >= MANY_PLACES
+        found = (self._sorted_ids.count_below(firsts) if are_many else self.ids.searchsorted(firsts)) - 1
         if not len(self):
             return found
         if not self.is_nested:
@@ -83,16 +96,26 @@ class Elements:
             outside = outside[(self.ends[found[outside]] <= lasts[outside]) & (found[outside] >= 0)]
         return found
 
+    @cached_property
+    def _sorted_ids(self) -> SortedIds:
+        return SortedIds(self.ids)
+
     def count(self, firsts: Ints, lasts: Ints) -> tuple[Ints, Ints]:
         """The elements around some ranges of ids, and how many of the ranges each has."""
         found = self.innermost(firsts, lasts)
         holders, counts = tally(found[found >= 0])
         levels = [(holders, counts)]
-        while self.is_nested and (is_inner := self.parents[holders] >= 0).any():
-            holders, groups = np.unique(self.parents[holders[is_inner]], return_inverse=True)
-            counts = np.bincount(groups, counts[is_inner]).astype(np.int64)
+        # Flags are small, and so much quicker to look up than parents are.
+        while self.is_nested and len(inner := self._is_inner.take(holders).nonzero()[0]):
+            parents = self.parents[holders[inner]]
+            holders = tally(parents)[0]
+            counts = np.bincount(holders.searchsorted(parents), counts[inner]).astype(np.int64)
             levels.append((holders, counts))
         return sums_by_key([level[0] for level in levels], [level[1] for level in levels])
+
+    @cached_property
+    def _is_inner(self) -> Flags:
+        return self.depths > 0
 
     @cached_property
     def nesting(self) -> Flags:

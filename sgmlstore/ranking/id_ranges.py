@@ -23,7 +23,7 @@ from sqlalchemy import (
 )
 
 from sgmlstore.storage.citus import has_citus
-from sgmlstore.storage.databases.statement import Rows
+from sgmlstore.storage.databases.statement import Rows, Values
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.tables import Tables
 
@@ -68,16 +68,24 @@ def fetch_in_ranges(
     return session.fetch(session.database.statement(_on_postgresql(selection, has_citus(session))), values)
 
 
-def fetch_by_keys(session: Session, selection: Selection, keys: Mapping[int, tuple[int, int]]) -> Rows:
-    """The rows of a table that is keyed by name, in no order. `keys` has each id's name and document."""
-    if not keys:
-        return []
+def key_values(session: Session, keys: Mapping[int, tuple[int, int]]) -> Values:
+    """The parameters of `at_keys`. `keys` has each id's name and document."""
     if session.database.backend == "sqlite":
-        values = {"keys": "{" + ",".join([f'"{row}":{name}' for row, (name, _) in keys.items()]) + "}"}
-    else:
-        columns = keys, *zip(*keys.values(), strict=True)
-        values = {name: id_list(session, ids) for name, ids in zip(_KEY_COLUMNS, columns, strict=True)}
-    return session.fetch(session.database.statement(_by_keys(selection)), values)
+        return {"keys": "{" + ",".join([f'"{row}":{name}' for row, (name, _) in keys.items()]) + "}"}
+    columns = keys, *zip(*keys.values(), strict=True)
+    return {name: id_list(session, ids) for name, ids in zip(_KEY_COLUMNS, columns, strict=True)}
+
+
+def at_keys(tables: Tables, rows: Select[Any]) -> Select[Any]:
+    """Limits a SELECT from a table that is keyed by name to some keys."""
+    [table] = rows.get_final_froms()
+    if tables.backend == "sqlite":
+        keys = func.json_each(bindparam("keys")).table_valued("key", "value")
+        is_key = (table.c.name == keys.c.value) & (table.c.id == cast(keys.c.key, Integer))
+        # SQLite cannot reorder an outer join, so it seeks each key and does not scan the table.
+        return rows.select_from(keys.outerjoin(table, is_key))
+    keys = func.unnest(*map(_array, _KEY_COLUMNS)).table_valued(*_KEY_COLUMNS).render_derived()
+    return rows.where(*(table.c[column] == keys.c[column] for column in _KEY_COLUMNS))
 
 
 def is_in_id_list(
@@ -106,22 +114,6 @@ def _texts(tables: Tables) -> Select[Any]:
 
 def _array(name: str) -> ColumnElement[Any]:
     return cast(cast(bindparam(name), Text), ARRAY(BigInteger))
-
-
-@cache
-def _by_keys(selection: Selection) -> Selection:
-    def build(tables: Tables) -> Select[Any]:
-        rows = selection(tables)
-        [table] = rows.get_final_froms()
-        if tables.backend == "sqlite":
-            keys = func.json_each(bindparam("keys")).table_valued("key", "value")
-            is_key = (table.c.name == keys.c.value) & (table.c.id == cast(keys.c.key, Integer))
-            # SQLite cannot reorder an outer join, so it seeks each key and does not scan the table.
-            return rows.select_from(keys.outerjoin(table, is_key))
-        keys = func.unnest(*map(_array, _KEY_COLUMNS)).table_valued(*_KEY_COLUMNS).render_derived()
-        return rows.where(*(table.c[column] == keys.c[column] for column in _KEY_COLUMNS))
-
-    return build
 
 
 @cache

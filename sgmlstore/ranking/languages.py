@@ -1,5 +1,6 @@
 """Stemmers and stop words."""
 
+import re
 import threading
 import unicodedata
 from collections.abc import Sequence
@@ -32,15 +33,15 @@ _ISO_CODES = dict(
 )
 _LONGEST_STOP_WORD = 6
 
-# The stemmers that work only on a word's end, and how many of the stem's last letters may differ from the
-# word's, as in "happi". The others also take off prefixes, as for Indonesian, or change vowels, as for Dutch.
-_LETTERS_CHANGED = dict.fromkeys(
+# The stemmers that work only on a word's end, and the end of a stem that may differ from the word, as in
+# "happi". The others also take off prefixes, as for Indonesian, or change vowels, as for Dutch.
+_CHANGED_ENDS = dict.fromkeys(
     """
-    none catalan czech danish english german greek hindi hungarian italian lithuanian norwegian persian polish
-    porter portuguese romanian russian spanish swedish turkish
+    catalan czech danish greek hindi hungarian italian lithuanian norwegian persian polish porter portuguese
+    romanian russian spanish swedish turkish
     """.split(),  # noqa: SIM905
-    1,
-) | {"finnish": 2, "french": 2}
+    ".$",
+) | {"english": "(?:[ei]|(?<=b)l|(?<=sk)y)$", "finnish": "..$", "french": "..$", "german": "$", "none": "$"}
 # What a letter of a stem may have been before the stemmer normalised the spelling.
 _OTHER_SPELLINGS = {
     "german": {"a": "ae", "o": "oe", "u": "ue"},
@@ -83,11 +84,11 @@ def stem(word: str, language: str) -> str:
 
 def stem_beginnings(stemmed: str, language: str) -> tuple[str, ...]:
     """Every word of a stem begins with one of these. It is "" where the stemmer can change any part."""
-    if language not in _LETTERS_CHANGED:
+    if language not in _CHANGED_ENDS:
         return ("",)
-    kept = stemmed[: max(len(stemmed) - _LETTERS_CHANGED[language], 2)]
+    kept = stemmed[:2] + re.sub(_CHANGED_ENDS[language], "", stemmed)[2:]
     if len(stemmed) == 3 and stemmed.endswith("ie"):  # "dying" has the stem "die"
-        kept = stemmed[0]
+        return kept, stemmed[0] + "y"
     others = _OTHER_SPELLINGS.get(language, {})
     respelt = (kept[:at] + others[letter] for at, letter in enumerate(kept) if letter in others)
     return kept, *(each for each in respelt if not each.startswith(kept))

@@ -76,7 +76,10 @@ class Matches:
 
     def best(self, count: int) -> Matches:
         """The highest scores first. Ties keep document order."""
-        least = np.partition(self.scores, -count)[-count] if 0 < count < len(self) else -np.inf
+        least = -np.inf
+        if 0 < count < len(self):
+            # Each of `count` blocks has a score that is at least this high.
+            least = self.scores[len(self) % count :].reshape(count, -1).max(axis=1).min()
         contenders = (self.scores >= least).nonzero()[0]
         return self.take(contenders[np.argsort(-self.scores[contenders], kind="stable")[:count]])
 

@@ -169,11 +169,13 @@ def _occurrences(tables: Tables) -> Select[Any]:
     posting = tables.posting.c
     places = posting.places[func.array_position(posting.words, word)]
     has_word = posting.words.bool_op("@>")(func.array_append(literal_column("'{}'"), word))
+    rows = select(word, posting.first_id, places.label("places")).join_from(given, tables.posting, has_word)
+    # OFFSET keeps the planner from looking for the word again for each aggregate.
+    found = rows.offset(literal_column("0")).subquery().c
     return (
-        select(word, packed(tables, posting.first_id), packed(tables, func.length(places)))
-        .add_columns(func.string_agg(places, literal_column("''")))
-        .select_from(given.join(tables.posting, has_word))
-        .group_by(word)
+        select(found.value, packed(tables, found.first_id), packed(tables, func.length(found.places)))
+        .add_columns(func.string_agg(found.places, literal_column("''")))
+        .group_by(found.value)
     )
 
 

@@ -24,7 +24,7 @@ from sgmlstore.search.innermost import innermost_elements
 from sgmlstore.search.scope import SearchScope, split_at_except
 from sgmlstore.snippets.content.ancestors import lineages_of
 from sgmlstore.snippets.content.documents import documents_of
-from sgmlstore.snippets.content.outline import TagRow, rows_of
+from sgmlstore.snippets.content.tag_rows import TagRow, rows_of
 from sgmlstore.storage.elements.element import Element
 from sgmlstore.storage.session import Session
 from sgmlstore.text.words import words as words_of

@@ -14,8 +14,8 @@ from sgmlstore.search.nesting import without_repeats
 from sgmlstore.search.scope import SearchScope, split_at_except
 from sgmlstore.search.suggestions import suggestion_for
 from sgmlstore.snippets.api import Recogniser, Snippet, Summariser
-from sgmlstore.snippets.content.outline import rows_of
 from sgmlstore.snippets.content.reader import ElementReader
+from sgmlstore.snippets.content.tag_rows import rows_of
 from sgmlstore.storage.elements.element import Element
 
 _FIRST_TRIED, _GROWTH = 100, 8

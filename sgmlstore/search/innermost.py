@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from sgmlstore.ranking.id_ranges import IdRange
 from sgmlstore.snippets.content.ancestors import lineages_of
-from sgmlstore.snippets.content.outline import TagRow, tags_at
+from sgmlstore.snippets.content.tag_rows import TagRow, tags_at
 from sgmlstore.storage.elements.ranges import page_at
 from sgmlstore.storage.pages import END, OMITTED_END, START, parse_start
 from sgmlstore.storage.session import Session

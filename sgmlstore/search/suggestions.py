@@ -6,6 +6,7 @@ from functools import partial
 
 from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.languages import composed, decomposed
+from sgmlstore.ranking.occurrences import candidates_for
 from sgmlstore.ranking.patterns import WordPattern, near_spellings
 from sgmlstore.ranking.query import SearchQuery
 from sgmlstore.ranking.word_index import all_words, frequencies, sample_of, words_like
@@ -31,11 +32,14 @@ def suggestion_for(session: Session, query: SearchQuery) -> str | None:
 
 def _unknown_words(session: Session, query: SearchQuery) -> list[tuple[int, int, str]]:
     explained = {term for synonym in query.synonyms for term in synonym.of}
+    candidates = candidates_for(session, query.patterns.values())
     found = []
     for term in query.wanted:
+        if term in explained or len(candidates[query.patterns[term]].in_one_row):
+            continue
         patterns, offset = query.patterns[term].words, term.span[0]
         for (start, end, word), pattern in zip(word_spans(query.written(term)), patterns, strict=False):
-            if term not in explained and _may_be_misspelt(word, pattern) and not words_like(session, pattern):
+            if _may_be_misspelt(word, pattern) and not words_like(session, pattern):
                 found.append((offset + start, offset + end, composed(word)))
     return found
 

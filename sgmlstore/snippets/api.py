@@ -10,8 +10,8 @@ from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.finding import Finder, merged
 from sgmlstore.ranking.query import BYTES_FOR_A_CHARACTER, SearchQuery, read_query
 from sgmlstore.snippets.content.content import Content
-from sgmlstore.snippets.content.outline import tags_at
 from sgmlstore.snippets.content.reader import ElementReader
+from sgmlstore.snippets.content.tag_rows import tags_at
 from sgmlstore.snippets.result import Snippet
 from sgmlstore.snippets.scoring.entities import Recogniser, recognise
 from sgmlstore.snippets.scoring.query import MOST_TERMS, SnippetQuery

@@ -7,14 +7,15 @@ import pytest
 
 from sgmlstore import Store
 from sgmlstore.storage.word_index import postings
+from tests.conftest import BACKENDS
 from tests.loading.tables import rows_of, run
 
 WORDS = ["ink", "null", "NULL", "paper", "größe", "印刷", "<b>print</b>ing", "o'clock", "9,5", "x" * 120]
 
 
-@pytest.fixture
-def postgresql_store(postgresql_url):
-    with Store(postgresql_url) as store:
+@pytest.fixture(params=BACKENDS[1:])
+def postgresql_store(request):
+    with Store(request.getfixturevalue(f"{request.param}_url")) as store:
         yield store
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from sgmlstore.ranking.finding import Finder
 from sgmlstore.ranking.languages import stem
-from sgmlstore.ranking.patterns import pattern_of
+from sgmlstore.ranking.patterns import WordPattern, pattern_of
 from sgmlstore.text.search_terms import Term, parse_search
 from sgmlstore.text.words import word_spans
 
@@ -84,3 +84,25 @@ def test_a_word_that_the_tokenizer_shortens():
     text = f"{'x' * 150} {'x' * 149}y"
     [(start, end, word), _] = word_spans(text)
     assert spans_of(text, Term((word,))) == spans_of(text, Term((word,), stemmed=True)) == [(start, end)]
+
+
+@pytest.mark.parametrize(
+    ("language", "roots", "endings"),
+    [
+        (
+            "english",
+            "hop happ sk d l agre possib possibi relat organiz activ frequen analog gent sing id pla",
+            "e ed ing y ies ied ying ily ly le lity ation ator ity cy t ist ness ie s",
+        ),
+        (
+            "german",
+            "haus haeus gross groess goth goeth muh mueh wechsel ergebnis",
+            "e er en es n ns se ste lich",
+        ),
+    ],
+)
+def test_every_word_of_a_stem_has_one_of_its_beginnings(language, roots, endings):
+    words = [root + ending for root in roots.split() for ending in ["", *endings.split()]]
+    for word in words:
+        alike = [other for other in words if stem(other, language) == stem(word, language)]
+        assert WordPattern(word, language).select(words) == alike

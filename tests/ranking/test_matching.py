@@ -70,8 +70,10 @@ def bm25(texts, query):
 
 
 @pytest.mark.parametrize("name", ["p", "div", "doc"])
-def test_scores_are_those_of_the_formula(library, name):
+def test_scores_are_those_of_the_formula(library, name, monkeypatch):
     """The rare word comes first and last: at first only its document is read, and later all is in memory."""
+    monkeypatch.setattr("sgmlstore.ranking.elements.MANY_ELEMENTS", 20)
+    monkeypatch.setattr("sgmlstore.ranking.elements.MANY_PLACES", 30)
     ids, texts = ids_and_texts(library, name)
     for query in "quoin", "inks", "pressing paper pressed", "ink lead type", "quoin":
         expected = {ids[number]: score for number, score in bm25(texts, query).items()}

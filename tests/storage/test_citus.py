@@ -11,7 +11,7 @@ from sgmlstore.storage.maintenance import transfer
 from sgmlstore.storage.maintenance.stored_pages import stored_documents
 from tests.dql.test_cases import CASES
 
-DISTRIBUTED = ["attribute", "document", "page", "saved_snippet", "tag", "text"]
+DISTRIBUTED = ["attribute", "document", "page", "posting", "saved_snippet", "tag", "text"]
 DOCUMENTS = sorted(CASES.glob("*.xml"))
 LISTED = map(json.loads, (CASES / "cases.jsonl").read_text("utf-8").splitlines())
 ANSWERED = [case for case in LISTED if case["rows"] is not None]

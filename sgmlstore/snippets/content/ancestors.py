@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from sgmlstore.ranking.cache import cache_of
-from sgmlstore.snippets.content.outline import TagRow, tags_at
+from sgmlstore.snippets.content.tag_rows import TagRow, tags_upwards
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import structure_of
 
@@ -36,7 +36,6 @@ class Lineage(NamedTuple):
 
 
 def lineages_of(session: Session, elements: Collection[TagRow]) -> dict[TagRow, Lineage]:
-    """The tag table is keyed by name, so each level of ancestors takes a statement."""
     cache, paths = cache_of(session), structure_of(session).nodes
     known: dict[int, Lineage] = {}
     read: dict[int, TagRow] = {}
@@ -50,7 +49,7 @@ def lineages_of(session: Session, elements: Collection[TagRow]) -> dict[TagRow, 
                     known[parent] = lineage
                 else:
                     unread[parent] = parent_path.name_id, row.document
-        level = tags_at(session, unread)
+        level = tags_upwards(session, unread)
         read.update((row.id, row) for row in level)
 
     def lineage_of(row: TagRow) -> Lineage:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import Select, select
 
 from sgmlstore.ranking.cache import cache_of
+from sgmlstore.ranking.id_ranges import id_list, is_in_id_list
 from sgmlstore.snippets.content.kinds import ElementKinds
-from sgmlstore.storage.documents.conditions import is_listed, listed
 from sgmlstore.storage.documents.roles import stored_vocabulary
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import structure_of
@@ -33,22 +33,17 @@ def documents_of(session: Session, ids: Iterable[int]) -> dict[int, QuotedDocume
         )
 
     def read(unread: list[int]) -> Iterable[tuple[int, QuotedDocument]]:
-        # After a load in the same transaction, Citus refuses to join these two tables across shards.
-        rows = session.fetch(statement(_documents), {"ids": listed(session, unread)})
-        sources = listed(session, {row[1] for row in rows})
-        roles: dict[str, str | None] = dict(session.fetch(statement(_roles), {"sources": sources}))
-        for document, source, name, root, vocabulary in rows:
-            yield document, QuotedDocument(name, root, kinds(vocabulary, roles[source]))
+        rows = session.fetch(statement(_documents), {"listed": id_list(session, unread)})
+        for document, name, root, vocabulary, roles in rows:
+            yield document, QuotedDocument(name, root, kinds(vocabulary, roles))
 
     return cache.keep_each("document", ids, read)
 
 
 def _documents(tables: Tables) -> Select[Any]:
-    document = tables.document.c
-    columns = document.id, document.source, document.name, document.root, document.vocabulary
-    return select(*columns).where(is_listed(tables, document.id, "ids"))
-
-
-def _roles(tables: Tables) -> Select[Any]:
-    source = tables.source.c
-    return select(source.name, source.roles).where(is_listed(tables, source.name, "sources"))
+    document, source = tables.document.c, tables.source.c
+    # After a load in the same transaction, Citus refuses to join these two tables on its shards.
+    listed = select(tables.document).where(is_in_id_list(tables, document.id))
+    found = listed.cte().prefix_with("MATERIALIZED")
+    roles = select(source.roles).where(source.name == found.c.source).scalar_subquery()
+    return select(found.c.id, found.c.name, found.c.root, found.c.vocabulary, roles)

@@ -3,7 +3,7 @@
 from enum import IntEnum
 from functools import cached_property
 
-from sgmlstore.snippets.content.outline import TagRow
+from sgmlstore.snippets.content.tag_rows import TagRow
 from sgmlstore.storage.structure import PathNode, Structure
 from sgmlstore.text.roles import Role, Vocabulary, local_name
 

@@ -13,7 +13,7 @@ from sgmlstore.ranking.id_ranges import id_list, is_in_id_list
 from sgmlstore.ranking.matching import match_among
 from sgmlstore.ranking.query import SearchQuery
 from sgmlstore.snippets.content.kinds import ElementKind, ElementKinds
-from sgmlstore.snippets.content.outline import TagRow, rows_of
+from sgmlstore.snippets.content.tag_rows import TagRow, rows_of
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import structure_of
 from sgmlstore.storage.tables import Tables

@@ -7,7 +7,8 @@ from itertools import accumulate, compress, pairwise
 
 from sgmlstore.snippets.content.content import Passage
 from sgmlstore.snippets.content.kinds import ElementKind, ElementKinds
-from sgmlstore.snippets.content.outline import Outline, TagRow, read_attributes
+from sgmlstore.snippets.content.outline import Outline, read_attributes
+from sgmlstore.snippets.content.tag_rows import TagRow
 from sgmlstore.snippets.content.titles import own_title
 from sgmlstore.snippets.settings.rules import RuledElements
 from sgmlstore.storage.session import Session

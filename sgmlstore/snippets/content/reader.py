@@ -16,9 +16,10 @@ from sgmlstore.snippets.content.ancestors import lineages_of
 from sgmlstore.snippets.content.content import Content, Passage
 from sgmlstore.snippets.content.cross_references import add_link_texts
 from sgmlstore.snippets.content.documents import QuotedDocument, documents_of
-from sgmlstore.snippets.content.outline import Outline, TagRow, read_outlines
+from sgmlstore.snippets.content.outline import Outline, read_outlines
 from sgmlstore.snippets.content.parts import best_parts
 from sgmlstore.snippets.content.passages import read_passages
+from sgmlstore.snippets.content.tag_rows import TagRow
 from sgmlstore.snippets.content.titles import enclosing_titles, own_title, title_texts
 from sgmlstore.snippets.settings.rules import RuledElements, ruled_elements, rules_of
 from sgmlstore.storage.session import Session

@@ -10,7 +10,8 @@ from sgmlstore.ranking.id_ranges import IdRange, fetch_texts, merged_ranges
 from sgmlstore.snippets.content.ancestors import Lineage
 from sgmlstore.snippets.content.documents import QuotedDocument
 from sgmlstore.snippets.content.kinds import ElementKind, ElementKinds
-from sgmlstore.snippets.content.outline import Outline, TagRow, read_tags
+from sgmlstore.snippets.content.outline import Outline
+from sgmlstore.snippets.content.tag_rows import TagRow, read_tags
 from sgmlstore.storage.session import Session
 from sgmlstore.text.strings import shortened
 

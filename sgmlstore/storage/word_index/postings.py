@@ -69,10 +69,13 @@ def _numbered_terms(terms: bytes) -> tuple[list[str], Array]:
     return encoded.dictionary.take(order).to_pylist(), order.argsort()[encoded.indices.to_numpy()]
 
 
-def segments_of(found: Occurrences) -> Iterator[Occurrences]:
-    """Cuts occurrences that are in order."""
-    starts = np.flatnonzero(run_starts((found.ids - found.ids[:1]) // SEGMENT_IDS)).tolist()
-    return (found.take(slice(*bounds)) for bounds in pairwise([*starts, len(found.ids)]))
+def postings_of_texts(texts: Columns, terms: bytes) -> list[Columns]:
+    """The rows of each segment, for some text rows and their packed terms."""
+    found = occurrences_in(texts["id"], terms)
+    starts = np.flatnonzero(run_starts((found.ids - found.ids[:1]) // SEGMENT_IDS))
+    documents = texts["document"][texts["id"].searchsorted(found.ids[starts])]
+    segments = (found.take(slice(*bounds)) for bounds in pairwise([*starts, len(found.ids)]))
+    return list(map(posting_rows, segments, documents))
 
 
 def posting_rows(segment: Occurrences, document: int) -> Columns:

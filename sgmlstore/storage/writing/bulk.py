@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from io import BytesIO
 from math import nan
@@ -22,13 +22,16 @@ _ROWS_PER_STATEMENT = (256, 16, 1)
 CSV_ROWS = 5_000
 
 
-def insert_rows(session: Session, table: Table, rows: Columns) -> None:
+def insert_rows(
+    session: Session, table: Table, rows: Columns, meanwhile: Callable[[], object] = lambda: None
+) -> None:
+    """`meanwhile` is called if a server is left busy with many rows. It must not use the session."""
     if not rows.size:
         return
     if session.database.backend == "sqlite":
         _insert_on_sqlite(session, table, rows)
     elif rows.size >= CSV_ROWS and not any(isinstance(column.type, LargeBinary) for column in table.c):
-        session.copy_csv(table, list(rows), _as_csv(rows))
+        session.copy_csv(table, list(rows), _as_csv(rows, meanwhile))
     else:
         session.copy(table, list(rows), zip(*map(cells, rows.values()), strict=True))
 
@@ -41,7 +44,7 @@ def json_members(backend: str, parameter: str) -> Subquery:
     return select(members.table_valued("key", "value", name="members")).offset(0).subquery(parameter)
 
 
-def _as_csv(rows: Columns) -> Iterator[bytes]:
+def _as_csv(rows: Columns, then: Callable[[], object]) -> Iterator[bytes]:
     """In slices, so that the server works on one while the next is written."""
     import pyarrow as pa
     from pyarrow import csv
@@ -51,6 +54,7 @@ def _as_csv(rows: Columns) -> Iterator[bytes]:
         arrays = {name: pa.array(column, from_pandas=True) for name, column in some.items()}  # NaN is NULL
         csv.write_csv(pa.table(arrays), file, csv.WriteOptions(include_header=False))
         yield file.getvalue()
+    then()
 
 
 def _insert_on_sqlite(session: Session, table: Table, rows: Columns) -> None:

@@ -1,4 +1,4 @@
-"""Keeps PostgreSQL's posting table in step with the text rows."""
+"""Taking documents out of PostgreSQL's posting table."""
 
 from __future__ import annotations
 
@@ -9,25 +9,16 @@ import numpy as np
 from sqlalchemy import ClauseElement, Select, bindparam, delete, select
 
 from sgmlstore.storage.documents.conditions import Extent
-from sgmlstore.storage.shredding.columns import Columns
 from sgmlstore.storage.tables import Tables
 from sgmlstore.storage.word_index.postings import (
     SEGMENT_IDS,
-    occurrences_in,
     posting_rows,
-    segments_of,
     stored_occurrences,
 )
 from sgmlstore.storage.writing.bulk import insert_rows
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
-
-
-def insert_postings(session: Session, texts: Columns, terms: bytes) -> None:
-    for segment in segments_of(occurrences_in(texts["id"], terms)):
-        document = texts["document"][texts["id"].searchsorted(segment.ids[0])]
-        insert_rows(session, session.database.tables.posting, posting_rows(segment, document))
 
 
 def remove_postings(session: Session, extents: Sequence[Extent]) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import closing
+from functools import cache, partial
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
@@ -15,9 +16,9 @@ from sgmlstore.storage.shredding.columns import Array, Columns, nulls, objects
 from sgmlstore.storage.shredding.text_rows import packed_terms, with_seams
 from sgmlstore.storage.shredding.texts import word_strings_of
 from sgmlstore.storage.tables import PREFIX, Tables
+from sgmlstore.storage.word_index.postings import postings_of_texts
 from sgmlstore.storage.word_index.terms import JOINT, SEAM
 from sgmlstore.storage.writing.bulk import insert_rows
-from sgmlstore.storage.writing.posting_table import insert_postings
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session
@@ -46,11 +47,15 @@ def index_entries(ids: Array, terms: bytes) -> Iterator[tuple[int, bytearray]]:
 
 
 def insert_texts(session: Session, batch: Batch) -> None:
-    database = session.database
-    insert_rows(session, database.tables.text, text_table_rows(database.backend, batch))
-    _edit_index(session, INDEX_ROW, batch.texts["id"], batch.terms)
-    if database.backend == "postgresql":
-        insert_postings(session, batch.texts, batch.terms)
+    tables, rows = session.database.tables, text_table_rows(session.database.backend, batch)
+    if session.database.backend == "sqlite":
+        insert_rows(session, tables.text, rows)
+        _edit_index(session, INDEX_ROW, batch.texts["id"], batch.terms)
+    else:
+        segments = cache(partial(postings_of_texts, batch.texts, batch.terms))
+        insert_rows(session, tables.text, rows, meanwhile=segments)
+        for segment in segments():
+            insert_rows(session, tables.posting, segment)
 
 
 def unindex_texts(session: Session, ids: Array, terms: bytes) -> None:
