@@ -53,7 +53,7 @@ def chunks(
     try:
         documents = list(list_documents(session) if names is None else select_documents(session, names))
         if where is not None:
-            scope = SearchScope(runner, session, None, where, params)
+            scope = SearchScope(lambda: runner, session, None, where, params)
             documents = list(
                 compress(documents, scope.passes(ints([document.root for document in documents])))
             )

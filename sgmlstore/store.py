@@ -232,7 +232,8 @@ class Store:
         from sgmlstore.search import search
 
         return search(
-            self._runner,
+            self.database,
+            lambda: self._runner,
             words,
             within=within,
             where=where,
@@ -264,7 +265,8 @@ class Store:
         from sgmlstore.search import concordance
 
         return concordance(
-            self._runner,
+            self.database,
+            lambda: self._runner,
             words,
             within=within,
             where=where,

@@ -55,21 +55,42 @@ class Elements:
         return list(map(IdRange, self.ids.tolist(), self.ends.tolist(), self.documents.tolist()))
 
     @cached_property
+    def _is_inner(self) -> Flags:
+        """Which elements lie inside another of these."""
+        flags = np.zeros(len(self), np.bool_)
+        flags[1:] = self.ids[1:] < np.maximum.accumulate(self.ends)[:-1]
+        return flags
+
+    @cached_property
     def is_nested(self) -> bool:
-        return bool((self.ids[1:] < self.ends[:-1]).any())
+        return bool(self._is_inner.any())
+
+    @cached_property
+    def nesting(self) -> Flags:
+        """Which elements contain another of these, or lie inside one. Often few do."""
+        flags = self._is_inner.copy()
+        flags[:-1] |= self._is_inner[1:]
+        return flags
+
+    @cached_property
+    def outermost(self) -> Elements:
+        return self.take(~self._is_inner) if self.is_nested else self
 
     @cached_property
     def depths(self) -> Ints:
         """For each element, how many of these elements are its ancestors."""
-        return np.arange(len(self)) - np.searchsorted(np.sort(self.ends), self.ids)
+        depths, ids, ends = np.zeros(len(self), np.int64), self.ids[self.nesting], self.ends[self.nesting]
+        depths[self.nesting] = np.arange(len(ids)) - np.sort(ends).searchsorted(ids)
+        return depths
 
     @cached_property
     def parents(self) -> Ints:
         """For each element, the position of its nearest ancestor among these elements, or -1."""
-        count = len(self)
+        count, parents = len(self), np.full(len(self), -1)
         keys = self.depths * count + np.arange(count)
-        ordered = np.sort(keys)
-        return np.where(self.depths > 0, ordered[np.searchsorted(ordered, keys - count) - 1] % count, -1)
+        ordered = np.sort(keys[self.nesting])
+        parents[self._is_inner] = ordered[ordered.searchsorted(keys[self._is_inner] - count) - 1] % count
+        return parents
 
     def levels(self) -> Iterator[Ints]:
         """The positions at each depth, from the deepest up to those just below the top."""
@@ -80,7 +101,11 @@ class Elements:
         """Of some ids in order, those that lie between the first start and the last end."""
         if not len(self):
             return NO_INTS
-        return places[places.searchsorted(self.ids[0]) : places.searchsorted(self.outermost.ends[-1])]
+        return places[places.searchsorted(self.ids[0]) : places.searchsorted(self._last_end)]
+
+    @cached_property
+    def _last_end(self) -> int:
+        return int(self.ends.max())
 
     def innermost(self, firsts: Ints, lasts: Ints) -> Ints:
         """The innermost element strictly around each range of ids."""
@@ -112,21 +137,6 @@ class Elements:
             counts = np.bincount(holders.searchsorted(parents), counts[inner]).astype(np.int64)
             levels.append((holders, counts))
         return sums_by_key([level[0] for level in levels], [level[1] for level in levels])
-
-    @cached_property
-    def _is_inner(self) -> Flags:
-        return self.depths > 0
-
-    @cached_property
-    def nesting(self) -> Flags:
-        """Which elements contain another of these, or lie inside one."""
-        flags = self.depths > 0
-        flags[:-1] |= self.ids[1:] < self.ends[:-1]
-        return flags
-
-    @cached_property
-    def outermost(self) -> Elements:
-        return self.take(self.depths == 0) if self.is_nested else self
 
 
 def collection_of(session: Session, names: tuple[int, ...]) -> Collection:
@@ -201,7 +211,7 @@ def _all_documents(session: Session) -> Elements:
 def _in_order(columns: Ints) -> Elements:
     ids, spans, *others = columns
     elements = Elements(ids, ids + spans, *others)
-    return elements.take(np.argsort(ids, kind="stable"))
+    return elements if (ids[:-1] < ids[1:]).all() else elements.take(np.argsort(ids, kind="stable"))
 
 
 def _totals(tables: Tables) -> Select[Any]:

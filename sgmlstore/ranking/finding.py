@@ -5,12 +5,15 @@ character that does not fold to exactly one (marks, ligatures, soft hyphens) go 
 """
 
 import re
+import sys
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import islice
 from typing import TypeAlias
+
+import numpy as np
 
 from sgmlstore.ranking.languages import composed
 from sgmlstore.ranking.patterns import Pattern, WordPattern
@@ -21,12 +24,13 @@ from sgmlstore.text.words import LONGEST_WORD, UNSPACED, word_spans, words
 Span: TypeAlias = tuple[int, int]
 
 _IRREGULAR = "\ufffe"  # a noncharacter, which stands for whatever does not fold to one character
-_BEYOND_ASCII = re.compile("[^\x00-\x7f].{0,40}")
-_ASCII_FOLDING = bytes(code if code > 0x7F or chr(code).isalnum() else 0x20 for code in range(256)).lower()
+# What each code point folds to, or 0 until it is first met.
+_FOLDING = np.zeros(sys.maxunicode + 1, "<u4")
+_ASCII_FOLDING = bytes(code if chr(code).isalnum() else 0x20 for code in range(256)).lower()
 _LETTER = f"[^ {UNSPACED.pattern[1:]}"
 _WORD = re.compile(f"(?<!{_LETTER}){_LETTER}+|{UNSPACED.pattern}")
 _TWO_LETTERS = re.compile(f"{_LETTER}{{2}}")
-_IRREGULAR_RUN = re.compile(f"(?<![^ ])[^ {_IRREGULAR}]*+{_IRREGULAR}[^ ]*")
+_IRREGULAR_TO_SPACE = re.compile(f"{_IRREGULAR}[^ ]*")
 _NOT_SPACE = re.compile("[^ ]")
 
 
@@ -41,21 +45,24 @@ def merged(spans: Iterable[Span], *, if_touching: bool = True) -> list[Span]:
     return found
 
 
-class _Folding(dict[int, str]):
-    def __missing__(self, code: int) -> str:
-        character = chr(code)
-        alone = words(character)
-        if words(f"0{character}0") == ["0", "0"]:
-            folded = " "
-        elif len(alone) == 1 and class_of(character) != MARK:
-            folded = composed(alone[0])
-        else:
-            folded = ""
-        self[code] = folded if len(folded) == 1 else _IRREGULAR
-        return self[code]
+def _folded(character: str) -> str:
+    alone = words(character)
+    if words(f"0{character}0") == ["0", "0"]:
+        return " "
+    folded = composed(alone[0]) if len(alone) == 1 and class_of(character) != MARK else ""
+    return folded if len(folded) == 1 else _IRREGULAR
 
 
-_FOLDING = _Folding()
+def _fold(text: str) -> str:
+    """Both ways are many times as quick as `str.translate`."""
+    if text.isascii():
+        return text.encode().translate(_ASCII_FOLDING).decode()
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), _FOLDING.dtype)
+    if "\0" in (folded := str(_FOLDING.take(codes).data, "utf-32-le")):
+        for character in set(text):
+            _FOLDING[ord(character)] = _FOLDING[ord(character)] or ord(_folded(character))
+        return _fold(text)
+    return folded
 
 
 class Finder:
@@ -67,12 +74,11 @@ class Finder:
 
     def __init__(self, text: str, tags: Sequence[int] = ()) -> None:
         self.text = text
-        regular = text if text.isascii() else _BEYOND_ASCII.sub(lambda m: m[0].translate(_FOLDING), text)
-        self.folded = regular.encode().translate(_ASCII_FOLDING).decode()
+        self.folded = _fold(text)
         # The words that a scan of `folded` cannot find. Each start offset has their ends and the words.
         self._listed: dict[int, list[tuple[int, str]]] = defaultdict(list)
         if _IRREGULAR in self.folded:
-            self.folded = _IRREGULAR_RUN.sub(self._list_irregular, self.folded)
+            self._list_irregular_runs()
         self._list_parts([at for at in tags if at and _TWO_LETTERS.match(self.folded, at - 1)])
 
     def find(self, pattern: Pattern) -> list[Span]:
@@ -101,7 +107,9 @@ class Finder:
                     found.append((at, word.end(), _indexed(word[0])))
                 at = folded.find(beginning, at + 1)
         for start, listed in self._listed.items():
-            found += [(start, end, word) for end, word in listed if word.startswith(beginnings)]
+            for end, other in listed:
+                if other.startswith(beginnings):
+                    found.append((start, end, other))
         if not found:
             return []
         fitting = set(
@@ -139,12 +147,19 @@ class Finder:
                     starts = [[] for _ in parts]
         return spans
 
-    def _list_irregular(self, run: re.Match[str]) -> str:
-        """Tokenizes a run of letters into `_listed`, and gives placeholders so that the scan skips it."""
-        start, end = run.span()
-        for first, last, word in word_spans(self.text[start:end]):
-            self._listed[start + first].append((start + last, composed(word)))
-        return _IRREGULAR * (end - start)
+    def _list_irregular_runs(self) -> None:
+        """Tokenizes such runs of letters into `_listed`. Placeholders make the scan skip them."""
+        folded, end = self.folded, 0
+        pieces: list[str] = []
+        tokenized: dict[str, list[tuple[int, int, str]]] = {}
+        for rest in _IRREGULAR_TO_SPACE.finditer(folded):
+            start = folded.rfind(" ", 0, rest.start()) + 1
+            pieces += folded[end:start], _IRREGULAR * (rest.end() - start)
+            if (run := self.text[start : (end := rest.end())]) not in tokenized:
+                tokenized[run] = [(first, last, composed(word)) for first, last, word in word_spans(run)]
+            for first, last, word in tokenized[run]:
+                self._listed[start + first].append((start + last, word))
+        self.folded = "".join(pieces) + folded[end:]
 
     def _list_parts(self, tags: list[int]) -> None:
         """List each part of the words that these tags run through, and each run of parts."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from sgmlstore.errors import QueryError
 from sgmlstore.ranking import bm25
-from sgmlstore.ranking.arrays import Flags, Floats, Ints, ints, is_among
+from sgmlstore.ranking.arrays import Flags, Floats, Ints, ints
 from sgmlstore.ranking.elements import Elements
 from sgmlstore.ranking.finding import Finder
 from sgmlstore.ranking.occurrences import occurrences
@@ -66,9 +66,12 @@ class Matches:
     def counts(self, pattern: Pattern) -> Ints:
         """How often each element has one of the search's patterns."""
         holders, counts, *_ = self._postings[pattern]
-        has_it = is_among(self._positions, holders)
-        found = np.zeros(len(self), np.int64)
-        found[has_it] = counts[holders.searchsorted(self._positions[has_it])]
+        if not len(holders):
+            return np.zeros(len(self), np.int64)
+        nearest = holders.searchsorted(self._positions)
+        found: Ints = counts.take(nearest, mode="clip") * (
+            holders.take(nearest, mode="clip") == self._positions
+        )
         return found
 
     def take(self, which: Any) -> Matches:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sgmlstore.dql.runner import Parameters, Runner
 from sgmlstore.ranking import bm25
 from sgmlstore.ranking.arrays import ints
 from sgmlstore.ranking.elements import Elements
@@ -25,9 +25,13 @@ from sgmlstore.search.scope import SearchScope, split_at_except
 from sgmlstore.snippets.content.ancestors import lineages_of
 from sgmlstore.snippets.content.documents import documents_of
 from sgmlstore.snippets.content.tag_rows import TagRow, rows_of
+from sgmlstore.storage.database import Database
 from sgmlstore.storage.elements.element import Element
 from sgmlstore.storage.session import Session
 from sgmlstore.text.words import words as words_of
+
+if TYPE_CHECKING:
+    from sgmlstore.dql.runner import Parameters, Runner
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +47,8 @@ class ConcordanceLine:
 
 
 def concordance(
-    runner: Runner,
+    database: Database,
+    runner: Callable[[], Runner],
     words: str,
     *,
     within: str | None = None,
@@ -58,7 +63,7 @@ def concordance(
     """In document order, each with at most `width` characters of its element's text on either side."""
     check_count("width", width)
     check_count("limit", limit or 0)
-    with runner.database.read(timeout) as session:
+    with database.read(timeout) as session:
         query = read_query(session, words, plain=plain, exact=exact, compounds=True)
         within, exceptions = split_at_except(within)
         scope = SearchScope(runner, session, within, where, params, exceptions=exceptions)
@@ -70,7 +75,7 @@ def concordance(
         holders = _holders(session, elements, [line[3:] for line in lines], any_name=not within)
         documents = documents_of(session, [row.document for row in holders])
         places = {
-            row: (Element(runner.database, row.id), documents[row.document].name, lineage.path)
+            row: (Element(database, row.id), documents[row.document].name, lineage.path)
             for row, lineage in lineages_of(session, set(holders)).items()
         }
     return [ConcordanceLine(*line[:3], *places[row]) for line, row in zip(lines, holders, strict=True)]

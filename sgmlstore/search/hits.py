@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sgmlstore.dql.runner import Parameters, Runner
 from sgmlstore.errors import Error
 from sgmlstore.ranking.matching import Matches, match_query
 from sgmlstore.ranking.query import SearchQuery, read_query
@@ -16,7 +15,11 @@ from sgmlstore.search.suggestions import suggestion_for
 from sgmlstore.snippets.api import Recogniser, Snippet, Summariser
 from sgmlstore.snippets.content.reader import ElementReader
 from sgmlstore.snippets.content.tag_rows import rows_of
+from sgmlstore.storage.database import Database
 from sgmlstore.storage.elements.element import Element
+
+if TYPE_CHECKING:
+    from sgmlstore.dql.runner import Parameters, Runner
 
 _FIRST_TRIED, _GROWTH = 100, 8
 
@@ -43,7 +46,8 @@ class Hits(list[Hit]):
 
 
 def search(
-    runner: Runner,
+    database: Database,
+    runner: Callable[[], Runner],
     words: str,
     *,
     within: str | None = None,
@@ -67,7 +71,7 @@ def search(
             f"a search ranks whole elements, so within cannot be {within!r}; a concordance takes EXCEPT, "
             "and so does DQL, as in WHERE TEXT(sp EXCEPT stage) MATCH 'words'"
         )
-    with runner.database.read(timeout) as session:
+    with database.read(timeout) as session:
         query = read_query(session, words, plain=plain, exact=exact)
         summariser = Summariser(session, query, length, entities)
         scope = SearchScope(runner, session, within, where, params, facets)
@@ -84,7 +88,7 @@ def search(
     for element, score, content, place in zip(
         page.ids.tolist(), page.scores.tolist(), contents, places, strict=True
     ):
-        hits.append(Hit(Element(runner.database, element), score, summariser.snippet(content), *place))
+        hits.append(Hit(Element(database, element), score, summariser.snippet(content), *place))
     return hits
 
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from sgmlstore.dql.runner import Parameters, Runner
 from sgmlstore.dql.syntax import nodes
 from sgmlstore.dql.syntax.lexemes import Lexeme, lexemes, quoted
 from sgmlstore.dql.syntax.names import matching
@@ -20,6 +19,9 @@ from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.elements import Elements, all_elements, collection_of
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import Structure, structure_of
+
+if TYPE_CHECKING:
+    from sgmlstore.dql.runner import Parameters, Runner
 
 N = TypeVar("N", bound=nodes.Node)
 
@@ -40,11 +42,14 @@ class ValueColumn(NamedTuple):
 
 
 class SearchScope:
-    """Each piece is parsed by itself first, so that none can be more than a name, a condition or a value."""
+    """Each piece is parsed by itself first, so that none can be more than a name, a condition or a value.
+
+    `runner` is called only for a filter or a facet, because DQL's compiler is slow to import.
+    """
 
     def __init__(
         self,
-        runner: Runner,
+        runner: Callable[[], Runner],
         session: Session,
         within: str | None,
         where: str | None = None,
@@ -165,12 +170,12 @@ class SearchScope:
         dql, params = self._dql(value, where, ids is not None), self._used(self._dql(value, where))
         try:
             if ids is None:
-                return list(self._runner.run_in(self._session, dql, params).tuples())
+                return list(self._runner().run_in(self._session, dql, params).tuples())
             rows: list[Any] = []
             for start in range(0, len(ids), _IDS_AT_ONCE):
                 # Always as many parameters, so that the query is compiled once.
                 batch = {f"_id{n}": ids[min(start + n, len(ids) - 1)] for n in range(_IDS_AT_ONCE)}
-                rows += self._runner.run_in(self._session, dql, params | batch).tuples()
+                rows += self._runner().run_in(self._session, dql, params | batch).tuples()
             return rows
         except QueryError as error:
             raise self._in_its_piece(error) from None

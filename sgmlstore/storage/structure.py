@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -107,20 +107,6 @@ class Structure:
                     inner[outermost] += node.count
             self._nesting[name] = max((count / node.count for node, count in inner.items()), default=0)
         return self._nesting[name]
-
-    @cached_property
-    def text_children(self) -> dict[tuple[str, str], bool]:
-        """For each parent and child name where some such child has text of its own: is it a label?"""
-        repeats: dict[tuple[str, str], bool] = defaultdict(bool)
-        with_text = set()
-        for nodes in self.elements.values():
-            for node in nodes:
-                if node.parent is not None:
-                    pair = node.parent.name, node.name
-                    repeats[pair] |= node.repeated > 0
-                    if node.with_text:
-                        with_text.add(pair)
-        return {pair: not repeats[pair] for pair in with_text}
 
 
 def enclosing(nodes: Iterable[PathNode]) -> set[PathNode]:

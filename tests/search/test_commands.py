@@ -1,10 +1,13 @@
 """`search`, `snippet` and `search-settings`."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
 
+from sgmlstore import Store
 from sgmlstore.cli.group import sgmlstore
 
 NOTES = "<notes><note><title>Cars</title><p>An automobile &lt;needs&gt; fuel\x9b.</p></note></notes>"
@@ -85,3 +88,14 @@ def test_a_concordance_is_aligned_or_in_any_format(run):
     ]
     row = json.loads(run("concordance", "fuel", "-f", "jsonl"))
     assert list(row) == ["left", "match", "right", "document", "path", "id"]
+
+
+def test_a_search_without_a_filter_does_not_import_the_compiler(tmp_path):
+    with Store(tmp_path / "a.db") as store:
+        store.load(b"<p>ink</p>", name="a.xml")
+    program = (
+        "import sys, sgmlstore; print(sgmlstore.Store(sys.argv[1]).search('ink', within='p').total, "
+        "'sgmlstore.dql.runner' in sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program, tmp_path / "a.db"], text=True)
+    assert printed.split() == ["1", "False"]

@@ -36,11 +36,21 @@ class Outline:
         return slice(bisect_left(self.ids, row.id), bisect_left(self.ids, row.last_id))
 
 
-def read_outlines(session: Session, elements: Sequence[TagRow], most_ids: int | None = None) -> list[Outline]:
-    """`most_ids` limits each to its element's opening."""
+def read_outlines(session: Session, elements: Sequence[TagRow]) -> list[Outline]:
     structure = structure_of(session)
-    ranges = [IdRange(row.id, row.id + min(row.span, most_ids or row.span), row.document) for row in elements]
-    names = set().union(*(_names_within(structure, path) for path in {row.path for row in elements}))
+    names = set[int]().union(*(_names_within(structure, path) for path in {row.path for row in elements}))
+    return _read(session, [row.ids for row in elements], names)
+
+
+def read_openings(session: Session, elements: Sequence[TagRow], names: Iterable[int]) -> list[Outline]:
+    """The outline of each element's opening, with only some names among its descendants."""
+    paths = structure_of(session).nodes
+    return _read(
+        session, [row.opening for row in elements], {*names, *(paths[row.path].name_id for row in elements)}
+    )
+
+
+def _read(session: Session, ranges: Sequence[IdRange], names: set[int]) -> list[Outline]:
     distinct = merged_ranges(ranges)
     rows, found = read_tags(session, names, distinct), fetch_texts(session, distinct)
     row_ids, ids, texts = [row.id for row in rows], list(found), list(found.values())

@@ -16,16 +16,15 @@ from sgmlstore.snippets.content.ancestors import lineages_of
 from sgmlstore.snippets.content.content import Content, Passage
 from sgmlstore.snippets.content.cross_references import add_link_texts
 from sgmlstore.snippets.content.documents import QuotedDocument, documents_of
-from sgmlstore.snippets.content.outline import Outline, read_outlines
+from sgmlstore.snippets.content.outline import Outline, read_openings, read_outlines
 from sgmlstore.snippets.content.parts import best_parts
 from sgmlstore.snippets.content.passages import read_passages
 from sgmlstore.snippets.content.tag_rows import TagRow
-from sgmlstore.snippets.content.titles import enclosing_titles, own_title, title_texts
+from sgmlstore.snippets.content.titles import enclosing_titles, heading_names, own_title, title_texts
 from sgmlstore.snippets.settings.rules import RuledElements, ruled_elements, rules_of
 from sgmlstore.storage.session import Session
 
 _MOST_IDS_READ_WHOLE = 3_000
-_OPENING_IDS = 1_000  # where the title of a large element is looked for
 _BYTES_FOR_A_CHARACTER = 8
 _WIDE_GAP = 100
 
@@ -66,16 +65,14 @@ class ElementReader:
     def _read_places(self, rows: list[TagRow]) -> Iterator[tuple[TagRow, Place]]:
         session, documents, ruled = self._session, self._documents, self._ruled
         self._read([row for row in rows if ruled[row.document].title or not self._may_be_cut(row)])
-        self._read(rows, _OPENING_IDS)
+        large = [row for row in rows if row not in self._outlines]
+        openings = read_openings(session, large, heading_names(documents.values())) if large else []
+        outlines = self._outlines | dict(zip(large, openings, strict=True))
         lineages = lineages_of(session, rows)
         titles = {
             row: title
             for row in rows
-            if (
-                title := own_title(
-                    self._outlines[row], documents[row.document].kinds, ruled[row.document].title
-                )
-            )
+            if (title := own_title(outlines[row], documents[row.document].kinds, ruled[row.document].title))
         }
         titles |= enclosing_titles(
             session, {row: lineages[row] for row in rows if row not in titles}, documents
@@ -98,9 +95,9 @@ class ElementReader:
             for number, document in self._documents.items()
         }
 
-    def _read(self, rows: list[TagRow], most_ids: int | None = None) -> None:
+    def _read(self, rows: list[TagRow]) -> None:
         if unread := [row for row in rows if row not in self._outlines]:
-            self._outlines.update(zip(unread, read_outlines(self._session, unread, most_ids), strict=True))
+            self._outlines.update(zip(unread, read_outlines(self._session, unread), strict=True))
 
     def _may_be_cut(self, row: TagRow) -> bool:
         if row.span <= _MOST_IDS_READ_WHOLE:

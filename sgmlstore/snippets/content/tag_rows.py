@@ -20,6 +20,8 @@ from sgmlstore.storage.citus import has_citus
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.tables import Tables
 
+_OPENING_IDS = 1_000
+
 # The name and the document of each of some ids.
 Keys: TypeAlias = Mapping[int, tuple[int, int]]
 
@@ -48,6 +50,11 @@ class TagRow(NamedTuple):
     @property
     def ids(self) -> IdRange:
         return IdRange(self.id, self.id + self.span, self.document)
+
+    @property
+    def opening(self) -> IdRange:
+        """Where its title is looked for, unless all of it is read anyway."""
+        return IdRange(self.id, self.id + min(self.span, _OPENING_IDS), self.document)
 
 
 def read_tags(session: Session, names: Iterable[int], ranges: Sequence[IdRange]) -> list[TagRow]:

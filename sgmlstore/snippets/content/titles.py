@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from sgmlstore.ranking.cache import cache_of
-from sgmlstore.ranking.id_ranges import IdRange, fetch_texts, merged_ranges
+from sgmlstore.ranking.id_ranges import fetch_texts, merged_ranges
 from sgmlstore.snippets.content.ancestors import Lineage
 from sgmlstore.snippets.content.documents import QuotedDocument
 from sgmlstore.snippets.content.kinds import ElementKind, ElementKinds
@@ -19,8 +19,6 @@ _LONGEST_TITLE = 300
 _PERMALINK = "¶"  # which documentation generators put at the end of each heading
 # A title that is no child, as in DocBook's `info/title`, must stand among an element's first text rows.
 _FIRST_ROWS = 5
-# How far into an enclosing element its title is looked for.
-_HEADER_IDS = 1000
 
 
 def own_title(outline: Outline, kinds: ElementKinds, ruled: Collection[int]) -> TagRow | None:
@@ -40,9 +38,8 @@ def enclosing_titles(
     """For each element, the title of the nearest element around it that has one before it."""
 
     def read(ancestors: list[TagRow]) -> Iterator[tuple[TagRow, tuple[TagRow, ...]]]:
-        openings = [IdRange(row.id, row.id + min(row.span, _HEADER_IDS), row.document) for row in ancestors]
-        names = {name for document in documents.values() for name in document.kinds.title_names}
-        headings = read_tags(session, names, merged_ranges(openings))
+        openings = [row.opening for row in ancestors]
+        headings = read_tags(session, heading_names(documents.values()), merged_ranges(openings))
         ids = [heading.id for heading in headings]
         for row, (first, last, _) in zip(ancestors, openings, strict=True):
             kinds = documents[row.document].kinds
@@ -64,6 +61,10 @@ def enclosing_titles(
             if above.parent and element not in titles
         }
     return titles
+
+
+def heading_names(documents: Iterable[QuotedDocument]) -> set[int]:
+    return {name for document in documents for name in document.kinds.title_names}
 
 
 def title_texts(session: Session, titles: Iterable[TagRow]) -> dict[TagRow, str]:

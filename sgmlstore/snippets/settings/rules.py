@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple, cast
 
-from sgmlstore.dql.runner import Runner
 from sgmlstore.dql.syntax.parser import parse_path
 from sgmlstore.errors import Error, QueryError
 from sgmlstore.ranking.cache import cache_of
@@ -90,6 +89,8 @@ def ruled_elements(session: Session, rules: tuple[PathRule, ...], document: str,
 
 
 def _find(session: Session, path: str, root: int) -> list[int]:
+    from sgmlstore.dql.runner import Runner  # slow to import, and most stores have no rules
+
     anywhere = "" if path.lstrip().startswith("/") else "//"
     dql = f"SELECT ID({anywhere}{path.lstrip()}\n) FROM /* AS _top WHERE ID(_top) = :_root"
     # A rule is for many documents, so a name that none has is no mistake.
