@@ -32,9 +32,15 @@ def in_text_rows(store):
     return Counter((word, row["id"]) for row in rows for word in row["words"].split() if word[0] not in "¦·")
 
 
-@pytest.mark.parametrize("arrow_bytes", [0, 10**9])
-def test_postings_follow_loads_and_deletes(postgresql_store, tmp_path, monkeypatch, arrow_bytes):
-    monkeypatch.setattr(postings, "ARROW_BYTES", arrow_bytes)
+@pytest.mark.parametrize("as_if_large", [False, True])
+def test_postings_follow_loads_and_deletes(postgresql_store, tmp_path, monkeypatch, as_if_large):
+    if as_if_large:
+        for limit in (
+            "word_index.postings.ARROW_BYTES",
+            "writing.bulk.CSV_ROWS",
+            "writing.posting_table.WAITING_ROWS",
+        ):
+            monkeypatch.setattr(f"sgmlstore.storage.{limit}", 5)
     store, chance = postgresql_store, random.Random(3)
 
     def write(number, filler=0):

@@ -25,14 +25,15 @@ CSV_ROWS = 5_000
 def insert_rows(
     session: Session, table: Table, rows: Columns, meanwhile: Callable[[], object] = lambda: None
 ) -> None:
-    """`meanwhile` is called if a server is left busy with many rows. It must not use the session."""
-    if not rows.size:
-        return
-    if session.database.backend == "sqlite":
-        _insert_on_sqlite(session, table, rows)
-    elif rows.size >= CSV_ROWS and not any(isinstance(column.type, LargeBinary) for column in table.c):
+    """`meanwhile` is called once, at best while a server takes the rows. It must not use the session."""
+    is_sent_as_csv = rows.size >= CSV_ROWS and not any(isinstance(each.type, LargeBinary) for each in table.c)
+    if session.database.backend == "postgresql" and is_sent_as_csv:
         session.copy_csv(table, list(rows), _as_csv(rows, meanwhile))
-    else:
+        return
+    meanwhile()
+    if rows.size and session.database.backend == "sqlite":
+        _insert_on_sqlite(session, table, rows)
+    elif rows.size:
         session.copy(table, list(rows), zip(*map(cells, rows.values()), strict=True))
 
 

@@ -1,10 +1,9 @@
-"""The text table and its word index. We fill SQLite's FTS5 table, and PostgreSQL's posting table."""
+"""The text table and its word index, which PostgreSQL keeps by itself and which on SQLite we fill."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
-from functools import cache, partial
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +15,6 @@ from sgmlstore.storage.shredding.columns import Array, Columns, nulls, objects
 from sgmlstore.storage.shredding.text_rows import packed_terms, with_seams
 from sgmlstore.storage.shredding.texts import word_strings_of
 from sgmlstore.storage.tables import PREFIX, Tables
-from sgmlstore.storage.word_index.postings import postings_of_texts
 from sgmlstore.storage.word_index.terms import JOINT, SEAM
 from sgmlstore.storage.writing.bulk import insert_rows
 
@@ -46,16 +44,10 @@ def index_entries(ids: Array, terms: bytes) -> Iterator[tuple[int, bytearray]]:
     return filter(itemgetter(1), zip(ids.tolist(), of_rows, strict=True))
 
 
-def insert_texts(session: Session, batch: Batch) -> None:
-    tables, rows = session.database.tables, text_table_rows(session.database.backend, batch)
-    if session.database.backend == "sqlite":
-        insert_rows(session, tables.text, rows)
-        _edit_index(session, INDEX_ROW, batch.texts["id"], batch.terms)
-    else:
-        segments = cache(partial(postings_of_texts, batch.texts, batch.terms))
-        insert_rows(session, tables.text, rows, meanwhile=segments)
-        for segment in segments():
-            insert_rows(session, tables.posting, segment)
+def insert_texts(session: Session, batch: Batch, meanwhile: Callable[[], object]) -> None:
+    database = session.database
+    insert_rows(session, database.tables.text, text_table_rows(database.backend, batch), meanwhile)
+    _edit_index(session, INDEX_ROW, batch.texts["id"], batch.terms)
 
 
 def unindex_texts(session: Session, ids: Array, terms: bytes) -> None:

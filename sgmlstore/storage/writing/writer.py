@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,7 +15,7 @@ from sgmlstore.storage.shredding.columns import Array, Columns, objects, offsets
 from sgmlstore.storage.state import mark_changed
 from sgmlstore.storage.writing.bulk import insert_rows
 from sgmlstore.storage.writing.placement import Placement
-from sgmlstore.storage.writing.posting_table import remove_postings
+from sgmlstore.storage.writing.posting_table import PostingEdits
 from sgmlstore.storage.writing.registry import Registry, Reservation
 from sgmlstore.storage.writing.removal import remove_documents, take_sources
 from sgmlstore.storage.writing.structure_counts import StructureCounts, hold_paths
@@ -56,6 +57,7 @@ class Writer:
             hold_paths(session)
         self._registry = Registry()
         self._counts, self._vocabulary = StructureCounts(session), VocabularyEdits(session)
+        self._postings = PostingEdits(session)
         self.upkeep = SideBySideUpkeep(session, lambda: begin(False)) if begin else upkeep_of(session)
         self._to_remove: list[str] = []
         self._new_sources = Columns()
@@ -87,8 +89,7 @@ class Writer:
         for extent, names in taken:
             self.upkeep.note(removed=extent.last_id - extent.first_id + 1)
             remove_documents(self._session, extent, names, self._counts, self._vocabulary)
-        if self._session.database.backend == "postgresql":
-            remove_postings(self._session, [extent for extent, _ in taken])
+        self._postings.remove([extent for extent, _ in taken])
 
     def reserve(self, documents: int, ids: int) -> None:
         """Call this before adding the batches of one shredder, with what they have together."""
@@ -178,7 +179,8 @@ class Writer:
         self.upkeep.note(added=batch.ids)
         insert_rows(session, tables.tag, batch.tags)
         insert_rows(session, tables.attribute, batch.attributes)
-        insert_texts(session, batch)
+        insert_texts(session, batch, meanwhile=partial(self._postings.add, batch))
+        self._postings.save_if_many()
         self._counts.change(batch.counts, +1)
         if self._vocabulary.would_overflow(len(batch.words.words)):
             self._lock()
@@ -197,6 +199,7 @@ class Writer:
 
     def _settle(self) -> None:
         session = self._session
+        self._postings.save()
         self._lock()
         for last in self._reservations[-1:]:
             if last.next_id < last.stop_id:
