@@ -29,7 +29,7 @@ SEGMENT_IDS = 1 << 8 * DISTANCE.itemsize
 # Most rows then stay under the 2 KB at which PostgreSQL would compress them or move them aside.
 _ROW_BYTES, _BYTES_OF_A_WORD = 1_500, 18
 # Arrow numbers terms five times as fast as a dictionary does, but a small load should not import it.
-ARROW_BYTES = 200_000
+ARROW_BYTES = 500_000
 
 
 class Occurrences(NamedTuple):
