@@ -2,34 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Select, bindparam, func, select
 
 from sgmlstore.ranking.arrays import (
     NO_INTS,
     Flags,
     Ints,
     SortedIds,
-    ints,
-    packed,
     sums_by_key,
     tally,
-    unpacked,
 )
-from sgmlstore.ranking.bm25 import Collection
-from sgmlstore.ranking.cache import cache_of
-from sgmlstore.ranking.id_ranges import IdRange, Selection, fetch_in_ranges, id_list, is_in_id_list
-from sgmlstore.storage.databases.statement import Values
-from sgmlstore.storage.session import Session
-from sgmlstore.storage.tables import Tables
+from sgmlstore.ranking.id_ranges import IdRange
 
-_COLUMNS = ("id", "span", "word_count", "document", "name")
-# A row that is fetched by itself costs as much as this many in a packed column.
-_COST_OF_A_ROW = 3
 # With fewer, a binary search is the quickest way to find the places among the elements.
 MANY_ELEMENTS, MANY_PLACES = 20_000, 200
 
@@ -137,102 +125,3 @@ class Elements:
             counts = np.bincount(holders.searchsorted(parents), counts[inner]).astype(np.int64)
             levels.append((holders, counts))
         return sums_by_key([level[0] for level in levels], [level[1] for level in levels])
-
-
-def collection_of(session: Session, names: tuple[int, ...]) -> Collection:
-    """All the stored elements of these names."""
-
-    def read() -> Collection:
-        [(count, length)] = session.fetch(
-            session.database.statement(_totals), {"listed": id_list(session, names)}
-        )
-        return Collection(int(count or 0), float(length or 1) / float(count or 1))
-
-    return cache_of(session).keep(("totals", names), read)
-
-
-def all_elements(session: Session, names: tuple[int, ...]) -> Elements:
-    def read() -> Elements:
-        documents, columns = _all_documents(session), []
-        for name in names:
-            # Each column that is read adds a fifth to the time, so the last two are worked out here.
-            [row] = session.fetch(session.database.statement(_of_name), {"name": name})
-            ids, spans, lengths = map(unpacked, row)
-            owners = documents.documents[documents.ends.searchsorted(ids)]
-            columns.append([ids, spans, lengths, owners, np.full(len(ids), name)])
-        return _in_order(np.hstack(columns) if columns else NO_INTS.reshape(len(_COLUMNS), 0))
-
-    return cache_of(session).keep(("elements", names), read, Elements.size)
-
-
-def packed_elements(tables: Tables) -> Select[Any]:
-    """A SELECT for `read_elements`, to which the caller adds conditions."""
-    columns: list[Any] = [packed(tables, tables.tag.c[column]) for column in _COLUMNS]
-    return select(*columns)
-
-
-def read_elements(session: Session, selection: Selection, values: Values) -> Elements:
-    [row] = session.fetch(session.database.statement(selection), values)
-    return _in_order(ints(list(map(unpacked, row))))
-
-
-def elements_around(session: Session, names: tuple[int, ...], places: Callable[[], Ints]) -> Elements | None:
-    """The elements of only the documents that have these ids, or None if it pays to read `all_elements`.
-
-    That pays once the partial reads have together cost as much as one whole read. So one search for a
-    rare word stays quick in a large store, and a server soon has everything at hand.
-    """
-    cache = cache_of(session)
-    if cache.get(("elements", names)) is not None:
-        return None
-    documents = _all_documents(session)
-    ids = places()
-    chosen = documents.take(tally(documents.innermost(ids, ids))[0])
-    share = (chosen.ends - chosen.ids).sum() / max(1, (documents.ends - documents.ids).sum())
-    spent = (cache.get(("spent", names)) or 0) + _COST_OF_A_ROW * share
-    if spent >= 1:
-        return None
-    cache.put(("spent", names), spent)
-    rows = fetch_in_ranges(session, _of_names, chosen.ranges(), names)
-    return _in_order(ints(rows).reshape(-1, len(_COLUMNS)).T)
-
-
-def _all_documents(session: Session) -> Elements:
-    """Each document's range of ids, as if it were an element."""
-
-    def read() -> Elements:
-        [row] = session.fetch(session.database.statement(_documents))
-        ids, spans, documents = map(unpacked, row)
-        return _in_order(ints([ids, spans, spans * 0, documents, spans * 0]))
-
-    return cache_of(session).keep("documents", read, Elements.size)
-
-
-def _in_order(columns: Ints) -> Elements:
-    ids, spans, *others = columns
-    elements = Elements(ids, ids + spans, *others)
-    return elements if (ids[:-1] < ids[1:]).all() else elements.take(np.argsort(ids, kind="stable"))
-
-
-def _totals(tables: Tables) -> Select[Any]:
-    path = tables.structure.c
-    totals = select(func.sum(path["count"]), func.sum(path.word_count))
-    return totals.where(is_in_id_list(tables, path.name), ~path.is_attribute)
-
-
-def _of_name(tables: Tables) -> Select[Any]:
-    tag = tables.tag.c
-    columns: list[Any] = [packed(tables, tag[column]) for column in _COLUMNS[:3]]
-    return select(*columns).where(tag.name == bindparam("name"))
-
-
-def _of_names(tables: Tables) -> Select[Any]:
-    tag = tables.tag.c
-    return select(*(tag[column] for column in _COLUMNS)).where(is_in_id_list(tables, tag.name))
-
-
-def _documents(tables: Tables) -> Select[Any]:
-    document = tables.document.c
-    span = document.last_id - document.first_id
-    columns: list[Any] = [packed(tables, column) for column in (document.first_id, span, document.id)]
-    return select(*columns)

@@ -84,7 +84,7 @@ def at_keys(tables: Tables, rows: Select[Any]) -> Select[Any]:
         is_key = (table.c.name == keys.c.value) & (table.c.id == cast(keys.c.key, Integer))
         # SQLite cannot reorder an outer join, so it seeks each key and does not scan the table.
         return rows.select_from(keys.outerjoin(table, is_key))
-    keys = func.unnest(*map(_array, _KEY_COLUMNS)).table_valued(*_KEY_COLUMNS).render_derived()
+    keys = func.unnest(*map(id_array, _KEY_COLUMNS)).table_valued(*_KEY_COLUMNS).render_derived()
     return rows.where(*(table.c[column] == keys.c[column] for column in _KEY_COLUMNS))
 
 
@@ -94,7 +94,7 @@ def is_in_id_list(
     """Whether a column is among the ids in a parameter, which `id_list` makes."""
     if tables.backend == "sqlite":
         return column.in_(select(func.json_each(bindparam(parameter)).table_valued("value")))
-    return column == any_(_array(parameter))
+    return column == any_(id_array(parameter))
 
 
 def id_list(session: Session, ids: Iterable[int]) -> str:
@@ -112,7 +112,8 @@ def _texts(tables: Tables) -> Select[Any]:
     return select(tables.text.c.id, tables.text.c.text)
 
 
-def _array(name: str) -> ColumnElement[Any]:
+def id_array(name: str) -> ColumnElement[Any]:
+    """On PostgreSQL, a parameter that `id_list` makes."""
     return cast(cast(bindparam(name), Text), ARRAY(BigInteger))
 
 
@@ -135,13 +136,13 @@ def _on_postgresql(selection: Selection, is_distributed: bool) -> Selection:
     def build(tables: Tables) -> Select[Any]:
         rows = selection(tables)
         [table] = rows.get_final_froms()
-        ranges = func.unnest(*map(_array, IdRange._fields)).table_valued(*IdRange._fields).render_derived()
+        ranges = func.unnest(*map(id_array, IdRange._fields)).table_valued(*IdRange._fields).render_derived()
         rows = rows.where(
             table.c.document == ranges.c.document, table.c.id.between(ranges.c.first, ranges.c.last)
         )
         if is_distributed:
             # Citus cannot send a LATERAL to its workers. The list of documents spares it the other shards.
-            return rows.where(table.c.document == any_(_array("document")))
+            return rows.where(table.c.document == any_(id_array("document")))
         # The planner misjudges ranges of ids. OFFSET makes it seek each range in the index.
         found = rows.correlate(ranges).offset(literal_column("0")).lateral()
         return select(found).select_from(ranges.join(found, true()))

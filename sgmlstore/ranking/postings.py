@@ -12,11 +12,12 @@ from sqlalchemy import Select, func, select
 from sgmlstore.ranking.arrays import Ints, ints
 from sgmlstore.ranking.bm25 import Postings, postings_of
 from sgmlstore.ranking.cache import cache_of
-from sgmlstore.ranking.elements import Elements, all_elements, collection_of, elements_around
+from sgmlstore.ranking.elements import Elements
 from sgmlstore.ranking.finding import Finder
 from sgmlstore.ranking.id_ranges import id_list, is_in_id_list
 from sgmlstore.ranking.occurrences import all_places, candidates_for, occurrences
 from sgmlstore.ranking.patterns import Pattern
+from sgmlstore.ranking.stored_elements import all_elements, collection_of, elements_around
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import structure_of
 from sgmlstore.storage.tables import Tables

@@ -16,7 +16,8 @@ from sgmlstore.dql.syntax.parser import parse, parse_condition, parse_path, pars
 from sgmlstore.errors import Error, QueryError
 from sgmlstore.ranking.arrays import Flags, Ints, ints
 from sgmlstore.ranking.cache import cache_of
-from sgmlstore.ranking.elements import Elements, all_elements, collection_of
+from sgmlstore.ranking.elements import Elements
+from sgmlstore.ranking.stored_elements import all_elements, collection_of
 from sgmlstore.storage.session import Session
 from sgmlstore.storage.structure import Structure, structure_of
 

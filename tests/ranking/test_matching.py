@@ -2,13 +2,15 @@
 
 import random
 from collections import Counter
-from math import log, sqrt
+from math import inf, log, sqrt
 
 import pytest
 
 from sgmlstore import QueryError, Store
 from sgmlstore.ranking import match_elements, match_texts
+from sgmlstore.ranking.arrays import ints
 from sgmlstore.ranking.languages import stem
+from sgmlstore.ranking.stored_elements import elements_around
 from sgmlstore.storage.structure import structure_of
 from sgmlstore.text.words import words
 
@@ -44,6 +46,12 @@ def library(module_db_url):
         yield store
 
 
+@pytest.fixture(autouse=True, params=[0, inf], ids=["all elements", "those around the words"])
+def reading(request, library, monkeypatch):
+    monkeypatch.setattr("sgmlstore.ranking.stored_elements.PARTIAL_READS_SHARE", request.param)
+    library.search_settings.language = "english"  # a write, so that nothing is kept from the last test
+
+
 def scores_of(store, search, name):
     with store.database.read() as session:
         found = match_elements(session, search, [structure_of(session).elements[name][0].name_id])
@@ -71,11 +79,10 @@ def bm25(texts, query):
 
 @pytest.mark.parametrize("name", ["p", "div", "doc"])
 def test_scores_are_those_of_the_formula(library, name, monkeypatch):
-    """The rare word comes first and last: at first only its document is read, and later all is in memory."""
     monkeypatch.setattr("sgmlstore.ranking.elements.MANY_ELEMENTS", 20)
     monkeypatch.setattr("sgmlstore.ranking.elements.MANY_PLACES", 30)
     ids, texts = ids_and_texts(library, name)
-    for query in "quoin", "inks", "pressing paper pressed", "ink lead type", "quoin":
+    for query in "quoin", "inks", "pressing paper pressed", "ink lead type", "ink":
         expected = {ids[number]: score for number, score in bm25(texts, query).items()}
         assert scores_of(library, query, name) == pytest.approx(expected, abs=1e-5)
 
@@ -142,3 +149,23 @@ def test_a_word_that_a_tag_runs_through_is_found_whole_and_in_parts(store):
 def test_too_many_terms_are_refused(library):
     with pytest.raises(QueryError, match="the limit is 300"):
         scores_of(library, " ".join(f"w{number}" for number in range(301)), "p")
+
+
+def test_elements_of_several_names_are_ranked_together(library):
+    ids, texts = ids_and_texts(library, "(div | p | b)")
+    with library.database.read() as session:
+        names = [structure_of(session).elements[name][0].name_id for name in ("div", "p", "b")]
+        found = match_elements(session, "quoin ink", names)
+    expected = {ids[number]: score for number, score in bm25(texts, "quoin ink").items()}
+    assert dict(zip(found.ids.tolist(), found.scores.tolist(), strict=True)) == pytest.approx(
+        expected, abs=1e-5
+    )
+
+
+def test_all_elements_are_read_once_the_partial_reads_have_cost_enough(sqlite_store, monkeypatch):
+    monkeypatch.undo()
+    sqlite_store.load(f"<d>{'<p>ink</p>' * 20_000}<p>quoin</p></d>".encode(), name="a.xml")
+    with sqlite_store.database.read() as session:
+        names, last = (structure_of(session).elements["p"][0].name_id,), ints([60_003])
+        found = [elements_around(session, names, lambda: last) for _ in range(4)]
+    assert [each and each.ids.tolist() for each in found] == [[60_002], [60_002], [60_002], None]

@@ -8,10 +8,11 @@ from typing import Any
 from sqlalchemy import Select, bindparam
 
 from sgmlstore.ranking.cache import cache_of
-from sgmlstore.ranking.elements import Elements, packed_elements, read_elements
+from sgmlstore.ranking.elements import Elements
 from sgmlstore.ranking.id_ranges import id_list, is_in_id_list
 from sgmlstore.ranking.matching import match_among
 from sgmlstore.ranking.query import SearchQuery
+from sgmlstore.ranking.stored_elements import packed_elements, read_elements
 from sgmlstore.snippets.content.kinds import ElementKind, ElementKinds
 from sgmlstore.snippets.content.tag_rows import TagRow, rows_of
 from sgmlstore.storage.session import Session
