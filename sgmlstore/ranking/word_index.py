@@ -30,8 +30,8 @@ from sgmlstore.ranking.patterns import Pattern, WordPattern
 from sgmlstore.storage.constants import LAST_CHARACTER
 from sgmlstore.storage.documents.conditions import is_listed, listed
 from sgmlstore.storage.session import Session
+from sgmlstore.storage.shredding.postings import ids_from
 from sgmlstore.storage.tables import POSTGRESQL_TERMS, PREFIX, Tables
-from sgmlstore.storage.word_index.postings import ids_from
 from sgmlstore.storage.word_index.queries import Needle, Word, written
 from sgmlstore.storage.word_index.terms import SEAM
 

@@ -236,7 +236,7 @@ class Tables:
             self.vocabulary.append_constraint(
                 Index(f"{PREFIX}vocabulary_trigrams", trigrams, postgresql_using="gin")
             )
-            # A row for some of the words in one segment of the text rows (word_index/postings.py).
+            # A row for some of the words in one segment of the text rows (shredding/postings.py).
             self.posting = self._table(
                 "posting",
                 _column("first_id", _Id),  # of the segment's first and last text rows

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from sgmlstore import Store
-from sgmlstore.storage.word_index import postings
+from sgmlstore.storage.shredding import postings
 from tests.conftest import BACKENDS
 from tests.loading.tables import rows_of, run
 
@@ -36,7 +36,7 @@ def in_text_rows(store):
 def test_postings_follow_loads_and_deletes(postgresql_store, tmp_path, monkeypatch, as_if_large):
     if as_if_large:
         for limit in (
-            "word_index.postings.ARROW_BYTES",
+            "shredding.postings.ARROW_BYTES",
             "writing.bulk.CSV_ROWS",
             "writing.posting_table.WAITING_ROWS",
         ):

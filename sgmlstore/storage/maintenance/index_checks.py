@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select, text
 
+from sgmlstore.storage.shredding.postings import stored_occurrences
 from sgmlstore.storage.tables import PREFIX
 from sgmlstore.storage.word_index.lexicon import SQLITE_TRIGRAMS, trigrams
-from sgmlstore.storage.word_index.postings import stored_occurrences
 
 if TYPE_CHECKING:
     from sgmlstore.storage.session import Session

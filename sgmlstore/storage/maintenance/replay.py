@@ -13,8 +13,8 @@ from sqlalchemy import Table, select
 from sgmlstore.storage.constants import COUNTS
 from sgmlstore.storage.maintenance.stored_pages import DAMAGE, PagedDocument, in_groups, shred_again
 from sgmlstore.storage.shredding.columns import Array, Columns, cells, objects
+from sgmlstore.storage.shredding.postings import occurrences_in
 from sgmlstore.storage.shredding.shredder import Batch
-from sgmlstore.storage.word_index.postings import occurrences_in
 from sgmlstore.storage.writing.placement import Placement, StoredIds
 from sgmlstore.storage.writing.text_table import index_entries, text_table_rows
 

@@ -10,13 +10,13 @@ from sqlalchemy import ClauseElement, Select, bindparam, delete, select
 
 from sgmlstore.storage.documents.conditions import Extent
 from sgmlstore.storage.shredding.columns import Columns
-from sgmlstore.storage.tables import Tables
-from sgmlstore.storage.word_index.postings import (
+from sgmlstore.storage.shredding.postings import (
     SEGMENT_IDS,
     posting_rows,
     postings_of_texts,
     stored_occurrences,
 )
+from sgmlstore.storage.tables import Tables
 from sgmlstore.storage.writing.bulk import insert_rows
 
 if TYPE_CHECKING:
