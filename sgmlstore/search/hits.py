@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sgmlstore.errors import Error
+from sgmlstore.ranking.cache import cache_of
 from sgmlstore.ranking.matching import Matches, match_query
 from sgmlstore.ranking.query import SearchQuery, read_query
 from sgmlstore.search.nesting import without_repeats
@@ -14,9 +15,10 @@ from sgmlstore.search.scope import SearchScope, split_at_except
 from sgmlstore.search.suggestions import suggestion_for
 from sgmlstore.snippets.api import Recogniser, Snippet, Summariser
 from sgmlstore.snippets.content.reader import ElementReader
-from sgmlstore.snippets.content.tag_rows import rows_of
+from sgmlstore.snippets.content.tag_rows import TagRow, rows_of
 from sgmlstore.storage.database import Database
 from sgmlstore.storage.elements.element import Element
+from sgmlstore.storage.session import Session
 
 if TYPE_CHECKING:
     from sgmlstore.dql.runner import Parameters, Runner
@@ -78,7 +80,7 @@ def search(
         matches = match_query(session, query, scope.name_ids)
         matches = _passing(matches, scope, query, None if total or scope.facets else offset + limit)
         page = matches.best(offset + limit).take(slice(offset, None))
-        reader = ElementReader(session, rows_of(session, page.elements))
+        reader = ElementReader(session, _rows_of_hits(session, page))
         contents, places = reader.contents(parts_for=query), reader.places()
         hits = Hits()
         hits.total = len(matches) if total else None
@@ -95,6 +97,12 @@ def search(
 def check_count(name: str, count: object) -> None:
     if type(count) is not int or not 0 <= count <= 2**62:
         raise Error(f"{name} must be a whole number from 0 to 2**62, not {count!r}")
+
+
+def _rows_of_hits(session: Session, page: Matches) -> list[TagRow]:
+    """They are kept, as their contents and titles are, so that the same page again takes no statement."""
+    key = "rows", page.ids.tobytes()
+    return cache_of(session).keep(key, lambda: rows_of(session, page.elements), lambda rows: 300 * len(rows))
 
 
 def _passing(matches: Matches, scope: SearchScope, query: SearchQuery, enough: int | None) -> Matches:
