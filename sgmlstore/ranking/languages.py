@@ -87,7 +87,7 @@ def stem_beginnings(stemmed: str, language: str) -> tuple[str, ...]:
     if language not in _CHANGED_ENDS:
         return ("",)
     kept = stemmed[:2] + re.sub(_CHANGED_ENDS[language], "", stemmed)[2:]
-    if len(stemmed) == 3 and stemmed.endswith("ie"):  # "dying" has the stem "die"
+    if language == "english" and len(stemmed) == 3 and stemmed.endswith("ie"):  # "dying" has the stem "die"
         return kept, stemmed[0] + "y"
     others = _OTHER_SPELLINGS.get(language, {})
     respelt = (kept[:at] + others[letter] for at, letter in enumerate(kept) if letter in others)

@@ -60,7 +60,7 @@ def all_elements(session: Session, names: tuple[int, ...]) -> Elements:
             # Each column that is read adds a fifth to the time, so the last two are worked out here.
             [row] = session.fetch(session.database.statement(_of_name), {"name": name})
             ids, spans, lengths = map(unpacked, row)
-            owners = documents.documents[_document_places(session, ids)]
+            owners = documents.documents[_document_positions(session, ids)]
             columns.append([ids, spans, lengths, owners, np.full(len(ids), name)])
         return _in_order(np.hstack(columns) if columns else NO_INTS.reshape(len(_COLUMNS), 0))
 
@@ -102,16 +102,22 @@ def elements_around(session: Session, names: tuple[int, ...], places: Callable[[
 
 def _ranges_up_to(session: Session, names: tuple[int, ...], ids: Ints) -> Iterator[IdRange]:
     """For each id, a range in which all the elements around it start."""
-    documents = _all_documents(session).take(_document_places(session, ids))
-    document_of = dict(zip(ids.tolist(), documents.documents.tolist(), strict=True))
+    documents = _all_documents(session).take(_document_positions(session, ids))
+    widest = list(map(IdRange, documents.ids.tolist(), ids.tolist(), documents.documents.tolist()))
     if has_citus(session):  # which cannot seek once for each id
-        yield from map(IdRange, documents.ids.tolist(), document_of, document_of.values())
+        yield from widest
         return
-    given = {"ids": id_list(session, document_of), "documents": id_list(session, document_of.values())}
+    given = {
+        "ids": id_list(session, ids.tolist()),
+        "documents": id_list(session, documents.documents.tolist()),
+    }
     for name in names:
-        for first, last in session.fetch(session.database.statement(_outermost), given | {"name": name}):
-            if first is not None:
-                yield IdRange(first, last, document_of[last])
+        starts: dict[int, int | None] = dict(
+            session.fetch(session.database.statement(_outermost), given | {"name": name})
+        )
+        for first, last, document in widest:
+            if (start := starts[last]) is not None and start >= first:
+                yield IdRange(start, last, document)
 
 
 def _all_documents(session: Session) -> Elements:
@@ -125,9 +131,9 @@ def _all_documents(session: Session) -> Elements:
     return cache_of(session).keep("documents", read, Elements.size)
 
 
-def _document_places(session: Session, ids: Ints) -> Ints:
+def _document_positions(session: Session, ids: Ints) -> Ints:
     """Where each id's document is in `_all_documents`."""
-    # No id is past the last document, though on Citus a load's rows may be seen before their document is.
+    # Ids past the last document count as its own: on Citus, a load's rows may be seen before their document.
     return _all_documents(session).ends[:-1].searchsorted(ids)
 
 
@@ -155,7 +161,7 @@ def _of_names(tables: Tables) -> Select[Any]:
 
 
 def _outermost(tables: Tables) -> Select[Any]:
-    """For each id, the start of the outermost element of a name that may lie around it, or NULL."""
+    """Each id, with the start of the outermost element of a name that may lie around it, or NULL."""
     tag = tables.tag.c
     if tables.backend == "sqlite":
         given = func.json_each(bindparam("ids")).table_valued("value")
@@ -166,7 +172,7 @@ def _outermost(tables: Tables) -> Select[Any]:
         earlier = [tag.id <= given.c.value, tag.document == given.c.document]
     start = case(((tag.nest > 0) | (tag.id + tag.span >= given.c.value), tag.id - tag.nest))
     nearest = select(start).where(tag.name == bindparam("name"), *earlier).order_by(tag.id.desc())
-    return select(nearest.limit(literal_column("1")).correlate(given).scalar_subquery(), given.c.value)
+    return select(given.c.value, nearest.limit(literal_column("1")).correlate(given).scalar_subquery())
 
 
 def _documents(tables: Tables) -> Select[Any]:

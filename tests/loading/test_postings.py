@@ -72,9 +72,16 @@ def test_a_word_counts_each_time_that_a_row_has_it(postgresql_store):
 
 
 @pytest.mark.parametrize(
-    "sql", ["DELETE FROM sgmlstore_posting", "UPDATE sgmlstore_posting SET words = '{ink,oyl}'"]
+    "change",
+    [
+        "words = '{ink,oyl}'",
+        "last_id = 0",
+        *(rf"places = '{{\\x0000{rest}}}'" for rest in ("", r",\\x00", ",NULL")),
+    ],
 )
-def test_damage_is_named(postgresql_store, sql):
+def test_damage_is_named_and_can_be_deleted(postgresql_store, change):
     postgresql_store.load(b"<p>ink oil</p>", name="a.xml")
-    run(postgresql_store, sql)
+    run(postgresql_store, f"UPDATE sgmlstore_posting SET {change}")
     assert postgresql_store.check() == ["a.xml: the word index disagrees with its pages"]
+    postgresql_store.delete("a.xml")
+    assert postgresql_store.check() == []

@@ -164,8 +164,9 @@ def test_elements_of_several_names_are_ranked_together(library):
 
 def test_all_elements_are_read_once_the_partial_reads_have_cost_enough(sqlite_store, monkeypatch):
     monkeypatch.undo()
-    sqlite_store.load(f"<d>{'<p>ink</p>' * 20_000}<p>quoin</p></d>".encode(), name="a.xml")
+    sqlite_store.load(f"<d>{'<p>ink</p>' * 20_000}<p><p>quoin</p></p></d>".encode(), name="a.xml")
+    sqlite_store.load(f"<d>{'<q>ink</q>' * 20_000}</d>".encode(), name="b.xml")
     with sqlite_store.database.read() as session:
-        names, last = (structure_of(session).elements["p"][0].name_id,), ints([60_003])
-        found = [elements_around(session, names, lambda: last) for _ in range(4)]
-    assert [each and each.ids.tolist() for each in found] == [[60_002], [60_002], [60_002], None]
+        names, places = (structure_of(session).elements["p"][0].name_id,), ints([60_004, 120_000])
+        found = [elements_around(session, names, lambda: places) for _ in range(4)]
+    assert [each and each.ids.tolist() for each in found] == [*[[60_002, 60_003]] * 3, None]

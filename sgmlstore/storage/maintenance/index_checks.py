@@ -41,8 +41,10 @@ def word_index_entries(session: Session) -> Iterator[tuple[Any, ...]]:
         yield from _rows(session, text(f'SELECT term, doc, "offset" FROM {PREFIX}occurrences'))
         return
     posting = session.database.tables.posting.c
-    for first_id, words, places in _rows(session, select(posting.first_id, posting.words, posting.places)):
-        yield from stored_occurrences(first_id, [(words, places)]).pairs()
+    rows = _rows(session, select(posting.first_id, posting.last_id, posting.words, posting.places))
+    for first_id, last_id, words, places in rows:
+        found = stored_occurrences(first_id, [(words, places)])
+        yield from found.take(found.ids <= last_id).pairs()
 
 
 def _trigrams_agree(session: Session) -> bool:

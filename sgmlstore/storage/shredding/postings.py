@@ -33,7 +33,7 @@ ARROW_BYTES = 500_000
 
 
 class Occurrences(NamedTuple):
-    """For each occurrence of a word, the word's place in `words` and the id of the text row."""
+    """For each occurrence of a word, the word's position in `words` and the id of the text row."""
 
     words: list[str]
     codes: Array
@@ -56,11 +56,11 @@ def occurrences_in(ids: Array, terms: bytes) -> Occurrences:
 
 
 def _numbered_terms(terms: bytes) -> tuple[list[str], Array]:
-    """The distinct terms in order, and each term's place among them. A space follows each."""
+    """The distinct terms in order, and each term's position among them. A space follows each."""
     if len(terms) < ARROW_BYTES:
         found = terms.decode().split()
-        places = {term: place for place, term in enumerate(sorted(set(found)))}
-        return list(places), np.fromiter(map(places.__getitem__, found), np.int64)
+        codes = {term: code for code, term in enumerate(sorted(set(found)))}
+        return list(codes), np.fromiter(map(codes.__getitem__, found), np.int64)
     import pyarrow as pa
     from pyarrow import compute
 
@@ -105,8 +105,13 @@ def ids_from(first_ids: Array, sizes: Array, places: bytes) -> Array:
 
 
 def stored_occurrences(first_id: int, rows: Sequence[tuple[list[str], list[bytes]]]) -> Occurrences:
-    """From the `words` and `places` of rows of one segment."""
-    words, places = [word for row in rows for word in row[0]], [each for row in rows for each in row[1]]
+    """From the `words` and `places` of rows of one segment.
+
+    What is malformed is left out, so that `check` can name a damaged document, and it can be deleted.
+    """
+    entries = (entry for row in rows for entry in zip(*row, strict=False))
+    found = {word: places for word, places in entries if places and len(places) % DISTANCE.itemsize == 0}
+    words, places = list(found), found.values()
     sizes = lengths(places)
     codes = np.arange(len(words)).repeat(sizes // DISTANCE.itemsize)
     return Occurrences(words, codes, ids_from(np.full(len(words), first_id), sizes, b"".join(places)))

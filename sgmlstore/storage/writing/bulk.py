@@ -26,12 +26,13 @@ def insert_rows(
     session: Session, table: Table, rows: Columns, meanwhile: Callable[[], object] = lambda: None
 ) -> None:
     """`meanwhile` is called once, at best while a server takes the rows. It must not use the session."""
-    is_sent_as_csv = rows.size >= CSV_ROWS and not any(isinstance(each.type, LargeBinary) for each in table.c)
-    if session.database.backend == "postgresql" and is_sent_as_csv:
+    on_sqlite = session.database.backend == "sqlite"
+    has_bytes = any(isinstance(each.type, LargeBinary) for each in table.c)
+    if rows.size >= CSV_ROWS and not (on_sqlite or has_bytes):
         session.copy_csv(table, list(rows), _as_csv(rows, meanwhile))
         return
     meanwhile()
-    if rows.size and session.database.backend == "sqlite":
+    if rows.size and on_sqlite:
         _insert_on_sqlite(session, table, rows)
     elif rows.size:
         session.copy(table, list(rows), zip(*map(cells, rows.values()), strict=True))

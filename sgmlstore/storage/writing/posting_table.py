@@ -34,8 +34,9 @@ class PostingEdits:
 
     def add(self, batch: Batch) -> None:
         """This does not use the session."""
-        for rows in postings_of_texts(batch.texts, batch.terms) if self._is_needed else ():
-            self._waiting = self._waiting.followed_by(rows)
+        if self._is_needed:
+            for rows in postings_of_texts(batch.texts, batch.terms):
+                self._waiting = self._waiting.followed_by(rows)
 
     def save_if_many(self) -> None:
         if self._waiting.size >= WAITING_ROWS:
@@ -49,12 +50,10 @@ class PostingEdits:
 
     def remove(self, extents: Sequence[Extent]) -> None:
         """The extents are in order. A segment that has other documents too is written again without them."""
+        if not (self._is_needed and extents):
+            return
         fetch, statement = self._session.fetch, self._session.database.statement
-        segments = {
-            segment
-            for extent in (extents if self._is_needed else ())
-            for segment in fetch(statement(_segments_in), extent._asdict())
-        }
+        segments = {each for extent in extents for each in fetch(statement(_segments_in), extent._asdict())}
         edges = np.array([(extent.first_id, extent.last_id + 1) for extent in extents], np.int64).ravel()
         for first_id, document in sorted(segments):
             rows = fetch(statement(_take_segment), {"first": first_id, "owner": document})
@@ -63,16 +62,14 @@ class PostingEdits:
             if len(kept.ids):
                 self._waiting = self._waiting.followed_by(posting_rows(kept, document))
                 self.save_if_many()
-        if segments:
-            self.save()  # a later removal may need these segments again
+        self.save()  # a later removal may need these segments again
 
 
 def _segments_in(tables: Tables) -> Select[Any]:
     posting, first_id = tables.posting.c, bindparam("first_id", type_=tables.posting.c.first_id.type)
-    return select(posting.first_id, posting.document).where(
-        posting.first_id.between(first_id - SEGMENT_IDS, bindparam("last_id")),
-        posting.last_id >= first_id,
-        posting.part == 0,
+    starts_near = posting.first_id.between(first_id - SEGMENT_IDS, bindparam("last_id"))
+    return (
+        select(posting.first_id, posting.document).where(starts_near, posting.last_id >= first_id).distinct()
     )
 
 
