@@ -14,6 +14,7 @@ from sgmlstore.cli.options import (
     into_options,
     name_and_value,
     output_options,
+    store_options,
     with_store,
 )
 from sgmlstore.cli.output import counted, print_rows, say, write
@@ -130,7 +131,8 @@ def extract(
 
 
 @click.group()
-def rules() -> None:
+@store_options
+def rules(**_: object) -> None:
     """List, show, change, export, import and delete extraction rules."""
 
 

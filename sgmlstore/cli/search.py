@@ -13,6 +13,7 @@ from sgmlstore.cli.options import (
     output_options,
     param_option,
     parameters,
+    store_options,
     with_store,
 )
 from sgmlstore.cli.output import counted, print_rows, say
@@ -130,7 +131,8 @@ def snippet(
 
 
 @click.group("search-settings")
-def search_settings() -> None:
+@store_options
+def search_settings(**_: object) -> None:
     """Stemming language, synonyms, snippet weights and rules, saved snippets."""
 
 

@@ -43,6 +43,15 @@ def test_which_store_is_used(cli, monkeypatch):
     assert listed(cli, "--db", "sqlite:///option.db") == ["option"]
 
 
+def test_the_store_can_be_named_between_a_command_and_its_subcommand(cli):
+    for store in ("sgmlstore.db", "german.db"):
+        cli("load", "-", "--name", "a", "--db", store, input="<a/>")
+    cli("search-settings", "--db", "german.db", "language", "german")
+    assert cli("search-settings", "language", "--db", "german.db").stdout == "german\n"
+    assert cli("search-settings", "language").stdout == "english\n"
+    assert "no/such" in cli("rules", "--db", "no/such/folder.db", "list", status=1).stderr
+
+
 def test_schemas_hold_separate_stores(cli, postgresql_url):
     for schema in ("one", "two"):
         cli("load", "-", "--name", schema, "--db", postgresql_url, "--schema", schema, input="<a/>")
